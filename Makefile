@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+NATIVE := setup.py pyproject.toml $(wildcard csrc/*.h csrc/*/* fastvec/_native/*.pyx fastvec/_native/*.pxd)
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: demo test lint sanitize clean
+
+demo: .venv/built
+	$(BIN)/fastvec demo
+
+test: .venv/built .venv/extra-test
+	$(BIN)/pytest
+
+lint: .venv/built .venv/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest fastvec._native
+
+# The kernel tests on a second build of the package, under ASan and UBSan. Needs GCC on Linux.
+sanitize: .venv/built .venv/extra-test .venv/extra-lint
+	CFLAGS="$(SANITIZE) -fno-wrapv" LDFLAGS="$(SANITIZE)" $(BIN)/python setup.py -q build -j 2 --build-base build/sanitize --build-lib build/sanitize/lib
+	PYTHONPATH=build/sanitize/lib LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" ASAN_OPTIONS=detect_leaks=0 \
+		$(BIN)/pytest --capture=sys -k "not neon" tests/native
+
+clean:
+	rm -rf .venv build *.egg-info fastvec/_native/*.so
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/built: $(NATIVE) | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+# Installs one group of optional dependencies without compiling the package again.
+.venv/extra-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
+	$(BIN)/pip install -q -r $@.txt
+	@touch $@

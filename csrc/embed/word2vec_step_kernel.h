@@ -1,0 +1,70 @@
+/* The skip-gram and CBOW updates at one position. */
+#include "embed/logistic_kernel.h"
+
+/* Each context word predicts the centre. All of them share the position's targets. */
+FV_OUTLINE vf skipgram_step(float *const *contexts, size_t count, const fv_targets *lists, int list_count, size_t width,
+                            float rate) {
+    vf loss = vf_set(0);
+    for (size_t i = 0; i < count; i += BLOCK_INPUTS) {
+        size_t m = FV_MIN(count - i, BLOCK_INPUTS);
+        for (int list = 0; list < list_count; list++)
+            loss = vf_add(loss, logistic_step(contexts + i, contexts + i, m, lists + list, width, vf_set(rate)));
+    }
+    return loss;
+}
+
+/* Visits a row in strips of up to seven vectors, each with a constant size so that it stays in registers. */
+#define FOR_EACH_STRIP(width, visit)                          \
+    for (size_t d = 0; d < (width); d += 7 * VF_LANES) {      \
+        switch (((width) - d) / VF_LANES) {                   \
+        case 1: visit(d, 1); break;                           \
+        case 2: visit(d, 2); break;                           \
+        case 3: visit(d, 3); break;                           \
+        case 4: visit(d, 4); break;                           \
+        case 5: visit(d, 5); break;                           \
+        case 6: visit(d, 6); break;                           \
+        default: visit(d, 7);                                 \
+        }                                                     \
+    }
+
+FV_INLINE void average_rows(float *const *rows, size_t count, float *mean, float *change, size_t d, const int columns) {
+    vf sums[7], share = vf_set(1.0f / (float)count);
+    FV_UNROLL for (int c = 0; c < columns; c++) sums[c] = vf_set(0);
+    for (size_t i = 0; i < count; i++) {
+        FV_UNROLL for (int c = 0; c < columns; c++) sums[c] = vf_add(sums[c], vf_load(rows[i] + d + c * VF_LANES));
+    }
+    FV_UNROLL for (int c = 0; c < columns; c++) {
+        vf_store(mean + d + c * VF_LANES, vf_mul(sums[c], share));
+        vf_store(change + d + c * VF_LANES, vf_set(0));
+    }
+}
+
+FV_INLINE void add_to_rows(float *const *rows, size_t count, const float *change, size_t d, const int columns) {
+    vf held[7];
+    FV_UNROLL for (int c = 0; c < columns; c++) held[c] = vf_load(change + d + c * VF_LANES);
+    for (size_t i = 0; i < count; i++) {
+        float *row = rows[i] + d;
+        FV_UNROLL for (int c = 0; c < columns; c++) vf_store(row + c * VF_LANES, vf_add(vf_load(row + c * VF_LANES), held[c]));
+    }
+}
+
+/* The mean of the context predicts the centre. As in word2vec.c and gensim, each context word receives the mean's
+ * whole change, which is `count` times its true gradient. */
+FV_OUTLINE vf cbow_step(float *const *contexts, size_t count, const fv_targets *lists, int list_count, size_t width,
+                        float rate, float *scratch) {
+    float *mean = scratch, *change = scratch + width;
+#define AVERAGE(d, columns) average_rows(contexts, count, mean, change, d, columns)
+    FOR_EACH_STRIP(width, AVERAGE)
+    vf loss = vf_set(0);
+    for (int list = 0; list < list_count; list++)
+        loss = vf_add(loss, logistic_step(&mean, &change, 1, lists + list, width, vf_set(rate)));
+#define SPREAD(d, columns) add_to_rows(contexts, count, change, d, columns)
+    FOR_EACH_STRIP(width, SPREAD)
+    return loss;
+}
+
+static double word2vec_step(int cbow, float *const *contexts, size_t count, const fv_targets *targets, size_t dim,
+                            float rate, float *scratch) {
+    return vf_sum(cbow ? cbow_step(contexts, count, targets, 1, vf_width(dim), rate, scratch)
+                       : skipgram_step(contexts, count, targets, 1, vf_width(dim), rate));
+}

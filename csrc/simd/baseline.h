@@ -1,0 +1,46 @@
+/* The vector operations in plain C, which also define what each one means for the other instruction sets.
+ * Four lanes, so that a compiler can map them onto whatever the platform's baseline offers. */
+#define VF_LANES 4
+#define VF_REGISTERS 16
+
+typedef struct {
+    float lane[VF_LANES];
+} vf;
+
+#define VF_RETURN_EACH(expression)                                \
+    vf result;                                                    \
+    for (int k = 0; k < VF_LANES; k++) result.lane[k] = (expression); \
+    return result
+
+FV_INLINE vf vf_set(float value) { VF_RETURN_EACH(value); }
+FV_INLINE vf vf_load(const float *source) { VF_RETURN_EACH(source[k]); }
+FV_INLINE void vf_store(float *target, vf a) { memcpy(target, a.lane, sizeof a.lane); }
+FV_INLINE vf vf_add(vf a, vf b) { VF_RETURN_EACH(a.lane[k] + b.lane[k]); }
+FV_INLINE vf vf_sub(vf a, vf b) { VF_RETURN_EACH(a.lane[k] - b.lane[k]); }
+FV_INLINE vf vf_mul(vf a, vf b) { VF_RETURN_EACH(a.lane[k] * b.lane[k]); }
+FV_INLINE vf vf_div(vf a, vf b) { VF_RETURN_EACH(a.lane[k] / b.lane[k]); }
+FV_INLINE vf vf_fma(vf a, vf b, vf c) { VF_RETURN_EACH(a.lane[k] * b.lane[k] + c.lane[k]); }
+FV_INLINE vf vf_min(vf a, vf b) { VF_RETURN_EACH(FV_MIN(a.lane[k], b.lane[k])); }
+FV_INLINE vf vf_abs(vf a) { VF_RETURN_EACH(fabsf(a.lane[k])); }
+
+/* a where test is negative, b elsewhere. */
+FV_INLINE vf vf_if_negative(vf test, vf a, vf b) { VF_RETURN_EACH(test.lane[k] < 0 ? a.lane[k] : b.lane[k]); }
+
+/* Lane k is 1 if bit k is set, else 0. */
+FV_INLINE vf vf_from_bits(uint32_t bits) { VF_RETURN_EACH((float)(bits >> k & 1)); }
+
+/* Moves the low nine bits of each lane's representation into its sign and exponent. */
+FV_INLINE vf vf_shift_to_exponent(vf a) {
+    uint32_t bits[VF_LANES];
+    memcpy(bits, a.lane, sizeof bits);
+    for (int k = 0; k < VF_LANES; k++) bits[k] <<= 23;
+    memcpy(a.lane, bits, sizeof bits);
+    return a;
+}
+
+/* One level of a tree that sums many vectors at once. Folding neighbours at levels 0, 1, ... until one vector
+ * is left puts the sum of the k-th vector in lane k. The order of lanes in between is each target's own. */
+FV_INLINE vf vf_fold(vf a, vf b, int level) {
+    (void)level;
+    return (vf){{a.lane[0] + a.lane[1], a.lane[2] + a.lane[3], b.lane[0] + b.lane[1], b.lane[2] + b.lane[3]}};
+}

@@ -1,0 +1,19 @@
+/* The kernels, compiled once for each instruction set. A caller picks a table once and calls it per chunk of work. */
+#ifndef FV_DISPATCH_H
+#define FV_DISPATCH_H
+
+#include "embed/word2vec.h"
+
+typedef struct {
+    const char *name;
+    fv_word2vec_train_fn *word2vec_train;
+    fv_word2vec_step_fn *word2vec_step;
+    fv_replica_flush_fn *replica_flush;
+} fv_kernels;
+
+extern const fv_kernels fv_kernels_baseline, fv_kernels_avx2, fv_kernels_avx512, fv_kernels_neon;
+
+/* The tables that this CPU and operating system can run, fastest at rank 0; NULL past the last. */
+const fv_kernels *fv_usable_kernels(int rank);
+
+#endif

@@ -1,0 +1,44 @@
+"""fastvec: fast word vectors on a CPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastvec._loading import load
+    from fastvec._runtime.errors import FastvecError, InputError, OptionError, TrainingError, UnknownWordError
+    from fastvec.embeddings.word2vec import Word2Vec
+    from fastvec.evaluation.words import evaluate
+    from fastvec.vectors.vectors import Vectors
+
+__version__ = "0.1.0"
+__all__ = [
+    "FastvecError",
+    "InputError",
+    "OptionError",
+    "TrainingError",
+    "UnknownWordError",
+    "Vectors",
+    "Word2Vec",
+    "evaluate",
+    "load",
+]
+
+# Imported on first use, so that `fastvec --help` does not wait for NumPy.
+_HOMES = {
+    "Vectors": "vectors.vectors",
+    "Word2Vec": "embeddings.word2vec",
+    "evaluate": "evaluation.words",
+    "load": "_loading",
+} | {name: "_runtime.errors" for name in __all__ if name.endswith("Error")}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'fastvec' has no attribute {name!r}")
+        return getattr(import_module(f"fastvec.{_HOMES[name]}"), name)

@@ -1,0 +1,20 @@
+"""Opens a model file of any kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fastvec._runtime.errors import InputError
+from fastvec._runtime.modelfile import ModelFile, read_model
+from fastvec._runtime.reading import FilePath
+from fastvec.embeddings.word2vec import Word2Vec
+from fastvec.vectors.vectors import Vectors
+
+_KINDS: dict[str, Callable[[ModelFile], object]] = {"vectors": Vectors._restore, Word2Vec._kind: Word2Vec._restore}
+
+
+def load(path: FilePath) -> Any:
+    """Returns the model, or the `Vectors`, that was saved in a .safetensors file."""
+    with read_model(path) as file:
+        if file.kind not in _KINDS:
+            raise InputError(f"{path} holds a model of the unknown kind {file.kind!r}; upgrade fastvec to open it")
+        return _KINDS[file.kind](file)

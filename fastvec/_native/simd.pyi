@@ -1,0 +1,2 @@
+def usable() -> list[str]:
+    """The instruction sets that this machine can run, fastest first."""

@@ -1,0 +1,38 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+LINE_END: int
+DROP: int
+MAX_TOKEN_BYTES: int
+
+@final
+class TokenTable:
+    """Numbers tokens in order of arrival and counts them. One thread at a time may use a table."""
+
+    def __len__(self) -> int: ...
+    def split(self, text: bytes, spaces: bytes, line_ends: bytes) -> NDArray[np.uint32]:
+        """Counts the text's tokens and returns their ids, with LINE_END between lines.
+
+        A token over MAX_TOKEN_BYTES raises OverflowError.
+        """
+
+    def merge(self, part: TokenTable) -> NDArray[np.uint32]:
+        """Adds another table's counts, and returns the id here of each id there."""
+
+    def find(self, words: list[str]) -> NDArray[np.uint32]:
+        """Each word's id, or DROP if it is not in the table."""
+
+    def clear(self) -> None: ...
+    def counts(self) -> NDArray[np.int64]: ...
+    def tokens(self, ids: NDArray[np.int64]) -> list[bytes]: ...
+
+def renumber(ids: NDArray[np.uint32], targets: NDArray[np.uint32], previous: int = 0) -> int:
+    """Maps `ids` through `targets` in place, and returns how many remain.
+
+    Ids mapped to DROP are left out, and so are empty lines. `previous` is the id that stands before these.
+    """
+
+def format_rows(rows: NDArray[np.float32], exact: bool) -> list[bytes]:
+    """Each row as text, a space before every number: with six decimals, or enough to read back exactly."""

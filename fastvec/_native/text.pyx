@@ -1,0 +1,112 @@
+"""Splitting, counting and numbering tokens; floats as text."""
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+from fastvec._native.common cimport FV_LINE_END, check, fv_status, require
+
+import numpy as np
+
+cdef extern from "text/encode.h" nogil:
+    ctypedef struct fv_slot:
+        uint32_t id
+
+    ctypedef struct fv_table:
+        uint32_t size
+        int64_t *counts
+        uint64_t *starts
+        uint8_t *text
+
+    ctypedef struct fv_syntax:
+        uint64_t separators, line_ends
+
+    const uint32_t FV_DROP
+    const size_t FV_MAX_TOKEN_BYTES
+    uint64_t fv_token_head(const uint8_t *, size_t)
+    const fv_slot *fv_table_find(const fv_table *, const uint8_t *, uint32_t, uint64_t)
+    void fv_table_free(fv_table *)
+    fv_status fv_table_merge(fv_table *, const fv_table *, uint32_t *)
+    fv_status fv_split(const uint8_t *, size_t, fv_syntax, fv_table *, uint32_t *, size_t *)
+    size_t fv_renumber(uint32_t *, size_t, const uint32_t *, size_t, uint32_t)
+
+cdef extern from "text/numbers.h" nogil:
+    const size_t FV_NUMBER_BYTES
+    size_t fv_format_floats(const float *, size_t, int, char *)
+
+LINE_END = FV_LINE_END
+DROP = FV_DROP
+MAX_TOKEN_BYTES = FV_MAX_TOKEN_BYTES
+
+
+cdef uint64_t byte_mask(bytes members):
+    return sum([1 << member for member in set(members)])
+
+
+cdef class TokenTable:
+    cdef fv_table table
+
+    def __dealloc__(self):
+        fv_table_free(&self.table)
+
+    def __len__(self):
+        return self.table.size
+
+    def split(self, const uint8_t[::1] text not None, bytes spaces not None, bytes line_ends not None):
+        require(max(spaces + line_ends) <= 32, "only bytes up to the space can separate tokens")
+        cdef fv_syntax syntax = fv_syntax(byte_mask(spaces + line_ends), byte_mask(line_ends))
+        ids = np.empty(text.shape[0], np.uint32)
+        cdef uint32_t[::1] view = ids
+        cdef size_t count = 0
+        with nogil:
+            status = fv_split(&text[0], text.shape[0], syntax, &self.table, &view[0], &count)
+        check(status)
+        return ids[:count]
+
+    def merge(self, TokenTable part not None):
+        require(part is not self, "a table cannot be merged into itself")
+        ids = np.empty(part.table.size, np.uint32)
+        cdef uint32_t[::1] view = ids
+        with nogil:
+            status = fv_table_merge(&self.table, &part.table, &view[0])
+        check(status)
+        return ids
+
+    def find(self, list words not None):
+        ids = np.empty(len(words), np.uint32)
+        cdef uint32_t[::1] view = ids
+        cdef const fv_slot *slot
+        cdef bytes token
+        cdef Py_ssize_t index
+        for index in range(len(words)):
+            token = words[index].encode("utf-8", "surrogateescape")
+            slot = fv_table_find(&self.table, token, len(token), fv_token_head(token, len(token))) if token else NULL
+            view[index] = FV_DROP if slot == NULL else slot.id
+        return ids
+
+    def clear(self):
+        fv_table_free(&self.table)
+
+    def counts(self):
+        if self.table.size == 0:
+            return np.empty(0, np.int64)
+        return np.array(<int64_t[:self.table.size]> self.table.counts)
+
+    def tokens(self, const int64_t[::1] ids not None):
+        cdef int64_t id
+        found = []
+        for id in ids:
+            require(0 <= id < self.table.size, "no such token")
+            found.append((<char *> self.table.text)[self.table.starts[id]:self.table.starts[id + 1]])
+        return found
+
+
+def renumber(uint32_t[::1] ids not None, const uint32_t[::1] targets not None, uint32_t previous=0):
+    with nogil:
+        count = fv_renumber(&ids[0], ids.shape[0], &targets[0], targets.shape[0], previous)
+    return count
+
+
+def format_rows(const float[:, ::1] rows not None, bint exact):
+    require(np.isfinite(rows).all(), "only finite numbers can be written")
+    cdef char[::1] text = bytearray(rows.shape[1] * FV_NUMBER_BYTES + 1)
+    cdef Py_ssize_t row
+    return [(&text[0])[:fv_format_floats(&rows[row, 0], rows.shape[1], exact, &text[0])] for row in range(rows.shape[0])]

@@ -1,0 +1,1 @@
+"""What every model shares: threads, progress, errors, files."""

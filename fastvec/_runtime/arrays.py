@@ -1,0 +1,33 @@
+"""Weight matrices laid out for the kernels."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+LINE_FLOATS = 16
+
+
+def padded_zeros(rows: int, dim: int) -> NDArray[np.float32]:
+    """Rows that start on a cache line and fill whole ones. NumPy itself asks for huge pages when it is large."""
+    stride = -(-dim // LINE_FLOATS) * LINE_FLOATS
+    memory = np.zeros(rows * stride + LINE_FLOATS, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % LINE_FLOATS
+    return memory[start : start + rows * stride].reshape(rows, stride)
+
+
+def row_blocks(rows: int, width: int) -> list[slice]:
+    """Cuts a matrix into blocks of about a million numbers, to bound the size of temporaries."""
+    step = max(1, 2**20 // max(width, 1))
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
+def fill_uniform(matrix: NDArray[np.float32], bound: float, random: np.random.Generator) -> None:
+    for block in row_blocks(*matrix.shape):
+        matrix[block] = (random.random(matrix[block].shape, np.float32) - 0.5) * (2 * bound)
+
+
+def first_non_finite_row(matrix: NDArray[np.float32]) -> int | None:
+    for block in row_blocks(*matrix.shape):
+        finite = np.isfinite(matrix[block])
+        if not finite.all():
+            return int(block.start + finite.all(axis=1).argmin())
+    return None

@@ -1,0 +1,63 @@
+"""The epoch loop of the lock-free trainers."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from fastvec._runtime.errors import TrainingError
+from fastvec._runtime.progress import Progress
+from fastvec._runtime.workers import run_tasks
+
+Task = TypeVar("Task")
+
+
+class Tally(NamedTuple):
+    """What a worker reports for one task."""
+
+    done: int  # in the unit of progress
+    loss: float
+    terms: int  # how many losses were summed
+
+
+@dataclass
+class _Epoch:
+    number: int
+    advance: Callable[[int], object]
+    loss: float = 0.0
+    terms: int = 0
+
+    def add(self, tally: Tally) -> None:
+        if not math.isfinite(tally.loss):
+            raise diverged(f"the loss stopped being finite in epoch {self.number}")
+        self.loss += tally.loss
+        self.terms += tally.terms
+        self.advance(tally.done)
+
+
+def diverged(symptom: str) -> TrainingError:
+    return TrainingError(f"training diverged: {symptom}; lower the learning rate")
+
+
+def run_epochs(
+    workers: Sequence[Callable[[Task], Tally]],
+    tasks_of: Callable[[int], Iterable[Task]],
+    *,
+    epochs: int,
+    size: int,
+    unit: str,
+    progress: Progress,
+    after_epoch: Callable[[float], bool],
+) -> None:
+    """Runs epochs of `size` units each. `after_epoch` gets the mean loss, and returns True to end the run."""
+    for index in range(epochs):
+        label, started = f"epoch {index + 1}/{epochs}", time.perf_counter()
+        with progress.bar(label, unit, epochs * size, index * size) as advance:
+            epoch = _Epoch(index + 1, advance)
+            run_tasks(workers, tasks_of(index), epoch.add)
+        seconds = time.perf_counter() - started
+        loss = epoch.loss / max(epoch.terms, 1)
+        progress.note(f"{label}: loss {loss:.4f}, {size / seconds:,.0f} {unit}/s, {seconds:.1f} s")
+        if after_epoch(loss):
+            return

@@ -1,0 +1,43 @@
+"""The errors that a user can cause, and so can mend. Failures of the operating system stay OSError."""
+
+import os
+
+
+class FastvecError(Exception):
+    """Base of fastvec's errors. The command prints these as one line."""
+
+
+class OptionError(FastvecError, ValueError):
+    """An option has an impossible value."""
+
+    def __init__(self, option: str, problem: str) -> None:
+        super().__init__(option, problem)
+        self.option = option
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.option} {self.problem}"
+
+
+class InputError(FastvecError, ValueError):
+    """A corpus, a vector file or other input cannot be used."""
+
+
+class TrainingError(FastvecError, RuntimeError):
+    """Training gave no usable model, or a model was used before training."""
+
+
+class UnknownWordError(FastvecError, KeyError):
+    """A word has no vector. As with any KeyError, args[0] is the key."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]!r} is not in the vocabulary"
+
+
+def line_error(path: str | os.PathLike[str], line: int, problem: str) -> InputError:
+    return InputError(f"{path}, line {line}: {problem}")
+
+
+def excerpt(text: str) -> str:
+    """Quotes a piece of the user's input, short enough for a one-line message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,44 @@
+"""Checks for option values. Each returns the value as a plain Python one, fit for a model file."""
+
+import math
+import numbers
+from collections.abc import Collection
+
+from fastvec._runtime.errors import OptionError
+
+MAX_DIM = 65_536
+MAX_WINDOW = 100_000
+MAX_EPOCHS = 1_000_000
+MAX_INTEGER = 2**63 - 1
+
+
+def whole(option: str, value: object, low: int, high: int = MAX_INTEGER) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise OptionError(option, f"must be a whole number, not {value!r}")
+    if int(value) < low:
+        raise OptionError(option, f"must be at least {low}, not {value}")
+    if int(value) > high:
+        raise OptionError(option, f"must be at most {high:,}, not {value}")
+    return int(value)
+
+
+def real(option: str, value: object, *, zero: bool = False, below: float = math.inf) -> float:
+    """A finite number above 0, or also 0 itself."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise OptionError(option, f"must be a number, not {value!r}")
+    if not (0 < float(value) < below or (zero and value == 0)):
+        upper = "finite" if below == math.inf else f"below {below:g}"
+        raise OptionError(option, f"must be {'at least' if zero else 'above'} 0 and {upper}, not {value}")
+    return float(value)
+
+
+def choice(option: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise OptionError(option, f"must be one of {', '.join(choices)}, not {value!r}")
+    return value
+
+
+def switch(option: str, value: object) -> bool:
+    if value not in (False, True):
+        raise OptionError(option, f"must be True or False, not {value!r}")
+    return bool(value)

@@ -1,0 +1,95 @@
+"""Opening users' files: decompression and decoding."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
+
+from fastvec._runtime.errors import InputError, OptionError, line_error
+
+FilePath = str | os.PathLike[str]
+
+STDIN = "-"
+BLOCK_BYTES = 1 << 22
+
+_COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b\x08": gzip, rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2, rb"\xfd7zXZ\x00": lzma}
+_UNSUPPORTED = {b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd"}
+
+
+def display_name(path: FilePath) -> str:
+    return "standard input" if path == STDIN else os.fspath(path)
+
+
+@contextmanager
+def open_input(path: FilePath) -> Iterator[IO[bytes]]:
+    """Opens a file, or standard input for "-". The content, not the name, says whether it is compressed."""
+    with ExitStack() as stack:
+        if path == STDIN and sys.stdin is None:
+            raise InputError("standard input is closed")
+        stream: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb"))
+        start = stream.peek(10) if isinstance(stream, io.BufferedReader) else b""
+        if archive := _UNSUPPORTED.get(start[:4]):
+            raise InputError(f"{display_name(path)} is a {archive} file; unpack it, or compress with gzip, bzip2 or xz")
+        codec = next((codec for magic, codec in _COMPRESSIONS.items() if re.match(magic, start)), None)
+        if codec is None:
+            yield stream
+            return
+        try:
+            yield stack.enter_context(codec.open(stream))
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise InputError(f"{display_name(path)} is truncated or damaged: {error}") from None
+
+
+def check_decoding(encoding: str, errors: str) -> None:
+    try:
+        "a".encode(encoding)
+    except (LookupError, TypeError, ValueError):
+        raise OptionError("encoding", f"must name a text encoding that Python knows, not {encoding!r}") from None
+    try:
+        codecs.lookup_error(errors)
+    except (LookupError, TypeError):
+        raise OptionError("errors", f"must be strict, replace, ignore or surrogateescape, not {errors!r}") from None
+
+
+def read_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict", remedy: str = "") -> Iterator[str]:
+    """Yields a file's text in blocks, without a BOM. `remedy` ends the message for undecodable input."""
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    line, started = 1, False
+
+    def undecodable(before: str, what: str) -> InputError:
+        problem = f"not {encoding} text ({what}); {remedy or 'save the file as UTF-8'}"
+        return line_error(display_name(path), line + before.count("\n"), problem)
+
+    with open_input(path) as stream:
+        while True:
+            block = stream.read(BLOCK_BYTES)
+            try:
+                text = decoder.decode(block, final=not block)
+            except UnicodeDecodeError as error:
+                raise undecodable(error.object[: error.start].decode(encoding, "ignore"), error.reason) from None
+            except UnicodeError as error:
+                raise undecodable("", str(error)) from None
+            # UTF-16 and most binary formats can pass for UTF-8, but not without these.
+            if errors == "strict" and "\0" in text:
+                raise undecodable(text.partition("\0")[0], "a NUL byte")
+            yield text if started else text.removeprefix("\ufeff")
+            if not block:
+                return
+            line += text.count("\n")
+            started = True
+
+
+def read_lines(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, str]]:
+    """The numbered lines of a UTF-8 file that fits in memory, without the blank ones."""
+    lines = re.split(r"\r\n|\r|\n", "".join(read_text(path, errors=errors)))
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip(" \t"))

@@ -1,0 +1,77 @@
+"""The `fastvec` command. Modules import NumPy and the kernels only once a command runs, so that help is instant."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from fastvec._runtime.errors import FastvecError, OptionError
+from fastvec.cli import demo, evaluate, query, train
+from fastvec.cli.arguments import Parser, ShowVersion, flag_of
+from fastvec.cli.classic import TOOLS
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        _prepare_process()
+        if (program := Path(sys.argv[0]).stem) in TOOLS:
+            arguments.insert(0, program)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+            _run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("fastvec: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OptionError as error:
+        _report("error", f"{flag_of(error.option)} {error.problem}")
+        return 2
+    except FastvecError as error:
+        _report("error", error)
+    except OSError as error:
+        _report("error", f"{error.filename}: {error.strerror}" if error.filename is not None else error)
+    except MemoryError as error:
+        _report("error", f"out of memory ({error or 'an allocation failed'}); use fewer words or a lower dimension")
+    else:
+        return 0
+    return 1
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments and arguments[0][:1] == "-" and arguments[0][1:2].isalpha() and arguments[0] != "-h":
+        arguments = ["word2vec", *arguments]
+    if arguments and arguments[0] in TOOLS:
+        import_module(f"fastvec.cli.classic.{arguments[0]}").TOOL.main(arguments[1:])
+        return
+    parser = Parser(prog="fastvec", description="Train and use word vectors.", example="demo")
+    parser.add_argument("--version", action=ShowVersion)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for group in (demo, train, query, evaluate):
+        group.register(commands)
+    for name, summary in TOOLS.items():
+        commands.add_parser(name, help=summary)
+    parsed = parser.parse_args(arguments or ["--help"])
+    parsed.run(parsed)
+
+
+def _prepare_process() -> None:
+    def terminate(number: int, frame: object) -> NoReturn:
+        raise SystemExit(128 + number)  # unwinds, so that no draft of an output is left
+
+    signal.signal(signal.SIGTERM, terminate)
+    # Keys are UTF-8, and keep any bytes that are not.
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+
+
+def _report(level: str, message: object) -> None:
+    print(f"fastvec: {level}: {message}", file=sys.stderr)

@@ -1,0 +1,56 @@
+"""What the commands' argument parsers share."""
+
+import argparse
+import json
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+import fastvec
+
+if TYPE_CHECKING:
+    Commands: TypeAlias = argparse._SubParsersAction["Parser"]
+else:
+    Commands = Any
+
+
+class Parser(argparse.ArgumentParser):
+    """Ends its help with an example, and reports a mistake in one line."""
+
+    def __init__(self, *, example: str = "", **settings: Any) -> None:
+        # An abbreviation that works today would break when a later release adds an option.
+        super().__init__(epilog=example and f"example: fastvec {example}", allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"fastvec: error: {message} (see `{self.prog} --help`)\n")
+
+
+class ShowVersion(argparse.Action):
+    def __init__(self, option_strings: list[str], dest: str) -> None:
+        super().__init__(option_strings, argparse.SUPPRESS, 0, help="show the version and the instruction set")
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from fastvec._runtime.machine import instruction_set
+
+        print(f"fastvec {fastvec.__version__} ({instruction_set()})")
+        parser.exit()
+
+
+def add_command(commands: Commands, name: str, summary: str, example: str, run: object) -> Parser:
+    parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", example=example)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_vectors(parser: Parser) -> None:
+    parser.add_argument("vectors", metavar="VECTORS", help="a word2vec, GloVe or .safetensors file")
+
+
+def add_json(parser: Parser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, allow_nan=False))
+
+
+def flag_of(option: str) -> str:
+    return "--" + option.replace("_", "-")

@@ -1,0 +1,122 @@
+"""`fastvec word2vec`: a stand-in for word2vec.c."""
+
+import sys
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+
+from fastvec._runtime.arrays import fill_uniform
+from fastvec._runtime.errors import OptionError
+from fastvec._runtime.machine import thread_count
+from fastvec._runtime.options import whole
+from fastvec._runtime.output import atomic_output, check_output
+from fastvec._runtime.progress import Progress
+from fastvec.cli.classic.tool import Flag, Tool
+from fastvec.corpus.encoded import CountedCorpus, count_corpus
+from fastvec.corpus.sources import OriginalText, list_files
+from fastvec.corpus.vocabulary import Vocabulary, require_frequent
+from fastvec.embeddings.word2vec import Word2Vec
+from fastvec.vectors.clusters import word_classes
+from fastvec.vectors.writers import write_vectors
+
+# Row 0 of every file. It stands for the end of a line, and is never trained.
+LINE_END = "</s>"
+
+
+def run(flags: SimpleNamespace) -> None:
+    model = _build_model(flags)
+    if flags.train is None:
+        raise OptionError("train", "must name the corpus")
+    inputs = list_files([flags.train])
+    for output in filter(None, (flags.output, flags.save_vocab)):
+        check_output(output, inputs)
+
+    log, progress = Progress(flags.debug > 0, sys.stdout), Progress(flags.debug > 1, sys.stdout)
+    print(f"Starting training using file {flags.train}", flush=True)
+    listed = _read_vocabulary(flags.read_vocab, model.min_count) if flags.read_vocab else None
+    text = OriginalText(inputs)
+    with count_corpus(text.source(), thread_count(model.threads), progress) as counted:
+        vocabulary, line_ends = _split_off_line_end(listed or counted.vocabulary(model.min_count))
+        if listed is None:
+            line_ends = text.line_feeds + counted.count(LINE_END)
+        full = Vocabulary.of([(LINE_END, line_ends), *vocabulary.entries()])
+        log.note(f"Vocab size: {len(full)}\nWords in train file: {sum(full.counts.tolist())}")
+        if flags.output:
+            _train(model, counted, vocabulary, flags, progress)
+    if flags.save_vocab:
+        with atomic_output(flags.save_vocab) as file:
+            file.write(full.to_bytes())
+
+
+def _build_model(flags: SimpleNamespace) -> Word2Vec:
+    whole("classes", flags.classes, 0)
+    return Word2Vec(
+        model="cbow" if flags.cbow else "skipgram",
+        dim=flags.size,
+        window=flags.window,
+        epochs=flags.iter,
+        min_count=flags.min_count,
+        negative=flags.negative,
+        hs=bool(flags.hs),
+        sample=flags.sample,
+        rate=(0.05 if flags.cbow else 0.025) if flags.alpha is None else flags.alpha,
+        threads=flags.threads,
+        seed=flags.seed,
+    )
+
+
+def _read_vocabulary(path: str, min_count: int) -> Vocabulary:
+    listed = Vocabulary.read(path)
+    require_frequent(path, listed.counts, min_count)
+    frequent = (entry for entry in listed.entries() if entry[1] >= min_count or entry[0] == LINE_END)
+    return Vocabulary.of(sorted(frequent, key=lambda entry: -entry[1]))
+
+
+def _split_off_line_end(vocabulary: Vocabulary) -> tuple[Vocabulary, int]:
+    counts = dict(vocabulary.entries())
+    line_ends = counts.pop(LINE_END, 0)
+    return Vocabulary.of(counts.items()), line_ends
+
+
+def _train(
+    model: Word2Vec, counted: CountedCorpus, vocabulary: Vocabulary, flags: SimpleNamespace, progress: Progress
+) -> None:
+    # On a copy, so that the output weights are freed before the matrix is copied.
+    trained = replace(model)._train(counted.encode(vocabulary, LINE_END), progress).vectors
+    marker = np.empty((1, model.dim), np.float32)
+    fill_uniform(marker, 0.5 / model.dim, np.random.default_rng(model.seed))
+    keys, matrix = [LINE_END, *trained.keys], np.concatenate([marker, trained.matrix])
+    if flags.classes:
+        with atomic_output(flags.output) as file:
+            file.write(Vocabulary(keys, word_classes(matrix, flags.classes)).to_bytes())
+    else:
+        format = "word2vec-binary" if flags.binary else "word2vec-text"
+        write_vectors(flags.output, keys, matrix, format, six_decimals=True)
+
+
+TOOL = Tool(
+    "word2vec",
+    [
+        Flag("train", str, None, "the corpus"),
+        Flag("output", str, None, "where to write the vectors; without it, only the vocabulary is made"),
+        Flag("size", int, 100, "numbers in a vector", "dim"),
+        Flag("window", int, 5, "farthest context word"),
+        Flag("sample", float, 1e-3, "subsample words above this share of the corpus"),
+        Flag("hs", int, 0, "1 adds hierarchical softmax"),
+        Flag("negative", int, 5, "negative samples, or 0 for none"),
+        Flag("threads", int, 12, "threads to train on"),
+        Flag("iter", int, 5, "passes over the corpus", "epochs"),
+        Flag("min-count", int, 5, "leave out rarer words"),
+        Flag("cbow", int, 1, "1 for CBOW, 0 for skip-gram"),
+        Flag("alpha", float, None, "first learning rate (default: 0.05 for CBOW, 0.025 for skip-gram)", "rate"),
+        Flag("classes", int, 0, "write this many k-means word classes in place of vectors"),
+        Flag("binary", int, 0, "1 writes the binary format"),
+        Flag("debug", int, 2, "1 logs the vocabulary's size, 2 also the progress"),
+        Flag("save-vocab", str, None, "write the vocabulary to this file"),
+        Flag("read-vocab", str, None, "take the vocabulary from this file"),
+        Flag("seed", int, 1, "with one thread, a seed repeats exactly"),
+    ],
+    "-train corpus.txt -output vectors.bin -cbow 0 -size 200 -binary 1",
+    run,
+)

@@ -1,0 +1,52 @@
+"""`fastvec evaluate`."""
+
+import argparse
+from typing import Any
+
+import fastvec
+from fastvec.cli.arguments import Commands, add_command, add_json, add_vectors, print_json
+
+
+def register(commands: Commands) -> None:
+    summary, example = "score vectors on analogies and word similarity", "evaluate vectors.bin questions-words.txt"
+    parser = add_command(commands, "evaluate", summary, example, run)
+    add_vectors(parser)
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="analogy questions or rated word pairs: files, folders or patterns")
+    add("--limit", type=int, metavar="N", help="use the first N rows; 0 for all (default: 30000, but all for pairs)")
+    add("--case-sensitive", action="store_true", help="match words exactly (default: ignore case)")
+    add("--sections", action="store_true", help="also list each section of the analogies")
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from fastvec.corpus.sources import list_files
+
+    files = list_files(arguments.files)
+    vectors = fastvec.Vectors.load(arguments.vectors)
+    results = [
+        fastvec.evaluate(vectors, file, limit=arguments.limit, case_sensitive=arguments.case_sensitive)
+        for file in files
+    ]
+    if arguments.json:
+        print_json(results)
+    else:
+        for result in results:
+            _print_result(result, arguments.sections)
+    if not any(result["covered"] for result in results):
+        raise fastvec.InputError("nothing was scored: every item has a word that the vectors lack within the limit")
+
+
+def _print_result(result: dict[str, Any], with_sections: bool) -> None:
+    if result["task"] == "analogy":
+        scores = f"accuracy {_shown(result['accuracy'], '{:.2f}%')}"
+    else:
+        scores = ", ".join(f"{name} {_shown(result[name], '{:.4f}')}" for name in ("spearman", "pearson"))
+    coverage = f"coverage {result['coverage']:.1f}% ({result['covered']:,} of {result['total']:,})"
+    print(f"{result['file']}: {scores}, {coverage}, vocabulary limit {result['limit']:,}")
+    for name, section in result.get("sections", {}).items() if with_sections else ():
+        print(f"  {name}: {_shown(section['accuracy'], '{:.2f}%')} ({section['covered']:,} of {section['total']:,})")
+
+
+def _shown(score: float | None, layout: str) -> str:
+    return "n/a" if score is None else layout.format(score)

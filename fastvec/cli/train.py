@@ -1,0 +1,65 @@
+"""`fastvec train`."""
+
+import argparse
+from dataclasses import fields
+from typing import Any
+
+import fastvec
+from fastvec._runtime.errors import OptionError
+from fastvec.cli.arguments import Commands, add_command
+
+MODELS = {"skipgram": "Word2Vec", "cbow": "Word2Vec"}
+_NOT_OPTIONS = ("run", "corpus", "output", "format", "quiet")
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "train", "train word vectors", "train corpus.txt.gz -o vectors.bin --dim 200", run)
+    # The models own the defaults, so an option that was not given must stay absent.
+    parser.argument_default = argparse.SUPPRESS
+    add = parser.add_argument
+    add("corpus", nargs="+", metavar="CORPUS", help="text files, folders or patterns, or - for standard input")
+    add("-o", "--output", required=True, metavar="OUT", help=".bin, .vec (word2vec), .txt (GloVe) or .safetensors")
+    add("--format", default=None, help="word2vec-binary, word2vec-text, glove-text or safetensors (default: by suffix)")
+    add("--model", choices=MODELS, default="skipgram", help="(default: skipgram)")
+    add("--dim", type=int, metavar="N", help="numbers in a vector (default: 100)")
+    add("--window", type=int, metavar="N", help="farthest context word (default: 5)")
+    add("--epochs", type=int, metavar="N", help="passes over the corpus (default: 8)")
+    add("--min-count", type=int, metavar="N", help="leave out rarer words (default: 5)")
+    add("--rate", type=float, help="first learning rate (default: 0.03 for skipgram, otherwise 0.05)")
+    add("--threads", type=int, metavar="N", help="(default: -1, every core that the process may use)")
+    add("--seed", type=int, metavar="N", help="with one thread, a seed repeats exactly (default: 1)")
+    add("--encoding", help="of the corpus (default: utf-8)")
+    add("--errors", help="for undecodable bytes: strict, replace, ignore or surrogateescape (default: strict)")
+    add("-q", "--quiet", action="store_true", default=False, help="show no progress")
+
+    add = parser.add_argument_group("skip-gram and CBOW").add_argument
+    add("--negative", type=int, metavar="N", help="negative samples, or 0 for none (default: 5)")
+    add("--hs", action="store_true", help="add hierarchical softmax; with --negative 0, use it alone")
+    add("--sample", type=float, help="subsample words above this share of the corpus; 0 keeps all (default: 2e-4)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from fastvec._runtime.output import check_output
+    from fastvec._runtime.progress import Progress
+    from fastvec.corpus.sources import list_files
+    from fastvec.vectors.writers import choose_format
+
+    model = _build_model({name: value for name, value in vars(arguments).items() if name not in _NOT_OPTIONS})
+    files = list_files(arguments.corpus)
+    check_output(arguments.output, files)
+    format = choose_format(arguments.output, arguments.format)
+    model.fit(files, progress=not arguments.quiet)
+    if format == "safetensors":
+        model._write(arguments.output)
+    else:
+        model.vectors.save(arguments.output, format=format)
+    Progress(not arguments.quiet).note(f"saved {len(model.vectors):,} vectors in {arguments.output} ({format})")
+
+
+def _build_model(options: dict[str, Any]) -> Any:
+    model_class = getattr(fastvec, MODELS[options["model"]])
+    known = {option.name for option in fields(model_class)}
+    for name in options:
+        if name not in known and name != "model":
+            raise OptionError(name, f"does not apply to --model {options['model']}")
+    return model_class(**{name: value for name, value in options.items() if name in known})

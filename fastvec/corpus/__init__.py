@@ -1,0 +1,1 @@
+"""From text to ids: sources, the vocabulary and the encoded corpus."""

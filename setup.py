@@ -1,0 +1,28 @@
+"""Builds the native modules with baseline flags; wider instruction sets are chosen at run time."""
+
+import sys
+from glob import glob
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+C_SOURCES = {
+    "simd": sorted(glob("csrc/simd/*.c")),
+    "text": ["csrc/text/table.c", "csrc/text/encode.c", "csrc/text/numbers.c"],
+    "word2vec": ["csrc/embed/alias.c", "csrc/embed/huffman.c"],
+}
+WINDOWS = sys.platform == "win32"
+
+extensions = [
+    Extension(
+        f"fastvec._native.{name}",
+        [f"fastvec/_native/{name}.pyx", *sources],
+        include_dirs=["csrc"],
+        depends=sorted(glob("csrc/**/*.h", recursive=True)),
+        extra_compile_args=["/std:c11"] if WINDOWS else ["-std=c11", "-O3", "-g0", "-fno-math-errno"],
+        libraries=[] if WINDOWS else ["m"],
+    )
+    for name, sources in C_SOURCES.items()
+]
+directives = {"language_level": 3, "binding": True, "boundscheck": False, "wraparound": False}
+setup(ext_modules=cythonize(extensions, build_dir="build", compiler_directives=directives))

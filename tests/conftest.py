@@ -1,0 +1,92 @@
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from fastvec._native import simd
+from fastvec.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+TOPICS, TOPIC_WORDS = 8, 12
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512", "neon"])
+def isa(request):
+    if request.param not in simd.usable():
+        pytest.skip(f"this machine cannot run {request.param}")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the data folder ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    """Each sentence keeps to one topic, and a word's name gives its topic away: t3w7."""
+    random = np.random.default_rng(0)
+    shares = 1 / np.arange(2, TOPIC_WORDS + 2)
+    words = random.choice(TOPIC_WORDS, (4000, 10), p=shares / shares.sum())
+    return [[f"t{number % TOPICS}w{word}" for word in line] for number, line in enumerate(words)]
+
+
+@pytest.fixture(scope="session")
+def text(sentences):
+    return "".join(" ".join(sentence) + "\n" for sentence in sentences)
+
+
+@pytest.fixture
+def corpus(tmp_path, text):
+    path = tmp_path / "corpus.txt"
+    path.write_text(text)
+    return path
+
+
+def topic_purity(vectors):
+    """The share of each word's five nearest words that have its topic."""
+    words = [word for word in vectors if word.startswith("t")]
+    return np.mean([other[:2] == word[:2] for word in words for other, _ in vectors.most_similar(word, topn=5)])
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    def failed_with(self, *phrases):
+        """Whether the run ended in one error line that holds every phrase."""
+        errors = [line for line in self.err.splitlines() if line.startswith("fastvec: error: ")]
+        return self.status != 0 and len(errors) == 1 and all(str(phrase) in errors[0] for phrase in phrases)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the command in this process, in the test's folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "fastvec", *map(str, arguments)]
+
+
+def run_process(*arguments, **settings):
+    return subprocess.run(command(*arguments), capture_output=True, timeout=120, **settings)

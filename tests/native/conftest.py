@@ -1,0 +1,41 @@
+import io
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fastvec._runtime.arrays import padded_zeros
+
+ROOT = Path(__file__).resolve().parents[2]
+DIMS = [1, 7, 8, 9, 17, 40, 80, 96, 100, 300]
+
+
+def random_rows(rows, dim, seed):
+    """A padded matrix whose rows have a length of about 1.5."""
+    matrix = padded_zeros(rows, dim)
+    matrix[:, :dim] = np.random.default_rng(seed).normal(0, 1.5 / dim**0.5, (rows, dim))
+    return matrix
+
+
+@pytest.fixture(scope="session")
+def emulated_neon(tmp_path_factory):
+    """Calls a NEON kernel through driver.c. The arrays are changed in place, and the loss is returned."""
+    compiler, emulator = shutil.which("aarch64-linux-gnu-gcc"), shutil.which("qemu-aarch64")
+    if not (compiler and emulator):
+        pytest.skip("needs aarch64-linux-gnu-gcc and qemu-aarch64")
+    driver = tmp_path_factory.mktemp("neon") / "driver"
+    sources = [ROOT / "tests/native/driver.c", *(ROOT / "csrc/simd").glob("*.c")]
+    flags = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror", "-static", f"-I{ROOT / 'csrc'}"]
+    subprocess.run([compiler, *flags, *sources, "-lm", "-o", driver], check=True)
+
+    def call(kernel, numbers, *arrays):
+        arrays = [np.array(numbers, np.float64), *arrays]
+        sent = b"".join(array.nbytes.to_bytes(8, "little") + array.tobytes() for array in arrays)
+        answer = io.BytesIO(subprocess.check_output([emulator, driver, "neon", kernel], input=sent))
+        for array in arrays:
+            array[...] = np.frombuffer(answer.read(array.nbytes), array.dtype).reshape(array.shape)
+        return arrays[0][0]
+
+    return call

@@ -1,0 +1,77 @@
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fastvec._native.text import DROP, LINE_END, MAX_TOKEN_BYTES, TokenTable, format_rows, renumber
+
+PIECES = st.sampled_from([b" ", b"\n", b"\t", b"\r\n", b"a", b"abcdefgh", b"\x01", b"!", b"\xc2\xa0", b"\xff", b"\0"])
+TEXTS = st.lists(PIECES | st.binary(max_size=12), max_size=60).map(b"".join)
+
+
+def contents(table):
+    return dict(zip(table.tokens(np.arange(len(table))), table.counts().tolist(), strict=True))
+
+
+@given(TEXTS)
+def test_splitting_matches_a_regular_expression(text):
+    table = TokenTable()
+    ids = table.split(np.frombuffer(text, np.uint8).copy(), b" \t", b"\r\n")  # no slack after the end, for ASan
+    tokens = list(contents(table))
+    expected = [b"\n" if piece[0] in b"\r\n" else piece for piece in re.findall(rb"[\r\n]|[^ \t\r\n]+", text)]
+    assert [b"\n" if id == LINE_END else tokens[id] for id in ids] == expected
+    assert contents(table) == Counter(token for token in expected if token != b"\n")
+
+
+@given(st.lists(TEXTS, max_size=4))
+def test_merging_adds_counts_and_maps_ids(texts):
+    table, expected = TokenTable(), Counter()
+    for text in texts:
+        part = TokenTable()
+        part.split(text, b" ", b"\n")
+        assert table.tokens(table.merge(part).astype(np.int64)) == list(contents(part))
+        expected.update(contents(part))
+    assert contents(table) == expected
+
+
+def test_a_table_grows_and_tells_apart_tokens_with_one_prefix():
+    words = [f"long-common-prefix-{number}" for number in range(5000)]
+    table = TokenTable()
+    assert table.split(" ".join(words * 2).encode(), b" ", b"\n").tolist() == [*range(5000)] * 2
+    assert table.find([words[77], "long-common-prefix-", ""]).tolist() == [77, DROP, DROP]
+
+
+def test_the_longest_token_is_whole_and_a_longer_one_is_refused():
+    table = TokenTable()
+    table.split(b"x" * MAX_TOKEN_BYTES, b" ", b"\n")
+    assert contents(table) == {b"x" * MAX_TOKEN_BYTES: 1}
+    with pytest.raises(OverflowError):
+        table.split(b"x" * (MAX_TOKEN_BYTES + 1), b" ", b"\n")
+
+
+def test_renumbering_drops_words_and_empty_lines():
+    ids = np.array([LINE_END, 0, 1, LINE_END, 1, LINE_END, 2, 1, 0], np.uint32)
+    assert ids[: renumber(ids, np.array([7, DROP, 5], np.uint32), LINE_END)].tolist() == [7, LINE_END, 5, 7]
+
+
+def float_samples():
+    random = np.random.default_rng(0)
+    any_bits = random.integers(2**32, size=50_000, dtype=np.uint32).view(np.float32)
+    edges = [0, -0.0, 1e-45, 1e-5, 0.1, 1, 1 / 128, 999999.94, 99999999, 1e9, 1e12, 3.4028235e38]
+    return np.concatenate([any_bits[np.isfinite(any_bits)], random.normal(size=50_000), edges], dtype=np.float32)
+
+
+def test_exact_text_reads_back_bit_for_bit():
+    values = float_samples()
+    [text] = format_rows(values[None], True)
+    assert np.array(list(map(float, text.split())), np.float32).tobytes() == values.tobytes()
+    assert format_rows(np.float32([[0.1, -2, 0.03125]]), True) == [b" 0.1 -2.0 0.03125"]
+
+
+def test_six_decimals_equal_printf():
+    values = float_samples()
+    values = values[abs(values) < 1e11]
+    assert format_rows(values[None], False)[0].split() == [b"%f" % value for value in values]

@@ -1,0 +1,147 @@
+"""The training loop: contexts, subsampling, negatives and the threads' copies of hot rows."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from fastvec._native.text import LINE_END
+from fastvec._native.word2vec import AliasTable, HuffmanTree, Replica, Worker
+from fastvec._runtime.arrays import padded_zeros
+from tests.native.conftest import random_rows
+from tests.reference import word2vec as reference
+
+WORDS, DIM = 12, 20
+KEEP_ALL = np.full(WORDS, 2**32 - 1, np.uint32)
+TREE = HuffmanTree(2 ** np.arange(WORDS)[::-1].copy())
+ONLY_WORD_3 = AliasTable(np.eye(WORDS)[3])
+LINES = [[0, 1, 2, 3, 4, 5], [7], [], [11, 10], [3, 9, 8, 6, 0, 2, 11]]
+
+
+def encode(lines):
+    return np.array([word for line in lines for word in [*line, LINE_END]], np.uint32)
+
+
+def new_weights():
+    return [random_rows(WORDS, DIM, 1), random_rows(WORDS, DIM, 2), random_rows(WORDS - 1, DIM, 3)]
+
+
+def new_worker(weights, isa="baseline", hot=0, interval=3, **changes):
+    inputs, outputs, nodes = (Replica(matrix, padded_zeros(2 * hot, DIM), interval, 1) for matrix in weights)
+    settings = {"cbow": False, "window": 1, "keep": KEEP_ALL, "negative": 2, "noise": ONLY_WORD_3, "tree": TREE}
+    return Worker(isa, dim=DIM, inputs=inputs, outputs=outputs, nodes=nodes, **settings | changes)
+
+
+def train(worker, ids, rate=0.1, seed=1):
+    result = worker.train(ids, 0, len(ids), seed, rate, rate)
+    worker.flush()
+    return result
+
+
+@pytest.mark.parametrize("hot", [0, 5])
+@pytest.mark.parametrize(("negative", "hs"), [(2, False), (0, True), (7, True)])
+@pytest.mark.parametrize("cbow", [False, True])
+def test_a_span_matches_the_reference(isa, cbow, negative, hs, hot):
+    weights, ids = new_weights(), encode(LINES)
+    inputs, outputs, nodes = expected = [matrix.astype(float) for matrix in weights]
+    rates = iter(np.linspace(0.2, 0.1, len(ids), endpoint=False))
+    expected_loss = 0
+    for line in LINES:
+        for pos, word in enumerate(line):
+            contexts = line[max(pos - 1, 0) : pos] + line[pos + 1 : pos + 2]
+            drawn = [] if word == 3 else [3] * negative
+            path = TREE.nodes[TREE.starts[word] : TREE.starts[word + 1]].tolist()
+            objectives = [(outputs, [word, *drawn], [1] + [0] * len(drawn))] * (negative > 0)
+            objectives += [(nodes, path, [int(TREE.codes[word]) >> k & 1 for k in range(len(path))])] * hs
+            rate = next(rates)
+            expected_loss += reference.step(cbow, inputs, contexts, objectives, rate) if contexts else 0
+        next(rates)
+
+    worker = new_worker(weights, isa, hot, cbow=cbow, negative=negative, tree=TREE if hs else None)
+    loss, predictions = worker.train(ids, 0, len(ids), 1, 0.2, 0.1)
+    worker.flush()
+
+    assert predictions == (15 if cbow else 24)
+    assert loss == pytest.approx(expected_loss, rel=2e-4)
+    for found, wanted in zip(weights, expected, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=5e-5)
+
+
+@pytest.mark.parametrize("cbow", [False, True])
+def test_neon_span_matches_the_baseline(emulated_neon, cbow):
+    ids, keep, noise = encode(LINES * 5), KEEP_ALL // 4 * 3, AliasTable(np.arange(WORDS) + 1.0)
+    expected, found = new_weights(), new_weights()
+    expected_loss, _ = train(new_worker(expected, hot=5, cbow=cbow, window=4, keep=keep, noise=noise), ids)
+    numbers = [cbow, DIM, found[0].shape[1], 4, 2, 5, 0.1]
+    tables = ids, keep, noise.entries, TREE.starts, TREE.codes, TREE.nodes
+    assert emulated_neon("word2vec_train", numbers, *found, *tables) == pytest.approx(expected_loss, rel=1e-4)
+    for matrix, wanted in zip(found, expected, strict=True):
+        np.testing.assert_allclose(matrix, wanted, atol=1e-4)
+
+
+@pytest.mark.parametrize("span", [1, 2, 7, 100])
+def test_cutting_into_spans_loses_no_pair(span):
+    ids, keep = encode(LINES * 30), KEEP_ALL // 2
+    worker = new_worker(new_weights(), keep=keep)
+    cuts = [*range(0, len(ids), span), len(ids)]
+    assert sum(worker.train(ids, start, stop, 1, 0, 0)[1] for start, stop in pairwise(cuts)) == train(worker, ids)[1]
+
+
+@pytest.mark.parametrize("window", [1, 5, 40])
+def test_the_radius_is_uniform_up_to_the_window(window):
+    ids = np.arange(20_000, dtype=np.uint32) % WORDS
+    _, predictions = train(new_worker(new_weights(), window=window, tree=None), ids, rate=0)
+    assert predictions / len(ids) == pytest.approx(window + 1, rel=0.02)
+
+
+def test_subsampling_keeps_the_given_share_and_differs_by_seed():
+    ids, worker = np.zeros(40_000, np.uint32), new_worker(new_weights(), cbow=True, keep=KEEP_ALL // 4)
+    kept = [train(worker, ids, 0, seed)[1] for seed in (1, 2)]
+    assert kept == pytest.approx([10_000] * 2, rel=0.03)
+    assert kept[0] != kept[1]
+
+
+def test_negatives_follow_their_weights():
+    shares = np.array([0, 5, 1, 0, 9, 2, 2, 30, 1, 4, 3, 7], float)
+    weights = [padded_zeros(rows, DIM) for rows in (WORDS, WORDS, WORDS - 1)]
+    weights[0][0, 0] = 1
+    worker = new_worker(weights, cbow=True, negative=5, noise=AliasTable(shares), tree=None)
+    train(worker, np.zeros(20_000, np.uint32), rate=1e-7)
+    # Scores stay near zero, so every draw takes the same small step.
+    draws = -weights[1][1:, 0]
+    np.testing.assert_allclose(draws / draws.sum(), shares[1:] / shares.sum(), atol=0.004)
+
+
+def test_two_workers_merge_their_changes(isa):
+    base, ids = new_weights(), [encode([[0, 1, 2]]), encode([[2, 1, 5, 0]])]
+    alone = [new_weights(), new_weights()]
+    shared = new_weights()
+    workers = [new_worker(shared, isa, WORDS - 1, interval=1000) for _ in ids]
+    for worker, weights, some in zip(workers, alone, ids, strict=True):
+        worker.train(some, 0, len(some), 1, 0.1, 0.1)
+        train(new_worker(weights, isa), some)
+    np.testing.assert_array_equal(shared[0], base[0])
+    for worker in workers:
+        worker.flush()
+    for found, start, first, second in zip(shared, base, *alone, strict=True):
+        wanted = list(map(reference.merged_row, start, second - start, first - start))
+        np.testing.assert_allclose(found, wanted, atol=1e-5)
+
+
+def test_many_cores_at_once_do_not_diverge():
+    """Taking turns every two words, workers see each other as they would on 64 real cores."""
+    ids = np.random.default_rng(0).integers(WORDS, size=30_000).astype(np.uint32)
+
+    def mean_loss(cores):
+        weights = new_weights()
+        workers = [new_worker(weights, hot=WORDS - 1, interval=8, window=5, negative=0) for _ in range(cores)]
+        tallies = [workers[pos // 2 % cores].train(ids, pos, pos + 2, 1, 0.05, 0.05) for pos in range(0, len(ids), 2)]
+        loss, predictions = np.sum(tallies[len(tallies) // 2 :], axis=0)
+        return loss / predictions
+
+    assert mean_loss(64) < 1.25 * mean_loss(1)
+
+
+def test_ids_outside_the_vocabulary_never_reach_c():
+    with pytest.raises(ValueError, match="outside the vocabulary"):
+        new_worker(new_weights()).train(encode([[0, 1, WORDS]]), 0, 1, 1, 0.1, 0.1)

@@ -1,0 +1,97 @@
+import gzip
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fastvec import InputError, Vectors, evaluate
+from fastvec.evaluation.words import spearman
+from fastvec.evaluation.wordsets import read_word_set
+
+VECTORS = Vectors(
+    ["man", "woman", "King", "apple", "king", "queen", "QUEEN"],
+    [[1, 0, 0], [1, 1, 0], [1, 0, 1], [-1, 0, 0], [0.4, 0.7, 0.7], [1, 1, 0.9], [1, 1, 1]],
+)
+QUESTIONS = ": royal\nman king woman queen\nman duke woman duchess\n: fruit\nman king woman apple\n"
+PAIRS = "man\twoman\t7.5\nman\tqueen\t5\nman\tapple\t0\nman\tduke\t1\n"
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content):
+        (tmp_path / "set").write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / "set"
+
+    return write
+
+
+def test_analogies_ignore_case_and_pass_over_the_question_words(file):
+    result = evaluate(VECTORS, file(QUESTIONS))
+    assert (result["accuracy"], result["covered"], result["total"], result["limit"]) == (50, 2, 3, 7)
+    assert result["sections"]["royal"] == {"accuracy": 100, "covered": 1, "total": 2}
+    assert evaluate(VECTORS, file(QUESTIONS.upper()), case_sensitive=True)["accuracy"] is None
+
+
+def test_the_limit_applies_to_questions_and_answers(file):
+    result = evaluate(VECTORS, file(QUESTIONS), limit=4)
+    assert (result["accuracy"], result["covered"], result["limit"]) == (100, 1, 4)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PAIRS,
+        "\ufeff" + PAIRS.replace("\n", "\r\n"),
+        "# a comment\n\n" + PAIRS.replace("\t", "  ").upper(),
+        "Word 1,Word 2,Human (mean)\n" + PAIRS.replace("\t", ",") + ",,\n",
+        "".join('"' + line.replace("\t", '";"') + '"\n' for line in PAIRS.splitlines()),
+        "word1\tword2\tSimLex999\tPOS\n" + PAIRS.replace("\n", "\tN\n"),
+        gzip.compress(PAIRS.encode(), mtime=0),
+    ],
+    ids=["plain", "windows", "spaces", "csv", "quoted", "more-columns", "gz"],
+)
+def test_pairs_as_people_save_them(file, content):
+    result = evaluate(VECTORS, file(content))
+    assert (result["task"], result["coverage"], result["spearman"]) == ("similarity", 75, pytest.approx(1))
+    assert result["pearson"] == pytest.approx(np.corrcoef([7.5, 5, 0], [0.5**0.5, 2.81**-0.5, -1])[0, 1])
+
+
+def test_analogies_as_a_table(file):
+    result = evaluate(VECTORS, file(",type,word1,word2,word3,target\n0,NN,man,king,woman,queen\n"))
+    assert result["sections"] == {"NN": {"accuracy": 100, "covered": 1, "total": 1}}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("# nothing\n", "holds no"),
+        ("a b\n", "line 1: expected four words"),
+        ("a b high\n", "line 1: expected two words and a rating"),
+        ("a b 1\nc d nan\n", "line 2"),
+        ("a b c d\ne f g\n", "line 2: expected 4 fields"),
+        ("1,a,b,7.5\n", "line 1.*header"),
+    ],
+)
+def test_bad_sets_are_explained(file, content, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(VECTORS, file(content))
+
+
+def test_spearman_with_ties_equals_scipy():
+    first, second = np.random.default_rng(0).integers(6, size=(2, 50)).astype(float)
+    assert spearman(first, second) == pytest.approx(stats.spearmanr(first, second).statistic)
+
+
+def test_scores_equal_gensim(file):
+    models, random = pytest.importorskip("gensim.models"), np.random.default_rng(0)
+    vectors = Vectors([f"w{k}" for k in range(14)], random.normal(size=(14, 4)))
+    peer = models.KeyedVectors(4)
+    peer.add_vectors(vectors.keys, vectors.matrix)
+    path = file(": all\n" + "".join(" ".join(random.permutation(vectors.keys)[:4]) + "\n" for _ in range(500)))
+    accuracy, _ = peer.evaluate_word_analogies(str(path), restrict_vocab=12)
+    assert evaluate(vectors, path, limit=12)["accuracy"] == pytest.approx(100 * accuracy)
+
+
+def test_every_public_set_is_read_whole(shared_data):
+    sizes = sorted(len(read_word_set(path).rows) for path in (shared_data / "wordeval").iterdir())
+    assert sizes == [353, 999, 2034, 3000, 8000, 19544]

@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+import fastvec
+from tests.conftest import topic_purity
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_a_version_1_word2vec_file_opens():
+    model = fastvec.load(STORED / "word2vec-v1.safetensors")
+    assert (model.model, model.hs, model.vectors.matrix.shape, len(model.history)) == ("cbow", True, (96, 8), 5)
+    assert topic_purity(model.vectors) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda arrays, header: header.update(version=99), "version 99; upgrade"),
+        (lambda arrays, header: header.update(kind="novel"), "unknown kind 'novel'"),
+        (lambda arrays, header: header.pop("options"), "damaged"),
+        (lambda arrays, header: header["options"].update(window=0), "damaged: window"),
+        (lambda arrays, header: arrays.pop("nodes"), "damaged"),
+        (lambda arrays, header: arrays.update(outputs=arrays["outputs"][1:]), "outputs has the wrong"),
+        (lambda arrays, header: arrays.update(vectors=arrays["vectors"] * np.nan), "not finite"),
+        (lambda arrays, header: arrays.update(key_ends=arrays["key_ends"] + 1), "keys do not match"),
+    ],
+)
+def test_damage_is_reported(tmp_path, damage, message):
+    source, path = STORED / "word2vec-v1.safetensors", tmp_path / "model.safetensors"
+    with safe_open(source, "numpy") as file:
+        arrays, header = load_file(source), json.loads(file.metadata()["fastvec"])
+    damage(arrays, header)
+    save_file(arrays, path, {"fastvec": json.dumps(header)})
+    with pytest.raises(fastvec.InputError, match=message):
+        fastvec.load(path)
+
+
+def test_other_files_are_told_apart(tmp_path):
+    path = tmp_path / "model.safetensors"
+    path.write_bytes((STORED / "word2vec-v1.safetensors").read_bytes()[:-10])
+    with pytest.raises(fastvec.InputError, match="truncated"):
+        fastvec.load(path)
+    path.write_text("1 2\nword 1 2\n")
+    with pytest.raises(fastvec.InputError, match="not a fastvec model"):
+        fastvec.load(path)
+    save_file({"weight": np.zeros(3)}, path)
+    with pytest.raises(fastvec.InputError, match="did not write it"):
+        fastvec.load(path)

@@ -1,0 +1,71 @@
+"""What only a real process shows: pipes, signals, terminals and limits."""
+
+import gzip
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import fastvec
+from tests.conftest import command, run_process
+
+resource = pytest.importorskip("resource")
+
+
+def test_compressed_standard_input(text, tmp_path):
+    run_process("train", "-", "-o", tmp_path / "v.bin", input=gzip.compress(text.encode()), check=True)
+    assert len(fastvec.Vectors.load(tmp_path / "v.bin")) == 96
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_an_epoch_that_would_last_minutes(corpus, tmp_path, number):
+    slow = ["--dim", 3000, "--negative", 1000, "--sample", 0, "--threads", 4]
+    with subprocess.Popen(
+        command("train", corpus, "-o", tmp_path / "v.bin", *slow),
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            assert b"tokens" in process.stderr.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(0.5)
+            process.send_signal(number)
+            _, said = process.communicate(timeout=20)
+        finally:
+            process.kill()
+    assert process.returncode == 128 + number
+    assert b"epoch" not in said
+    assert b"Traceback" not in said
+    assert os.listdir(tmp_path) == ["corpus.txt"]
+
+
+def test_a_terminal_gets_a_bar(corpus, tmp_path):
+    import termios
+
+    reader, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    subprocess.run(command("train", corpus, "-o", tmp_path / "v.bin", "--epochs", 1), stderr=terminal, check=True)
+    shown = os.read(reader, 1 << 16).decode()
+    os.close(reader)
+    os.close(terminal)
+    assert "words/s, ? left" in shown
+
+
+@pytest.mark.parametrize(
+    ("limit", "output", "phrase"),
+    [(10_000, "v.bin", b"temporary file"), (300_000, "v.bin", b"v.bin"), (300_000, "v.safetensors", b"v.safetensors")],
+)
+def test_a_full_disk_is_one_error_and_no_output(corpus, tmp_path, limit, output, phrase):
+    arguments = "train", corpus, "-o", tmp_path / output, "--dim", 1000, "--epochs", 1, "-q"
+    done = run_process(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert phrase in done.stderr
+    assert os.listdir(tmp_path) == ["corpus.txt"]
+
+
+def test_help_does_not_import_numpy():
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "fastvec", "--help"], capture_output=True)
+    assert b"train" in done.stdout
+    assert b"numpy" not in done.stderr

@@ -1,0 +1,119 @@
+import gzip
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from fastvec import InputError, Vectors
+
+KEYS = ["the", "1999", "café", "no\u00a0break", "broken\udcff", "\x0c"]
+VECTORS = Vectors(KEYS, np.random.default_rng(0).normal(size=(len(KEYS), 5)))
+TEXT = "2 3\nthe 1 2 3\ncafé -0.5 1e-3 4\n"
+BINARY_ROWS = [b"the " + np.float32([1, 2, 3]).tobytes(), "café ".encode() + np.float32([-0.5, 1e-3, 4]).tobytes()]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content):
+        (tmp_path / "vectors").write_bytes(content.encode() if isinstance(content, str) else content)
+        return Vectors.load(tmp_path / "vectors")
+
+    return load
+
+
+def assert_same(found, wanted):
+    assert found.keys == wanted.keys
+    assert found.matrix.tobytes() == wanted.matrix.tobytes()
+
+
+@pytest.mark.parametrize("name", ["v.bin", "v.vec", "v.txt", "v.safetensors", "V.BIN.GZ", "v.vec.bz2", "v.txt.xz"])
+def test_saved_vectors_load_unchanged(tmp_path, name):
+    VECTORS.save(tmp_path / name)
+    assert_same(Vectors.load(tmp_path / name), VECTORS)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+@given(
+    st.lists(st.text(min_size=1).filter(lambda key: not set(key) & set(" \t\r\n\ufeff")), min_size=2, unique=True),
+    st.integers(2, 20),
+    st.sampled_from(["v.bin", "v.vec", "v.txt", "v.safetensors"]),
+)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_any_keys_survive(tmp_path, keys, dim, name):
+    vectors = Vectors(keys, np.random.default_rng(dim).normal(size=(len(keys), dim)))
+    vectors.save(tmp_path / name)
+    assert_same(Vectors.load(tmp_path / name), vectors)
+
+
+@pytest.mark.parametrize("name", ["v.bin", "v.vec", "v.txt"])
+def test_gensim_reads_our_files_and_we_read_its(tmp_path, name):
+    models = pytest.importorskip("gensim.models")
+    vectors, path = Vectors(KEYS[:4], VECTORS.matrix[:4]), str(tmp_path / name)
+    vectors.save(path)
+    peer = models.KeyedVectors.load_word2vec_format(path, binary=name == "v.bin", no_header=name == "v.txt")
+    assert_same(Vectors(peer.index_to_key, peer.vectors), vectors)
+    peer.save_word2vec_format(path, binary=name == "v.bin", write_header=name != "v.txt")
+    assert_same(Vectors.load(path), vectors)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.rstrip(),
+        "\ufeff" + TEXT,
+        TEXT.replace("\n", " \r\n"),
+        TEXT.replace(" ", "\t"),
+        "\n" + TEXT.replace("\n", "\n\n"),
+        TEXT.partition("\n")[2],
+        gzip.compress(TEXT.encode(), mtime=0),
+        b"2 3\n" + b"".join(BINARY_ROWS),
+        b"2 3\n" + b"\n".join(BINARY_ROWS) + b"\n",
+    ],
+    ids=["no-newline", "bom", "crlf", "tabs", "blanks", "no-header", "gz", "gensim-binary", "original-binary"],
+)
+def test_files_as_people_save_them(load, content):
+    assert_same(load(content), Vectors(["the", "café"], [[1, 2, 3], [-0.5, 1e-3, 4]]))
+
+
+def test_odd_keys_of_published_files(load):
+    assert load("a 1 2\n. . . 3 4\n 5 6\n").keys == ["a", ". . .", ""]
+
+
+def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
+    with pytest.warns(UserWarning, match="repeats a key"):
+        assert load("3 1\na 1\nb 2\na 3\n").matrix.tolist() == [[1], [2]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("0 3\n", "no vectors"),
+        ("plain prose, with no numbers", "line 1: not a vector file"),
+        ("2 3\na 1\nb 1 2 3\n", "line 2: expected a key and 3 numbers"),
+        ("a 1 2\nb 1 2 3\n", "line 2: expected a key and 2 numbers"),
+        ("a 1 2\nb 1 x\n", "line 2: 'x' is not a number"),
+        ("a 1 2\nb 1 nan\n", "row 2: 'b'.*not finite"),
+        ("1 2\na 1 2\nb 1 2\n", "promises 1 rows.*holds 2"),
+        (b"999999999999 3\n" + BINARY_ROWS[0], "promises 999,999,999,999 rows"),
+        (b"2 3\n" + b"\n".join(BINARY_ROWS)[:-2], "truncated.*row 2"),
+        (pickle.dumps([1]), "pickle"),
+        (TEXT.encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_bad_files_are_explained(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
+def test_what_cannot_be_saved_is_refused(tmp_path):
+    spaced = Vectors(["new york"], [[1.0]])
+    with pytest.raises(InputError, match="'new york'"):
+        spaced.save(tmp_path / "v.bin")
+    with pytest.raises(InputError, match="which format"):
+        spaced.save(tmp_path / "v.dat")
+    assert not list(tmp_path.iterdir())
+    spaced.save(tmp_path / "v.dat", format="safetensors")
+    assert Vectors.load(tmp_path / "v.dat").keys == ["new york"]

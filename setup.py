@@ -9,6 +9,8 @@ from setuptools import Extension, setup
 C_SOURCES = {
     "simd": sorted(glob("csrc/simd/*.c")),
     "text": ["csrc/text/table.c", "csrc/text/encode.c", "csrc/text/numbers.c"],
+    "cells": ["csrc/text/cells.c", "csrc/text/cooccur.c"],
+    "glove": ["csrc/embed/glove.c"],
     "word2vec": ["csrc/embed/alias.c", "csrc/embed/huffman.c"],
 }
 WINDOWS = sys.platform == "win32"

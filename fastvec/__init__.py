@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fastvec._loading import load
     from fastvec._runtime.errors import FastvecError, InputError, OptionError, TrainingError, UnknownWordError
+    from fastvec.corpus.cooccurrences import Cooccurrences
+    from fastvec.embeddings.counts import CountModel
+    from fastvec.embeddings.glove import GloVe
     from fastvec.embeddings.word2vec import Word2Vec
     from fastvec.evaluation.words import evaluate
     from fastvec.vectors.vectors import Vectors
 
 __version__ = "0.1.0"
 __all__ = [
+    "Cooccurrences",
+    "CountModel",
     "FastvecError",
+    "GloVe",
     "InputError",
     "OptionError",
     "TrainingError",
@@ -25,6 +31,9 @@ __all__ = [
 
 # Imported on first use, so that `fastvec --help` does not wait for NumPy.
 _HOMES = {
+    "Cooccurrences": "corpus.cooccurrences",
+    "CountModel": "embeddings.counts",
+    "GloVe": "embeddings.glove",
     "Vectors": "vectors.vectors",
     "Word2Vec": "embeddings.word2vec",
     "evaluate": "evaluation.words",

@@ -6,14 +6,21 @@ from typing import Any
 from fastvec._runtime.errors import InputError
 from fastvec._runtime.modelfile import ModelFile, read_model
 from fastvec._runtime.reading import FilePath
+from fastvec.corpus.cooccurrences import Cooccurrences
+from fastvec.embeddings.counts import CountModel
+from fastvec.embeddings.glove import GloVe
 from fastvec.embeddings.word2vec import Word2Vec
 from fastvec.vectors.vectors import Vectors
 
-_KINDS: dict[str, Callable[[ModelFile], object]] = {"vectors": Vectors._restore, Word2Vec._kind: Word2Vec._restore}
+_KINDS: dict[str, Callable[[ModelFile], object]] = {
+    "vectors": Vectors._restore,
+    "cooccurrences": Cooccurrences._restore,
+    **{model._kind: model._restore for model in (Word2Vec, GloVe, CountModel)},
+}
 
 
 def load(path: FilePath) -> Any:
-    """Returns the model, or the `Vectors`, that was saved in a .safetensors file."""
+    """Returns the model, `Vectors` or `Cooccurrences` that was saved in a .safetensors file."""
     with read_model(path) as file:
         if file.kind not in _KINDS:
             raise InputError(f"{path} holds a model of the unknown kind {file.kind!r}; upgrade fastvec to open it")

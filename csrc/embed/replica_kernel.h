@@ -18,7 +18,7 @@ FV_OUTLINE void replica_merge(const fv_replica *replica, uint32_t row) {
         agreement = vf_fma(ours, theirs, agreement);
         their_square = vf_fma(theirs, theirs, their_square);
     }
-    float overlap = (float)(vf_sum(agreement) / (vf_sum(their_square) + 1e-30));
+    float overlap = vf_sum(agreement) / (vf_sum(their_square) + 1e-30f);
     const vf unrepeated = vf_set(1 - replica->damping * FV_MIN(FV_MAX(overlap, 0.0f), 1.0f));
     for (size_t d = 0; d < stride; d += VF_LANES) {
         vf merged = vf_fma(unrepeated, vf_sub(vf_load(shared + d), vf_load(base + d)), vf_load(local + d));

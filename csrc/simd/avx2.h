@@ -13,7 +13,9 @@ FV_INLINE vf vf_mul(vf a, vf b) { return _mm256_mul_ps(a, b); }
 FV_INLINE vf vf_div(vf a, vf b) { return _mm256_div_ps(a, b); }
 FV_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 FV_INLINE vf vf_min(vf a, vf b) { return _mm256_min_ps(a, b); }
+FV_INLINE vf vf_max(vf a, vf b) { return _mm256_max_ps(a, b); }
 FV_INLINE vf vf_abs(vf a) { return _mm256_andnot_ps(vf_set(-0.0f), a); }
+FV_INLINE vf vf_rsqrt(vf a) { return _mm256_rsqrt_ps(a); }
 FV_INLINE vf vf_if_negative(vf test, vf a, vf b) { return _mm256_blendv_ps(b, a, test); }
 
 FV_INLINE vf vf_from_bits(uint32_t bits) {

@@ -13,7 +13,9 @@ FV_INLINE vf vf_mul(vf a, vf b) { return _mm512_mul_ps(a, b); }
 FV_INLINE vf vf_div(vf a, vf b) { return _mm512_div_ps(a, b); }
 FV_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
 FV_INLINE vf vf_min(vf a, vf b) { return _mm512_min_ps(a, b); }
+FV_INLINE vf vf_max(vf a, vf b) { return _mm512_max_ps(a, b); }
 FV_INLINE vf vf_abs(vf a) { return _mm512_abs_ps(a); }
+FV_INLINE vf vf_rsqrt(vf a) { return _mm512_rsqrt14_ps(a); }
 FV_INLINE vf vf_from_bits(uint32_t bits) { return _mm512_maskz_mov_ps((__mmask16)bits, vf_set(1)); }
 
 FV_INLINE vf vf_if_negative(vf test, vf a, vf b) {

@@ -21,7 +21,11 @@ FV_INLINE vf vf_mul(vf a, vf b) { VF_RETURN_EACH(a.lane[k] * b.lane[k]); }
 FV_INLINE vf vf_div(vf a, vf b) { VF_RETURN_EACH(a.lane[k] / b.lane[k]); }
 FV_INLINE vf vf_fma(vf a, vf b, vf c) { VF_RETURN_EACH(a.lane[k] * b.lane[k] + c.lane[k]); }
 FV_INLINE vf vf_min(vf a, vf b) { VF_RETURN_EACH(FV_MIN(a.lane[k], b.lane[k])); }
+FV_INLINE vf vf_max(vf a, vf b) { VF_RETURN_EACH(FV_MAX(a.lane[k], b.lane[k])); }
 FV_INLINE vf vf_abs(vf a) { VF_RETURN_EACH(fabsf(a.lane[k])); }
+
+/* 1 / sqrt(a), to at least 11 bits: enough for a step size. */
+FV_INLINE vf vf_rsqrt(vf a) { VF_RETURN_EACH(1 / sqrtf(a.lane[k])); }
 
 /* a where test is negative, b elsewhere. */
 FV_INLINE vf vf_if_negative(vf test, vf a, vf b) { VF_RETURN_EACH(test.lane[k] < 0 ? a.lane[k] : b.lane[k]); }

@@ -22,7 +22,7 @@ FV_INLINE vf vf_totals(vf *parts, int count) {
     return parts[0];
 }
 
-FV_INLINE double vf_sum(vf a) {
+FV_INLINE float vf_sum(vf a) {
     float lanes[VF_LANES];
     vf_store(lanes, vf_totals(&a, 1));
     return lanes[0];
@@ -50,4 +50,9 @@ FV_INLINE vf vf_log1p_unit(vf x) {
 
 FV_INLINE void prefetch_floats(const float *start, size_t count) {
     for (size_t d = 0; d < count; d += FV_LINE_FLOATS) FV_PREFETCH(start + d);
+}
+
+/* For a vector loop that has reached float `d`: prefetches each cache line of the row once. */
+FV_INLINE void prefetch_line(const float *row, size_t d) {
+    if (VF_LANES == FV_LINE_FLOATS || d % FV_LINE_FLOATS == 0) FV_PREFETCH(row + d);
 }

@@ -1,6 +1,7 @@
 /* Every kernel, over the vector operations that the including file has chosen. */
 #include "simd/functions.h"
 
+#include "embed/glove_kernel.h"
 #include "embed/word2vec_kernel.h"
 
-#define FV_KERNEL_TABLE(isa) {isa, word2vec_train, word2vec_step, replica_flush}
+#define FV_KERNEL_TABLE(isa) {isa, word2vec_train, word2vec_step, replica_flush, glove_train}

@@ -13,7 +13,14 @@ FV_INLINE vf vf_mul(vf a, vf b) { return vmulq_f32(a, b); }
 FV_INLINE vf vf_div(vf a, vf b) { return vdivq_f32(a, b); }
 FV_INLINE vf vf_fma(vf a, vf b, vf c) { return vfmaq_f32(c, a, b); }
 FV_INLINE vf vf_min(vf a, vf b) { return vminq_f32(a, b); }
+FV_INLINE vf vf_max(vf a, vf b) { return vmaxq_f32(a, b); }
 FV_INLINE vf vf_abs(vf a) { return vabsq_f32(a); }
+
+FV_INLINE vf vf_rsqrt(vf a) {
+    vf guess = vrsqrteq_f32(a); /* eight bits, so it takes one Newton step */
+    return vf_mul(guess, vrsqrtsq_f32(vf_mul(a, guess), guess));
+}
+
 FV_INLINE vf vf_if_negative(vf test, vf a, vf b) { return vbslq_f32(vcltzq_f32(test), a, b); }
 
 FV_INLINE vf vf_from_bits(uint32_t bits) {

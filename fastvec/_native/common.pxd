@@ -6,6 +6,13 @@ cdef extern from "common.h":
         FV_NO_MEMORY
         FV_TOO_LARGE
     const uint32_t FV_LINE_END
+    const size_t FV_LINE_FLOATS
+
+cdef extern from "text/cells.h":
+    ctypedef struct fv_cell:
+        uint32_t row
+        uint32_t column
+        double count
 
 
 cdef inline int check(fv_status status) except -1:
@@ -20,3 +27,12 @@ cdef inline int require(bint condition, str problem) except -1:
     if not condition:
         raise ValueError(problem)
     return 0
+
+
+cdef inline bint all_ids_below(const uint32_t *ids, size_t count, uint32_t words) noexcept:
+    cdef uint32_t top = 0
+    cdef size_t pos
+    with nogil:
+        for pos in range(count):
+            top = max(top, <uint32_t> (ids[pos] + 1))  # a line end wraps round to 0
+    return top <= words

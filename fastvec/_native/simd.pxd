@@ -42,11 +42,21 @@ cdef extern from "simd/dispatch.h":
         uint64_t labels
         float **upcoming
 
+    ctypedef struct fv_glove_cell:
+        pass
+
+    ctypedef struct fv_glove:
+        float *rows
+        float *biases
+        size_t dim, stride
+        float rate, clip
+
     ctypedef struct fv_kernels:
         const char *name
         fv_status (*word2vec_train)(const fv_word2vec *, const fv_span *, fv_tally *) noexcept nogil
         double (*word2vec_step)(int, float **, size_t, const fv_targets *, size_t, float, float *) noexcept nogil
         void (*replica_flush)(const fv_replica *) noexcept nogil
+        double (*glove_train)(const fv_glove *, const fv_glove_cell *, size_t) noexcept nogil
 
 
 cdef const fv_kernels *kernels(str isa) except NULL

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uintptr_t
 
-from fastvec._native.common cimport check, fv_status, require
+from fastvec._native.common cimport FV_LINE_FLOATS, all_ids_below, check, fv_status, require
 from fastvec._native.simd cimport (
     fv_alias, fv_kernels, fv_replica, fv_span, fv_tally, fv_targets, fv_word2vec, kernels,
 )
@@ -10,7 +10,7 @@ from fastvec._native.simd cimport (
 import numpy as np
 
 cdef extern from "embed/word2vec.h" nogil:
-    const size_t FV_LINE_FLOATS, FV_WORD2VEC_REACH
+    const size_t FV_WORD2VEC_REACH
     fv_status fv_alias_build(const double *, uint32_t, fv_alias *)
     fv_status fv_huffman_build(const int64_t *, uint32_t, uint32_t *, uint64_t *)
     void fv_huffman_paths(const uint32_t *, const uint64_t *, uint32_t, uint32_t *, uint64_t *)
@@ -97,13 +97,10 @@ cdef class Worker:
     ):
         cdef fv_span span = fv_span(&ids[0], ids.shape[0], start, stop, seed, first_rate, last_rate)
         cdef fv_tally tally = fv_tally(0, 0)
-        cdef size_t pos, reach = FV_WORD2VEC_REACH * self.model.window
-        cdef uint32_t top = 0
         require(start <= stop <= span.length, "the span lies outside the corpus")
-        with nogil:
-            for pos in range(start - min(start, reach), min(stop + reach, span.length)):
-                top = max(top, <uint32_t> (span.ids[pos] + 1))  # a line end wraps round to 0
-        require(top <= self.model.words, "an id lies outside the vocabulary")
+        cdef size_t reach = FV_WORD2VEC_REACH * self.model.window
+        cdef size_t first = start - min(start, reach), last = min(stop + reach, span.length)
+        require(all_ids_below(span.ids + first, last - first, self.model.words), "an id lies outside the vocabulary")
         with nogil:
             status = self.kernels.word2vec_train(&self.model, &span, &tally)
         check(status)

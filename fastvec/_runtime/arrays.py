@@ -6,12 +6,24 @@ from numpy.typing import NDArray
 LINE_FLOATS = 16
 
 
+def padded_width(dim: int) -> int:
+    return -(-dim // LINE_FLOATS) * LINE_FLOATS
+
+
 def padded_zeros(rows: int, dim: int) -> NDArray[np.float32]:
     """Rows that start on a cache line and fill whole ones. NumPy itself asks for huge pages when it is large."""
-    stride = -(-dim // LINE_FLOATS) * LINE_FLOATS
+    stride = padded_width(dim)
     memory = np.zeros(rows * stride + LINE_FLOATS, np.float32)
     start = -memory.ctypes.data // memory.itemsize % LINE_FLOATS
     return memory[start : start + rows * stride].reshape(rows, stride)
+
+
+def strip_padding(matrix: NDArray[np.float32], dim: int) -> NDArray[np.float32]:
+    """The first `dim` columns as a contiguous matrix, in the same memory: the padded one is used up."""
+    stripped = matrix.reshape(-1)[: len(matrix) * dim].reshape(-1, dim)
+    for block in row_blocks(*matrix.shape):
+        stripped[block] = matrix[block, :dim]
+    return stripped
 
 
 def row_blocks(rows: int, width: int) -> list[slice]:

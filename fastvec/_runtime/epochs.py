@@ -6,6 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._runtime.arrays import first_non_finite_row
 from fastvec._runtime.errors import TrainingError
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.workers import run_tasks
@@ -40,6 +44,16 @@ def diverged(symptom: str) -> TrainingError:
     return TrainingError(f"training diverged: {symptom}; lower the learning rate")
 
 
+def require_finite(*matrices: NDArray[np.float32]) -> None:
+    if any(first_non_finite_row(matrix) is not None for matrix in matrices):
+        raise diverged("a weight stopped being finite")
+
+
+def require_moved(before: NDArray[np.float32], after: NDArray[np.float32]) -> None:
+    if np.array_equal(before, after):
+        raise TrainingError("nothing was trained: no vector moved; raise the learning rate or use more text")
+
+
 def run_epochs(
     workers: Sequence[Callable[[Task], Tally]],
     tasks_of: Callable[[int], Iterable[Task]],
@@ -49,8 +63,11 @@ def run_epochs(
     unit: str,
     progress: Progress,
     after_epoch: Callable[[float], bool],
-) -> None:
-    """Runs epochs of `size` units each. `after_epoch` gets the mean loss, and returns True to end the run."""
+) -> float:
+    """Runs epochs of `size` units each, and returns the last one's mean loss.
+
+    `after_epoch` gets each mean loss, and returns True to end the run.
+    """
     for index in range(epochs):
         label, started = f"epoch {index + 1}/{epochs}", time.perf_counter()
         with progress.bar(label, unit, epochs * size, index * size) as advance:
@@ -60,4 +77,5 @@ def run_epochs(
         loss = epoch.loss / max(epoch.terms, 1)
         progress.note(f"{label}: loss {loss:.4f}, {size / seconds:,.0f} {unit}/s, {seconds:.1f} s")
         if after_epoch(loss):
-            return
+            break
+    return loss

@@ -29,7 +29,7 @@ def check_threads(threads: object) -> int:
 
 
 def thread_count(threads: int) -> int:
-    return threads if threads > 0 else usable_cores()
+    return usable_cores() if check_threads(threads) == -1 else threads
 
 
 def usable_cores(root: Path = Path("/")) -> int:

@@ -49,6 +49,9 @@ class ModelFile:
     details: dict[str, Any]
     _tensors: Any
 
+    def has(self, name: str) -> bool:
+        return name in self._tensors.keys()  # noqa: SIM118
+
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
         """A finite array of this type and shape, in which None allows any size."""
         array: NDArray[Any] = self._tensors.get_tensor(name)

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from collections.abc import Collection
 
 from fastvec._runtime.errors import OptionError
@@ -10,6 +11,8 @@ MAX_DIM = 65_536
 MAX_WINDOW = 100_000
 MAX_EPOCHS = 1_000_000
 MAX_INTEGER = 2**63 - 1
+MIN_MEMORY = 1 << 20
+DEFAULT_MEMORY = "2G"
 
 
 def whole(option: str, value: object, low: int, high: int = MAX_INTEGER) -> int:
@@ -30,6 +33,15 @@ def real(option: str, value: object, *, zero: bool = False, below: float = math.
         upper = "finite" if below == math.inf else f"below {below:g}"
         raise OptionError(option, f"must be {'at least' if zero else 'above'} 0 and {upper}, not {value}")
     return float(value)
+
+
+def size(option: str, value: object) -> int:
+    """A number of bytes, or text such as "256M" or "1.5 GiB", in powers of 1024."""
+    parts = re.fullmatch(r"(\d{1,19}(?:\.\d*)?|\.\d+) ?(?:([kmgt])i?)?b?", str(value).strip().lower())
+    amount = float(parts[1]) * 1024 ** " kmgt".index(parts[2] or " ") if parts else 0
+    if amount < MIN_MEMORY:
+        raise OptionError(option, f"must be a size of at least 1M, such as 512M or 4G, not {value!r}")
+    return min(int(amount), 2**62)
 
 
 def choice(option: str, value: object, choices: Collection[str]) -> str:

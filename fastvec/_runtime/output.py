@@ -7,6 +7,8 @@ import lzma
 import os
 import secrets
 import shutil
+import stat
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -61,6 +63,21 @@ def atomic_output(path: FilePath) -> Iterator[IO[bytes]]:
         compressor(file) as stream,
     ):
         yield stream
+
+
+@contextmanager
+def standard_output() -> Iterator[IO[bytes]]:
+    """Standard output for bytes. If it is redirected to a file, a failure takes back what was written."""
+    sys.stdout.flush()
+    descriptor = sys.stdout.fileno()
+    before = os.fstat(descriptor)
+    try:
+        with _blaming("standard output"), open(descriptor, "wb", closefd=False) as stream:
+            yield stream
+    except BaseException:
+        if stat.S_ISREG(before.st_mode):
+            os.ftruncate(descriptor, before.st_size)
+        raise
 
 
 def _is_stream(path: FilePath) -> bool:

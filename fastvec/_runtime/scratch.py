@@ -57,5 +57,7 @@ class ScratchFile:
         try:
             yield
         except OSError as error:
-            problem = f"Cannot write a temporary file ({error.strerror}); free some space or set TMPDIR"
+            problem = (
+                f"Cannot write a temporary file ({error.strerror}); free some space or use another folder (TMPDIR)"
+            )
             raise OSError(error.errno, problem, tempfile.tempdir) from None

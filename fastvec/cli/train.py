@@ -8,7 +8,9 @@ import fastvec
 from fastvec._runtime.errors import OptionError
 from fastvec.cli.arguments import Commands, add_command
 
-MODELS = {"skipgram": "Word2Vec", "cbow": "Word2Vec"}
+MODELS = {"skipgram": "Word2Vec", "cbow": "Word2Vec", "glove": "GloVe"} | dict.fromkeys(
+    ("lsa", "hal", "coals", "hpca", "ppmi", "svd"), "CountModel"
+)
 _NOT_OPTIONS = ("run", "corpus", "output", "format", "quiet")
 
 
@@ -22,8 +24,10 @@ def register(commands: Commands) -> None:
     add("--format", default=None, help="word2vec-binary, word2vec-text, glove-text or safetensors (default: by suffix)")
     add("--model", choices=MODELS, default="skipgram", help="(default: skipgram)")
     add("--dim", type=int, metavar="N", help="numbers in a vector (default: 100)")
-    add("--window", type=int, metavar="N", help="farthest context word (default: 5)")
-    add("--epochs", type=int, metavar="N", help="passes over the corpus (default: 8)")
+    add(
+        "--window", type=int, metavar="N", help="farthest context word (default: 5; glove: 10; count models: their own)"
+    )
+    add("--epochs", type=int, metavar="N", help="passes over the corpus (default: 8; glove: 15)")
     add("--min-count", type=int, metavar="N", help="leave out rarer words (default: 5)")
     add("--rate", type=float, help="first learning rate (default: 0.03 for skipgram, otherwise 0.05)")
     add("--threads", type=int, metavar="N", help="(default: -1, every core that the process may use)")
@@ -36,6 +40,29 @@ def register(commands: Commands) -> None:
     add("--negative", type=int, metavar="N", help="negative samples, or 0 for none (default: 5)")
     add("--hs", action="store_true", help="add hierarchical softmax; with --negative 0, use it alone")
     add("--sample", type=float, help="subsample words above this share of the corpus; 0 keeps all (default: 2e-4)")
+
+    add = parser.add_argument_group("GloVe and the count models").add_argument
+    add(
+        "--weighting",
+        help="of a pair by its distance: harmonic, flat or ramp (default: harmonic; count models: their own)",
+    )
+    add("--left-only", action="store_true", help="count preceding words only")
+    add(
+        "--memory",
+        metavar="SIZE",
+        help="budget for counting and for GloVe's cells; the rest goes to disk (default: 2G)",
+    )
+
+    add = parser.add_argument_group("GloVe").add_argument
+    add("--x-max", type=float, metavar="X", help="the count from which a cell has full weight (default: 10)")
+    add("--alpha", type=float, help="power of the weight below that count (default: 0.75)")
+    add("--clip", type=float, help="bound on each component of a gradient (default: 100)")
+    add("--combine", help="which vectors to give: sum, word, context or joined (default: sum)")
+
+    add = parser.add_argument_group("count models").add_argument
+    add("--contexts", type=int, metavar="N", help="most frequent words kept as columns (default: the model's own)")
+    add("--power", type=float, help="of the singular values that scale the vectors (default: the model's own)")
+    add("--transform", help="of the counts for svd: plain, root or log (default: log)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -61,5 +88,5 @@ def _build_model(options: dict[str, Any]) -> Any:
     known = {option.name for option in fields(model_class)}
     for name in options:
         if name not in known and name != "model":
-            raise OptionError(name, f"does not apply to --model {options['model']}")
+            raise OptionError(name, f"does not apply to the model {options['model']}")
     return model_class(**{name: value for name, value in options.items() if name in known})

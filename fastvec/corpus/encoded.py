@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fastvec._native.text import DROP, LINE_END, TokenTable, renumber
 from fastvec._runtime.errors import InputError
 from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.options import whole
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.scratch import ScratchFile
 from fastvec._runtime.workers import map_in_order
@@ -91,8 +92,11 @@ class CountedCorpus:
 
 
 @contextmanager
-def count_corpus(source: Source, threads: int, progress: Progress) -> Iterator[CountedCorpus]:
-    """Workers split each block into a small table of its own, and only the distinct tokens reach the shared one."""
+def count_corpus(source: Source, threads: int, progress: Progress, *, spooled: bool = True) -> Iterator[CountedCorpus]:
+    """Workers split each block into a small table of its own, and only the distinct tokens reach the shared one.
+
+    Without `spooled` the result can give a vocabulary, but cannot be encoded.
+    """
 
     threads = min(threads, usable_cores(), _MOST_SPLITTERS)
     table, merging = TokenTable(), threading.Lock()
@@ -110,12 +114,14 @@ def count_corpus(source: Source, threads: int, progress: Progress) -> Iterator[C
     with closing(ScratchFile()) as spool:
         with closing(map_in_order(encode, source.blocks, threads)) as runs, progress.bar("reading", "words") as advance:
             for ids in runs:
-                spool.append(ids)
+                if spooled:
+                    spool.append(ids)
                 advance(len(ids))
         yield CountedCorpus(source.name, table, spool)
 
 
 def encode_corpus(source: Source, min_count: int, threads: int, progress: Progress) -> EncodedCorpus:
+    whole("min_count", min_count, 0)
     with count_corpus(source, threads, progress) as counted:
         corpus = counted.encode(counted.vocabulary(min_count))
     progress.note(f"{len(corpus.vocabulary):,} words with min-count {min_count}, in {corpus.tokens:,} tokens")

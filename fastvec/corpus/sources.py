@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from fastvec._native.text import MAX_TOKEN_BYTES
 from fastvec._runtime.errors import InputError, excerpt
-from fastvec._runtime.reading import STDIN, FilePath, display_name, read_text
+from fastvec._runtime.reading import STDIN, FilePath, check_decoding, display_name, read_text
 
 Corpus = FilePath | Sequence[FilePath] | Iterable[Iterable[str]]
 
@@ -41,6 +41,7 @@ class Source:
 
 
 def open_source(corpus: Corpus, encoding: str = "utf-8", errors: str = "strict") -> Source:
+    check_decoding(encoding, errors)
     if isinstance(corpus, str | os.PathLike):
         corpus = [corpus]
     if not isinstance(corpus, Iterable) or isinstance(corpus, bytes | Mapping):

@@ -122,3 +122,8 @@ class EmbeddingModel(ABC):
         if self._fitted is None:
             raise TrainingError("the model is not trained; call fit first")
         return self._fitted
+
+
+def require_two_words(vocabulary: Vocabulary) -> None:
+    if len(vocabulary) < 2:
+        raise InputError(f"the vocabulary has no more than one word, {vocabulary.words}; training needs two or more")

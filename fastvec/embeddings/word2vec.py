@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, OptionError
+from fastvec._runtime.arrays import strip_padding
+from fastvec._runtime.errors import OptionError
 from fastvec._runtime.machine import instruction_set, thread_count
 from fastvec._runtime.progress import Progress
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.sources import Corpus
-from fastvec.embeddings.model import EmbeddingModel, Fitted
+from fastvec.embeddings.model import EmbeddingModel, Fitted, require_two_words
 from fastvec.embeddings.word2vec_run import Settings, Word2VecRun, weight_rows
+from fastvec.vectors.vectors import Vectors
 
 MAX_NEGATIVE = 1000
 DEFAULT_RATES = {"skipgram": 0.03, "cbow": 0.05}
@@ -58,10 +60,7 @@ class Word2Vec(EmbeddingModel):
     def _train(
         self, corpus: EncodedCorpus, progress: Progress, callback: Callable[[Self], object] | None = None
     ) -> Self:
-        if len(corpus.vocabulary) < 2:
-            raise InputError(
-                f"the vocabulary is the one word {corpus.vocabulary.words[0]!r}; training needs two or more"
-            )
+        require_two_words(corpus.vocabulary)
         settings = Settings(
             cbow=self.model == "cbow",
             dim=self.dim,
@@ -77,8 +76,9 @@ class Word2Vec(EmbeddingModel):
         fitted = Fitted(corpus.vocabulary, {name: matrix[:, : self.dim] for name, matrix in run.weights.items()}, [])
         run.train(progress, lambda loss: self._end_epoch(fitted, loss, callback))
         run.check_result(fitted.history)
+        fitted.arrays["vectors"] = strip_padding(run.weights["vectors"], self.dim)
+        fitted.vectors = Vectors(corpus.vocabulary.words, fitted.arrays["vectors"])
         self._fitted = fitted
-        fitted.arrays["vectors"] = self.vectors.matrix  # lets go of the padded copy
         return self
 
     def _shapes(self, words: int) -> dict[str, tuple[int, ...]]:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.word2vec import AliasTable, HuffmanTree, Replica, Worker
-from fastvec._runtime.arrays import fill_uniform, first_non_finite_row, padded_zeros
-from fastvec._runtime.epochs import Tally, diverged, run_epochs
+from fastvec._runtime.arrays import fill_uniform, padded_zeros
+from fastvec._runtime.epochs import Tally, diverged, require_finite, require_moved, run_epochs
 from fastvec._runtime.errors import InputError, TrainingError
 from fastvec._runtime.progress import Progress
 from fastvec.corpus.encoded import EncodedCorpus
@@ -107,8 +107,7 @@ class Word2VecRun:
 
     def check_result(self, history: list[float]) -> None:
         """Refuses weights that are not finite, far worse than untrained ones, or untouched."""
-        if any(first_non_finite_row(matrix) is not None for matrix in self.weights.values()):
-            raise diverged("a weight stopped being finite")
+        require_finite(*self.weights.values())
         untrained_loss = math.log(2) * self._most_targets
         if history[-1] > 2 * untrained_loss:
             raise diverged(f"the loss rose to {history[-1]:.3g}, from at most {untrained_loss:.3g} before training")
@@ -117,8 +116,7 @@ class Word2VecRun:
                 "nothing was trained: no line has two words left after min-count and subsampling; "
                 "put each sentence on one line, lower min-count or set sample to 0"
             )
-        if np.array_equal(self._untrained, self._fingerprint()):
-            raise TrainingError("nothing was trained: no vector moved; raise the learning rate or use more text")
+        require_moved(self._untrained, self._fingerprint())
 
     def _starting_weights(self, words: int) -> dict[str, NDArray[np.float32]]:
         dim, random = self.settings.dim, np.random.default_rng(self.settings.seed)

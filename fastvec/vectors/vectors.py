@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row
 from fastvec._runtime.errors import InputError, UnknownWordError
+from fastvec._runtime.keys import index_keys
 from fastvec._runtime.modelfile import ModelFile, is_model_file, read_model, write_model
 from fastvec._runtime.options import whole
 from fastvec._runtime.reading import FilePath, display_name, open_input
@@ -26,12 +27,7 @@ class Vectors:
         self.matrix: NDArray[np.float32] = np.ascontiguousarray(matrix, np.float32)
         if self.matrix.ndim != 2 or len(self.matrix) != len(self.keys) or not self.matrix.shape[1]:
             raise InputError(f"{len(self.keys)} keys need a matrix with a row each, not shape {self.matrix.shape}")
-        if not all(isinstance(key, str) for key in self.keys):
-            raise InputError("keys must be strings")
-        self._rows = {key: row for row, key in enumerate(self.keys)}
-        if len(self._rows) < len(self.keys):
-            repeated = next(key for row, key in enumerate(self.keys) if self._rows[key] != row)
-            raise InputError(f"the key {repeated!r} appears more than once")
+        self._rows = index_keys(self.keys)
         self._require_finite()
 
     @property
@@ -117,6 +113,8 @@ class Vectors:
         if not os.path.isfile(path):
             raise InputError(f"{display_name(path)} is a model file, which cannot be read from a pipe")
         with read_model(path) as file:
+            if not file.has("vectors"):
+                raise InputError(f"{path} holds {file.kind}, not vectors; open it with fastvec.load")
             return cls._restore(file)
 
     @classmethod

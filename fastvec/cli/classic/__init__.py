@@ -1,3 +1,9 @@
 """Stand-ins for the original C tools, with their flags, defaults and files. Each is a module with a TOOL."""
 
-TOOLS = {"word2vec": "the original word2vec tool, with its flags"}
+TOOLS = {
+    "word2vec": "the original word2vec tool, with its flags",
+    "vocab_count": "the original GloVe tool that counts words",
+    "cooccur": "the original GloVe tool that counts pairs",
+    "shuffle": "the original GloVe tool that shuffles records",
+    "glove": "the original GloVe tool that trains",
+}

@@ -1,12 +1,18 @@
 """The originals' command lines: `-name value` pairs in any order."""
 
+import os
+import secrets
+import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import NamedTuple
 
 from fastvec._runtime.errors import FastvecError, OptionError
+from fastvec._runtime.options import MIN_MEMORY, real
+from fastvec._runtime.progress import Progress
 
 
 class Flag(NamedTuple):
@@ -17,16 +23,22 @@ class Flag(NamedTuple):
     option: str = ""  # the library's name for it, if that differs
 
 
+VERBOSE = Flag("verbose", int, 2, "0 shows no progress")
+VOCAB_FILE = Flag("vocab-file", str, "vocab.txt", "words and counts, as vocab_count writes them")
+SEED = Flag("seed", int, 0, "0 picks a new one each time")
+
+
 @dataclass
 class Tool:
     name: str
     flags: list[Flag]
     example: str
     run: Callable[[SimpleNamespace], None]
-    needs_arguments: bool = True
+    filter: bool = False  # reads standard input, and so can run without arguments
 
     def main(self, arguments: list[str]) -> None:
-        if arguments[:1] in (["-h"], ["-help"], ["--help"]) or (self.needs_arguments and not arguments):
+        idle = not arguments and (not self.filter or os.isatty(0))
+        if idle or arguments[:1] in (["-h"], ["-help"], ["--help"]):
             self._print_help()
             return
         try:
@@ -59,6 +71,26 @@ class Tool:
         for flag in self.flags:
             print(f"  -{flag.name:<19} {flag.help}" + ("" if flag.default is None else f" (default: {flag.default})"))
         print(f"\nexample: fastvec {self.name} {self.example}")
+
+
+def gigabytes(amount: float) -> int:
+    return max(int(real("memory", amount, below=2**30) * 2**30), MIN_MEMORY)
+
+
+def choose_seed(seed: int, progress: Progress) -> int:
+    chosen = seed % 2**63 or 1 + secrets.randbelow(2**31 - 1)
+    progress.note(f"Using random seed {chosen}")
+    return chosen
+
+
+@contextmanager
+def temporary_files_beside(name: str) -> Iterator[None]:
+    """Pipelines name the originals' temporary files in order to put them on a disk with room."""
+    former, tempfile.tempdir = tempfile.tempdir, os.path.dirname(os.path.abspath(name))
+    try:
+        yield
+    finally:
+        tempfile.tempdir = former
 
 
 def _convert(flag: Flag, value: str) -> object:

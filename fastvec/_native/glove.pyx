@@ -1,0 +1,49 @@
+"""GloVe's training loop."""
+
+from libc.stdint cimport uint32_t
+
+from fastvec._native.common cimport FV_LINE_FLOATS, fv_cell, require
+from fastvec._native.simd cimport fv_glove, fv_glove_cell, fv_kernels, kernels
+
+cdef extern from "embed/glove.h" nogil:
+    double fv_glove_prepare(fv_cell *, size_t, const uint32_t *, uint32_t, double, double, double *)
+
+
+cdef uint32_t highest_id(const fv_cell[::1] cells) noexcept:
+    cdef uint32_t highest = 0
+    cdef Py_ssize_t k
+    with nogil:
+        for k in range(cells.shape[0]):
+            highest = max(highest, cells[k].row, cells[k].column)
+    return highest
+
+
+def prepare(
+    fv_cell[::1] cells not None, const uint32_t[::1] slots not None, uint32_t context_offset, double x_max, double alpha
+):
+    cdef double weight = 0
+    require(highest_id(cells) < slots.shape[0], "an id lies outside the vocabulary")
+    with nogil:
+        cost = fv_glove_prepare(&cells[0], cells.shape[0], &slots[0], context_offset, x_max, alpha, &weight)
+    return cost, weight
+
+
+cdef class Trainer:
+    cdef const fv_kernels *kernels
+    cdef fv_glove model
+    cdef float[:, ::1] rows, biases
+
+    def __init__(
+        self, str isa, float[:, ::1] rows not None, float[:, ::1] biases not None, size_t dim, float rate, float clip
+    ):
+        cdef size_t stride = rows.shape[1] // 2
+        require(rows.shape[1] % (2 * FV_LINE_FLOATS) == 0 and 0 < dim <= stride, "rows must be padded")
+        require(biases.shape[0] == rows.shape[0] and biases.shape[1] == 2, "each row needs a bias and its sum")
+        self.kernels, self.rows, self.biases = kernels(isa), rows, biases
+        self.model = fv_glove(&rows[0, 0], &biases[0, 0], dim, stride, rate, clip)
+
+    def train(self, const fv_cell[::1] cells not None):
+        require(highest_id(cells) < self.rows.shape[0], "a cell lies outside the parameters")
+        with nogil:
+            cost = self.kernels.glove_train(&self.model, <const fv_glove_cell *> &cells[0], cells.shape[0])
+        return cost

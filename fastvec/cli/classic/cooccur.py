@@ -1,0 +1,55 @@
+"""`fastvec cooccur`: a stand-in for GloVe's tool."""
+
+from contextlib import closing
+from types import SimpleNamespace
+
+from fastvec._runtime.errors import InputError
+from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.options import MAX_WINDOW, whole
+from fastvec._runtime.output import standard_output
+from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import STDIN
+from fastvec.cli.classic.tool import VERBOSE, VOCAB_FILE, Flag, Tool, gigabytes, temporary_files_beside
+from fastvec.corpus.cells import CellCounter, Window
+from fastvec.corpus.encoded import count_corpus
+from fastvec.corpus.records import write_records
+from fastvec.corpus.sources import OriginalText
+from fastvec.corpus.vocabulary import Vocabulary
+
+
+def run(flags: SimpleNamespace) -> None:
+    size, memory = whole("window_size", flags.window_size, 1, MAX_WINDOW), gigabytes(flags.memory)
+    # Without symmetry the original puts the earlier word first, so a row counts the words after it.
+    window = Window(size if flags.symmetric else 0, size, "harmonic" if flags.distance_weighting else "flat")
+    vocabulary, progress = Vocabulary.read(flags.vocab_file), Progress(flags.verbose > 0)
+    written = 0
+    with temporary_files_beside(flags.overflow_file):
+        with count_corpus(OriginalText([STDIN]).source(), usable_cores(), progress) as counted:
+            corpus = counted.encode(vocabulary)
+        counter = CellCounter(corpus, window, memory, usable_cores())
+        with standard_output() as output, closing(counter.cells(progress)) as blocks:
+            for cells in blocks:
+                write_records(output, cells)
+                written += len(cells)
+    if not written:
+        raise InputError("no two words of the vocabulary co-occur in standard input; put each sentence on one line")
+    progress.note(f"Wrote {written} records.")
+
+
+TOOL = Tool(
+    "cooccur",
+    [
+        VOCAB_FILE,
+        Flag("window-size", int, 15, "farthest context word"),
+        Flag("symmetric", int, 1, "0 counts a pair only as (earlier word, later word)"),
+        Flag("distance-weighting", int, 1, "1 counts a pair at distance d as 1/d, 0 as 1"),
+        Flag("memory", float, 3.0, "budget in gigabytes"),
+        Flag("overflow-file", str, "overflow", "temporary files go in this name's folder"),
+        Flag("max-product", int, None, "accepted, and has no effect: -memory sets all sizes"),
+        Flag("overflow-length", int, None, "accepted, and has no effect"),
+        VERBOSE,
+    ],
+    "-vocab-file vocab.txt -window-size 10 < corpus.txt > cooccurrence.bin",
+    run,
+    filter=True,
+)

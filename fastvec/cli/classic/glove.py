@@ -1,0 +1,102 @@
+"""`fastvec glove`: a stand-in for GloVe's trainer."""
+
+import sys
+import time
+from contextlib import closing
+from itertools import count
+from types import SimpleNamespace
+
+import numpy as np
+
+from fastvec._runtime.options import whole
+from fastvec._runtime.output import check_output
+from fastvec._runtime.progress import Progress
+from fastvec.cli.classic.glove_files import ParameterFiles, read_parameters
+from fastvec.cli.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
+from fastvec.corpus.records import read_records
+from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.embeddings.glove import GloVe
+
+
+def run(flags: SimpleNamespace) -> None:
+    progress = Progress(flags.verbose > 0)
+    model = _build_model(flags, progress)
+    every = whole("checkpoint_every", flags.checkpoint_every, 0)
+    words = Vocabulary.read(flags.vocab_file).words
+    files = ParameterFiles(
+        words,
+        flags.save_file,
+        flags.gradsq_file or ("gradsq" if flags.save_gradsq else None),
+        whole("binary", flags.binary, 0, 2),
+        whole("model", flags.model, 0, 3),
+        bool(flags.write_header),
+    )
+    for path in files.paths():
+        check_output(path, [flags.vocab_file, flags.input_file])
+    shape = (2 * len(words), model.dim + 1)
+    parameters = read_parameters(flags.init_param_file, shape, -np.inf) if flags.load_init_param else None
+    sums = read_parameters(flags.init_gradsq_file, shape, 0) if flags.load_init_gradsq else None
+    epochs = count(1)
+
+    def after_epoch(loss: float) -> bool:
+        epoch = next(epochs)
+        print(f"{time.strftime('%x - %I:%M.%S%p')}, iter: {epoch:03d}, cost: {loss:f}", file=sys.stderr)
+        if every and epoch % every == 0:
+            training.check(loss)
+            files.save(training, epoch)
+        return False
+
+    with closing(model._new_run(len(words), gigabytes(flags.memory))) as training:
+        training.load_cells(read_records(flags.input_file, len(words)), progress)
+        progress.note(f"Read {training.cell_count} lines.\nvector size: {model.dim}\nvocab size: {len(words)}")
+        training.start(parameters, sums)
+        if flags.save_init_param:
+            files.save(training, 0)
+        training.train(Progress(False), after_epoch)
+    files.save(training)
+
+
+def _build_model(flags: SimpleNamespace, progress: Progress) -> GloVe:
+    return GloVe(
+        dim=flags.vector_size,
+        epochs=flags.iter,
+        threads=flags.threads,
+        rate=flags.eta,
+        alpha=flags.alpha,
+        x_max=flags.x_max,
+        clip=flags.grad_clip,
+        seed=choose_seed(flags.seed, progress),
+    )
+
+
+TOOL = Tool(
+    "glove",
+    [
+        Flag("input-file", str, "cooccurrence.shuf.bin", "the records, shuffled or not"),
+        VOCAB_FILE,
+        Flag("save-file", str, "vectors", "the output's name, before .txt or .bin"),
+        Flag("vector-size", int, 50, "numbers in a vector", "dim"),
+        Flag("iter", int, 25, "passes over the records", "epochs"),
+        Flag("threads", int, 8, "threads to train on"),
+        Flag("eta", float, 0.05, "learning rate", "rate"),
+        Flag("alpha", float, 0.75, "power of the weighting function"),
+        Flag("x-max", float, 100.0, "the count from which a record has full weight"),
+        Flag("grad-clip", float, 100.0, "bound on each component of a gradient", "clip"),
+        Flag("binary", int, 0, "0 writes text, 1 binary, 2 both"),
+        Flag("model", int, 2, "text rows: 0 all parameters, 1 word vector, 2 word + context, 3 word then context"),
+        Flag("write-header", int, 0, "1 starts the text with its rows and width"),
+        Flag("checkpoint-every", int, 0, "also save after every so many passes"),
+        Flag("save-gradsq", int, 0, "1 also saves AdaGrad's sums"),
+        Flag("gradsq-file", str, None, "their name; giving one turns saving on (default: gradsq)"),
+        Flag("save-init-param", int, 0, "1 saves the starting parameters"),
+        Flag("load-init-param", int, 0, "1 starts from -init-param-file"),
+        Flag("init-param-file", str, "vectors.000.bin", "starting parameters"),
+        Flag("load-init-gradsq", int, 0, "1 starts AdaGrad's sums from -init-gradsq-file"),
+        Flag("init-gradsq-file", str, "gradsq.000.bin", "starting sums"),
+        Flag("memory", float, 2.0, "gigabytes of records to hold in memory; the rest are streamed from disk"),
+        SEED,
+        VERBOSE,
+    ],
+    "-input-file cooccurrence.shuf.bin -vocab-file vocab.txt -save-file vectors -x-max 10",
+    run,
+)

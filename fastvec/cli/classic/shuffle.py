@@ -1,0 +1,44 @@
+"""`fastvec shuffle`: a stand-in for GloVe's tool."""
+
+from contextlib import closing
+from types import SimpleNamespace
+
+from fastvec._native.cells import CELL
+from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.options import MIN_MEMORY, whole
+from fastvec._runtime.output import standard_output
+from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import STDIN
+from fastvec.cli.classic.tool import SEED, VERBOSE, Flag, Tool, choose_seed, gigabytes, temporary_files_beside
+from fastvec.corpus.piles import Piles
+from fastvec.corpus.records import read_records, write_records
+
+STRIPES = 16
+
+
+def run(flags: SimpleNamespace) -> None:
+    memory, progress = gigabytes(flags.memory), Progress(flags.verbose > 0)
+    if flags.array_size is not None:
+        memory = max(whole("array_size", flags.array_size, 1) * CELL.itemsize, MIN_MEMORY)
+    piles = Piles(STRIPES, memory, min(usable_cores(), 2), choose_seed(flags.seed, progress), at_random=True)
+    with temporary_files_beside(flags.temp_file), closing(piles):
+        piles.deal(read_records(STDIN))
+        with standard_output() as output, closing(piles.shuffled()) as hands:
+            for cells in hands:
+                write_records(output, cells)
+    progress.note(f"Shuffled {piles.size} records.")
+
+
+TOOL = Tool(
+    "shuffle",
+    [
+        Flag("memory", float, 2.0, "budget in gigabytes"),
+        Flag("array-size", int, None, "the budget in records, in place of -memory"),
+        Flag("temp-file", str, "temp_shuffle", "temporary files go in this name's folder"),
+        SEED,
+        VERBOSE,
+    ],
+    "-memory 4 < cooccurrence.bin > cooccurrence.shuf.bin",
+    run,
+    filter=True,
+)

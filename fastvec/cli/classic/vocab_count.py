@@ -1,0 +1,43 @@
+"""`fastvec vocab_count`: a stand-in for GloVe's tool."""
+
+from types import SimpleNamespace
+
+from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.options import whole
+from fastvec._runtime.output import standard_output
+from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import STDIN
+from fastvec.cli.classic.tool import VERBOSE, Flag, Tool
+from fastvec.corpus.encoded import count_corpus
+from fastvec.corpus.sources import OriginalText
+from fastvec.corpus.vocabulary import Vocabulary
+
+_AS_SIGNED = bytes(byte ^ 0x80 for byte in range(256))
+
+
+def run(flags: SimpleNamespace) -> None:
+    most, progress = whole("max_vocab", flags.max_vocab, 0), Progress(flags.verbose > 0)
+    with count_corpus(OriginalText([STDIN]).source(), usable_cores(), progress, spooled=False) as counted:
+        entries = sorted(counted.vocabulary(flags.min_count).entries(), key=_original_rank)
+    vocabulary = Vocabulary.of(entries[: most or None])
+    with standard_output() as output:
+        output.write(vocabulary.to_bytes())
+    progress.note(f"Using vocabulary of size {len(vocabulary)}.")
+
+
+def _original_rank(entry: tuple[str, int]) -> tuple[int, bytes]:
+    """The original breaks ties by comparing C strings, whose characters are signed on x86."""
+    return -entry[1], (entry[0].encode("utf-8", "surrogateescape") + b"\0").translate(_AS_SIGNED)
+
+
+TOOL = Tool(
+    "vocab_count",
+    [
+        Flag("min-count", int, 1, "leave out rarer words"),
+        Flag("max-vocab", int, 0, "keep only this many of the most frequent words, or 0 for all"),
+        VERBOSE,
+    ],
+    "-min-count 5 < corpus.txt > vocab.txt",
+    run,
+    filter=True,
+)

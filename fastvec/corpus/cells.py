@@ -1,0 +1,169 @@
+"""The co-occurrence engine: an encoded corpus in, the matrix's cells out in order, within a memory budget."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import count, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._native.cells import CELL, Segment, merge
+from fastvec._runtime import options
+from fastvec._runtime.progress import Progress
+from fastvec._runtime.scratch import ScratchFile
+from fastvec._runtime.workers import map_in_order
+from fastvec.corpus.encoded import EncodedCorpus
+
+Cells = NDArray[np.void]
+CellStream = Generator[Cells, None, None]
+
+WEIGHTINGS: dict[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
+    "harmonic": lambda distances: 1 / distances,
+    "flat": np.ones_like,
+    "ramp": lambda distances: distances[::-1].copy(),
+}
+RUNS_PER_MERGE = 8
+
+_SEGMENT_BYTES_PER_TOKEN = 8  # its id, and its place in the index
+# These keep each step well under a second, so that Ctrl-C is prompt.
+_MOST_SEGMENT_TOKENS = 1 << 26
+_MOST_SEGMENT_PAIRS = 1 << 31
+_PAIRS_PER_CELL_OF_WORK = 32
+_MOST_BLOCK_CELLS = 1 << 18
+
+
+@dataclass
+class Window:
+    """Row w of the matrix counts the words up to `left` places before w and `right` places after it."""
+
+    left: int
+    right: int
+    weighting: str
+
+    @classmethod
+    def checked(cls, window: object, weighting: object, left_only: object) -> "Window":
+        size = options.whole("window", window, 1, options.MAX_WINDOW)
+        right = 0 if options.switch("left_only", left_only) else size
+        return cls(size, right, options.choice("weighting", weighting, WEIGHTINGS))
+
+    def weights(self) -> NDArray[np.float64]:
+        return WEIGHTINGS[self.weighting](np.arange(1.0, max(self.left, self.right) + 1))
+
+
+@dataclass
+class _Run:
+    """Sorted cells in a temporary file. Row r lies at the cells from starts[r] up to starts[r + 1]."""
+
+    file: ScratchFile
+    starts: NDArray[np.int64]
+
+
+class CellCounter:
+    """Counts the corpus in segments that fit the budget. One segment's cells are the result. Those of several are
+    spilled as sorted runs and merged, eight at a time, in one temporary file for each stage."""
+
+    def __init__(
+        self, corpus: EncodedCorpus, window: Window, memory: int, threads: int, columns: int | None = None
+    ) -> None:
+        self._corpus, self._window, self._words = corpus, window, len(corpus.vocabulary)
+        self._columns = min(columns or self._words, self._words)
+        # An eighth of the budget is for blocks of cells: two for each thread, and two on their way out.
+        blocks = memory // 8 // CELL.itemsize
+        self._block_cells = max(min(blocks // (2 * threads + 2), _MOST_BLOCK_CELLS), self._words)
+        self._threads = max(min(threads, blocks // self._block_cells // 2), min(threads, 2))
+        affordable = (memory - memory // 8) // _SEGMENT_BYTES_PER_TOKEN
+        pairs = _MOST_SEGMENT_PAIRS // (window.left + window.right)
+        self._segment_tokens = min(affordable, pairs, _MOST_SEGMENT_TOKENS, len(corpus.ids))
+        self.peak_bytes = memory // 8 + self._segment_tokens * _SEGMENT_BYTES_PER_TOKEN
+
+    def cells(self, progress: Progress) -> CellStream:
+        """Blocks of whole rows, in order of row and then column. Close the stream when leaving it early."""
+        length = len(self._corpus.ids)
+        with progress.bar("counting pairs", "words", self._corpus.tokens) as advance, ExitStack() as files:
+
+            def count_segment(start: int) -> CellStream:
+                stop = min(start + self._segment_tokens, length)
+                for cells, occurrences in self._count(start, stop):
+                    advance(occurrences)
+                    yield cells
+
+            if self._segment_tokens == length:
+                yield from count_segment(0)
+                return
+            stages: list[tuple[ScratchFile, list[_Run]]] = []
+            for start in range(0, length, self._segment_tokens):
+                blocks = count_segment(start)
+                for stage in count():
+                    if stage == len(stages):
+                        stages.append((files.enter_context(closing(ScratchFile())), []))
+                    file, runs = stages[stage]
+                    runs.append(self._spill(blocks, file))
+                    if len(runs) < RUNS_PER_MERGE:
+                        break
+                    blocks = self._merge_and_clear(file, runs)
+            yield from self._merge([run for _, runs in stages for run in runs])
+
+    def _count(self, start: int, stop: int) -> Iterator[tuple[Cells, int]]:
+        window, first = self._window, max(start - self._window.left, 0)
+        segment = Segment(
+            self._corpus.ids[first : stop + window.right],
+            start - first,
+            stop - first,
+            self._words,
+            weights=window.weights(),
+            left=window.left,
+            right=window.right,
+            columns=self._columns,
+        )
+        work = segment.occurrences * (window.left + window.right) // _PAIRS_PER_CELL_OF_WORK
+        yield from map_in_order(
+            lambda rows: (segment.count(*rows), int(segment.occurrences[slice(*rows)].sum())),
+            self._row_ranges(np.maximum(segment.most_cells, work)),
+            self._threads,
+        )
+        self._corpus.release(first, stop)
+
+    def _spill(self, blocks: CellStream, file: ScratchFile) -> _Run:
+        lengths = np.zeros(self._words + 1, np.int64)
+        lengths[0] = file.size // CELL.itemsize
+        with closing(blocks):
+            for cells in blocks:
+                file.append(cells)
+                add_row_lengths(lengths[1:], cells)
+        return _Run(file, np.cumsum(lengths))
+
+    def _merge_and_clear(self, file: ScratchFile, runs: list[_Run]) -> CellStream:
+        yield from self._merge(runs)
+        runs.clear()
+        file.truncate(0)
+
+    def _merge(self, runs: list[_Run]) -> CellStream:
+        def merge_rows(rows: tuple[int, int]) -> Cells:
+            lengths = [int(run.starts[rows[1]] - run.starts[rows[0]]) for run in runs]
+            joined = np.empty(sum(lengths), CELL)
+            for run, part in zip(runs, np.split(joined, np.cumsum(lengths[:-1], dtype=int)), strict=True):
+                run.file.read_into(int(run.starts[rows[0]]) * CELL.itemsize, part)
+            return merge(joined, lengths, self._columns)
+
+        sizes = np.diff(sum(run.starts for run in runs))
+        return map_in_order(merge_rows, self._row_ranges(sizes), self._threads)
+
+    def _row_ranges(self, sizes: NDArray[np.int64]) -> Iterable[tuple[int, int]]:
+        """Neighbouring rows whose sizes add up to about one block."""
+        blocks = np.cumsum(sizes) // self._block_cells
+        return pairwise([0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), self._words])
+
+
+def add_row_lengths(lengths: NDArray[np.int64], cells: Cells) -> None:
+    """Adds to each row's entry the number of these sorted cells that lie in it."""
+    if len(cells):
+        rows = cells["row"]
+        first, last = int(rows[0]), int(rows[-1]) + 1
+        lengths[first:last] += np.diff(np.searchsorted(rows, np.arange(first, last + 1, dtype=np.uint32)))
+
+
+def first_bad_count(counts: NDArray[np.float64]) -> int | None:
+    """The index of the first count that is negative or not finite."""
+    good = (counts >= 0) & (counts < np.inf)
+    return None if good.all() else int(good.argmin())

@@ -77,6 +77,10 @@ class Bench:
         return run
 
 
+def in_sequence(runs: Sequence[Run]) -> Run:
+    return Run(sum(run.seconds for run in runs), max(run.peak_mb for run in runs))
+
+
 def new_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("corpus", type=Path, help="a text file; a compressed one is unpacked before timing")

@@ -41,19 +41,8 @@ def gensim(job: Job) -> list[object]:
 
 
 def defaults(job: Job) -> list[object]:
-    return [
-        *FASTVEC,
-        "train",
-        job.corpus,
-        "-o",
-        job.output,
-        "--dim",
-        job.dim,
-        "--threads",
-        job.threads,
-        "--seed",
-        job.seed,
-    ]
+    common = ["--dim", job.dim, "--threads", job.threads, "--seed", job.seed]
+    return [*FASTVEC, "train", job.corpus, "-o", job.output, *common]
 
 
 def train(job: Job) -> list[object]:

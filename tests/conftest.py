@@ -41,6 +41,16 @@ def sentences():
 
 
 @pytest.fixture(scope="session")
+def mixed_sentences(sentences):
+    """A tenth of the words stray from their topic. GloVe skips empty cells, so only these set topics apart."""
+    random = np.random.default_rng(0)
+    return [
+        [f"t{random.integers(TOPICS)}{word[2:]}" if random.random() < 0.1 else word for word in line]
+        for line in sentences
+    ]
+
+
+@pytest.fixture(scope="session")
 def text(sentences):
     return "".join(" ".join(sentence) + "\n" for sentence in sentences)
 

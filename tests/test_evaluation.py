@@ -47,8 +47,9 @@ def test_the_limit_applies_to_questions_and_answers(file):
         "".join('"' + line.replace("\t", '";"') + '"\n' for line in PAIRS.splitlines()),
         "word1\tword2\tSimLex999\tPOS\n" + PAIRS.replace("\n", "\tN\n"),
         gzip.compress(PAIRS.encode(), mtime=0),
+        PAIRS.replace("\t", ";").replace(".", ","),
     ],
-    ids=["plain", "windows", "spaces", "csv", "quoted", "more-columns", "gz"],
+    ids=["plain", "windows", "spaces", "csv", "quoted", "more-columns", "gz", "decimal-comma"],
 )
 def test_pairs_as_people_save_them(file, content):
     result = evaluate(VECTORS, file(content))
@@ -70,6 +71,7 @@ def test_analogies_as_a_table(file):
         ("a b 1\nc d nan\n", "line 2"),
         ("a b c d\ne f g\n", "line 2: expected 4 fields"),
         ("1,a,b,7.5\n", "line 1.*header"),
+        ("a,b,7.5,noun\n", "line 1.*header"),
     ],
 )
 def test_bad_sets_are_explained(file, content, message):

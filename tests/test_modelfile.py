@@ -18,6 +18,20 @@ def test_a_version_1_word2vec_file_opens():
     assert topic_purity(model.vectors) > 0.98
 
 
+@pytest.mark.parametrize(("name", "kind"), [("glove", fastvec.GloVe), ("counts", fastvec.CountModel)])
+def test_other_version_1_models_open(name, kind):
+    model = fastvec.load(STORED / f"{name}-v1.safetensors")
+    assert (type(model), model.window, model.vectors.matrix.shape) == (kind, 3, (96, 8))
+    assert topic_purity(model.vectors) > 0.9
+
+
+def test_a_version_1_matrix_opens(sentences):
+    stored = fastvec.load(STORED / "cooccurrences-v1.safetensors")
+    counted = fastvec.Cooccurrences.count(sentences, window=3, progress=False)
+    assert stored.keys == counted.keys
+    np.testing.assert_allclose(stored.matrix.toarray(), counted.matrix.toarray())
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import fastvec
@@ -20,10 +21,11 @@ def test_compressed_standard_input(text, tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_stops_an_epoch_that_would_last_minutes(corpus, tmp_path, number):
-    slow = ["--dim", 3000, "--negative", 1000, "--sample", 0, "--threads", 4]
+@pytest.mark.parametrize("model", [["--negative", 1000, "--sample", 0], ["--model", "glove", "--window", 100]])
+def test_a_signal_stops_a_long_epoch(wide_corpus, tmp_path, number, model):
+    slow = ["--dim", 10_000, "--threads", 4, *model]
     with subprocess.Popen(
-        command("train", corpus, "-o", tmp_path / "v.bin", *slow),
+        command("train", wide_corpus, "-o", tmp_path / "v.bin", *slow),
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
@@ -69,3 +71,37 @@ def test_help_does_not_import_numpy():
     done = subprocess.run([sys.executable, "-X", "importtime", "-m", "fastvec", "--help"], capture_output=True)
     assert b"train" in done.stdout
     assert b"numpy" not in done.stderr
+
+
+@pytest.fixture
+def wide_corpus(tmp_path):
+    """About a million cells, in a spool that takes a dozen segments at the smallest budget."""
+    lines = np.random.default_rng(0).integers(1000, size=(15_000, 100))
+    np.savetxt(tmp_path / "corpus.txt", lines, "%d")
+    return tmp_path / "corpus.txt"
+
+
+@pytest.mark.parametrize(("limit", "value", "said"), [("NOFILE", 12, b""), ("FSIZE", 10**7, b"temporary file")])
+def test_spilling_needs_few_files_and_leaves_none(wide_corpus, tmp_path, limit, value, said):
+    options = "--model", "glove", "--memory", "1M", "--window", 2, "--dim", 4, "--epochs", 1, "-q"
+    done = run_process(
+        *("train", wide_corpus, "-o", tmp_path / "v.bin", *options),
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: resource.setrlimit(getattr(resource, f"RLIMIT_{limit}"), (value, value)),
+    )
+    assert done.returncode == done.stderr.count(b"\n") == bool(said)
+    assert said in done.stderr
+    assert sorted(os.listdir(tmp_path)) == ["corpus.txt"] + ["v.bin"] * (not said)
+
+
+def test_a_filter_takes_back_its_output_when_the_disk_fills(tmp_path):
+    with open(tmp_path / "vocab.txt", "wb") as output:
+        done = subprocess.run(
+            command("vocab_count"),
+            input=" ".join(map(str, range(5000))).encode(),
+            stdout=output,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+    assert (done.returncode, (tmp_path / "vocab.txt").read_bytes()) == (1, b"")
+    assert b"standard output: Cannot write" in done.stderr

@@ -90,6 +90,7 @@ def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
     ("content", "message"),
     [
         ("", "is empty"),
+        ("a 1 2\rb 3 4\r", "lone CR"),
         ("0 3\n", "no vectors"),
         ("plain prose, with no numbers", "line 1: not a vector file"),
         ("2 3\na 1\nb 1 2 3\n", "line 2: expected a key and 3 numbers"),

@@ -6,6 +6,7 @@ import pytest
 
 import fastvec
 from fastvec import InputError, OptionError, TrainingError, Word2Vec
+from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.word2vec_run import keep_thresholds
 from tests.conftest import topic_purity
 
@@ -45,7 +46,7 @@ def test_the_end_of_a_long_line_is_trained(sentences):
 
 
 def test_subsampling_follows_the_original_formula():
-    kept = keep_thresholds(np.array([9000, 990, 10]), 1e-3) / 2**32
+    kept = keep_thresholds(Vocabulary.of([("a", 9000), ("b", 990), ("c", 10)]), 1e-3) / 2**32
     np.testing.assert_allclose(kept, [(1 / 900) ** 0.5 + 1 / 900, (1 / 99) ** 0.5 + 1 / 99, 1], rtol=1e-6)
 
 

@@ -52,17 +52,24 @@ def _print_neighbours(found: list[tuple[str, float]], as_json: bool) -> None:
             print(f"{word}\t{cosine:.4f}")
 
 
-def _info(arguments: argparse.Namespace) -> None:
+def _describe(path: str) -> dict[str, Any]:
     from fastvec._runtime.modelfile import is_model_file, read_model
 
-    vectors = fastvec.Vectors.load(arguments.vectors)
-    facts: dict[str, Any] = {"kind": "vectors", "words": len(vectors), "dim": vectors.dim, "first": vectors.keys[:10]}
-    if os.path.isfile(arguments.vectors):
-        with open(arguments.vectors, "rb") as file:
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
             is_model = is_model_file(file.read(9))
         if is_model:
-            with read_model(arguments.vectors) as model:
-                facts |= {"kind": model.kind, "format_version": model.version, **model.details}
+            with read_model(path) as model:
+                keys = model.keys()
+                dim = {"dim": fastvec.Vectors._restore(model).dim} if model.has("vectors") else {}
+                facts = {"kind": model.kind, "words": len(keys), **dim, "first": keys[:10]}
+                return facts | {"format_version": model.version, **model.details}
+    vectors = fastvec.Vectors.load(path)
+    return {"kind": "vectors", "words": len(vectors), "dim": vectors.dim, "first": vectors.keys[:10]}
+
+
+def _info(arguments: argparse.Namespace) -> None:
+    facts = _describe(arguments.vectors)
     if arguments.json:
         print_json(facts)
         return

@@ -30,6 +30,7 @@ def register(commands: Commands) -> None:
     add("--epochs", type=int, metavar="N", help="passes over the corpus (default: 8; glove: 15)")
     add("--min-count", type=int, metavar="N", help="leave out rarer words (default: 5)")
     add("--rate", type=float, help="first learning rate (default: 0.03 for skipgram, otherwise 0.05)")
+    add("--sample", type=float, help="thin out words above this share; not for glove (default: 2e-4; ppmi: 1e-4)")
     add("--threads", type=int, metavar="N", help="(default: -1, every core that the process may use)")
     add("--seed", type=int, metavar="N", help="with one thread, a seed repeats exactly (default: 1)")
     add("--encoding", help="of the corpus (default: utf-8)")
@@ -39,7 +40,6 @@ def register(commands: Commands) -> None:
     add = parser.add_argument_group("skip-gram and CBOW").add_argument
     add("--negative", type=int, metavar="N", help="negative samples, or 0 for none (default: 5)")
     add("--hs", action="store_true", help="add hierarchical softmax; with --negative 0, use it alone")
-    add("--sample", type=float, help="subsample words above this share of the corpus; 0 keeps all (default: 2e-4)")
 
     add = parser.add_argument_group("GloVe and the count models").add_argument
     add(

@@ -44,6 +44,19 @@ class EncodedCorpus:
             last = -(-stop * _ID_BYTES // _PAGE_TABLE_BYTES) * _PAGE_TABLE_BYTES
             self._mapping.madvise(mmap.MADV_DONTNEED, first, last - first)
 
+    def subsampled(self, sample: float, seed: int) -> "EncodedCorpus":
+        """A copy in which frequent words are thinned out once, as word2vec does anew in every epoch."""
+        chances, random = np.append(self.vocabulary.keep_chances(sample), 1), np.random.default_rng(seed)
+        tokens = 0
+        with closing(ScratchFile()) as spool:
+            for start in range(0, len(self.ids), _RENUMBER_IDS):
+                ids = self.ids[start : start + _RENUMBER_IDS]
+                kept = ids[random.random(len(ids)) < chances.take(ids, mode="clip")]
+                spool.append(kept)
+                tokens += int((kept != LINE_END).sum())
+                self.release(start, start + len(ids))
+            return EncodedCorpus(self.vocabulary, tokens, spool.map())
+
 
 class CountedCorpus:
     """A corpus after its one reading. Every distinct token has a provisional id, and the spool holds those ids."""

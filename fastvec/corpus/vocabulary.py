@@ -47,6 +47,13 @@ class Vocabulary:
     def entries(self) -> Iterator[tuple[str, int]]:
         return zip(self.words, self.counts.tolist(), strict=True)
 
+    def keep_chances(self, sample: float) -> NDArray[np.float64]:
+        """Subsampling as in word2vec.c: with r = sample * total / count, a word is kept with chance sqrt(r) + r."""
+        if not sample:
+            return np.ones(len(self))
+        ratio = sample * self.counts.sum(dtype=np.float64) / np.maximum(self.counts, 1)
+        return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
+
     def to_bytes(self) -> bytes:
         return "".join(f"{word} {count}\n" for word, count in self.entries()).encode("utf-8", "surrogateescape")
 

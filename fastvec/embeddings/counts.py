@@ -23,6 +23,8 @@ from fastvec.vectors.vectors import unit_rows
 
 TRANSFORMS = {"log": count_weights.log, "root": count_weights.root, "plain": count_weights.plain}
 HPCA_CONTEXT_SHARE = 1e-5
+# A recipe's own subsampling spares words up to this count, since a small corpus has no text to spare.
+UNSAMPLED_COUNT = 2000
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,18 @@ class Recipe:
     contexts: int | None = None
     power: float | None = None
     transform: str | None = None
+    sample: float | None = 0
 
 
 RECIPES = {
-    "lsa": Recipe(count_weights.log_entropy, power=1),
+    "lsa": Recipe(count_weights.log_entropy, power=1, sample=None),
     "hal": Recipe(None, 10, "ramp", True),
     "coals": Recipe(count_weights.correlation, 4, "ramp", False, 14_000, 0.5),
     "hpca": Recipe(count_weights.hellinger, 5, "flat", False, 0, 0),
-    "ppmi": Recipe(count_weights.ppmi, 2, "ramp", False, 0, 0.5),
+    "ppmi": Recipe(count_weights.ppmi, 2, "ramp", False, 0, 0.5, sample=1e-4),
     "svd": Recipe(None, 10, "harmonic", False, 10_000, 0.5, "log"),
 }
-_RECIPE_OPTIONS = ("window", "weighting", "left_only", "contexts", "power", "transform")
+_RECIPE_OPTIONS = ("window", "weighting", "left_only", "contexts", "power", "transform", "sample")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -59,6 +62,7 @@ class CountModel(EmbeddingModel):
         contexts: keep only this many of the most frequent words as columns.
         power: the vectors are U * S ** power.
         transform: for "svd", whether to factor the "plain" counts, their "root" or their "log".
+        sample: words above this share of the corpus are subsampled before counting; 0 keeps all.
         memory: the budget for counting. The matrix itself is held in memory.
 
     An option left at None takes the model's own setting.
@@ -71,6 +75,7 @@ class CountModel(EmbeddingModel):
     contexts: int | None = None
     power: float | None = None
     transform: str | None = None
+    sample: float | None = None
     memory: int | str = options.DEFAULT_MEMORY
 
     _kind: ClassVar[str] = "counts"
@@ -111,6 +116,9 @@ class CountModel(EmbeddingModel):
         encoded = self._encode(cast(Corpus, corpus), progress)
         if self.model == "lsa":
             return encoded.vocabulary, word_document_matrix(encoded)
+        if recipe.sample:
+            sample = self.sample or max(recipe.sample, UNSAMPLED_COUNT / encoded.tokens)
+            encoded = encoded.subsampled(sample, self.seed)
         window = Window.checked(recipe.window, recipe.weighting, recipe.left_only)
         columns = self._context_count(encoded.vocabulary.counts, recipe)
         counter = CellCounter(encoded, window, options.size("memory", self.memory), thread_count(self.threads), columns)
@@ -150,6 +158,7 @@ class CountModel(EmbeddingModel):
             "contexts": lambda name, value: options.whole(name, value, 1),
             "power": lambda name, value: options.real(name, value, zero=True, below=2),
             "transform": lambda name, value: options.choice(name, value, TRANSFORMS),
+            "sample": lambda name, value: options.real(name, value, zero=True, below=1),
         }
         for name, check in checks.items():
             if getattr(self, name) is not None:

@@ -80,7 +80,7 @@ class GloVe(EmbeddingModel):
         fitted = Fitted(vocabulary, {}, [])
 
         def after_epoch(loss: float) -> bool:
-            fitted.arrays = _arrays_of(run) if callback else {}
+            fitted.arrays = {"parameters": run.parameters(), "sums": run.sums()} if callback else {}
             return self._end_epoch(fitted, loss, callback)
 
         with closing(self._new_run(len(vocabulary), memory)) as run:
@@ -88,7 +88,7 @@ class GloVe(EmbeddingModel):
             display.note(f"{run.cell_count:,} non-zero cells")
             run.start()
             run.train(display, after_epoch)
-        fitted.arrays = _arrays_of(run)
+        fitted.arrays["parameters"], fitted.arrays["sums"] = run.take_result()
         self._fitted = fitted
         return self
 
@@ -116,7 +116,3 @@ class GloVe(EmbeddingModel):
         self.clip = options.real("clip", self.clip)
         self.combine = options.choice("combine", self.combine, COMBINATIONS)
         self.memory = options.size("memory", self.memory)
-
-
-def _arrays_of(run: GloVeRun) -> Arrays:
-    return {"parameters": run.parameters(), "sums": run.sums()}

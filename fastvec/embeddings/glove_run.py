@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from fastvec._runtime.epochs import Tally, diverged, require_finite, require_mov
 from fastvec._runtime.errors import InputError
 from fastvec._runtime.machine import instruction_set
 from fastvec._runtime.progress import Progress
+from fastvec._runtime.scratch import ScratchFile
 from fastvec.corpus.cells import Cells, CellStream
 from fastvec.corpus.piles import MOST_HAND_CELLS, Page, Piles
 
@@ -120,10 +122,20 @@ class GloVeRun:
             raise diverged(f"the loss rose to {loss:.3g}, from {self._untrained_loss:.3g} before training")
 
     def parameters(self) -> Parameters:
-        return self._gather(0)
+        return self._gather(0, self._slots)
 
     def sums(self) -> Parameters:
-        return self._gather(1)
+        return self._gather(1, self._slots)
+
+    def take_result(self) -> tuple[Parameters, Parameters]:
+        """The parameters and sums, which uses up the run. They pass through a file, so as never to be held twice."""
+        result = np.empty((2, len(self._slots), self.settings.dim + 1), np.float32)
+        with closing(ScratchFile()) as file:
+            for half, block in product((0, 1), row_blocks(*result.shape[1:])):
+                file.append(self._gather(half, self._slots[block]))
+            del self._trainer, self._rows
+            file.read_into(0, result)
+        return result[0], result[1]
 
     def close(self) -> None:
         self._piles.close()
@@ -140,12 +152,12 @@ class GloVeRun:
         cells = sum(page.size for page in hand)
         return Tally(cells, sum(self._trainer.train(self._piles.read(page)) for page in hand), cells)
 
-    def _gather(self, half: int) -> Parameters:
+    def _gather(self, half: int, slots: NDArray[np.uint32]) -> Parameters:
         dim, start = self.settings.dim, half * self._stride
-        gathered = np.empty((len(self._slots), dim + 1), np.float32)
+        gathered = np.empty((len(slots), dim + 1), np.float32)
         for block in row_blocks(*gathered.shape):
-            gathered[block, :dim] = self._rows[self._slots[block], start : start + dim]
-        gathered[:, dim] = self._biases[self._slots, half]
+            gathered[block, :dim] = self._rows[slots[block], start : start + dim]
+        gathered[:, dim] = self._biases[slots, half]
         return gathered
 
     def _fingerprint(self) -> NDArray[np.float32]:

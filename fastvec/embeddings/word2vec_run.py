@@ -15,6 +15,7 @@ from fastvec._runtime.epochs import Tally, diverged, require_finite, require_mov
 from fastvec._runtime.errors import InputError, TrainingError
 from fastvec._runtime.progress import Progress
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.vocabulary import Vocabulary
 
 NOISE_POWER = 0.75
 # The rate would reach zero this many epochs after the end. Short runs score better for not winding down fully.
@@ -53,17 +54,15 @@ class Span(NamedTuple):
     last_rate: float
 
 
-def keep_thresholds(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:
-    """With r = sample * total / count, word2vec.c keeps a word with probability sqrt(r) + r. Scaled to 2**32 - 1."""
-    ratio = sample * counts.sum(dtype=np.float64) / np.maximum(counts, 1) if sample else np.ones(len(counts))
-    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1) * (2**32 - 1), np.uint32)
+def keep_thresholds(vocabulary: Vocabulary, sample: float) -> NDArray[np.uint32]:
+    return (vocabulary.keep_chances(sample) * (2**32 - 1)).astype(np.uint32)
 
 
 class Word2VecRun:
     def __init__(self, corpus: EncodedCorpus, settings: Settings, threads: int, isa: str) -> None:
         self.corpus, self.settings = corpus, settings
         counts = corpus.vocabulary.counts
-        self._keep = keep_thresholds(counts, settings.sample)
+        self._keep = keep_thresholds(corpus.vocabulary, settings.sample)
         self._noise = AliasTable(np.maximum(counts, 1) ** NOISE_POWER) if settings.negative else None
         try:
             self._tree = HuffmanTree(counts) if settings.hs else None

@@ -85,7 +85,8 @@ def _header_layout(fields: list[str]) -> _Layout | None:
 def _plain_layout(fields: list[str]) -> _Layout:
     if len(fields) == 3:
         return _Layout(3, [0, 1], 2)
-    if len(fields) == 4 and (_rating(fields[3]) is None or _rating(fields[1]) is not None):
+    is_number = [_rating(text) is not None for text in fields]
+    if len(fields) == 4 and (is_number[1] or not any(is_number[2:])):
         return _Layout(4, [0, 1, 2, 3])
     raise ValueError("expected four words, two words and a rating, or a header with columns word1, word2 and score")
 
@@ -104,6 +105,7 @@ def _add_row(found: WordSet, fields: list[str], layout: _Layout, section: str) -
 
 def _rating(text: str) -> float | None:
     try:
-        return float(text) if math.isfinite(float(text)) else None
+        rating = float(text.replace(",", "."))  # no rating runs into thousands, so a comma is a decimal mark
     except ValueError:
         return None
+    return rating if math.isfinite(rating) else None

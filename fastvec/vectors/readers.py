@@ -40,6 +40,8 @@ def read_vectors(name: str, start: bytes, stream: IO[bytes]) -> tuple[list[str],
         raise InputError(f"{name} is empty")
     head = io.BytesIO(sample)
     number, first = next((number, line) for number, line in enumerate(head, 1) if line.strip())
+    if re.search(rb"\d ?\r[^\r\n]", first):
+        raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
     rest = chain(head, iter(lambda: stream.readline(MAX_LINE_BYTES), b""))
 
     if header := _HEADER.fullmatch(first):

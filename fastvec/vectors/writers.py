@@ -37,15 +37,20 @@ def choose_format(path: FilePath, format: str | None) -> str:
 
 
 def write_vectors(
-    path: FilePath, keys: Sequence[str], matrix: NDArray[np.float32], format: str, *, six_decimals: bool = False
+    path: FilePath,
+    keys: Sequence[str],
+    matrix: NDArray[np.float32],
+    format: str,
+    *,
+    six_decimals: bool = False,
+    ending: bytes = b"\n",
 ) -> None:
-    """Numbers read back exactly, unless `six_decimals` asks for the original tools' text, space for space."""
+    """Numbers read back exactly, unless `six_decimals` asks for the original tools' text."""
     for key in keys:
         if not key or _SEPARATOR.search(key):
             raise InputError(
                 f"{format} cannot hold the key {excerpt(key)}, which is empty or has white space; use {SUFFIX}"
             )
-    ending = b" \n" if six_decimals and format == "word2vec-text" else b"\n"
     with atomic_output(path) as file:
         if format != "glove-text":
             file.write(b"%d %d\n" % matrix.shape)

@@ -44,6 +44,12 @@ static double word2vec_train(const fv_kernels *kernels, const double *number) {
     return tally.loss;
 }
 
+/* Numbers: dim, stride, rate, clip. Arrays: rows, biases, cells. */
+static double glove_train(const fv_kernels *kernels, const double *number) {
+    fv_glove model = {arrays[1], arrays[2], (size_t)number[0], (size_t)number[1], (float)number[2], (float)number[3]};
+    return kernels->glove_train(&model, arrays[3], sizes[3] / sizeof(fv_glove_cell));
+}
+
 int main(int argc, char **argv) {
     const fv_kernels *kernels = fv_usable_kernels(0);
     if (argc != 3 || strcmp(argv[1], kernels->name)) return 2;
@@ -55,6 +61,7 @@ int main(int argc, char **argv) {
     double *numbers = arrays[0];
     if (!strcmp(argv[2], "word2vec_step")) numbers[0] = word2vec_step(kernels, numbers);
     else if (!strcmp(argv[2], "word2vec_train")) numbers[0] = word2vec_train(kernels, numbers);
+    else if (!strcmp(argv[2], "glove_train")) numbers[0] = glove_train(kernels, numbers);
     else return 2;
     for (int k = 0; k < count; k++) fwrite(arrays[k], 1, sizes[k], stdout);
     return 0;

@@ -90,9 +90,10 @@ def _train(
     if flags.classes:
         with atomic_output(flags.output) as file:
             file.write(Vocabulary(keys, word_classes(matrix, flags.classes)).to_bytes())
+    elif flags.binary:
+        write_vectors(flags.output, keys, matrix, "word2vec-binary")
     else:
-        format = "word2vec-binary" if flags.binary else "word2vec-text"
-        write_vectors(flags.output, keys, matrix, format, six_decimals=True)
+        write_vectors(flags.output, keys, matrix, "word2vec-text", six_decimals=True, ending=b" \n")
 
 
 TOOL = Tool(

@@ -12,6 +12,8 @@ C_SOURCES = {
     "cells": ["csrc/text/cells.c", "csrc/text/cooccur.c"],
     "glove": ["csrc/embed/glove.c"],
     "word2vec": ["csrc/embed/alias.c", "csrc/embed/huffman.c"],
+    "dense": [],
+    "structure": sorted(glob("csrc/structure/*.c")),
 }
 WINDOWS = sys.platform == "win32"
 

@@ -95,7 +95,7 @@ def open_bench(arguments: argparse.Namespace) -> Iterator[Bench]:
     word_sets = {name: path for name, pattern in WORD_SETS.items() for path in arguments.word_sets.glob(pattern)}
     if not word_sets:
         sys.exit(f"{arguments.word_sets} holds none of {', '.join(WORD_SETS.values())}")
-    print(f"{_processor()}, {usable_cores()} cores, fastvec {fastvec.__version__} ({instruction_set()})\n", flush=True)
+    describe_machine()
     with TemporaryDirectory(prefix="fastvec-benchmark-") as folder:
         corpus = Path(folder, "corpus.txt")
         with open_input(arguments.corpus) as source, open(corpus, "wb") as plain:
@@ -111,24 +111,25 @@ def log_run(name: str, run: Run) -> None:
 def print_table(title: str, runs: dict[str, list[Run]]) -> None:
     """Median time with its range, the highest peak and mean scores. Speed is relative to the first row."""
     first = next(iter(runs.values()))
-    columns = [title, "Seconds", "Speed", "Peak MB", *first[0].scores]
-    _print_row(columns)
-    _print_row("---" for _ in columns)
+    rows = []
     for name, repeats in runs.items():
         times = [run.seconds for run in repeats]
         spread = f" ({min(times):.1f} to {max(times):.1f})" if len(times) > 1 else ""
         speed = statistics.median(run.seconds for run in first) / statistics.median(times)
         scores = (f"{statistics.mean(run.scores[word_set] for run in repeats):.1f}" for word_set in first[0].scores)
         peak = max(run.peak_mb for run in repeats)
-        _print_row([name, f"{statistics.median(times):.1f}{spread}", f"{speed:.1f}x", f"{peak:.0f}", *scores])
+        rows.append([name, f"{statistics.median(times):.1f}{spread}", f"{speed:.1f}x", f"{peak:.0f}", *scores])
+    print_rows([title, "Seconds", "Speed", "Peak MB", *first[0].scores], rows)
+
+
+def print_rows(columns: list[str], rows: Iterable[list[str]]) -> None:
+    for cells in (columns, ["---"] * len(columns), *rows):
+        print("|", " | ".join(cells), "|")
     print(flush=True)
 
 
-def _print_row(cells: Iterable[str]) -> None:
-    print("|", " | ".join(cells), "|")
-
-
-def _processor() -> str:
+def describe_machine() -> None:
     cpuinfo = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    return named[1] if named else platform.machine()
+    processor = named[1] if named else platform.machine()
+    print(f"{processor}, {usable_cores()} cores, fastvec {fastvec.__version__} ({instruction_set()})\n", flush=True)

@@ -7,10 +7,12 @@ if TYPE_CHECKING:
     from fastvec._loading import load
     from fastvec._runtime.errors import FastvecError, InputError, OptionError, TrainingError, UnknownWordError
     from fastvec.corpus.cooccurrences import Cooccurrences
+    from fastvec.corpus.sentence import Sentence
     from fastvec.embeddings.counts import CountModel
     from fastvec.embeddings.glove import GloVe
     from fastvec.embeddings.word2vec import Word2Vec
     from fastvec.evaluation.words import evaluate
+    from fastvec.syntax.parser import Parser
     from fastvec.vectors.vectors import Vectors
 
 __version__ = "0.1.0"
@@ -21,6 +23,8 @@ __all__ = [
     "GloVe",
     "InputError",
     "OptionError",
+    "Parser",
+    "Sentence",
     "TrainingError",
     "UnknownWordError",
     "Vectors",
@@ -34,6 +38,8 @@ _HOMES = {
     "Cooccurrences": "corpus.cooccurrences",
     "CountModel": "embeddings.counts",
     "GloVe": "embeddings.glove",
+    "Parser": "syntax.parser",
+    "Sentence": "corpus.sentence",
     "Vectors": "vectors.vectors",
     "Word2Vec": "embeddings.word2vec",
     "evaluate": "evaluation.words",

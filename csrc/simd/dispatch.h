@@ -2,6 +2,7 @@
 #ifndef FV_DISPATCH_H
 #define FV_DISPATCH_H
 
+#include "dense/network.h"
 #include "embed/glove.h"
 #include "embed/word2vec.h"
 
@@ -11,6 +12,9 @@ typedef struct {
     fv_word2vec_step_fn *word2vec_step;
     fv_replica_flush_fn *replica_flush;
     fv_glove_train_fn *glove_train;
+    fv_affine_forward_fn *affine_forward;
+    fv_network_train_fn *network_train;
+    fv_network_score_fn *network_score;
 } fv_kernels;
 
 extern const fv_kernels fv_kernels_baseline, fv_kernels_avx2, fv_kernels_avx512, fv_kernels_neon;

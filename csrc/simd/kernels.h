@@ -4,4 +4,10 @@
 #include "embed/glove_kernel.h"
 #include "embed/word2vec_kernel.h"
 
-#define FV_KERNEL_TABLE(isa) {isa, word2vec_train, word2vec_step, replica_flush, glove_train}
+#include "dense/matrix_kernel.h"
+#include "dense/layer_kernel.h"
+#include "dense/network_train_kernel.h"
+#include "dense/network_score_kernel.h"
+
+#define FV_KERNEL_TABLE(isa) \
+    {isa, word2vec_train, word2vec_step, replica_flush, glove_train, affine_forward, network_train, network_score}

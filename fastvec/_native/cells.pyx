@@ -2,14 +2,11 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from fastvec._native.common cimport all_ids_below, check, fv_cell, fv_status, require
+from fastvec._native.common cimport all_ids_below, check, fv_cell, fv_random, fv_status, require
 
 import numpy as np
 
 cdef extern from "text/cooccur.h" nogil:
-    ctypedef struct fv_random:
-        uint64_t seed, drawn
-
     ctypedef struct fv_piles:
         fv_cell *pages
         uint32_t *filled

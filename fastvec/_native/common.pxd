@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 cdef extern from "common.h":
     ctypedef enum fv_status:
@@ -7,6 +7,9 @@ cdef extern from "common.h":
         FV_TOO_LARGE
     const uint32_t FV_LINE_END
     const size_t FV_LINE_FLOATS
+
+    ctypedef struct fv_random:
+        uint64_t seed, drawn
 
 cdef extern from "text/cells.h":
     ctypedef struct fv_cell:

@@ -1,6 +1,73 @@
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport fv_status
+
+cdef extern from "dense/network.h" nogil:
+    enum:
+        FV_MAX_WIDTH, FV_MAX_LAYERS, FV_UNKNOWN_ID, FV_FIRST_ID, FV_RIGHT
+    const size_t FV_NOWHERE
+    size_t FV_PADDED(size_t)
+
+    ctypedef enum fv_activation:
+        FV_RELU, FV_CUBE
+
+    ctypedef struct fv_affine:
+        size_t weights, bias
+        uint32_t inputs, outputs
+
+    ctypedef struct fv_dropout:
+        const float *factors
+        uint32_t starts
+
+    ctypedef struct fv_adagrad:
+        float *values
+        float *sums
+        float rate, clip, l2
+
+    ctypedef struct fv_slot:
+        const float *embeddings
+        size_t table
+        uint32_t rows
+        fv_affine block
+
+    ctypedef struct fv_network:
+        const float *values
+        const fv_slot *slots
+        uint32_t slot_count, layer_count
+        fv_affine layers[FV_MAX_LAYERS]
+        size_t layers_size
+        fv_activation activation
+
+    ctypedef struct fv_learner:
+        size_t batch
+        float *gradient
+        float *outputs[FV_MAX_LAYERS]
+        float *slopes[FV_MAX_LAYERS]
+        float *errors[FV_MAX_LAYERS]
+        uint32_t *distinct
+        uint32_t *places
+        uint32_t *distinct_counts
+        uint32_t *seen
+        float *embedded
+        float *terms
+        float *input_errors
+        fv_dropout dropout, input_dropout
+
+    ctypedef struct fv_examples:
+        const uint32_t *ids
+        const uint8_t *marks
+        const uint32_t *order
+        size_t count
+
+    ctypedef struct fv_precomputed:
+        const float *terms
+        uint32_t count
+
+    ctypedef struct fv_scorer:
+        const fv_network *network
+        const float *start
+        const fv_precomputed *precomputed
+        void (*score)(const fv_scorer *, const uint32_t *, float *) noexcept nogil
 
 cdef extern from "simd/dispatch.h":
     ctypedef struct fv_alias:
@@ -57,6 +124,11 @@ cdef extern from "simd/dispatch.h":
         double (*word2vec_step)(int, float **, size_t, const fv_targets *, size_t, float, float *) noexcept nogil
         void (*replica_flush)(const fv_replica *) noexcept nogil
         double (*glove_train)(const fv_glove *, const fv_glove_cell *, size_t) noexcept nogil
+        void (*affine_forward)(const fv_affine *, const float *, const float *, float *, size_t) noexcept nogil
+        double (*network_train)(
+            const fv_network *, const fv_learner *, const fv_adagrad *, const fv_examples *, uint64_t
+        ) noexcept nogil
+        void (*network_score)(const fv_scorer *, const uint32_t *, float *) noexcept nogil
 
 
 cdef const fv_kernels *kernels(str isa) except NULL

@@ -10,12 +10,16 @@ def padded_width(dim: int) -> int:
     return -(-dim // LINE_FLOATS) * LINE_FLOATS
 
 
-def padded_zeros(rows: int, dim: int) -> NDArray[np.float32]:
-    """Rows that start on a cache line and fill whole ones. NumPy itself asks for huge pages when it is large."""
-    stride = padded_width(dim)
-    memory = np.zeros(rows * stride + LINE_FLOATS, np.float32)
+def aligned_zeros(size: int) -> NDArray[np.float32]:
+    """An array that starts on a cache line. NumPy itself asks for huge pages when it is large."""
+    memory = np.zeros(size + LINE_FLOATS, np.float32)
     start = -memory.ctypes.data // memory.itemsize % LINE_FLOATS
-    return memory[start : start + rows * stride].reshape(rows, stride)
+    return memory[start : start + size]
+
+
+def padded_zeros(rows: int, dim: int) -> NDArray[np.float32]:
+    """Rows that fill whole cache lines."""
+    return aligned_zeros(rows * padded_width(dim)).reshape(rows, padded_width(dim))
 
 
 def strip_padding(matrix: NDArray[np.float32], dim: int) -> NDArray[np.float32]:

@@ -63,19 +63,22 @@ def run_epochs(
     unit: str,
     progress: Progress,
     after_epoch: Callable[[float], bool],
+    title: str = "epoch",
+    assess: Callable[[], str] = str,
 ) -> float:
     """Runs epochs of `size` units each, and returns the last one's mean loss.
 
-    `after_epoch` gets each mean loss, and returns True to end the run.
+    `assess` gives the end of each epoch's line in the log. Then `after_epoch` gets its mean loss, and returns
+    True to end the run.
     """
     for index in range(epochs):
-        label, started = f"epoch {index + 1}/{epochs}", time.perf_counter()
+        label, started = f"{title} {index + 1}/{epochs}", time.perf_counter()
         with progress.bar(label, unit, epochs * size, index * size) as advance:
             epoch = _Epoch(index + 1, advance)
             run_tasks(workers, tasks_of(index), epoch.add)
         seconds = time.perf_counter() - started
         loss = epoch.loss / max(epoch.terms, 1)
-        progress.note(f"{label}: loss {loss:.4f}, {size / seconds:,.0f} {unit}/s, {seconds:.1f} s")
+        progress.note(f"{label}: loss {loss:.4f}, {size / seconds:,.0f} {unit}/s, {seconds:.1f} s{assess()}")
         if after_epoch(loss):
             break
     return loss

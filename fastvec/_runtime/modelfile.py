@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,13 +27,25 @@ def is_model_file(start: bytes) -> bool:
     return start[4:9] == b"\0\0\0\0{"
 
 
+def is_model_path(path: FilePath) -> bool:
+    """False for a pipe, which looking would use up."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return is_model_file(file.read(9))
+
+
+def pack_strings(name: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
+    """The arrays that `ModelFile.strings` reads."""
+    encoded = [string.encode("utf-8", "surrogateescape") for string in strings]
+    ends = np.cumsum([len(string) for string in encoded], dtype=np.int64)
+    return {f"{name}_bytes": np.frombuffer(b"".join(encoded), np.uint8), f"{name}_ends": ends}
+
+
 def write_model(
     path: FilePath, kind: str, keys: Sequence[str], arrays: Mapping[str, NDArray[Any]], **details: object
 ) -> None:
-    encoded = [key.encode("utf-8", "surrogateescape") for key in keys]
-    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    tensors["key_bytes"] = np.frombuffer(b"".join(encoded), np.uint8)
-    tensors["key_ends"] = np.cumsum([len(key) for key in encoded], dtype=np.int64)
+    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()} | pack_strings("key", keys)
     # One metadata entry, because safetensors writes several in a different order each time.
     header = json.dumps({"version": FORMAT_VERSION, "kind": kind, **details})
     with atomic_path(path) as draft:
@@ -50,7 +63,10 @@ class ModelFile:
     _tensors: Any
 
     def has(self, name: str) -> bool:
-        return name in self._tensors.keys()  # noqa: SIM118
+        return name in self.names()
+
+    def names(self) -> list[str]:
+        return list(self._tensors.keys())
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
         """A finite array of this type and shape, in which None allows any size."""
@@ -65,8 +81,11 @@ class ModelFile:
         return array
 
     def keys(self) -> list[str]:
-        text = self.array("key_bytes", np.uint8, None).tobytes()
-        bounds = [0, *self.array("key_ends", np.int64, None).tolist()]
+        return self.strings("key")
+
+    def strings(self, name: str) -> list[str]:
+        text = self.array(f"{name}_bytes", np.uint8, None).tobytes()
+        bounds = [0, *self.array(f"{name}_ends", np.int64, None).tolist()]
         if bounds != sorted(bounds) or bounds[-1] != len(text):
             raise ValueError("the keys do not match their offsets")
         return [text[start:stop].decode("utf-8", "surrogateescape") for start, stop in pairwise(bounds)]
@@ -89,6 +108,15 @@ def read_model(path: FilePath) -> Iterator[ModelFile]:
             yield ModelFile(str(details.pop("kind")), details.pop("version"), details, tensors)
     except InputError:
         raise
-    except (SafetensorError, OptionError, KeyError, TypeError, ValueError, RecursionError) as error:
+    except (
+        SafetensorError,
+        OptionError,
+        LookupError,
+        AttributeError,
+        TypeError,
+        ValueError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is truncated or damaged: {reason}") from None

@@ -9,7 +9,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
@@ -19,6 +19,9 @@ FilePath = str | os.PathLike[str]
 
 STDIN = "-"
 BLOCK_BYTES = 1 << 22
+PROMPT_BLOCK_BYTES = 1 << 19
+MAX_LINE_CHARACTERS = 1 << 24
+ENCODING_REMEDY = "name its encoding with --encoding, or pass --errors replace"
 
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b\x08": gzip, rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2, rb"\xfd7zXZ\x00": lzma}
 _UNSUPPORTED = {b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -61,8 +64,13 @@ def check_decoding(encoding: str, errors: str) -> None:
         raise OptionError("errors", f"must be strict, replace, ignore or surrogateescape, not {errors!r}") from None
 
 
-def read_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict", remedy: str = "") -> Iterator[str]:
-    """Yields a file's text in blocks, without a BOM. `remedy` ends the message for undecodable input."""
+def read_text(
+    path: FilePath, encoding: str = "utf-8", errors: str = "strict", remedy: str = "", *, promptly: bool = False
+) -> Iterator[str]:
+    """Yields a file's text in blocks, without a BOM. `remedy` ends the message for undecodable input.
+
+    With `promptly` the blocks are small, and one from a pipe holds whatever has arrived.
+    """
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     line, started = 1, False
 
@@ -72,7 +80,7 @@ def read_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict", r
 
     with open_input(path) as stream:
         while True:
-            block = stream.read(BLOCK_BYTES)
+            block = stream.read(BLOCK_BYTES) if not promptly else _read_arrived(path, stream)
             try:
                 text = decoder.decode(block, final=not block)
             except UnicodeDecodeError as error:
@@ -86,7 +94,32 @@ def read_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict", r
             if not block:
                 return
             line += text.count("\n")
-            started = True
+            started = started or bool(text)
+
+
+def _read_arrived(path: FilePath, stream: Any) -> bytes:
+    return bytes((stream.read if os.path.isfile(path) else stream.read1)(PROMPT_BLOCK_BYTES))
+
+
+def stream_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> Iterator[str]:
+    """A file's text as it arrives, with LF for every kind of line end."""
+    check_decoding(encoding, errors)
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    for text in read_text(path, encoding, errors, ENCODING_REMEDY, promptly=True):
+        yield newlines.decode(text)
+    yield newlines.decode("", final=True)
+
+
+def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Blocks of whole lines, each with the number of its first line."""
+    number, unfinished = 1, ""
+    for text in texts:
+        *lines, unfinished = (unfinished + text).split("\n")
+        yield number, lines
+        number += len(lines)
+        if len(unfinished) > MAX_LINE_CHARACTERS:
+            raise line_error(name, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+    yield number, [unfinished]
 
 
 def read_lines(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, str]]:

@@ -1,7 +1,6 @@
 """`fastvec similar`, `analogy` and `info`."""
 
 import argparse
-import os
 from typing import Any
 
 import fastvec
@@ -53,17 +52,14 @@ def _print_neighbours(found: list[tuple[str, float]], as_json: bool) -> None:
 
 
 def _describe(path: str) -> dict[str, Any]:
-    from fastvec._runtime.modelfile import is_model_file, read_model
+    from fastvec._runtime.modelfile import is_model_path, read_model
 
-    if os.path.isfile(path):
-        with open(path, "rb") as file:
-            is_model = is_model_file(file.read(9))
-        if is_model:
-            with read_model(path) as model:
-                keys = model.keys()
-                dim = {"dim": fastvec.Vectors._restore(model).dim} if model.has("vectors") else {}
-                facts = {"kind": model.kind, "words": len(keys), **dim, "first": keys[:10]}
-                return facts | {"format_version": model.version, **model.details}
+    if is_model_path(path):
+        with read_model(path) as model:
+            keys = model.keys()
+            dim = {"dim": fastvec.Vectors._restore(model).dim} if model.has("vectors") else {}
+            facts = {"kind": model.kind, "words": len(keys), **dim, "first": keys[:10], "format_version": model.version}
+            return facts | {name: model.details[name] for name in ("options", "history") if name in model.details}
     vectors = fastvec.Vectors.load(path)
     return {"kind": "vectors", "words": len(vectors), "dim": vectors.dim, "first": vectors.keys[:10]}
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from fastvec._native.text import MAX_TOKEN_BYTES
 from fastvec._runtime.errors import InputError, excerpt
-from fastvec._runtime.reading import STDIN, FilePath, check_decoding, display_name, read_text
+from fastvec._runtime.reading import ENCODING_REMEDY, STDIN, FilePath, check_decoding, display_name, read_text
 
 Corpus = FilePath | Sequence[FilePath] | Iterable[Iterable[str]]
 
@@ -113,7 +113,7 @@ def _folder_files(folder: str, ancestors: tuple[str, ...] = ()) -> Iterator[str]
 
 def _file_blocks(path: str, encoding: str, errors: str, syntax: Syntax = TEXT) -> Iterator[Block]:
     origin, unfinished = display_name(path), b""
-    for text in read_text(path, encoding, errors, "name its encoding with --encoding, or pass --errors replace"):
+    for text in read_text(path, encoding, errors, ENCODING_REMEDY):
         block = unfinished + _utf8(text, origin)
         cut = 0
         for separator in syntax.spaces + syntax.line_ends:

@@ -1,0 +1,119 @@
+/* Products of small matrices. A `width` is a padded row length, and so a whole number of vectors. */
+
+#define PRODUCT_ROWS 6
+#define PRODUCT_VECTORS (VF_REGISTERS / 8)
+#define PRODUCT_DEPTH 128 /* rows of b that stay in the first-level cache together */
+#define DOT_ROWS (VF_REGISTERS / 8)
+#define DOT_COLUMNS 4
+#define BLEND_VECTORS 12
+
+/* Element (i, k) is at[i * row_step + k * column_step], so a transpose is a swap of the steps. */
+typedef struct {
+    const float *at;
+    size_t row_step, column_step;
+} strided;
+
+FV_INLINE void product_tile(int rows, int vectors, float *c, strided a, const float *b, size_t depth, size_t width,
+                            int adding) {
+    vf sums[PRODUCT_ROWS][PRODUCT_VECTORS];
+    FV_UNROLL for (int i = 0; i < rows; i++) {
+        FV_UNROLL for (int v = 0; v < vectors; v++)
+            sums[i][v] = adding ? vf_load(c + i * width + v * VF_LANES) : vf_set(0);
+    }
+    for (size_t k = 0; k < depth; k++) {
+        vf right[PRODUCT_VECTORS];
+        FV_UNROLL for (int v = 0; v < vectors; v++) {
+            right[v] = vf_load(b + k * width + v * VF_LANES);
+            VF_PIN(right[v]);
+        }
+        FV_UNROLL for (int i = 0; i < rows; i++) {
+            vf left = vf_set(a.at[i * a.row_step + k * a.column_step]);
+            FV_UNROLL for (int v = 0; v < vectors; v++) sums[i][v] = vf_fma(left, right[v], sums[i][v]);
+        }
+    }
+    FV_UNROLL for (int i = 0; i < rows; i++) {
+        FV_UNROLL for (int v = 0; v < vectors; v++) vf_store(c + i * width + v * VF_LANES, sums[i][v]);
+    }
+}
+
+FV_INLINE void product_panel(int vectors, float *c, strided a, const float *b, size_t rows, size_t depth, size_t width,
+                             int adding) {
+    for (size_t step; rows; rows -= step, c += step * width, a.at += step * a.row_step) {
+        if (rows >= PRODUCT_ROWS) product_tile(step = PRODUCT_ROWS, vectors, c, a, b, depth, width, adding);
+        else if (rows >= 2) product_tile(step = 2, vectors, c, a, b, depth, width, adding);
+        else product_tile(step = 1, vectors, c, a, b, depth, width, adding);
+    }
+}
+
+/* c (rows x width) = a (rows x depth) b (depth x width), for a depth of at least 1. */
+FV_OUTLINE void matrix_product(float *c, strided a, const float *b, size_t rows, size_t depth, size_t width) {
+    for (size_t k = 0; k < depth; k += PRODUCT_DEPTH, a.at += PRODUCT_DEPTH * a.column_step) {
+        size_t part = FV_MIN(depth - k, PRODUCT_DEPTH), d = 0;
+        for (; d + PRODUCT_VECTORS * VF_LANES <= width; d += PRODUCT_VECTORS * VF_LANES)
+            product_panel(PRODUCT_VECTORS, c + d, a, b + k * width + d, rows, part, width, k > 0);
+        for (; d < width; d += VF_LANES) product_panel(1, c + d, a, b + k * width + d, rows, part, width, k > 0);
+    }
+}
+
+/* c[i * stride + j] = row i of a . row j of b. A tile that overhangs repeats the last row. */
+FV_OUTLINE void matrix_dots(float *c, size_t stride, const float *a, size_t a_rows, const float *b, size_t b_rows,
+                            size_t width) {
+    for (size_t top = 0; top < a_rows; top += DOT_ROWS) {
+        for (size_t first = 0; first < b_rows; first += DOT_COLUMNS) {
+            vf sums[DOT_ROWS][DOT_COLUMNS];
+            FV_UNROLL for (int k = 0; k < DOT_ROWS * DOT_COLUMNS; k++) sums[k / DOT_COLUMNS][k % DOT_COLUMNS] = vf_set(0);
+            for (size_t d = 0; d < width; d += VF_LANES) {
+                vf right[DOT_COLUMNS];
+                FV_UNROLL for (size_t j = 0; j < DOT_COLUMNS; j++) {
+                    right[j] = vf_load(b + FV_MIN(first + j, b_rows - 1) * width + d);
+                    VF_PIN(right[j]);
+                }
+                FV_UNROLL for (size_t i = 0; i < DOT_ROWS; i++) {
+                    vf left = vf_load(a + FV_MIN(top + i, a_rows - 1) * width + d);
+                    VF_PIN(left);
+                    FV_UNROLL for (int j = 0; j < DOT_COLUMNS; j++) sums[i][j] = vf_fma(left, right[j], sums[i][j]);
+                }
+            }
+            FV_UNROLL for (size_t i = 0; i < DOT_ROWS; i++) {
+                float dots[VF_LANES], *target = c + FV_MIN(top + i, a_rows - 1) * stride + first;
+                vf_store(dots, vf_totals(sums[i], DOT_COLUMNS));
+                if (first + DOT_COLUMNS <= b_rows) memcpy(target, dots, DOT_COLUMNS * sizeof *dots);
+                else memcpy(target, dots, (b_rows - first) * sizeof *dots);
+            }
+        }
+    }
+}
+
+FV_INLINE void blend_part(int vectors, float *sum, const float *const *rows, const float *weights, size_t count,
+                          size_t d) {
+    vf sums[BLEND_VECTORS];
+    FV_UNROLL for (int v = 0; v < vectors; v++) sums[v] = vf_load(sum + d + v * VF_LANES);
+    for (size_t k = 0; k < count; k++) {
+        const float *row = rows[k] + d;
+        vf weight = vf_set(weights[k]);
+        FV_UNROLL for (int v = 0; v < vectors; v++) sums[v] = vf_fma(weight, vf_load(row + v * VF_LANES), sums[v]);
+    }
+    FV_UNROLL for (int v = 0; v < vectors; v++) vf_store(sum + d + v * VF_LANES, sums[v]);
+}
+
+/* sum += the weighted sum of rows that may lie anywhere: a vector times a matrix, with its zeros left out. */
+FV_OUTLINE void blend_rows(float *sum, const float *const *rows, const float *weights, size_t count, size_t width) {
+#define BLEND_IF_ROOM(vectors) \
+    for (; d + (vectors) * VF_LANES <= width; d += (vectors) * VF_LANES) blend_part(vectors, sum, rows, weights, count, d)
+    size_t d = 0;
+    BLEND_IF_ROOM(BLEND_VECTORS);
+    BLEND_IF_ROOM(8);
+    BLEND_IF_ROOM(6);
+    BLEND_IF_ROOM(4);
+    BLEND_IF_ROOM(2);
+    BLEND_IF_ROOM(1);
+#undef BLEND_IF_ROOM
+}
+
+FV_INLINE void add_row(float *sum, const float *row, size_t width) {
+    for (size_t d = 0; d < width; d += VF_LANES) vf_store(sum + d, vf_add(vf_load(sum + d), vf_load(row + d)));
+}
+
+FV_INLINE void multiply_rows(float *product, const float *a, const float *b, size_t width) {
+    for (size_t d = 0; d < width; d += VF_LANES) vf_store(product + d, vf_mul(vf_load(a + d), vf_load(b + d)));
+}

@@ -1,0 +1,17 @@
+from libc.stdint cimport uint32_t
+
+from fastvec._native.simd cimport fv_kernels, fv_network, fv_scorer
+
+
+cdef class Network:
+    cdef const fv_kernels *kernels
+    cdef fv_network network
+    cdef readonly object values, table_rows
+    cdef readonly uint32_t classes
+    cdef object borrowed
+
+
+cdef class Scorer:
+    cdef fv_scorer scorer
+    cdef readonly Network network
+    cdef object borrowed

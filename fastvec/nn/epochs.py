@@ -1,0 +1,120 @@
+"""The epoch loop of the dense models: averaged weights, dev scores and early stopping."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from fastvec._runtime.epochs import Tally, require_finite, run_epochs
+from fastvec._runtime.progress import Progress
+from fastvec.nn.parameters import Parameters
+
+Task = TypeVar("Task")
+
+# Step t weighs t ** this in the average, which so forgets the early weights however long the run.
+AVERAGING_POWER = 3
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    patience: int  # epochs without a better dev score before training ends
+    batch: int
+    rate: float
+    dropout: float = 0
+    input_dropout: float = 0
+    l2: float = 0
+    epsilon: float = 1e-6  # where AdaGrad's sums start
+    clip: float = 1
+    averaged: bool = True
+
+
+@dataclass(frozen=True)
+class DevScore:
+    name: str
+    measure: Callable[[], float]  # of the result's present weights; higher is better
+
+
+@dataclass
+class Training:
+    """What the trainers of one `fit` share."""
+
+    threads: int
+    progress: Progress
+    random: np.random.Generator
+
+
+class _Keeper:
+    """Keeps `result` at the average of the live weights, and remembers its best version."""
+
+    def __init__(self, live: Parameters, result: Parameters, schedule: Schedule, dev: DevScore | None) -> None:
+        self._live, self._result, self._schedule, self._dev = live.flat, result.flat, schedule, dev
+        self._samples, self._epochs_since_best = 0, 0
+        self._best_score, self._best = -math.inf, self._result
+        self.history: list[float] = []
+
+    def sample(self) -> None:
+        self._samples += 1
+        share = (AVERAGING_POWER + 1) / (AVERAGING_POWER + self._samples) if self._schedule.averaged else 1
+        with np.errstate(all="ignore"):  # divergence is reported at the end of the epoch
+            change = self._live - self._result
+            change *= share
+            self._result += change
+
+    def assess(self) -> str:
+        self.sample()
+        require_finite(self._result[None])
+        if self._dev is None:
+            return ""
+        score = self._dev.measure()
+        # A tie goes to the later weights: a small dev set stops telling epochs apart long before learning ends.
+        self._epochs_since_best = 0 if score >= self._best_score else self._epochs_since_best + 1
+        if not self._epochs_since_best:
+            self._best_score, self._best = score, self._result.copy()
+        return f", dev {self._dev.name} {score:.2f}"
+
+    def should_stop(self, loss: float) -> bool:
+        self.history.append(loss)
+        return self._epochs_since_best >= self._schedule.patience
+
+    def restore_best(self) -> None:
+        self._result[:] = self._best
+
+
+def train_epochs(
+    name: str,
+    live: Parameters,
+    result: Parameters,
+    workers: Sequence[Callable[[Task], Tally]],
+    tasks_of: Callable[[int], Iterable[Task]],
+    *,
+    size: int,
+    schedule: Schedule,
+    dev: DevScore | None,
+    progress: Progress,
+) -> list[float]:
+    """The workers train `live` without locks. Leaves `result` at the weights with the best dev score, or with no dev
+    set at the last ones, and returns each epoch's mean loss."""
+    keeper = _Keeper(live, result, schedule, dev)
+
+    def sampled_tasks(epoch: int) -> Iterator[Task]:
+        for number, task in enumerate(tasks_of(epoch), 1):
+            if schedule.averaged and number % (2 * len(workers)) == 0:
+                keeper.sample()
+            yield task
+
+    run_epochs(
+        workers,
+        sampled_tasks,
+        epochs=schedule.epochs,
+        size=size,
+        unit="examples",
+        progress=progress,
+        after_epoch=keeper.should_stop,
+        title=f"{name} epoch",
+        assess=keeper.assess,
+    )
+    keeper.restore_best()
+    return keeper.history

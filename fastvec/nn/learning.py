@@ -1,0 +1,89 @@
+"""Training the feed-forward network by AdaGrad on shuffled batches."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._native.dense import MAX_WIDTH, RIGHT, Learner
+from fastvec._runtime.arrays import aligned_zeros
+from fastvec._runtime.epochs import Tally, diverged
+from fastvec.nn.epochs import DevScore, Schedule, Training, train_epochs
+from fastvec.nn.network import Network
+
+_DROPOUT_FACTORS = MAX_WIDTH + 4096
+_TASK_PRODUCTS = 1 << 32  # multiply-adds in a task's plain forward pass: tens of milliseconds
+_FEWEST_TASKS = 16
+
+
+class Examples(NamedTuple):
+    ids: NDArray[np.uint32]
+    marks: NDArray[np.uint8]  # for each class: 0 if it is illegal, 1 if it is legal, or RIGHT
+
+
+class _Task(NamedTuple):
+    examples: Examples
+    order: NDArray[np.uint32]
+    seed: int
+
+
+def one_right(classes: NDArray[np.integer], class_count: int) -> NDArray[np.uint8]:
+    marks = np.ones((len(classes), class_count), np.uint8)
+    marks[np.arange(len(classes)), classes] = RIGHT
+    return marks
+
+
+def dropout_factors(rate: float, random: np.random.Generator) -> NDArray[np.float32]:
+    kept = random.permutation(_DROPOUT_FACTORS) >= rate * (_DROPOUT_FACTORS - 1)
+    return np.asarray(kept / kept.mean(), np.float32)
+
+
+def train_network(
+    name: str,
+    network: Network,
+    shards_of: Callable[[int], Iterable[Examples]],
+    size: int,
+    schedule: Schedule,
+    dev: DevScore | None,
+    training: Training,
+) -> list[float]:
+    """`shards_of(epoch)` gives that epoch's `size` examples, in parts that fit in memory. While it runs, `network`
+    has the averaged weights so far. Returns each epoch's mean loss."""
+    live, random, batch = network.copy(), training.random, min(schedule.batch, size)
+    sums = aligned_zeros(len(live.parameters.flat))
+    sums += schedule.epsilon
+    affordable = _TASK_PRODUCTS // live.parameters["weights0"].size
+    task_size = max(min(affordable, size // _FEWEST_TASKS) // batch, 1) * batch
+
+    def new_learner() -> Learner:
+        pools = (dropout_factors(rate, random) for rate in (schedule.dropout, schedule.input_dropout))
+        return Learner(live.native, aligned_zeros, batch, sums, schedule.rate, schedule.clip, schedule.l2, *pools)
+
+    def tasks_of(epoch: int) -> Iterator[_Task]:
+        for examples in shards_of(epoch):
+            order = random.permutation(len(examples.ids)).astype(np.uint32)
+            for start in range(0, len(order), task_size):
+                yield _Task(examples, order[start : start + task_size], int(random.integers(2**63)))
+
+    workers = [partial(_work, new_learner()) for _ in range(min(training.threads, -(-size // task_size)))]
+    history = train_epochs(
+        name,
+        live.parameters,
+        network.parameters,
+        workers,
+        tasks_of,
+        size=size,
+        schedule=schedule,
+        dev=dev,
+        progress=training.progress,
+    )
+    if history[-1] > 1 + 2 * (untrained := math.log(network.native.classes)):
+        raise diverged(f"the {name}'s loss rose to {history[-1]:.3g}, from about {untrained:.3g} before training")
+    return history
+
+
+def _work(learner: Learner, task: _Task) -> Tally:
+    return Tally(len(task.order), learner.train(*task.examples, task.order, task.seed), len(task.order))

@@ -1,0 +1,32 @@
+"""A model's parameters in one flat array, so that optimisers, averages and copies need not know the model."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._runtime.arrays import aligned_zeros, padded_width
+
+Matrix = NDArray[np.float32]
+
+
+class Parameters:
+    """Named matrices in the order given, with rows padded as the kernels need. A bias is a matrix of one row."""
+
+    def __init__(self, matrices: Mapping[str, Matrix]) -> None:
+        self.shapes = {name: matrix.shape for name, matrix in matrices.items()}
+        bounds = np.cumsum([0, *(rows * padded_width(dim) for rows, dim in self.shapes.values())]).tolist()
+        self.offsets: dict[str, int] = dict(zip(matrices, bounds, strict=False))
+        self.flat = aligned_zeros(bounds[-1])
+        for name, matrix in matrices.items():
+            self[name][:] = matrix
+
+    def __getitem__(self, name: str) -> Matrix:
+        return self.padded(name)[:, : self.shapes[name][1]]
+
+    def padded(self, name: str) -> Matrix:
+        (rows, dim), start = self.shapes[name], self.offsets[name]
+        return self.flat[start : start + rows * padded_width(dim)].reshape(rows, padded_width(dim))
+
+    def matrices(self) -> dict[str, Matrix]:
+        return {name: self[name] for name in self.shapes}

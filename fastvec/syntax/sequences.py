@@ -1,0 +1,62 @@
+"""Sentences as a matrix of ids: a row for each word or character, and a named column for each attribute."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ids = NDArray[np.uint32]
+
+
+@dataclass
+class Sequences:
+    """Sequence k is the rows from starts[k] up to starts[k + 1]."""
+
+    ids: Ids
+    starts: NDArray[np.int64]
+    columns: list[str]
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, column: str) -> Ids:
+        return self.ids[:, self.columns.index(column)]
+
+    def with_columns(self, **columns: ArrayLike) -> "Sequences":
+        """A copy with these columns added or replaced."""
+        names = list(dict.fromkeys([*self.columns, *columns]))
+        changed = Sequences(np.empty((len(self.ids), len(names)), np.uint32), self.starts, names)
+        changed.ids[:, : len(self.columns)] = self.ids
+        for name, values in columns.items():
+            changed[name][:] = values
+        return changed
+
+    def rows_of(self, chosen: NDArray[np.intp]) -> NDArray[np.intp]:
+        lengths = np.diff(self.starts)[chosen]
+        return np.arange(lengths.sum()) + np.repeat(self.starts[chosen] - starts_of(lengths)[:-1], lengths)
+
+    def take(self, chosen: NDArray[np.intp]) -> "Sequences":
+        return Sequences(self.ids.take(self.rows_of(chosen), 0), starts_of(np.diff(self.starts)[chosen]), self.columns)
+
+    def pieces(self, rows: int) -> Iterator["Sequences"]:
+        """Views of whole sequences, of about this many rows each."""
+        for part in piece_slices(self.starts, rows):
+            starts = self.starts[part.start : part.stop + 1]
+            yield Sequences(self.ids[starts[0] : starts[-1]], starts - starts[0], self.columns)
+
+    def joined(self, keep_start: NDArray[np.bool_]) -> "Sequences":
+        """Appends each sequence whose start is not kept to the one before it."""
+        return replace(self, starts=np.unique([0, *self.starts[:-1][keep_start], self.starts[-1]]))
+
+
+def starts_of(lengths: Sequence[int] | NDArray[np.integer]) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def piece_slices(starts: NDArray[np.int64], rows: int) -> list[slice]:
+    """Cuts the sequences into runs of nearly equal size, as few as have about this many rows at most."""
+    marks = np.linspace(0, starts[-1], -(-int(starts[-1]) // rows), endpoint=False)
+    cuts = np.unique([0, *np.searchsorted(starts, marks), len(starts) - 1])
+    return [slice(*pair) for pair in pairwise(cuts.tolist())]

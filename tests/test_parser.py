@@ -1,0 +1,221 @@
+import gzip
+import json
+import pickle
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastvec
+from fastvec.corpus.conllu import read_treebank
+from fastvec.syntax import inputs
+from fastvec.syntax.recipes import PARSERS
+from tests import treebank
+from tests.conftest import command, run_process
+from tests.test_attachment import official_scores
+from tests.test_conllu import CLEAN
+
+TEXT = "The cat doesn't sees the house oth river. The dog finds the old\nbird with the tree!"
+QUICK = {"hidden": 32, "epochs": 8, "folds": 2}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("treebank")
+    for seed, (name, size) in enumerate({"train": 150, "dev": 30, "test": 50}.items()):
+        (path / f"{name}.conllu").write_text(treebank.conllu(size, seed))
+    return path
+
+
+def fit(folder, vectors=None, **options):
+    parser = fastvec.Parser(**{"threads": 1, **QUICK, **options})
+    return parser.fit(folder / "train.conllu", folder / "dev.conllu", vectors=vectors, progress=False)
+
+
+@pytest.fixture(scope="module")
+def parser(folder):
+    return fit(folder)
+
+
+@pytest.fixture(scope="module")
+def model(parser, folder):
+    parser.save(folder / "model.safetensors")
+    return folder / "model.safetensors"
+
+
+def predicted(model, text, *options):
+    done = run_process("parser", "predict", model, *options, input=text.encode())
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout.decode()
+
+
+@pytest.mark.parametrize("settings", [{}, {"raw": True}, {"keep_tags": True}, {"beam": 4}])
+def test_the_language_is_learned_crossing_arcs_included(parser, folder, settings):
+    assert set(parser.evaluate(folder / "test.conllu", **settings).values()) == {100}
+
+
+def test_raw_text_gives_sentences_with_multiword_tokens(parser):
+    first, second = parser.predict(TEXT)
+    assert first.words == ["The", "cat", "does", "n't", "sees", "the", "house", "of", "the", "river", "."]
+    assert str(first).startswith(f"# sent_id = 1\n# text = {TEXT[:41]}\n1\tThe\t_\tDET\t_\t_\t2\tdet\t_\t_\n")
+    assert "\n8-9\toth\t_\t" in str(first)
+    assert (second.heads, second.labels[-2]) == ([2, 3, 0, 6, 6, 3, 9, 9, 2, 3], "nmod:with")
+
+
+def test_the_2014_model_is_as_published_and_learns(folder):
+    recipe, words = PARSERS["2014"], ["the", *treebank.NOUNS, *treebank.VERBS]
+    assert (len(set(recipe.features)), recipe.design.hidden, recipe.design.activation) == (48, (200,), "cube")
+    vectors = fastvec.Vectors(words, np.random.default_rng(0).normal(size=(len(words), 10)))
+    published = fit(folder, vectors, model="2014", hidden=None, epochs=30, batch=100, threads=2)
+    assert published._pipeline.attacher.stage.network.parameters["weights0"].shape == (18 * 10 + 30 * 50, 200)
+    assert published.evaluate(folder / "test.conllu")["las"] > 98
+
+
+def test_pretrained_vectors_are_stored_and_stand_for_unseen_words(folder, tmp_path):
+    words = [*treebank.NOUNS, "zebra", *treebank.VERBS, "kicks"]
+    fit(folder, fastvec.Vectors(words, np.eye(2)[[0] * 8 + [1] * 5])).save(tmp_path / "m.safetensors")
+    pipeline = fastvec.load(tmp_path / "m.safetensors")._pipeline
+    zebra, cat, kicks, unknown = pipeline.lexicon.encode([["Zebra", "cat", "kicks", "qwerty"]])["vector"]
+    for stage in (pipeline.tagger.labeller, pipeline.attacher.stage):
+        table = stage.network.fixed["table.vector"]
+        assert "vector" in stage.network.slots
+        assert table[zebra].tolist() == table[cat].tolist() != table[kicks].tolist() != table[unknown].tolist()
+
+
+def test_one_thread_and_one_seed_repeat(model, folder, tmp_path):
+    fit(folder).save(tmp_path / "again.safetensors")
+    assert (tmp_path / "again.safetensors").read_bytes() == model.read_bytes()
+
+
+def test_loaded_and_pickled_models_parse_alike(parser, model):
+    for other in (fastvec.load(model), pickle.loads(pickle.dumps(parser))):
+        assert other.predict(TEXT + " Odd wörds") == parser.predict(TEXT + " Odd wörds")
+        assert other.history == parser.history
+
+
+@given(st.text(), st.sampled_from([1, 3]))
+def test_any_text_gives_trees_and_loses_nothing(parser, text, beam):
+    sentences = parser.predict(f"Start {text}", beam=beam)
+    assert "".join("".join(sentence.text.split()) for sentence in sentences) == "".join(f"Start{text}".split())
+    for sentence in sentences:
+        assert [label == "root" for label in sentence.labels] == [head == 0 for head in sentence.heads]
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_a_sentence_of_ten_thousand_words(parser, beam):
+    words = np.random.default_rng(0).choice(["the", "with", "cat", "sees", "新"], 10_000).tolist()
+    assert [sentence.heads.count(0) for sentence in parser.predict([words, [], ["cat"]], beam=beam)] == [1, 0, 1]
+
+
+@pytest.mark.parametrize("text", [TEXT + "\n \n", TEXT + " ", "x" * 70, "\n"])
+def test_streamed_text_does_not_depend_on_its_blocks(parser, monkeypatch, text):
+    monkeypatch.setattr(inputs, "PIECE_CHARACTERS", 200)
+
+    def parsed(size):
+        blocks = ((text * 9)[start : start + size] for start in range(0, 9 * len(text), size))
+        return [sentence for batch in parser._stream("", blocks, "text", False, 1) for sentence in batch]
+
+    assert parsed(1) == parsed(7) == parsed(10**6)
+    assert "".join("".join(sentence.text.split()) for sentence in parsed(7)) == "".join(text.split()) * 9
+    assert "cat" not in text or len(parsed(7)) == 18
+
+
+def test_conllu_keeps_what_is_not_predicted(model):
+    blank = CLEAN.replace("3\taux", "_\t_").replace("3\tpunct", "99\tx") + "# the end\n"
+    for line, before in zip(predicted(model, blank).split("\n"), (blank + "\n").split("\n"), strict=True):
+        found, wanted = line.split("\t"), before.split("\t")
+        if found[0].isdigit():
+            assert found[6].isdigit()
+            wanted[3], wanted[6:8] = found[3], found[6:8]
+        assert found == wanted
+
+
+def test_tags_are_the_taggers_unless_kept(parser):
+    text = treebank.conllu(1, 0).replace("DET", "ADJ", 1).replace("VERB", "_").replace("PUNCT", "STOP")
+    own = parser.predict(text)[0].tags
+    with pytest.warns(UserWarning, match="does not know the tag 'STOP'"):
+        assert parser.predict(text, keep_tags=True)[0].tags == ["ADJ", *own[1:-1], "STOP"]
+    assert (own[0], own[-1]) == ("DET", "PUNCT")
+
+
+def test_lines_are_sentences_in_the_line_formats(model):
+    def words(format):
+        parses = predicted(model, "The cat sees. The dog\r\n\r\nThe\ttree!", "--format", format).split("\n\n")[:-1]
+        return [" ".join(line.split("\t")[1] for line in parse.splitlines()[2:]) for parse in parses]
+
+    assert words("tokens") == ["The cat sees. The dog", "The tree!"]
+    assert words("lines") == ["The cat sees . The dog", "The tree !"]
+
+
+def test_empty_input_gives_empty_output(parser, model):
+    assert (predicted(model, ""), predicted(model, " \n", "--format", "conllu"), parser.predict([])) == ("", "", [])
+
+
+def test_a_pipe_is_answered_before_it_closes(model):
+    with subprocess.Popen(
+        command("parser", "predict", model), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        process.stdin.write(b"The cat sees the dog.\n\n")
+        process.stdin.flush()
+        assert process.stdout.readline() == b"# sent_id = 1\n"
+        process.communicate(timeout=60)
+
+
+def test_drawings(model):
+    assert "─ 5   sees   VERB   root    0\n" in predicted(model, TEXT, "--draw", "text")
+    picture = ElementTree.fromstring(predicted(model, TEXT, "--draw", "svg"))
+    assert sum(element.tag.endswith("path") for element in picture) == 21
+
+
+def test_the_commands(cli, folder):
+    trained = cli("parser", "train", folder / "train.conllu", "-o", "m", "--hidden", 32, "--epochs", 8, "--folds", 0)
+    assert "parser epoch 8/8: loss" in trained.err
+    assert cli("parser", "evaluate", "m", folder / "test.conllu").out == "UPOS\t100.00\nUAS\t100.00\nLAS\t100.00\n"
+    assert cli("parser", "predict", "m", folder / "test.conllu", "-o", "out.conllu") == (0, "", "")
+    assert json.loads(cli("parser", "evaluate", "out.conllu", folder / "test.conllu", "--json").out)["las"] == 100
+    assert cli("info", "m").out.startswith("kind: parser\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        (["predict", "MODEL", "bad.conllu", "-o", "out"], "bad.conllu, line 4: expected 10 columns"),
+        (["predict", "MODEL", "prose.txt", "-o", "out", "--keep-tags"], "--keep-tags needs CoNLL-U"),
+        (["predict", "MODEL", "prose.txt", "-o", "out", "--beam", 0], "--beam must be at least 1"),
+        (["predict", "MODEL", "prose.txt", "-o", "out", "--format", "xml"], "--format must be one of"),
+        (["predict", "prose.txt", "-o", "out"], "not a fastvec model"),
+        (["predict", Path(__file__).parent / "stored/glove-v1.safetensors", "-o", "out"], "holds glove, not a parser"),
+        (["evaluate", "MODEL", "prose.txt"], "prose.txt, line 1"),
+        (["evaluate", "good.conllu", "good.conllu", "--raw"], "--raw needs a model"),
+        (["train", "bad.conllu", "-o", "out"], "bad.conllu, line 4"),
+        (["train", "good.conllu", "--dev", "absent", "-o", "out"], "absent: No such file"),
+        (["train", "good.conllu", "-o", "good.conllu"], "also an input"),
+        (["train", "good.conllu", "-o", "out", "--folds", 1], "--folds must be at least 2"),
+        (["train", "good.conllu", "-o", "out", "--rate", 1e30], "diverged"),
+        (["train", "good.conllu", "-o", "out", "--rate", 1e4], "diverged"),
+    ],
+)
+def test_a_failure_is_one_error_and_no_output(cli, model, arguments, phrase):
+    Path("good.conllu").write_text(treebank.conllu(20, 0))
+    Path("bad.conllu").write_text(CLEAN.replace("\tadvmod", ""))
+    Path("prose.txt").write_text(TEXT)
+    assert cli("parser", *(model if argument == "MODEL" else argument for argument in arguments)).failed_with(phrase)
+    assert len(list(Path().iterdir())) == 3
+
+
+@pytest.mark.parametrize("sentences", [["a", "b"], [["a", ""]], [["a\tb"]], [[1]]])
+def test_python_input_that_is_not_words_is_refused(parser, sentences):
+    with pytest.raises(fastvec.InputError, match="sentence 1"):
+        parser.predict(sentences)
+
+
+def test_a_small_real_treebank_scores_as_the_official_scorer_says(shared_data):
+    train, dev = (shared_data / f"ud/fr_sequoia-ud-{part}.conllu.gz" for part in ("train", "dev"))
+    parser = fastvec.Parser(epochs=8, folds=2).fit(read_treebank(train)[::7], progress=False)
+    scores, parsed = parser.evaluate(dev, raw=True), parser.predict(" ".join(s.text for s in read_treebank(dev)))
+    assert scores == official_scores(gzip.decompress(dev.read_bytes()).decode(), "".join(map(str, parsed)))
+    assert scores["las"] > 60

@@ -1,0 +1,40 @@
+"""A toy language with the hard parts of a real one: two kinds of multiword token, and crossing arcs."""
+
+import numpy as np
+
+NOUNS, VERBS = ["cat", "dog", "bird", "child", "house", "tree", "river"], ["sees", "likes", "finds", "hears"]
+
+
+def noun_phrase(random, name, head, label):
+    adjective = [(f"{name}a", str(random.choice(["big", "old", "red"])), "ADJ", name, "amod")] * (random.random() < 0.4)
+    return [(f"{name}d", "the", "DET", name, "det"), *adjective, (name, str(random.choice(NOUNS)), "NOUN", head, label)]
+
+
+def sentence(random, number):
+    """Words are (name, form, tag, head's name, label) until they are numbered."""
+    words, multiwords = noun_phrase(random, "s", "v", "nsubj"), {}
+    if random.random() < 0.3:
+        words += [("x", "does", "AUX", "v", "aux"), ("n", "n't", "PART", "v", "advmod")]
+        multiwords["x"] = "doesn't"
+    words += [("v", str(random.choice(VERBS)), "VERB", None, "root"), *noun_phrase(random, "o", "v", "obj")]
+    if (draw := random.random()) < 0.3:
+        words += [("c", "of", "ADP", "p", "case"), *noun_phrase(random, "p", "o", "nmod")]
+        multiwords["c"] = "oth"
+    elif draw < 0.5:  # it describes the subject, across the verb
+        words += [("c", "with", "ADP", "p", "case"), *noun_phrase(random, "p", "s", "nmod:with")]
+    words.append(("e", str(random.choice([".", "!"])), "PUNCT", "v", "punct"))
+    ids = {None: 0} | {word[0]: place for place, word in enumerate(words, 1)}
+    lines = [f"# sent_id = toy-{number}"]
+    for place, (name, form, tag, head, label) in enumerate(words, 1):
+        if name in multiwords:
+            lines.append(f"{place}-{place + 1}\t{multiwords[name]}" + "\t_" * 8)
+        misc = "SpaceAfter=No" if place == len(words) - 1 else "_"
+        lines.append(
+            f"{place}\t{form.title() if place == 1 else form}\t_\t{tag}\t_\t_\t{ids[head]}\t{label}\t_\t{misc}"
+        )
+    return "\n".join(lines) + "\n\n"
+
+
+def conllu(sentences, seed):
+    random = np.random.default_rng(seed)
+    return "".join(sentence(random, number) for number in range(sentences))

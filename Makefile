@@ -15,7 +15,7 @@ lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest fastvec._native
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist tests/native/unstubbed.txt fastvec._native
 
 # The kernel tests on a second build of the package, under ASan and UBSan. Needs GCC on Linux.
 sanitize: .venv/built .venv/extra-test .venv/extra-lint

@@ -14,6 +14,7 @@ C_SOURCES = {
     "word2vec": ["csrc/embed/alias.c", "csrc/embed/huffman.c"],
     "dense": [],
     "structure": sorted(glob("csrc/structure/*.c")),
+    "trees": ["csrc/trees/forest.c"],
 }
 WINDOWS = sys.platform == "win32"
 

@@ -8,7 +8,8 @@ import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -75,6 +76,12 @@ class Bench:
             result = fastvec.evaluate(vectors, path)
             run.scores[name] = (result.get("accuracy") or 0) + 100 * (result.get("spearman") or 0)
         return run
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def in_sequence(runs: Sequence[Run]) -> Run:

@@ -57,11 +57,11 @@ def annotator(path: Path, beam: int = 1, precomputed: bool = True) -> Callable[[
     parser = fastvec.load(path)
     parser.threads = 1
     if not precomputed:
-        stage = parser._pipeline.attacher.stage
+        stage = parser._fitted.attacher.stage
         stage._scorer = stage.network.scorer(0)
 
     def annotate(text: str) -> str:
-        parser._pipeline.lexicon._row_of.cache_clear()
+        parser._fitted.lexicon._row_of.cache_clear()
         return "".join(map(str, parser.predict(text, beam=beam)))
 
     return annotate

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from fastvec.embeddings.glove import GloVe
     from fastvec.embeddings.word2vec import Word2Vec
     from fastvec.evaluation.words import evaluate
+    from fastvec.semantics.relatedness import Relatedness
+    from fastvec.semantics.sentiment import Sentiment
+    from fastvec.semantics.verdict import Verdict
     from fastvec.syntax.parser import Parser
     from fastvec.vectors.vectors import Vectors
 
@@ -24,10 +27,13 @@ __all__ = [
     "InputError",
     "OptionError",
     "Parser",
+    "Relatedness",
     "Sentence",
+    "Sentiment",
     "TrainingError",
     "UnknownWordError",
     "Vectors",
+    "Verdict",
     "Word2Vec",
     "evaluate",
     "load",
@@ -39,8 +45,11 @@ _HOMES = {
     "CountModel": "embeddings.counts",
     "GloVe": "embeddings.glove",
     "Parser": "syntax.parser",
+    "Relatedness": "semantics.relatedness",
     "Sentence": "corpus.sentence",
+    "Sentiment": "semantics.sentiment",
     "Vectors": "vectors.vectors",
+    "Verdict": "semantics.verdict",
     "Word2Vec": "embeddings.word2vec",
     "evaluate": "evaluation.words",
     "load": "_loading",

@@ -10,13 +10,15 @@ from fastvec.corpus.cooccurrences import Cooccurrences
 from fastvec.embeddings.counts import CountModel
 from fastvec.embeddings.glove import GloVe
 from fastvec.embeddings.word2vec import Word2Vec
+from fastvec.semantics.relatedness import Relatedness
+from fastvec.semantics.sentiment import Sentiment
 from fastvec.syntax.parser import Parser
 from fastvec.vectors.vectors import Vectors
 
 _KINDS: dict[str, Callable[[ModelFile], object]] = {
     "vectors": Vectors._restore,
     "cooccurrences": Cooccurrences._restore,
-    **{model._kind: model._restore for model in (Word2Vec, GloVe, CountModel, Parser)},
+    **{model._kind: model._restore for model in (Word2Vec, GloVe, CountModel, Parser, Sentiment, Relatedness)},
 }
 
 

@@ -2,16 +2,30 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import fastvec
+from benchmarks.numpy_rntn import Data, NumpyRNTN
+from fastvec.corpus.constituents import read_sentiment_trees
+from fastvec.semantics.classifier import encode
+from tests import reviews, treebank
+from tests.test_modelfile import STORED
+from tests.test_relatedness import scored_pairs
+
+
+def table_rows(name, *arguments):
+    command = [sys.executable, "-m", f"benchmarks.{name}", *map(str, arguments)]
+    printed = subprocess.check_output(command, text=True, cwd=Path(__file__).parents[1])
+    return [line.strip("| ").split(" | ") for line in printed.splitlines() if line.startswith("|")]
 
 
 def run_benchmark(name, corpus, *arguments):
     """Returns the first cell of each row of the tables."""
     (corpus.parent / "wordsim353.tsv").write_text("t0w0 t0w1 9\nt0w0 t1w1 1\nt2w0 t3w1 2\n")
-    command = [sys.executable, "-m", f"benchmarks.{name}", corpus, corpus.parent, *arguments, "--seeds", "1"]
-    printed = subprocess.check_output(command, text=True, cwd=Path(__file__).parents[1])
-    assert "| Peak MB | WS353 |" in printed
-    return [line.split(" | ")[0].removeprefix("| ") for line in printed.splitlines() if line.startswith("|")]
+    rows = table_rows(name, corpus, corpus.parent, *arguments, "--seeds", "1")
+    assert rows[0][-2:] == ["Peak MB", "WS353"]
+    return [row[0] for row in rows]
 
 
 def test_the_word2vec_benchmark_runs_both_sides(corpus):
@@ -26,3 +40,31 @@ def test_the_glove_benchmark_takes_a_folder_of_tools(corpus):
     rows = run_benchmark("glove", corpus, corpus.parent, "--epochs", "1", "--dim", "8", "--count-models", "ppmi")
     assert rows[2:5] == ["Stanford GloVe", "fastvec's stand-ins", "fastvec train"]
     assert rows[-1] == "ppmi"
+
+
+def test_the_parser_benchmark_times_the_precomputed_table(tmp_path):
+    (path := tmp_path / "toy.conllu").write_text(treebank.conllu(40, 0))
+    rows = table_rows("parser", path, path, path, "--models", "improved", "--epochs", 3, "--repeats", 1)
+    assert [row[0] for row in rows[-3:]] == ["improved", "improved, beam 4", "improved, no precomputation"]
+    assert rows[-3][-3:] == rows[-1][-3:]
+
+
+def test_the_numpy_rntn_is_the_same_model_and_learns_as_well(tmp_path):
+    (path := tmp_path / "trees").write_text(reviews.trees(300, 0))
+    classifier, trees = fastvec.load(STORED / "sentiment-v1.safetensors")._fitted, read_sentiment_trees(path)
+    found = NumpyRNTN(classifier.scorer).predict(Data(trees, encode(classifier.vocabulary, trees).words), 7)
+    np.testing.assert_allclose(found, classifier.probabilities(trees, 1), atol=1e-3)
+
+    options = ["--models", "bayes", "--seeds", 1, "--threads", 1, "--repeats", 1, "--speed-epochs", 10]
+    peer, own = table_rows("sentiment", path, path, path, *options)[-2:]
+    assert (peer[0], own[0]) == ("NumPy, 1 thread", "fastvec, 1 thread")
+    assert min(float(peer[-1]), float(own[-1])) > 90
+
+
+def test_the_relatedness_benchmark_compares_both_models(tmp_path):
+    (path := tmp_path / "pairs").write_text("".join("\t".join(map(str, pair)) + "\n" for pair in scored_pairs(50, 0)))
+    fastvec.Vectors(["the", "cat"], np.eye(2)).save(tmp_path / "v.bin")
+    rows = table_rows(
+        "relatedness", path, path, path, STORED / "parser-v1.safetensors", tmp_path / "v.bin", "--seeds", 1
+    )
+    assert [row[:2] for row in rows[2:]] == [["mean", "2"], ["lstm", "2"]]

@@ -7,7 +7,9 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import fastvec
+from tests import reviews, treebank
 from tests.conftest import topic_purity
+from tests.test_relatedness import scored_pairs
 
 STORED = Path(__file__).parent / "stored"
 
@@ -23,6 +25,14 @@ def test_other_version_1_models_open(name, kind):
     model = fastvec.load(STORED / f"{name}-v1.safetensors")
     assert (type(model), model.window, model.vectors.matrix.shape) == (kind, 3, (96, 8))
     assert topic_purity(model.vectors) > 0.9
+
+
+def test_version_1_sentence_models_open(tmp_path):
+    (tmp_path / "trees").write_text(reviews.trees(100, 2))
+    (tmp_path / "conllu").write_text(treebank.conllu(50, 2))
+    assert fastvec.load(STORED / "parser-v1.safetensors").evaluate(tmp_path / "conllu", raw=True)["las"] > 99
+    assert fastvec.load(STORED / "sentiment-v1.safetensors").evaluate(tmp_path / "trees")["own_root_fine"] > 99
+    assert fastvec.load(STORED / "relatedness-v1.safetensors").evaluate(scored_pairs(200, 2))["pearson"] > 0.95
 
 
 def test_a_version_1_matrix_opens(sentences):

@@ -71,14 +71,14 @@ def test_the_2014_model_is_as_published_and_learns(folder):
     assert (len(set(recipe.features)), recipe.design.hidden, recipe.design.activation) == (48, (200,), "cube")
     vectors = fastvec.Vectors(words, np.random.default_rng(0).normal(size=(len(words), 10)))
     published = fit(folder, vectors, model="2014", hidden=None, epochs=30, batch=100, threads=2)
-    assert published._pipeline.attacher.stage.network.parameters["weights0"].shape == (18 * 10 + 30 * 50, 200)
+    assert published._fitted.attacher.stage.network.parameters["weights0"].shape == (18 * 10 + 30 * 50, 200)
     assert published.evaluate(folder / "test.conllu")["las"] > 98
 
 
 def test_pretrained_vectors_are_stored_and_stand_for_unseen_words(folder, tmp_path):
     words = [*treebank.NOUNS, "zebra", *treebank.VERBS, "kicks"]
     fit(folder, fastvec.Vectors(words, np.eye(2)[[0] * 8 + [1] * 5])).save(tmp_path / "m.safetensors")
-    pipeline = fastvec.load(tmp_path / "m.safetensors")._pipeline
+    pipeline = fastvec.load(tmp_path / "m.safetensors")._fitted
     zebra, cat, kicks, unknown = pipeline.lexicon.encode([["Zebra", "cat", "kicks", "qwerty"]])["vector"]
     for stage in (pipeline.tagger.labeller, pipeline.attacher.stage):
         table = stage.network.fixed["table.vector"]

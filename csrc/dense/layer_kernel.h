@@ -18,13 +18,20 @@ static void bias_backward(const fv_affine *layer, float *gradient, const float *
     for (size_t k = 0; k < count; k++) add_row(gradient + layer->bias, dy + k * width, width);
 }
 
-/* Sets dW = x' dy, db = the sum of dy's rows and, unless it is NULL, dx = dy W'. */
+/* dx = dy W'. It leaves the padding of dx as it is. */
+FV_INLINE void affine_input_errors(const fv_affine *layer, const float *values, const float *dy, float *dx,
+                                   size_t count) {
+    matrix_dots(dx, FV_PADDED(layer->inputs), dy, count, values + layer->weights, layer->inputs,
+                FV_PADDED(layer->outputs));
+}
+
+/* Sets dW = x' dy, db = the sum of dy's rows and, unless it is NULL, dx. */
 static void affine_backward(const fv_affine *layer, const float *values, float *gradient, const float *x,
                             const float *dy, float *dx, size_t count) {
     size_t stride = FV_PADDED(layer->inputs), width = FV_PADDED(layer->outputs);
     matrix_product(gradient + layer->weights, (strided){x, 1, stride}, dy, layer->inputs, count, width);
     bias_backward(layer, gradient, dy, count);
-    if (dx) matrix_dots(dx, stride, dy, count, values + layer->weights, layer->inputs, width);
+    if (dx) affine_input_errors(layer, values, dy, dx, count);
 }
 
 FV_INLINE const float *dropout_mask(fv_dropout dropout, uint64_t seed, uint64_t row) {
@@ -52,6 +59,21 @@ FV_INLINE void activate_for_training(fv_activation activation, float *row, const
     }
 }
 
+/* These two are within 1e-5, and tanh(0) is exactly 0, so padding stays zero. */
+FV_INLINE vf vf_sigmoid(vf x) {
+    const vf small = vf_exp_negated(vf_abs(x));
+    return vf_div(vf_if_negative(x, small, vf_set(1)), vf_add(vf_set(1), small));
+}
+
+FV_INLINE vf vf_tanh(vf x) {
+    const vf one = vf_set(1), small = vf_exp_negated(vf_abs(vf_add(x, x)));
+    return vf_div(vf_if_negative(x, vf_sub(small, one), vf_sub(one, small)), vf_add(one, small));
+}
+
+/* The error before each function, from the error after it and its output y. */
+FV_INLINE vf vf_sigmoid_back(vf error, vf y) { return vf_mul(error, vf_mul(y, vf_sub(vf_set(1), y))); }
+FV_INLINE vf vf_tanh_back(vf error, vf y) { return vf_mul(error, vf_sub(vf_set(1), vf_mul(y, y))); }
+
 /* The highest of the scores whose flag is 1. */
 FV_INLINE float top_score(const float *scores, const float *flags, size_t width) {
     vf tops = vf_set(-INFINITY);
@@ -75,7 +97,8 @@ static double softmax_loss(float *scores, const uint8_t *marks, size_t classes, 
     vf poison = vf_set(0), all = vf_set(0), wanted = vf_set(0);
     const float beyond_floor = FV_MAX(top - top_score(scores, right, width) - 20, 0);
     for (size_t d = 0; d < width; d += VF_LANES) {
-        poison = vf_fma(vf_load(scores + d), vf_set(0), poison); /* NaN if a score is not finite, which max would hide */
+        /* NaN if a score is not finite, which max would hide. */
+        poison = vf_fma(vf_load(scores + d), vf_set(0), poison);
         vf odds = vf_mul(vf_exp_negated(vf_abs(vf_sub(vf_set(top), vf_load(scores + d)))), vf_load(legal + d));
         vf_store(scores + d, odds);
         all = vf_add(all, odds);

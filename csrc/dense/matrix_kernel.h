@@ -45,14 +45,24 @@ FV_INLINE void product_panel(int vectors, float *c, strided a, const float *b, s
     }
 }
 
-/* c (rows x width) = a (rows x depth) b (depth x width), for a depth of at least 1. */
-FV_OUTLINE void matrix_product(float *c, strided a, const float *b, size_t rows, size_t depth, size_t width) {
-    for (size_t k = 0; k < depth; k += PRODUCT_DEPTH, a.at += PRODUCT_DEPTH * a.column_step) {
+FV_OUTLINE void product_of(float *c, strided a, const float *b, size_t rows, size_t depth, size_t width, int adding) {
+    if (!depth && !adding) memset(c, 0, rows * width * sizeof *c);
+    for (size_t k = 0; k < depth; k += PRODUCT_DEPTH, adding = 1) {
+        const strided left = {a.at + k * a.column_step, a.row_step, a.column_step};
         size_t part = FV_MIN(depth - k, PRODUCT_DEPTH), d = 0;
         for (; d + PRODUCT_VECTORS * VF_LANES <= width; d += PRODUCT_VECTORS * VF_LANES)
-            product_panel(PRODUCT_VECTORS, c + d, a, b + k * width + d, rows, part, width, k > 0);
-        for (; d < width; d += VF_LANES) product_panel(1, c + d, a, b + k * width + d, rows, part, width, k > 0);
+            product_panel(PRODUCT_VECTORS, c + d, left, b + k * width + d, rows, part, width, adding);
+        for (; d < width; d += VF_LANES) product_panel(1, c + d, left, b + k * width + d, rows, part, width, adding);
     }
+}
+
+/* c (rows x width) = a (rows x depth) b (depth x width). */
+FV_INLINE void matrix_product(float *c, strided a, const float *b, size_t rows, size_t depth, size_t width) {
+    product_of(c, a, b, rows, depth, width, 0);
+}
+
+FV_INLINE void add_product(float *c, strided a, const float *b, size_t rows, size_t depth, size_t width) {
+    product_of(c, a, b, rows, depth, width, 1);
 }
 
 /* c[i * stride + j] = row i of a . row j of b. A tile that overhangs repeats the last row. */
@@ -61,7 +71,8 @@ FV_OUTLINE void matrix_dots(float *c, size_t stride, const float *a, size_t a_ro
     for (size_t top = 0; top < a_rows; top += DOT_ROWS) {
         for (size_t first = 0; first < b_rows; first += DOT_COLUMNS) {
             vf sums[DOT_ROWS][DOT_COLUMNS];
-            FV_UNROLL for (int k = 0; k < DOT_ROWS * DOT_COLUMNS; k++) sums[k / DOT_COLUMNS][k % DOT_COLUMNS] = vf_set(0);
+            FV_UNROLL for (int k = 0; k < DOT_ROWS * DOT_COLUMNS; k++)
+                sums[k / DOT_COLUMNS][k % DOT_COLUMNS] = vf_set(0);
             for (size_t d = 0; d < width; d += VF_LANES) {
                 vf right[DOT_COLUMNS];
                 FV_UNROLL for (size_t j = 0; j < DOT_COLUMNS; j++) {
@@ -99,7 +110,8 @@ FV_INLINE void blend_part(int vectors, float *sum, const float *const *rows, con
 /* sum += the weighted sum of rows that may lie anywhere: a vector times a matrix, with its zeros left out. */
 FV_OUTLINE void blend_rows(float *sum, const float *const *rows, const float *weights, size_t count, size_t width) {
 #define BLEND_IF_ROOM(vectors) \
-    for (; d + (vectors) * VF_LANES <= width; d += (vectors) * VF_LANES) blend_part(vectors, sum, rows, weights, count, d)
+    for (; d + (vectors) * VF_LANES <= width; d += (vectors) * VF_LANES) \
+        blend_part(vectors, sum, rows, weights, count, d)
     size_t d = 0;
     BLEND_IF_ROOM(BLEND_VECTORS);
     BLEND_IF_ROOM(8);

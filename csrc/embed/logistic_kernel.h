@@ -114,7 +114,9 @@ FV_INLINE vf logistic_step(float *const *inputs, float *const *sinks, size_t m, 
     vf loss = vf_set(0);
     uint64_t labels = targets->labels;
     for (size_t j = 0; j < targets->count; j += BLOCK_OUTPUTS, labels >>= BLOCK_OUTPUTS) {
-#define BLOCK(n) loss = vf_add(loss, logistic_block(inputs, sinks, m, targets->rows + j, n, targets->upcoming + j, (uint32_t)labels, width, rate))
+#define BLOCK(n) \
+    loss = vf_add(loss, logistic_block(inputs, sinks, m, targets->rows + j, n, targets->upcoming + j, \
+                                       (uint32_t)labels, width, rate))
         switch (targets->count - j) {
         case 1: BLOCK(1); break;
         case 2: BLOCK(2); break;

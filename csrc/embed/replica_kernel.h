@@ -14,7 +14,8 @@ FV_OUTLINE void replica_merge(const fv_replica *replica, uint32_t row) {
     float *base = replica->base + row * stride;
     vf agreement = vf_set(0), their_square = vf_set(0);
     for (size_t d = 0; d < stride; d += VF_LANES) {
-        vf ours = vf_sub(vf_load(local + d), vf_load(base + d)), theirs = vf_sub(vf_load(shared + d), vf_load(base + d));
+        vf ours = vf_sub(vf_load(local + d), vf_load(base + d)),
+           theirs = vf_sub(vf_load(shared + d), vf_load(base + d));
         agreement = vf_fma(ours, theirs, agreement);
         their_square = vf_fma(theirs, theirs, their_square);
     }

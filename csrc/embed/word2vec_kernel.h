@@ -131,8 +131,9 @@ static void train_kept(const fv_word2vec *model, const fv_span *span, walk *stat
 
         const fv_targets *lists = state->plans[pos % (AHEAD + 1)];
         float rate = span->first_rate + rate_step * (float)(pos - first);
-        loss = vf_add(loss, model->cbow ? cbow_step(state->contexts, count, lists, list_count, width, rate, state->scratch)
-                                        : skipgram_step(state->contexts, count, lists, list_count, width, rate));
+        loss =
+            vf_add(loss, model->cbow ? cbow_step(state->contexts, count, lists, list_count, width, rate, state->scratch)
+                                     : skipgram_step(state->contexts, count, lists, list_count, width, rate));
         tally->predictions += model->cbow ? 1 : count;
     }
     tally->loss += vf_sum(loss);

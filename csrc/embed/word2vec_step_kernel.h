@@ -44,7 +44,8 @@ FV_INLINE void add_to_rows(float *const *rows, size_t count, const float *change
     FV_UNROLL for (int c = 0; c < columns; c++) held[c] = vf_load(change + d + c * VF_LANES);
     for (size_t i = 0; i < count; i++) {
         float *row = rows[i] + d;
-        FV_UNROLL for (int c = 0; c < columns; c++) vf_store(row + c * VF_LANES, vf_add(vf_load(row + c * VF_LANES), held[c]));
+        FV_UNROLL for (int c = 0; c < columns; c++)
+            vf_store(row + c * VF_LANES, vf_add(vf_load(row + c * VF_LANES), held[c]));
     }
 }
 

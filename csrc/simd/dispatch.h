@@ -5,6 +5,7 @@
 #include "dense/network.h"
 #include "embed/glove.h"
 #include "embed/word2vec.h"
+#include "trees/model.h"
 
 typedef struct {
     const char *name;
@@ -15,6 +16,8 @@ typedef struct {
     fv_affine_forward_fn *affine_forward;
     fv_network_train_fn *network_train;
     fv_network_score_fn *network_score;
+    fv_tree_train_fn *tree_train;
+    fv_tree_predict_fn *tree_predict;
 } fv_kernels;
 
 extern const fv_kernels fv_kernels_baseline, fv_kernels_avx2, fv_kernels_avx512, fv_kernels_neon;

@@ -8,6 +8,13 @@
 #include "dense/layer_kernel.h"
 #include "dense/network_train_kernel.h"
 #include "dense/network_score_kernel.h"
+#include "dense/tensor_kernel.h"
+
+#include "trees/recursive_kernel.h"
+#include "trees/lstm_kernel.h"
+#include "trees/head_kernel.h"
+#include "trees/model_kernel.h"
 
 #define FV_KERNEL_TABLE(isa) \
-    {isa, word2vec_train, word2vec_step, replica_flush, glove_train, affine_forward, network_train, network_score}
+    {isa, word2vec_train, word2vec_step, replica_flush, glove_train, affine_forward, network_train, network_score, \
+     tree_train, tree_predict}

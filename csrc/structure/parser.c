@@ -8,7 +8,7 @@ typedef struct {
     float score;
 } candidate;
 
-/* The best legal move of each kind, so that a beam is not filled with one arc under several labels. Returns how many. */
+/* The best legal move of each kind, so that one arc under several labels does not fill a beam. Returns how many. */
 static size_t best_moves(fv_system system, const fv_state *state, const float *scores, candidate *best) {
     size_t count = 0;
     for (fv_move_kind kind = 0; kind < FV_MOVE_KINDS; kind++) {
@@ -77,7 +77,8 @@ fv_status fv_parse(const fv_template *template, const fv_scorer *scorer, fv_sequ
         }
     }
     for (const fv_state *state = current; state->previous; state = state->previous) {
-        if (state->move) heads[state->dependent] = state->head, labels[state->dependent] = fv_label_of(system, state->move);
+        if (state->move)
+            heads[state->dependent] = state->head, labels[state->dependent] = fv_label_of(system, state->move);
     }
     free(states);
     return FV_OK;

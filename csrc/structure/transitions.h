@@ -4,7 +4,7 @@
  *   LEFT    arc-standard: s1 becomes a dependent of s0.    arc-hybrid: s0 becomes a dependent of b0.
  *   RIGHT   s0 becomes a dependent of s1, or of ROOT if it is the last word left.
  *
- * Words count from 0, and ROOT is word n. A parse takes 2n moves. Label 0 goes on the arc from ROOT and nowhere else. */
+ * Words count from 0, and ROOT is word n. A parse takes 2n moves. Label 0 goes on the arc from ROOT alone. */
 #ifndef FV_TRANSITIONS_H
 #define FV_TRANSITIONS_H
 

@@ -12,7 +12,8 @@ void fv_window_features(fv_sequence sequence, const fv_window_slot *slots, size_
         features_at(sequence, pos, slots, slot_count, features + pos * slot_count);
 }
 
-void fv_label(const fv_scorer *scorer, fv_sequence sequence, const fv_window_slot *slots, size_t answer, float *scores) {
+void fv_label(const fv_scorer *scorer, fv_sequence sequence, const fv_window_slot *slots, size_t answer,
+              float *scores) {
     const uint32_t classes = fv_classes(scorer->network);
     uint32_t ids[FV_MAX_WIDTH];
     float padded[FV_MAX_WIDTH];

@@ -21,15 +21,17 @@ FV_INLINE size_t token_stop(const uint8_t *text, size_t at, size_t length, uint6
     return at;
 }
 
-fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_table *table, uint32_t *ids, size_t *count) {
+fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_table *table, uint32_t *ids,
+                   size_t *count) {
     size_t written = 0;
     for (size_t start = 0, stop; start < length; start = stop + 1) {
         stop = token_stop(text, start, length, syntax.separators);
         size_t size = stop - start;
         if (size > FV_MAX_TOKEN_BYTES) return FV_TOO_LARGE;
         if (size > 0) {
-            uint64_t head = start + 8 <= length ? fv_token_head(text + start, 8) & UINT64_MAX >> 8 * (8 - FV_MIN(size, 8))
-                                                : fv_token_head(text + start, size);
+            uint64_t head = start + 8 <= length
+                                ? fv_token_head(text + start, 8) & UINT64_MAX >> 8 * (8 - FV_MIN(size, 8))
+                                : fv_token_head(text + start, size);
             fv_status status = fv_table_add(table, text + start, (uint32_t)size, head, 1, ids + written++);
             if (status != FV_OK) return status;
         }

@@ -26,7 +26,8 @@ static char *put_exact(char *text, float size) {
     double scale = 10;
     for (int decimals = 1;; decimals++, scale *= 10) {
         int64_t digits = (int64_t)(size * scale + 0.5);
-        if (digits >= 100000000 || (float)((double)digits / scale) == size) return put_decimal(text, (uint64_t)digits, decimals);
+        if (digits >= 100000000 || (float)((double)digits / scale) == size)
+            return put_decimal(text, (uint64_t)digits, decimals);
     }
 }
 

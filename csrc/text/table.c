@@ -70,7 +70,8 @@ fv_status fv_table_merge(fv_table *table, const fv_table *part, uint32_t *ids) {
     for (uint32_t id = 0; id < part->size; id++) {
         if (table->slots && id + 16 < part->size) { /* the large table is out of cache */
             stored_token later = token_of(part, id + 16);
-            FV_PREFETCH(table->slots + (fv_token_hash(later.bytes, later.length, later.head) & (table->slot_count - 1)));
+            FV_PREFETCH(table->slots +
+                        (fv_token_hash(later.bytes, later.length, later.head) & (table->slot_count - 1)));
         }
         stored_token token = token_of(part, id);
         fv_status status = fv_table_add(table, token.bytes, token.length, token.head, part->counts[id], ids + id);

@@ -32,6 +32,16 @@ cdef inline int require(bint condition, str problem) except -1:
     return 0
 
 
+cdef inline void *address(array) except? NULL:
+    require(array.flags.c_contiguous, "an array is not contiguous")
+    return <void *> <size_t> array.ctypes.data
+
+
+cdef inline float *floats(array, size_t size) except? NULL:
+    require(array.dtype == "float32" and array.size >= size, "an array has the wrong type or size")
+    return <float *> address(array)
+
+
 cdef inline bint all_ids_below(const uint32_t *ids, size_t count, uint32_t words) noexcept:
     cdef uint32_t top = 0
     cdef size_t pos

@@ -1,6 +1,9 @@
 from libc.stdint cimport uint32_t
 
-from fastvec._native.simd cimport fv_kernels, fv_network, fv_scorer
+from fastvec._native.simd cimport fv_dropout, fv_kernels, fv_network, fv_scorer
+
+
+cdef fv_dropout dropout_of(factors) except *
 
 
 cdef class Network:

@@ -3,25 +3,15 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr
 
-from fastvec._native.common cimport require
+from fastvec._native.common cimport address, floats, require
 from fastvec._native.simd cimport (
     FV_CUBE, FV_FIRST_ID, FV_MAX_LAYERS, FV_MAX_WIDTH, FV_NOWHERE, FV_PADDED, FV_RELU, FV_RIGHT, FV_UNKNOWN_ID,
-    fv_adagrad, fv_affine, fv_dropout, fv_examples, fv_learner, fv_precomputed, fv_slot, kernels,
+    fv_adagrad, fv_affine, fv_examples, fv_learner, fv_precomputed, fv_slot, kernels,
 )
 
 import numpy as np
 
 MAX_WIDTH, UNKNOWN_ID, FIRST_ID, RIGHT = FV_MAX_WIDTH, FV_UNKNOWN_ID, FV_FIRST_ID, FV_RIGHT
-
-
-cdef void *address(array) except? NULL:
-    require(array.flags.c_contiguous, "an array is not contiguous")
-    return <void *> <size_t> array.ctypes.data
-
-
-cdef float *floats(array, size_t size) except? NULL:
-    require(array.dtype == np.float32 and array.size >= size, "an array has the wrong type or size")
-    return <float *> address(array)
 
 
 cdef int set_affine(fv_affine *layer, values, weights, bias, inputs, outputs) except -1:
@@ -31,6 +21,10 @@ cdef int set_affine(fv_affine *layer, values, weights, bias, inputs, outputs) ex
     layer.weights, layer.bias = weights, FV_NOWHERE if bias is None else bias
     layer.inputs, layer.outputs = inputs, outputs
     return 0
+
+
+cdef fv_dropout dropout_of(factors) except *:
+    return fv_dropout(floats(factors, FV_MAX_WIDTH), factors.size - FV_MAX_WIDTH + 1)
 
 
 cdef class Network:
@@ -45,7 +39,6 @@ cdef class Network:
         self.network.activation = {"relu": FV_RELU, "cube": FV_CUBE}[activation]
 
         cdef size_t index
-        cdef fv_affine block
         inputs = sum([dim for _, _, dim in slots])
         for index, (weights, bias, outputs) in enumerate(layers):
             set_affine(&self.network.layers[index], values, weights, bias, inputs, outputs)
@@ -56,8 +49,9 @@ cdef class Network:
         for index, (table, offset, dim) in enumerate(slots):
             require(dim <= FV_MAX_WIDTH and table.shape[1] == FV_PADDED(dim), "a table is too wide, or not padded")
             floats(values, 0 if offset is None else offset + table.size)
-            set_affine(&block, values, weights, None, dim, outputs)
-            filled[index] = fv_slot(floats(table, 0), FV_NOWHERE if offset is None else offset, len(table), block)
+            set_affine(&filled[index].block, values, weights, None, dim, outputs)
+            filled[index].embeddings, filled[index].rows = floats(table, 0), len(table)
+            filled[index].table = FV_NOWHERE if offset is None else offset
             weights += dim * FV_PADDED(outputs)
 
     def fill_terms(self, size_t slot, terms):
@@ -114,10 +108,7 @@ cdef class Learner:
         self.learner.seen = <uint32_t *> self.new(network.table_rows.max())
         self.learner.embedded = self.new(batch * sum(strides))
         self.learner.terms, self.learner.input_errors = self.new(batch * widths[0]), self.new(batch * max(strides))
-        self.learner.dropout = fv_dropout(floats(factors, FV_MAX_WIDTH), factors.size - FV_MAX_WIDTH + 1)
-        self.learner.input_dropout = fv_dropout(
-            floats(input_factors, FV_MAX_WIDTH), input_factors.size - FV_MAX_WIDTH + 1
-        )
+        self.learner.dropout, self.learner.input_dropout = dropout_of(factors), dropout_of(input_factors)
 
     cdef float *new(self, size_t size) except? NULL:
         array = self.zeros(size)

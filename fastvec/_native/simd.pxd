@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport fv_status
 
@@ -69,6 +69,49 @@ cdef extern from "dense/network.h" nogil:
         const fv_precomputed *precomputed
         void (*score)(const fv_scorer *, const uint32_t *, float *) noexcept nogil
 
+cdef extern from "trees/model.h" nogil:
+    enum:
+        FV_TREE_CLASSES
+    const uint32_t FV_NO_NODE
+
+    ctypedef enum fv_composer:
+        FV_RNN, FV_RNTN, FV_MV_RNN, FV_BINARY_LSTM, FV_CHILD_SUM_LSTM, FV_MEAN
+
+    ctypedef struct fv_forest:
+        const int64_t *starts
+        const uint32_t *parents
+        uint32_t *heights
+
+    ctypedef struct fv_batch:
+        size_t trees, rows
+        uint32_t *levels
+        uint32_t *nodes
+        uint32_t *places
+        uint32_t *parents
+        uint32_t *roots
+        uint32_t *lefts
+        uint32_t *rights
+
+    ctypedef struct fv_tree_model:
+        const float *values
+        const float *embeddings
+        fv_composer composer
+        uint32_t dim, word_dim
+        size_t table, layers_size, compose, mixers, matrices
+        fv_affine from_word, from_children, from_child, compare, classify
+
+    ctypedef struct fv_tree_work:
+        float *gradient
+        uint8_t *moved
+        float *states
+        float *scores
+        fv_dropout dropout, input_dropout
+
+    ctypedef struct fv_tree_data:
+        const uint32_t *words
+        const float *targets
+        const float *weights
+
 cdef extern from "simd/dispatch.h":
     ctypedef struct fv_alias:
         pass
@@ -129,6 +172,13 @@ cdef extern from "simd/dispatch.h":
             const fv_network *, const fv_learner *, const fv_adagrad *, const fv_examples *, uint64_t
         ) noexcept nogil
         void (*network_score)(const fv_scorer *, const uint32_t *, float *) noexcept nogil
+        double (*tree_train)(
+            const fv_tree_model *, const fv_tree_work *, const fv_batch *, const fv_tree_data *, const fv_adagrad *,
+            uint64_t,
+        ) noexcept nogil
+        void (*tree_predict)(
+            const fv_tree_model *, const fv_tree_work *, const fv_batch *, const uint32_t *
+        ) noexcept nogil
 
 
 cdef const fv_kernels *kernels(str isa) except NULL

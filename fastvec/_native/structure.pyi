@@ -40,7 +40,7 @@ class Transitions:
         starts: NDArray[np.int64],
         arcs: NDArray[np.uint32],
         scorer: Scorer | None = None,
-        temperature: float = 0,
+        temperature: float = 0.0,
         seed: int = 0,
     ) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
         """The features and marks of two states a word: on the gold path, or on one drawn from the scorer."""

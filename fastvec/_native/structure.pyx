@@ -62,7 +62,8 @@ cdef int check_sequences(ids, starts, slots, int lowest_column) except -1:
     bounds, columns = np.asarray(starts), np.asarray(slots)[:, 1]
     require(len(bounds) and bounds[0] == 0 and bounds[len(bounds) - 1] == len(ids) < 2**30, "wrong starts")
     require((np.diff(bounds) >= 0).all(), "wrong starts")
-    return require(slots.shape[1] == 2 and lowest_column <= columns.min() <= columns.max() < ids.shape[1], "no such column")
+    require(slots.shape[1] == 2, "wrong slots")
+    return require(lowest_column <= columns.min() <= columns.max() < ids.shape[1], "no such column")
 
 
 cdef highest_ids(const uint32_t[:, ::1] ids):
@@ -78,10 +79,13 @@ cdef highest_ids(const uint32_t[:, ::1] ids):
 
 cdef int check_tables(Scorer scorer, highest, slots) except -1:
     rows = scorer.network.table_rows
-    return require(len(rows) == len(slots) and (highest[np.asarray(slots)[:, 1]] < rows).all(), "an id is outside its table")
+    require(len(rows) == len(slots), "wrong slots")
+    return require((highest[np.asarray(slots)[:, 1]] < rows).all(), "an id is outside its table")
 
 
-def window_features(uint32_t[:, ::1] ids not None, const int64_t[::1] starts not None, const int32_t[:, ::1] slots not None):
+def window_features(
+    uint32_t[:, ::1] ids not None, const int64_t[::1] starts not None, const int32_t[:, ::1] slots not None
+):
     check_sequences(ids, starts, slots, 0)
     features = np.empty((ids.shape[0], slots.shape[0]), np.uint32)
     cdef uint32_t[:, ::1] view = features
@@ -142,7 +146,9 @@ cdef class Transitions:
         own = np.array([FV_BUCKETS] * (FV_ARC_LABEL - FV_DISTANCE) + [labels]) + FV_FIRST_ID - 1
         return check_tables(scorer, np.append(highest_ids(ids), own), self.slots)
 
-    def parse(self, Scorer scorer not None, uint32_t[:, ::1] ids not None, const int64_t[::1] starts not None, uint32_t beam):
+    def parse(
+        self, Scorer scorer not None, uint32_t[:, ::1] ids not None, const int64_t[::1] starts not None, uint32_t beam
+    ):
         self.check(scorer, ids, starts)
         require(1 <= beam <= FV_MAX_BEAM, "impossible beam")
         arcs = np.empty((2, ids.shape[0]), np.uint32)
@@ -167,7 +173,8 @@ cdef class Transitions:
         (heads, labels), lengths = np.asarray(arcs), np.diff(starts)
         roots = np.repeat(lengths, lengths)
         require(len(heads) == len(ids) and (heads <= roots).all(), "a head is out of range")
-        require(((labels == 0) == (heads == roots)).all() and (labels < self.template.system.labels).all(), "wrong labels")
+        require(((labels == 0) == (heads == roots)).all(), "label 0 must be the root's alone")
+        require((labels < self.template.system.labels).all(), "a label is out of range")
         features = np.empty((2 * ids.shape[0], self.template.slot_count), np.uint32)
         marks = np.empty((2 * ids.shape[0], 2 * self.template.system.labels + 1), np.uint8)
         cdef uint32_t[:, ::1] feature_view = features

@@ -109,4 +109,6 @@ def format_rows(const float[:, ::1] rows not None, bint exact):
     require(np.isfinite(rows).all(), "only finite numbers can be written")
     cdef char[::1] text = bytearray(rows.shape[1] * FV_NUMBER_BYTES + 1)
     cdef Py_ssize_t row
-    return [(&text[0])[:fv_format_floats(&rows[row, 0], rows.shape[1], exact, &text[0])] for row in range(rows.shape[0])]
+    return [
+        (&text[0])[:fv_format_floats(&rows[row, 0], rows.shape[1], exact, &text[0])] for row in range(rows.shape[0])
+    ]

@@ -21,7 +21,7 @@ cdef class AliasTable:
     cdef readonly object entries
 
     def __init__(self, const double[::1] weights not None):
-        require(np.min(weights) >= 0 and 0 < np.sum(weights) < np.inf, "weights must be non-negative, with a finite sum")
+        require(np.min(weights) >= 0 and 0 < np.sum(weights) < np.inf, "weights must be non-negative and finite")
         self.view = self.entries = np.empty((weights.shape[0], 2), np.uint32)
         check(fv_alias_build(&weights[0], weights.shape[0], <fv_alias *> &self.view[0, 0]))
 
@@ -31,7 +31,7 @@ cdef class HuffmanTree:
 
     def __init__(self, const int64_t[::1] counts not None):
         cdef uint32_t size = counts.shape[0]
-        require(size >= 2 and counts[size - 1] >= 0 and (np.diff(counts) <= 0).all(), "needs two or more falling counts")
+        require(size >= 2 and counts[size - 1] >= 0 and (np.diff(counts) <= 0).all(), "needs two falling counts")
         cdef uint32_t[::1] links = np.zeros(2 * <size_t> size - 1, np.uint32)
         self.starts, self.codes = np.empty(size + 1, np.uint64), np.empty(size, np.uint64)
         cdef uint64_t[::1] starts = self.starts, codes = self.codes
@@ -93,7 +93,8 @@ cdef class Worker:
             self.model.nodes = nodes.checked(words - 1, dim)
 
     def train(
-        self, const uint32_t[::1] ids not None, size_t start, size_t stop, uint64_t seed, float first_rate, float last_rate
+        self, const uint32_t[::1] ids not None, size_t start, size_t stop, uint64_t seed, float first_rate,
+        float last_rate,
     ):
         cdef fv_span span = fv_span(&ids[0], ids.shape[0], start, stop, seed, first_rate, last_rate)
         cdef fv_tally tally = fv_tally(0, 0)

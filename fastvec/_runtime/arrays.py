@@ -1,4 +1,7 @@
-"""Weight matrices laid out for the kernels."""
+"""Arrays laid out for the kernels."""
+
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,3 +50,14 @@ def first_non_finite_row(matrix: NDArray[np.float32]) -> int | None:
         if not finite.all():
             return int(block.start + finite.all(axis=1).argmin())
     return None
+
+
+def starts_of(lengths: Sequence[int] | NDArray[np.integer]) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def piece_slices(starts: NDArray[np.int64], rows: int) -> list[slice]:
+    """Cuts the sequences into runs of nearly equal size, as few as have about this many rows at most."""
+    marks = np.linspace(0, starts[-1], -(-int(starts[-1]) // rows), endpoint=False)
+    cuts = np.unique([0, *np.searchsorted(starts, marks), len(starts) - 1])
+    return [slice(*pair) for pair in pairwise(cuts.tolist())]

@@ -21,6 +21,8 @@ from fastvec._runtime.reading import FilePath
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"
 
+Stored = tuple[dict[str, NDArray[Any]], dict[str, object]]  # the arrays and details of a model, or of a part of one
+
 
 def is_model_file(start: bytes) -> bool:
     """Whether a file's first bytes are a safetensors header: a modest 64-bit length, then JSON."""
@@ -42,6 +44,12 @@ def pack_strings(name: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
     return {f"{name}_bytes": np.frombuffer(b"".join(encoded), np.uint8), f"{name}_ends": ends}
 
 
+def nest(**parts: Stored) -> Stored:
+    """Joins the parts of a model, for `ModelFile.part`."""
+    arrays = {f"{part}/{name}": array for part, (own, _) in parts.items() for name, array in own.items()}
+    return arrays, {part: details for part, (_, details) in parts.items()}
+
+
 def write_model(
     path: FilePath, kind: str, keys: Sequence[str], arrays: Mapping[str, NDArray[Any]], **details: object
 ) -> None:
@@ -61,16 +69,22 @@ class ModelFile:
     version: int
     details: dict[str, Any]
     _tensors: Any
+    _prefix: str = ""
+
+    def part(self, name: str) -> "ModelFile":
+        """What `nest` stored under this name."""
+        return ModelFile(self.kind, self.version, self.details[name], self._tensors, f"{self._prefix}{name}/")
 
     def has(self, name: str) -> bool:
         return name in self.names()
 
     def names(self) -> list[str]:
-        return list(self._tensors.keys())
+        names: list[str] = self._tensors.keys()
+        return [name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)]
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
         """A finite array of this type and shape, in which None allows any size."""
-        array: NDArray[Any] = self._tensors.get_tensor(name)
+        array: NDArray[Any] = self._tensors.get_tensor(self._prefix + name)
         fits = array.ndim == len(shape) and all(
             want in (None, got) for want, got in zip(shape, array.shape, strict=True)
         )

@@ -9,7 +9,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
@@ -23,6 +23,7 @@ PROMPT_BLOCK_BYTES = 1 << 19
 MAX_LINE_CHARACTERS = 1 << 24
 ENCODING_REMEDY = "name its encoding with --encoding, or pass --errors replace"
 
+_SNIFFED_CHARACTERS = 1 << 20
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b\x08": gzip, rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2, rb"\xfd7zXZ\x00": lzma}
 _UNSUPPORTED = {b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd"}
 
@@ -108,6 +109,21 @@ def stream_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict")
     for text in read_text(path, encoding, errors, ENCODING_REMEDY, promptly=True):
         yield newlines.decode(text)
     yield newlines.decode("", final=True)
+
+
+def plain_text(text: str) -> str:
+    """A caller's string, as `stream_text` would give it."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def opening_text(texts: Iterator[str], enough: Callable[[str], object]) -> str:
+    """Takes blocks until they are `enough` to tell the format by."""
+    start = ""
+    for text in texts:
+        start += text
+        if len(start) > _SNIFFED_CHARACTERS or enough(start):
+            break
+    return start
 
 
 def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:

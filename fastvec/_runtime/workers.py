@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -65,3 +66,11 @@ def map_in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads:
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def on_threads(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> list[Result]:
+    listed = list(tasks)
+    if min(threads, len(listed)) <= 1:
+        return list(map(work, listed))
+    with closing(map_in_order(work, listed, threads)) as results:
+        return list(results)

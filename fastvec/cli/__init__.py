@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from fastvec._runtime.errors import FastvecError, OptionError
-from fastvec.cli import demo, dependencies, evaluate, query, ratios, train
+from fastvec.cli import demo, dependencies, evaluate, query, ratios, relatedness, sentiment, train
 from fastvec.cli.arguments import Parser, ShowVersion, flag_of
 from fastvec.cli.classic import TOOLS
 
@@ -56,7 +56,7 @@ def _run(arguments: list[str]) -> None:
     parser = Parser(prog="fastvec", description="Train and use word vectors.", example="demo")
     parser.add_argument("--version", action=ShowVersion)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in (demo, train, query, evaluate, ratios, dependencies):
+    for group in (demo, train, query, evaluate, ratios, dependencies, sentiment, relatedness):
         group.register(commands)
     for name, summary in TOOLS.items():
         commands.add_parser(name, help=summary)

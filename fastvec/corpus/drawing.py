@@ -1,17 +1,17 @@
 """Pictures of dependency trees."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
-from html import escape
 from typing import NamedTuple
 
 import numpy as np
+
+from fastvec.corpus.pictures import MARGIN, column_centres, printable, svg_page, svg_text, text_width
 
 MAX_LEVELS = 40  # arcs nested deeper share the last level, which keeps a picture's size linear in its words
 
 _UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
 _BOXES = np.array(list(" ╵╷│╴┘┐┤╶└┌├─┴┬┼"))
-_CHARACTER_WIDTH, _LEVEL_HEIGHT, _MARGIN = 9, 24, 16
+_LEVEL_HEIGHT = 24
 
 
 class Tree(NamedTuple):
@@ -33,33 +33,20 @@ def as_text(tree: Tree) -> str:
         grid[[top, bottom], column + 1 :] |= _LEFT | _RIGHT
     grid[np.equal(tree.heads, 0)] |= _LEFT | _RIGHT
     columns = [[str(number) for number in range(1, len(grid) + 1)], tree.words, tree.tags, tree.labels]
-    cells = zip(*(_aligned(list(map(_printable, column))) for column in columns), strict=True)
+    cells = zip(*(_aligned(list(map(printable, column))) for column in columns), strict=True)
     rows = zip(_BOXES[grid].tolist(), cells, tree.heads, strict=True)
     return "".join(f"{''.join(boxes)} {'  '.join(texts)}  {head}\n" for boxes, texts, head in rows)
 
 
 def as_svg(trees: Iterable[Tree]) -> str:
-    """One picture, with the trees below one another."""
-    parts: list[str] = []
-    width, height = 1, 0
-    for tree in trees:
-        shapes, right, height = _svg_shapes(tree, height)
-        parts += shapes
-        width = max(width, right)
-    size = f'width="{width}" height="{height or 1}" viewBox="0 0 {width} {height or 1}"'
-    font = 'font-family="sans-serif" font-size="14" text-anchor="middle"'
-    background = '<rect width="100%" height="100%" fill="white"/>'
-    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>', background, *parts, "</svg>\n"])
+    return svg_page(trees, _svg_shapes)
 
 
 def _svg_shapes(tree: Tree, top: int) -> tuple[list[str], int, int]:
-    """Also returns how far right and down they reach."""
-    words, tags, labels = (list(map(_printable, texts)) for texts in (tree.words, tree.tags, tree.labels))
-    widths = [_CHARACTER_WIDTH * max(map(_width, texts)) + _MARGIN for texts in zip(words, tags, labels, strict=True)]
-    centres = (np.cumsum(widths, dtype=int) - np.array(widths, int) // 2 + _MARGIN).tolist()
+    centres, width = column_centres(tree.words, tree.tags, tree.labels)
     arcs = list(_arcs(tree.heads))
     depth = max((level for *_, level in arcs), default=0) + 1
-    floor = top + _MARGIN + depth * _LEVEL_HEIGHT
+    floor = top + MARGIN + depth * _LEVEL_HEIGHT
     roots = [(word, word, depth) for word, head in enumerate(tree.heads) if not head]
     lines, texts = [], []
     for head, word, level in [*arcs, *roots]:
@@ -69,11 +56,10 @@ def _svg_shapes(tree: Tree, top: int) -> tuple[list[str], int, int]:
         path = f"M{end} {y}" if head == word else f"M{start} {floor}V{y}H{end}"
         lines.append(f'<path d="{path}V{floor}m-3 -6l3 6l3 -6" fill="none" stroke="#555"/>')
         middle = end if head == word else (start + end) // 2
-        texts.append(f'<text x="{middle}" y="{y - 4}" font-size="11" fill="#1a5fb4">{escape(labels[word])}</text>')
-    for x, form, tag in zip(centres, words, tags, strict=True):
-        texts.append(f'<text x="{x}" y="{floor + 16}">{escape(form)}</text>')
-        texts.append(f'<text x="{x}" y="{floor + 32}" font-size="11" fill="#666">{escape(tag)}</text>')
-    return lines + texts, sum(widths) + 2 * _MARGIN, floor + 32 + _MARGIN
+        texts.append(svg_text(middle, y - 4, tree.labels[word], 'font-size="11" fill="#1a5fb4"'))
+    for x, form, tag in zip(centres, tree.words, tree.tags, strict=True):
+        texts += svg_text(x, floor + 16, form), svg_text(x, floor + 32, tag, 'font-size="11" fill="#666"')
+    return lines + texts, width, floor + 32 + MARGIN
 
 
 def _arcs(heads: list[int]) -> Iterator[tuple[int, int, int]]:
@@ -86,21 +72,7 @@ def _arcs(heads: list[int]) -> Iterator[tuple[int, int, int]]:
         yield head, word, level
 
 
-def _printable(text: str) -> str:
-    """Spells out what would steer a terminal, or is not allowed in XML."""
-    unsafe = ("Cc", "Cs", "Cn")
-    return (
-        text
-        if text.isprintable()
-        else "".join(ascii(c)[1:-1] if unicodedata.category(c) in unsafe else c for c in text)
-    )
-
-
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
 def _aligned(texts: list[str]) -> list[str]:
-    widths = list(map(_width, texts))
+    widths = list(map(text_width, texts))
     widest = min(max(widths, default=0), 30)
     return [text + " " * (widest - width) for text, width in zip(texts, widths, strict=True)]

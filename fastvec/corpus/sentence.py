@@ -1,5 +1,6 @@
 """A sentence with its dependency tree, as CoNLL-U holds it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -11,6 +12,8 @@ from fastvec.corpus import drawing
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 10)
 NO_SPACE = "SpaceAfter=No"
 MAX_WORDS = 100_000
+
+split_tokens = re.compile(r"[^ \t\v\f]+").findall
 
 
 class Token(NamedTuple):
@@ -111,3 +114,15 @@ class Sentence:
     def _error(self, word: int, problem: str) -> InputError:
         between = sum(len(lines) for index, lines in self._other_lines.items() if 0 < index <= word)
         return line_error(self._origin, self._first_word_line + word + between, problem)
+
+
+def checked_words(given: Iterable[str], number: int) -> list[str]:
+    """The words of the sentence that a caller passed as this `number`."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"sentence {number} is a {type(given).__name__}; pass one string of text, or lists of words")
+    words = list(given)
+    if not all(isinstance(word, str) and word for word in words) or any(map("".join(words).__contains__, "\t\r\n")):
+        raise InputError(f"sentence {number} has a word that is not a string, is empty, or holds a tab or line end")
+    if len(words) > MAX_WORDS:
+        raise InputError(f"sentence {number} is past the limit of {MAX_WORDS:,} words")
+    return words

@@ -1,19 +1,20 @@
 """What every word-vector model has: checked options, vectors, a loss history and a model file."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, TrainingError
-from fastvec._runtime.machine import check_threads, thread_count
+from fastvec._runtime.errors import InputError
+from fastvec._runtime.machine import thread_count
+from fastvec._runtime.model import Model
 from fastvec._runtime.modelfile import SUFFIX, ModelFile, write_model
 from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath, check_decoding
+from fastvec._runtime.reading import FilePath
 from fastvec.corpus.encoded import EncodedCorpus, encode_corpus
 from fastvec.corpus.sources import Corpus, open_source
 from fastvec.corpus.vocabulary import Vocabulary
@@ -32,19 +33,9 @@ class Fitted:
 
 
 @dataclass(kw_only=True, eq=False)
-class EmbeddingModel(ABC):
+class EmbeddingModel(Model[Fitted]):
     dim: int = 100
     min_count: int = 5
-    threads: int = -1
-    seed: int = 1
-    encoding: str = "utf-8"
-    errors: str = "strict"
-
-    _kind: ClassVar[str]
-
-    def __post_init__(self) -> None:
-        self._check_options()
-        self._fitted: Fitted | None = None
 
     @property
     def vectors(self) -> Vectors:
@@ -74,8 +65,7 @@ class EmbeddingModel(ABC):
     def _write(self, path: FilePath) -> None:
         fitted = self._require_fitted()
         arrays: Arrays = {**fitted.arrays, "vectors": self.vectors.matrix, "counts": fitted.vocabulary.counts}
-        chosen = {option.name: getattr(self, option.name) for option in fields(self)}
-        write_model(path, self._kind, fitted.vocabulary.words, arrays, options=chosen, history=fitted.history)
+        write_model(path, self._kind, fitted.vocabulary.words, arrays, options=self._options(), history=fitted.history)
 
     @classmethod
     def _restore(cls, file: ModelFile) -> Self:
@@ -97,9 +87,7 @@ class EmbeddingModel(ABC):
     def _check_options(self) -> None:
         self.dim = options.whole("dim", self.dim, 1, options.MAX_DIM)
         self.min_count = options.whole("min_count", self.min_count, 0)
-        self.threads = check_threads(self.threads)
-        self.seed = options.whole("seed", self.seed, 0)
-        check_decoding(self.encoding, self.errors)
+        super()._check_options()
 
     def _encode(self, corpus: Corpus, progress: Progress) -> EncodedCorpus:
         source = open_source(corpus, self.encoding, self.errors)
@@ -117,11 +105,6 @@ class EmbeddingModel(ABC):
             # A run that fails later must not leave its weights behind as a model.
             self._fitted, fitted.vectors = before, None
         return answer is True or answer is np.True_
-
-    def _require_fitted(self) -> Fitted:
-        if self._fitted is None:
-            raise TrainingError("the model is not trained; call fit first")
-        return self._fitted
 
 
 def require_two_words(vocabulary: Vocabulary) -> None:

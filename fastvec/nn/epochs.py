@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 
-from fastvec._runtime.epochs import Tally, require_finite, run_epochs
+from fastvec._runtime.epochs import Tally, diverged, require_finite, run_epochs
 from fastvec._runtime.progress import Progress
 from fastvec.nn.parameters import Parameters
 
@@ -15,6 +15,7 @@ Task = TypeVar("Task")
 
 # Step t weighs t ** this in the average, which so forgets the early weights however long the run.
 AVERAGING_POWER = 3
+FULL_TREEBANK, SMALLEST_BATCH = 200_000, 8
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,15 @@ class Schedule:
     epsilon: float = 1e-6  # where AdaGrad's sums start
     clip: float = 1
     averaged: bool = True
+    # In networks over trees, the words' tables have this multiple of the rate, and an L2 of their own.
+    table_rate: float = 1
+    table_l2: float = 0
+
+    def scaled(self, words: int) -> "Schedule":
+        """For a treebank of this many words. A small one gets more epochs of smaller batches."""
+        share = min(words / FULL_TREEBANK, 1)
+        longer, batch = min(share**-0.3, 4), max(round(self.batch * share**0.5), SMALLEST_BATCH)
+        return replace(self, batch=batch, epochs=round(self.epochs * longer), patience=round(self.patience * longer))
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,7 @@ def train_epochs(
     tasks_of: Callable[[int], Iterable[Task]],
     *,
     size: int,
+    unit: str,
     schedule: Schedule,
     dev: DevScore | None,
     progress: Progress,
@@ -110,7 +121,7 @@ def train_epochs(
         sampled_tasks,
         epochs=schedule.epochs,
         size=size,
-        unit="examples",
+        unit=unit,
         progress=progress,
         after_epoch=keeper.should_stop,
         title=f"{name} epoch",
@@ -118,3 +129,8 @@ def train_epochs(
     )
     keeper.restore_best()
     return keeper.history
+
+
+def require_learned(name: str, history: Sequence[float], classes: int) -> None:
+    if history[-1] > 1 + 2 * (untrained := math.log(classes)):
+        raise diverged(f"the {name}'s loss rose to {history[-1]:.3g}, from about {untrained:.3g} before training")

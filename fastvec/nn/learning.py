@@ -1,6 +1,5 @@
 """Training the feed-forward network by AdaGrad on shuffled batches."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -10,8 +9,8 @@ from numpy.typing import NDArray
 
 from fastvec._native.dense import MAX_WIDTH, RIGHT, Learner
 from fastvec._runtime.arrays import aligned_zeros
-from fastvec._runtime.epochs import Tally, diverged
-from fastvec.nn.epochs import DevScore, Schedule, Training, train_epochs
+from fastvec._runtime.epochs import Tally
+from fastvec.nn.epochs import DevScore, Schedule, Training, require_learned, train_epochs
 from fastvec.nn.network import Network
 
 _DROPOUT_FACTORS = MAX_WIDTH + 4096
@@ -41,6 +40,11 @@ def dropout_factors(rate: float, random: np.random.Generator) -> NDArray[np.floa
     return np.asarray(kept / kept.mean(), np.float32)
 
 
+def task_size(examples: int, batch: int, products: int) -> int:
+    """The examples in a task, in whole batches, if each takes this many multiply-adds."""
+    return max(min(_TASK_PRODUCTS // products, examples // _FEWEST_TASKS) // batch, 1) * batch
+
+
 def train_network(
     name: str,
     network: Network,
@@ -55,8 +59,7 @@ def train_network(
     live, random, batch = network.copy(), training.random, min(schedule.batch, size)
     sums = aligned_zeros(len(live.parameters.flat))
     sums += schedule.epsilon
-    affordable = _TASK_PRODUCTS // live.parameters["weights0"].size
-    task_size = max(min(affordable, size // _FEWEST_TASKS) // batch, 1) * batch
+    step = task_size(size, batch, live.parameters["weights0"].size)
 
     def new_learner() -> Learner:
         pools = (dropout_factors(rate, random) for rate in (schedule.dropout, schedule.input_dropout))
@@ -65,10 +68,10 @@ def train_network(
     def tasks_of(epoch: int) -> Iterator[_Task]:
         for examples in shards_of(epoch):
             order = random.permutation(len(examples.ids)).astype(np.uint32)
-            for start in range(0, len(order), task_size):
-                yield _Task(examples, order[start : start + task_size], int(random.integers(2**63)))
+            for start in range(0, len(order), step):
+                yield _Task(examples, order[start : start + step], int(random.integers(2**63)))
 
-    workers = [partial(_work, new_learner()) for _ in range(min(training.threads, -(-size // task_size)))]
+    workers = [partial(_work, new_learner()) for _ in range(min(training.threads, -(-size // step)))]
     history = train_epochs(
         name,
         live.parameters,
@@ -76,12 +79,12 @@ def train_network(
         workers,
         tasks_of,
         size=size,
+        unit="examples",
         schedule=schedule,
         dev=dev,
         progress=training.progress,
     )
-    if history[-1] > 1 + 2 * (untrained := math.log(network.native.classes)):
-        raise diverged(f"the {name}'s loss rose to {history[-1]:.3g}, from about {untrained:.3g} before training")
+    require_learned(name, history, network.native.classes)
     return history
 
 

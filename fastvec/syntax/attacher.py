@@ -15,13 +15,14 @@ import numpy as np
 from fastvec._native.dense import FIRST_ID, MAX_WIDTH
 from fastvec._native.structure import BUCKETS, STATE_COLUMNS, STEPS, Transitions
 from fastvec._runtime.errors import InputError
+from fastvec._runtime.workers import on_threads
 from fastvec.corpus.sentence import Sentence
 from fastvec.nn.epochs import DevScore, Training
 from fastvec.nn.learning import Examples
 from fastvec.nn.parameters import Parameters
 from fastvec.syntax import projective
 from fastvec.syntax.sequences import Sequences
-from fastvec.syntax.stage import PIECE_ROWS, Recipe, Stage, on_threads
+from fastvec.syntax.stage import PIECE_ROWS, Recipe, Stage
 
 MAX_LABELS = MAX_WIDTH // 2 - 1
 # A rarer marked label would slow every parse and never be learned, so its word is lifted without a mark.
@@ -65,14 +66,20 @@ class Attacher:
         return trees
 
     def learn(
-        self, data: Sequences, dev: tuple[Sequences, Sequence[Sentence]] | None, recipe: Recipe, training: Training
+        self,
+        name: str,
+        data: Sequences,
+        dev: tuple[Sequences, Sequence[Sentence]] | None,
+        recipe: Recipe,
+        training: Training,
     ) -> None:
-        """The data has the columns of `gold_arcs`, and `gold_tag` beside the tags to train on."""
+        """The data has the columns of `gold_arcs`, and `gold_tag` beside any tags to train on."""
         transitions, random = self._transitions(data), training.random
 
         def examples_of(shard: Sequences, epoch: int) -> Examples:
-            golden = np.repeat(random.random(len(shard)) < GOLD_TAG_SHARE, np.diff(shard.starts))
-            shard["tag"][golden], shard["rival"][golden] = shard["gold_tag"][golden], 0
+            if "gold_tag" in shard.columns:
+                golden = np.repeat(random.random(len(shard)) < GOLD_TAG_SHARE, np.diff(shard.starts))
+                shard["tag"][golden], shard["rival"][golden] = shard["gold_tag"][golden], 0
             explorer = self.stage.network.scorer() if self.hybrid and epoch >= GOLD_PATH_EPOCHS else None
 
             def walk(task: tuple[Sequences, int]) -> Examples:
@@ -84,7 +91,7 @@ class Attacher:
             return Examples(*map(np.concatenate, zip(*on_threads(walk, tasks, training.threads), strict=True)))
 
         score = dev and self._las(*dev, training.threads)
-        self.stage.train("parser", data, examples_of, 2 * len(data.ids), recipe, score, training)
+        self.stage.train(name, data, examples_of, 2 * len(data.ids), recipe, score, training)
 
     def _las(self, words: Sequences, sentences: Sequence[Sentence], threads: int) -> DevScore:
         def arcs(trees: Sequence[Tree]) -> list[tuple[int, str]]:

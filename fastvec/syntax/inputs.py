@@ -5,28 +5,22 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from fastvec._runtime.errors import line_error
-from fastvec._runtime.reading import line_blocks
+from fastvec._runtime.reading import line_blocks, opening_text
 from fastvec.corpus.conllu import looks_like_conllu, read_conllu
-from fastvec.corpus.sentence import MAX_WORDS, Sentence
+from fastvec.corpus.sentence import MAX_WORDS, Sentence, split_tokens
 from fastvec.syntax.tokeniser import Tokeniser
 
 FORMATS = ("conllu", "tokens", "lines", "text")
 # Raw text is split this many characters at a time, so no sentence in it can be longer.
 PIECE_CHARACTERS = 2 * MAX_WORDS
-_SNIFFED_CHARACTERS = 1 << 20
 
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
-_TOKEN = re.compile(r"[^ \t\v\f]+")
 _FIRST_LINE = re.compile(r"^[ \t]*[^#\s].*\n", re.MULTILINE)
 
 
 def detect_format(name: str, texts: Iterator[str]) -> tuple[str, Iterable[str]]:
     """CoNLL-U or raw text, and the texts again."""
-    start = ""
-    for text in texts:
-        start += text
-        if len(start) > _SNIFFED_CHARACTERS or _FIRST_LINE.search(start):
-            break
+    start = opening_text(texts, _FIRST_LINE.search)
     is_conllu = re.search(r"\.conllu(\.(gz|bz2|xz))?$", name.lower()) or looks_like_conllu(start)
     return "conllu" if is_conllu else "text", chain([start], texts)
 
@@ -55,7 +49,7 @@ def _read_lines(
     name: str, texts: Iterable[str], format: str, tokeniser: Tokeniser, threads: int
 ) -> Iterator[list[Sentence]]:
     for first, lines in line_blocks(name, texts):
-        chunks = list(map(_TOKEN.findall if format == "tokens" else str.split, lines))
+        chunks = list(map(split_tokens if format == "tokens" else str.split, lines))
         for number, (line, words) in enumerate(zip(lines, chunks, strict=True), first):
             if len(words) > MAX_WORDS or (format == "lines" and len(line) > PIECE_CHARACTERS):
                 limit = f"{MAX_WORDS:,} words" if format == "tokens" else f"{PIECE_CHARACTERS:,} characters"

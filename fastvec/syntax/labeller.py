@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from fastvec._native import structure
 from fastvec._native.dense import FIRST_ID
+from fastvec._runtime.workers import on_threads
 from fastvec.nn.epochs import DevScore, Training
 from fastvec.nn.learning import Examples, one_right
 from fastvec.syntax.sequences import Sequences
-from fastvec.syntax.stage import PIECE_ROWS, Recipe, Stage, on_threads
+from fastvec.syntax.stage import PIECE_ROWS, Recipe, Stage
 
 # The column of classes, counted from FIRST_ID. In training, a 0 marks an item that is not an example.
 ANSWER = "answer"

@@ -9,9 +9,12 @@ from itertools import chain, count, groupby
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
-from fastvec.syntax.sequences import Sequences, starts_of
+from fastvec._runtime.arrays import starts_of
+from fastvec._runtime.modelfile import ModelFile, pack_strings
+from fastvec.syntax.sequences import Sequences
 
 _CACHED_FORMS = 1 << 16
 _DIGITS = str.maketrans("123456789’", "000000000'")  # noqa: RUF001
@@ -81,6 +84,14 @@ class Lexicon:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.values,)
+
+    def stored(self, name: str) -> dict[str, NDArray[Any]]:
+        packed = (pack_strings(f"{name}.{attribute}", values) for attribute, values in self.values.items())
+        return {part: array for arrays in packed for part, array in arrays.items()}
+
+    @classmethod
+    def restore(cls, file: ModelFile, name: str) -> Self:
+        return cls({attribute: file.strings(f"{name}.{attribute}") for attribute in file.details["lexicons"][name]})
 
     def table_rows(self) -> dict[str, int]:
         return {name: FIRST_ID + len(known) for name, known in self.values.items()}

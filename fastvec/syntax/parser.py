@@ -2,36 +2,33 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import ClassVar, Self
-
-import numpy as np
 
 from fastvec._native.dense import MAX_WIDTH
 from fastvec._native.structure import MAX_BEAM
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, OptionError, TrainingError
-from fastvec._runtime.machine import check_threads, thread_count
-from fastvec._runtime.modelfile import ModelFile, write_model
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath, check_decoding, display_name, stream_text
+from fastvec._runtime.errors import OptionError
+from fastvec._runtime.machine import thread_count
+from fastvec._runtime.modelfile import ModelFile, Stored
+from fastvec._runtime.reading import FilePath, display_name, plain_text, stream_text
 from fastvec.corpus.conllu import Treebank, read_treebank
-from fastvec.corpus.sentence import MAX_WORDS, Sentence
+from fastvec.corpus.sentence import Sentence, checked_words
 from fastvec.evaluation.attachment import attachment_scores
-from fastvec.nn.epochs import Training
+from fastvec.nn.model import DenseModel
 from fastvec.syntax import inputs
 from fastvec.syntax.pipeline import Pipeline
 from fastvec.syntax.recipes import PARSERS
 from fastvec.syntax.stage import Recipe
 from fastvec.syntax.training import train_pipeline
-from fastvec.vectors.vectors import Vectors
+from fastvec.vectors.vectors import Vectors, as_vectors
 
 MAX_FOLDS = 100
 
 
 @dataclass(kw_only=True, eq=False)
-class Parser:
+class Parser(DenseModel[Pipeline]):
     """A tokeniser, UPOS tagger and dependency parser, all learned from one treebank.
 
     Options:
@@ -43,27 +40,10 @@ class Parser:
     """
 
     model: str = "improved"
-    epochs: int | None = None
     hidden: int | None = None
-    dropout: float | None = None
-    rate: float | None = None
-    batch: int | None = None
     folds: int = 5
-    threads: int = -1
-    seed: int = 1
-    encoding: str = "utf-8"
-    errors: str = "strict"
 
     _kind: ClassVar[str] = "parser"
-
-    def __post_init__(self) -> None:
-        self._check_options()
-        self._pipeline: Pipeline | None = None
-
-    @property
-    def history(self) -> list[float]:
-        """The mean loss of each of the parser's epochs."""
-        return list(self._pipeline.attacher.stage.history) if self._pipeline else []
 
     def fit(
         self,
@@ -74,24 +54,21 @@ class Parser:
         progress: bool = True,
     ) -> Self:
         """Trains on CoNLL-U files or on sentences. With `dev`, each stage keeps its best epoch and can stop early."""
-        self._check_options()
+        training = self._training(progress)
         sentences = read_treebank(train, self.encoding, self.errors)
         held_out = [] if dev is None else read_treebank(dev, self.encoding, self.errors)
-        pretrained = vectors if vectors is None or isinstance(vectors, Vectors) else Vectors.load(vectors)
-        self._pipeline = train_pipeline(
+        pretrained = None if vectors is None else as_vectors(vectors)
+        self._fitted = train_pipeline(
             sentences,
             held_out,
             pretrained,
             recipe=self._recipe(pretrained),
-            given={
-                name: value
-                for name in ("epochs", "batch", "dropout", "rate")
-                if (value := getattr(self, name)) is not None
-            },
+            given=self._schedule_changes(),
             hybrid=self.model != "2014",
             folds=self.folds,
-            training=Training(thread_count(self.threads), Progress(progress), np.random.default_rng(self.seed)),
+            training=training,
         )
+        self.history = self._fitted.attacher.stage.history
         return self
 
     def predict(
@@ -108,8 +85,7 @@ class Parser:
         if isinstance(text, os.PathLike):
             return list(self.predict_file(text, keep_tags=keep_tags, beam=beam))
         if isinstance(text, str):
-            clean = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-            return list(chain.from_iterable(self._stream("the text", iter([clean]), None, keep_tags, beam)))
+            return list(chain.from_iterable(self._stream("the text", iter([plain_text(text)]), None, keep_tags, beam)))
         sentences = [_as_sentence(given, number) for number, given in enumerate(text, 1)]
         self._require_fitted().annotate(sentences, keep_tags, _checked_beam(beam), thread_count(self.threads))
         return sentences
@@ -155,20 +131,11 @@ class Parser:
             parsed = self.predict(gold, keep_tags=keep_tags, beam=beam)
         return attachment_scores(gold, parsed)
 
-    def save(self, path: FilePath) -> None:
-        """Writes everything as one safetensors file, for `fastvec.load`."""
-        pipeline = self._require_fitted()
-        arrays, details = pipeline.stored()
-        chosen = {option.name: getattr(self, option.name) for option in fields(self)}
-        keys = pipeline.lexicon.values["word"]
-        write_model(path, self._kind, keys, arrays, options=chosen, history=self.history, **details)
+    def _store(self, fitted: Pipeline) -> tuple[list[str], Stored]:
+        return fitted.lexicon.values["word"], fitted.stored()
 
-    @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
-        parser = cls(**file.details["options"] | {"threads": -1})  # the training machine's count means nothing here
-        parser._pipeline = Pipeline.restore(file)
-        parser._pipeline.attacher.stage.history = [float(loss) for loss in file.details["history"]]
-        return parser
+    def _unstore(self, file: ModelFile) -> Pipeline:
+        return Pipeline.restore(file)
 
     def _stream(
         self, name: str, texts: Iterator[str], format: str | None, keep_tags: bool, beam: int
@@ -188,23 +155,12 @@ class Parser:
         return replace(recipe, design=replace(recipe.design, dims=dims, hidden=hidden))
 
     def _check_options(self) -> None:
+        super()._check_options()
         self.model = options.choice("model", self.model, PARSERS)
-        for name, most in (("epochs", options.MAX_EPOCHS), ("hidden", MAX_WIDTH), ("batch", 1 << 16)):
-            if getattr(self, name) is not None:
-                setattr(self, name, options.whole(name, getattr(self, name), 1, most))
-        self.dropout = None if self.dropout is None else options.real("dropout", self.dropout, zero=True, below=1)
-        self.rate = None if self.rate is None else options.real("rate", self.rate)
+        self.hidden = None if self.hidden is None else options.whole("hidden", self.hidden, 1, MAX_WIDTH)
         self.folds = options.whole("folds", self.folds, 0, MAX_FOLDS)
         if self.folds == 1:
             raise OptionError("folds", "must be at least 2, or 0 to train on gold tags, not 1")
-        self.threads = check_threads(self.threads)
-        self.seed = options.whole("seed", self.seed, 0)
-        check_decoding(self.encoding, self.errors)
-
-    def _require_fitted(self) -> Pipeline:
-        if self._pipeline is None:
-            raise TrainingError("the model is not trained; call fit first")
-        return self._pipeline
 
 
 def _checked_beam(beam: int) -> int:
@@ -212,16 +168,7 @@ def _checked_beam(beam: int) -> int:
 
 
 def _as_sentence(given: Sequence[str] | Sentence, number: int) -> Sentence:
-    if isinstance(given, Sentence):
-        return given._copy()
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        raise InputError(f"sentence {number} is a {type(given).__name__}; pass one string of text, or lists of words")
-    words = list(given)
-    if not all(isinstance(word, str) and word for word in words) or any(map("".join(words).__contains__, "\t\r\n")):
-        raise InputError(f"sentence {number} has a word that is not a string, is empty, or holds a tab or line end")
-    if len(words) > MAX_WORDS:
-        raise InputError(f"sentence {number} is past the limit of {MAX_WORDS:,} words")
-    return Sentence._of_words(words)
+    return given._copy() if isinstance(given, Sentence) else Sentence._of_words(checked_words(given, number))
 
 
 def _raw_text(sentences: Sequence[Sentence]) -> str:

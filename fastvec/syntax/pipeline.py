@@ -10,15 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
+from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.errors import excerpt
-from fastvec._runtime.modelfile import ModelFile, pack_strings
+from fastvec._runtime.modelfile import ModelFile, Stored
+from fastvec._runtime.workers import on_threads
 from fastvec.corpus.sentence import DEPREL, HEAD, UPOS, Sentence
 from fastvec.nn.parameters import Parameters
 from fastvec.syntax.attacher import Attacher
 from fastvec.syntax.labeller import Labeller
 from fastvec.syntax.lexicon import VECTOR, Lexicon
-from fastvec.syntax.sequences import Sequences, piece_slices, starts_of
-from fastvec.syntax.stage import PIECE_ROWS, Stage, on_threads
+from fastvec.syntax.sequences import Sequences
+from fastvec.syntax.stage import PIECE_ROWS, Stage
 from fastvec.syntax.tagger import Tagger, tag_ids
 from fastvec.syntax.tokeniser import Tokeniser
 
@@ -65,16 +67,14 @@ class Pipeline:
         labellers = {"cutter": self.tokeniser.cutter, "splitter": self.tokeniser.splitter}
         return {**labellers, "tagger": self.tagger.labeller, "attacher": self.attacher.stage}
 
-    def stored(self) -> tuple[dict[str, NDArray[Any]], dict[str, object]]:
-        """The arrays and details of the model file."""
+    def stored(self) -> Stored:
         tokeniser, fixed = self.tokeniser, self.tagger.labeller.network.fixed
         arrays: dict[str, NDArray[Any]] = {"pretrained": fixed[f"table.{VECTOR}"]} if fixed else {}
         for name, stage in self.stages().items():
             arrays |= stage.network.stored(name)
         lexicons = {"words": tokeniser.words, "characters": tokeniser.characters}
         for name, lexicon in lexicons.items():
-            for attribute, values in lexicon.values.items():
-                arrays |= pack_strings(f"{name}.{attribute}", values)
+            arrays |= lexicon.stored(name)
         return arrays, {
             "stages": {name: stage.details() for name, stage in self.stages().items()},
             "lexicons": {name: list(lexicon.values) for name, lexicon in lexicons.items()},
@@ -89,10 +89,7 @@ class Pipeline:
         details, fixed = file.details, None
         if file.has("pretrained"):
             fixed = Parameters({f"table.{VECTOR}": file.array("pretrained", np.float32, None, None)})
-        characters, words = (
-            Lexicon({attribute: file.strings(f"{name}.{attribute}") for attribute in details["lexicons"][name]})
-            for name in ("characters", "words")
-        )
+        characters, words = Lexicon.restore(file, "characters"), Lexicon.restore(file, "words")
         cutter, splitter, tagger = (Labeller.restore(file, name, fixed) for name in ("cutter", "splitter", "tagger"))
         pipeline = cls(
             Tokeniser(characters, words, cutter, splitter, **details["tokeniser"]),

@@ -29,7 +29,7 @@ TAGGER = Recipe(
         *features("-1 -2 -3", "answer"),
     ],
     Design(_DIMS, (192,)),
-    Schedule(epochs=12, patience=4, batch=256, rate=0.05, dropout=0.3, input_dropout=0.3),
+    Schedule(epochs=8, patience=4, batch=64, rate=0.05, dropout=0.3, input_dropout=0.3, epsilon=1e-4),
     word_dropout=1,
 )
 
@@ -42,15 +42,17 @@ PARSERS = {
     "improved": Recipe(
         [
             *features("s0 s1 b0 b1", "word tag rival suffix3 shape vector"),
-            *features("s2 b2", "word tag"),
-            *features("s3 b3 b4 s0.first s0.last b0.first", "tag"),
+            *features("s0 s1 b0", "suffix2 prefix3"),
+            *features("s2 b2", "word tag rival shape"),
+            *features("b3 s0.first s0.last b0.first", "word tag"),
+            *features("s3 b4 b5 s1.first s1.last", "tag"),
             *features("s0.left1 s0.left2 s0.right1 s1.left1 s1.right1 b0.left1 b0.left2", "word tag label"),
             *features("s0.right2 s1.left2 s1.right2 s0.right1.right1 s0.right1.left1 s2.left1 s2.right1", "label"),
             *features("s0 s1", "distance"),
             *features("s0 b0", "lefts"),
         ],
         Design(_DIMS | {"tag": 32, "rival": 16, "label": 32, "distance": 16, "lefts": 16}, (320,)),
-        Schedule(epochs=20, patience=5, batch=256, rate=0.03, dropout=0.3, input_dropout=0.2),
+        Schedule(epochs=10, patience=4, batch=256, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=1e-4),
         word_dropout=1,
     ),
     # As published. 500 epochs of English EWT are about its 20,000 batches.

@@ -1,11 +1,12 @@
 """Sentences as a matrix of ids: a row for each word or character, and a named column for each attribute."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from fastvec._runtime.arrays import piece_slices, starts_of
 
 Ids = NDArray[np.uint32]
 
@@ -49,14 +50,3 @@ class Sequences:
     def joined(self, keep_start: NDArray[np.bool_]) -> "Sequences":
         """Appends each sequence whose start is not kept to the one before it."""
         return replace(self, starts=np.unique([0, *self.starts[:-1][keep_start], self.starts[-1]]))
-
-
-def starts_of(lengths: Sequence[int] | NDArray[np.integer]) -> NDArray[np.int64]:
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
-
-
-def piece_slices(starts: NDArray[np.int64], rows: int) -> list[slice]:
-    """Cuts the sequences into runs of nearly equal size, as few as have about this many rows at most."""
-    marks = np.linspace(0, starts[-1], -(-int(starts[-1]) // rows), endpoint=False)
-    cuts = np.unique([0, *np.searchsorted(starts, marks), len(starts) - 1])
-    return [slice(*pair) for pair in pairwise(cuts.tolist())]

@@ -1,24 +1,20 @@
 """One network of the pipeline with its features, and how any of them is trained."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID, Scorer
+from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.modelfile import ModelFile
-from fastvec._runtime.workers import map_in_order
 from fastvec.nn.epochs import DevScore, Schedule, Training
 from fastvec.nn.learning import Examples, train_network
 from fastvec.nn.network import Design, Network
 from fastvec.nn.parameters import Parameters
 from fastvec.syntax.lexicon import ATTRIBUTES, VECTOR
-from fastvec.syntax.sequences import Sequences, piece_slices, starts_of
-
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
+from fastvec.syntax.sequences import Sequences
 
 PIECE_ROWS = 2048  # for one thread at a time
 SHARD_ROWS = 1 << 18  # whose examples are in memory together
@@ -31,6 +27,9 @@ class Recipe:
     schedule: Schedule
     word_dropout: float  # a value seen n times is replaced by UNKNOWN with chance word_dropout / (word_dropout + n)
 
+    def scaled(self, words: int) -> "Recipe":
+        return replace(self, schedule=self.schedule.scaled(words))
+
 
 def features(places: str, columns: str) -> list[str]:
     return [f"{place}:{column}" for place in places.split() for column in columns.split()]
@@ -38,14 +37,6 @@ def features(places: str, columns: str) -> list[str]:
 
 def columns_of(named: Iterable[str]) -> list[str]:
     return [feature.partition(":")[2] for feature in named]
-
-
-def on_threads(work: Callable[[Piece], Result], pieces: Iterable[Piece], threads: int) -> list[Result]:
-    listed = list(pieces)
-    if min(threads, len(listed)) <= 1:
-        return list(map(work, listed))
-    with closing(map_in_order(work, listed, threads)) as results:
-        return list(results)
 
 
 @dataclass

@@ -21,12 +21,9 @@ from fastvec.syntax.sequences import Sequences
 from fastvec.syntax.stage import Recipe, columns_of
 from fastvec.syntax.tagger import Tagger, jackknife, tag_ids
 from fastvec.syntax.tokeniser import Tokeniser
-from fastvec.vectors.vectors import Vectors, unit_rows
+from fastvec.vectors.vectors import Vectors, centred_directions, kept_keys
 
-MOST_VECTORS = 100_000
-# The schedules suit a treebank of this many words. A smaller one gets more epochs of smaller batches.
-FULL_TREEBANK = 200_000
-SMALLEST_BATCH = 8
+VECTOR_LENGTH = 2
 
 
 def train_pipeline(
@@ -48,7 +45,7 @@ def train_pipeline(
     labels, arcs = gold_arcs(train)
     training.progress.note(f"{len(train):,} sentences, {len(forms):,} words, {len(tags)} tags, {len(labels)} labels")
     cutting, splitting, tagging, parsing = (
-        _scaled(each, len(forms)) for each in (recipes.CUTTER, recipes.SPLITTER, recipes.TAGGER, recipe)
+        each.scaled(len(forms)) for each in (recipes.CUTTER, recipes.SPLITTER, recipes.TAGGER, recipe)
     )
     parsing = replace(parsing, schedule=replace(parsing.schedule, **given))
 
@@ -67,16 +64,8 @@ def train_pipeline(
     data = data.with_columns(gold_tag=data["tag"], rival=0, **arcs)
     if min(folds, len(data)) > 1:
         data = jackknife(tagger, data, min(folds, len(data)), tagging, rows, training)
-    attacher.learn(data, (tagger.tag(held_out, training.threads), dev) if dev else None, parsing, training)
+    attacher.learn("parser", data, (tagger.tag(held_out, training.threads), dev) if dev else None, parsing, training)
     return Pipeline(tokeniser, tagger, attacher)
-
-
-def _scaled(recipe: Recipe, words: int) -> Recipe:
-    schedule, share = recipe.schedule, min(words / FULL_TREEBANK, 1)
-    longer = min(share**-0.3, 4)
-    batch = max(round(schedule.batch * share**0.5), SMALLEST_BATCH)
-    epochs, patience = round(schedule.epochs * longer), round(schedule.patience * longer)
-    return replace(recipe, schedule=replace(schedule, batch=batch, epochs=epochs, patience=patience))
 
 
 def _with_gold_tags(lexicon: Lexicon, tags: list[str], sentences: Sequence[Sentence]) -> Sequences:
@@ -88,13 +77,9 @@ def _fixed_table(vectors: Vectors, forms: list[str]) -> tuple[list[str], Paramet
     """The first vectors, and those of the treebank's words, centred and at the size of the trained embeddings."""
     if vectors.dim > MAX_WIDTH:
         raise InputError(f"the vectors have {vectors.dim:,} dimensions, past the parser's limit of {MAX_WIDTH:,}")
-    spellings = dict.fromkeys(chain(forms, map(str.lower, forms)))
-    if not any(form in vectors for form in spellings):
-        raise InputError("the vectors hold no word of the treebank")
-    keys = list(dict.fromkeys([*vectors.keys[:MOST_VECTORS], *filter(vectors.__contains__, spellings)]))
+    keys = kept_keys(vectors, forms, "the treebank")
     table = np.zeros((FIRST_ID + len(keys), vectors.dim), np.float32)
-    directions = unit_rows(vectors[keys])
-    table[FIRST_ID:] = 2 * unit_rows(directions - directions.mean(axis=0))
+    table[FIRST_ID:] = VECTOR_LENGTH * centred_directions(vectors[keys])
     return keys, Parameters({f"table.{VECTOR}": table})
 
 

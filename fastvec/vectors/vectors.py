@@ -18,6 +18,8 @@ from fastvec.vectors.writers import choose_format, write_vectors
 
 Term = str | NDArray[np.floating]
 
+KEPT_VECTORS = 100_000
+
 
 class Vectors:
     """`keys[k]` names row k of the float32 `matrix`. Trained keys go by falling frequency."""
@@ -137,6 +139,24 @@ class Vectors:
 def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:
     """Scales the last axis to length 1. A zero vector stays zero, and so has cosine 0 with everything."""
     return rows / _lengths(rows)[..., None]
+
+
+def centred_directions(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Unit rows without the direction that all share, as a network's inputs should be."""
+    directions = unit_rows(rows)
+    return unit_rows(directions - directions.mean(axis=0))
+
+
+def as_vectors(given: Vectors | FilePath) -> Vectors:
+    return given if isinstance(given, Vectors) else Vectors.load(given)
+
+
+def kept_keys(vectors: Vectors, forms: Iterable[str], source: str) -> list[str]:
+    """The keys whose vectors a model carries: the first ones, and those of its training data in either case."""
+    found = [key for form in dict.fromkeys(forms) for key in (form, form.lower()) if key in vectors]
+    if not found:
+        raise InputError(f"the vectors hold no word of {source}")
+    return list(dict.fromkeys([*vectors.keys[:KEPT_VECTORS], *found]))
 
 
 def _lengths(rows: NDArray[np.float32]) -> NDArray[np.float32]:

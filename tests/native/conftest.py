@@ -26,7 +26,7 @@ def emulated_neon(tmp_path_factory):
     if not (compiler and emulator):
         pytest.skip("needs aarch64-linux-gnu-gcc and qemu-aarch64")
     driver = tmp_path_factory.mktemp("neon") / "driver"
-    sources = [ROOT / "tests/native/driver.c", *(ROOT / "csrc/simd").glob("*.c")]
+    sources = [ROOT / "tests/native/driver.c", ROOT / "csrc/trees/forest.c", *(ROOT / "csrc/simd").glob("*.c")]
     flags = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror", "-static", f"-I{ROOT / 'csrc'}"]
     subprocess.run([compiler, *flags, *sources, "-lm", "-o", driver], check=True)
 

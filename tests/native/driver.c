@@ -10,7 +10,8 @@ static uint64_t sizes[16];
 
 static float **rows_of(int matrix, int ids, size_t stride) {
     float **rows = malloc(sizes[ids] / 4 * sizeof *rows);
-    for (size_t k = 0; k < sizes[ids] / 4; k++) rows[k] = (float *)arrays[matrix] + ((uint32_t *)arrays[ids])[k] * stride;
+    for (size_t k = 0; k < sizes[ids] / 4; k++)
+        rows[k] = (float *)arrays[matrix] + ((uint32_t *)arrays[ids])[k] * stride;
     return rows;
 }
 
@@ -24,7 +25,8 @@ static double word2vec_step(const fv_kernels *kernels, const double *number) {
 }
 
 static fv_replica replica_of(int matrix, size_t stride, uint32_t hot) {
-    return (fv_replica){arrays[matrix], calloc(hot * stride, 4), calloc(hot * stride, 4), calloc(hot + 1, 4), stride, hot, 3, 1};
+    return (fv_replica){
+        arrays[matrix], calloc(hot * stride, 4), calloc(hot * stride, 4), calloc(hot + 1, 4), stride, hot, 3, 1};
 }
 
 /* Numbers: cbow, dim, stride, window, negative, hot rows, rate.
@@ -65,9 +67,14 @@ static double network(const fv_kernels *kernels, const double *number) {
         const float *table = tables[2 * s] < 0 ? arrays[2] : values + tables[2 * s];
         slots[s] = (fv_slot){table, (size_t)tables[2 * s], 0, {weights, FV_NOWHERE, tables[2 * s + 1], hidden}};
     }
-    fv_network model = {values, slots, SLOTS, 2,
-                        {{(size_t)number[8], (size_t)number[9], 0, hidden}, {(size_t)number[10], FV_NOWHERE, hidden, classes}},
-                        (size_t)number[11], number[0] ? FV_CUBE : FV_RELU};
+    fv_network model = {
+        values,
+        slots,
+        SLOTS,
+        2,
+        {{(size_t)number[8], (size_t)number[9], 0, hidden}, {(size_t)number[10], FV_NOWHERE, hidden, classes}},
+        (size_t)number[11],
+        number[0] ? FV_CUBE : FV_RELU};
     fv_examples examples = {arrays[4], arrays[5], order, sizes[5] / classes};
     fv_scorer scorer = {&model, values + model.layers[0].bias, (fv_precomputed[SLOTS]){{0}}, kernels->network_score};
     for (uint32_t k = 0; k < examples.count; k++) {
@@ -80,6 +87,44 @@ static double network(const fv_kernels *kernels, const double *number) {
                           zeros(ROOM), zeros(ROOM), zeros(ROOM), {arrays[6], 1}, {arrays[7], 1}};
     fv_adagrad adagrad = {values, sums, (float)number[4], (float)number[5], (float)number[6]};
     return kernels->network_train(&model, &learner, &adagrad, &examples, 1);
+}
+
+static fv_affine layer_at(int number, size_t inputs, size_t outputs) {
+    const size_t *offsets = (size_t *)arrays[3] + 4 + 2 * number;
+    return (fv_affine){offsets[0], offsets[1], (uint32_t)inputs, offsets[0] == FV_NOWHERE ? 0 : (uint32_t)outputs};
+}
+
+/* Predicts the trees as one batch, and then trains on them.
+ * Numbers: composer, dim, word dim, hidden, epsilon; rate, clip and l2 for the layers, and for the tables.
+ * Arrays: values, the fixed table, offsets, starts, parents, words, targets, weights, two masks, probabilities. */
+static double trees(const fv_kernels *kernels, const double *number) {
+    enum { ROOM = 256 };
+    static uint32_t lists[10][ROOM];
+    float *values = arrays[1], *sums = zeros(sizes[1] / 4);
+    const size_t *offsets = arrays[3], dim = (size_t)number[1], width = FV_PADDED(dim), count = sizes[4] / 8 - 1;
+    const size_t word_dim = (size_t)number[2], hidden = (size_t)number[3], binary = number[0] <= FV_BINARY_LSTM;
+    const int frozen = offsets[0] == FV_NOWHERE;
+    fv_tree_model model = {values, frozen ? arrays[2] : values + offsets[0], (fv_composer)number[0], dim, word_dim,
+                           offsets[0], frozen ? sizes[1] / 4 : offsets[0], offsets[1], offsets[2], offsets[3],
+                           layer_at(0, word_dim, (binary ? 2 : 3) * width),
+                           layer_at(1, binary ? 2 * dim : dim, (binary ? 5 : 2) * width), layer_at(2, dim, dim),
+                           layer_at(3, 2 * dim, hidden), layer_at(4, hidden ? hidden : dim, FV_TREE_CLASSES)};
+    fv_forest forest = {arrays[4], arrays[5], lists[0]};
+    for (uint32_t k = 0; k < count; k++) fv_measure_tree(&forest, lists[1][k] = k, (int)binary, lists[2]);
+    fv_batch batch = {0, 0, 0, lists[3], lists[4], lists[5], lists[6], lists[7], lists[8], lists[9]};
+    fv_plan_batch(&forest, lists[1], count, &batch);
+    fv_tree_work work = {.gradient = zeros(sizes[1] / 4), .moved = calloc(ROOM, 1), .dropout = {arrays[9], 1},
+                         .input_dropout = {arrays[10], 1}};
+    fv_lay_out_work(&model, ROOM, zeros(fv_lay_out_work(&model, ROOM, NULL, &work)), &work);
+
+    kernels->tree_predict(&model, &work, &batch, arrays[6]);
+    for (size_t k = 0; k < sizes[11] / 4 / FV_TREE_CLASSES; k++)
+        memcpy((float *)arrays[11] + k * FV_TREE_CLASSES,
+               work.scores + (hidden ? k : batch.places[k]) * FV_PADDED(FV_TREE_CLASSES), FV_TREE_CLASSES * 4);
+    for (size_t k = 0; k < sizes[1] / 4; k++) sums[k] = (float)number[4];
+    fv_adagrad adagrad[] = {{values, sums, number[5], number[6], number[7]},
+                            {values, sums, number[8], number[9], number[10]}};
+    return kernels->tree_train(&model, &work, &batch, &(fv_tree_data){arrays[6], arrays[7], arrays[8]}, adagrad, 1);
 }
 
 int main(int argc, char **argv) {
@@ -95,6 +140,7 @@ int main(int argc, char **argv) {
     else if (!strcmp(argv[2], "word2vec_train")) numbers[0] = word2vec_train(kernels, numbers);
     else if (!strcmp(argv[2], "glove_train")) numbers[0] = glove_train(kernels, numbers);
     else if (!strcmp(argv[2], "network")) numbers[0] = network(kernels, numbers);
+    else if (!strcmp(argv[2], "trees")) numbers[0] = trees(kernels, numbers);
     else return 2;
     for (int k = 0; k < count; k++) fwrite(arrays[k], 1, sizes[k], stdout);
     return 0;

@@ -1,0 +1,85 @@
+"""`fastvec relatedness train`, `predict`, `evaluate`, `encode` and `rank`."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from itertools import chain
+
+import fastvec
+from fastvec._runtime.errors import InputError
+from fastvec.cli import tasks
+from fastvec.cli.arguments import Commands, add_json, print_json
+
+_PAIRS = "sentence pairs with scores from 1 to 5"
+
+
+def register(commands: Commands) -> None:
+    example = "relatedness train train.txt --vectors vectors.bin --parser en.safetensors -o sick.safetensors"
+    group = tasks.add_group(commands, "relatedness", "score how related two sentences are", example)
+
+    add = tasks.add_train(group, "Relatedness", "learn from scored sentence pairs", example, _PAIRS).add_argument
+    add("--vectors", required=True, metavar="V", help="pretrained word vectors")
+    add("--parser", required=True, metavar="P", help="a model from `fastvec parser train`")
+    add("--model", default="lstm", help="lstm (Tree-LSTM), or mean for mean word vectors (default: lstm)")
+    add("--dim", type=int, metavar="N", help="numbers in a sentence's vector (default: the model's own)")
+
+    example = "relatedness predict sick.safetensors pairs.txt"
+    tasks.add_filter(group, "predict", "score the two sentences on each line, parted by a tab", example, _predictions)
+    example = "relatedness evaluate sick.safetensors test.txt"
+    tasks.add_evaluate(group, "give correlations and the mean squared error", example, _evaluate, _PAIRS)
+    example = "relatedness encode sick.safetensors sentences.txt"
+    tasks.add_filter(group, "encode", "give the vector of the sentence on each line", example, _vectors)
+
+    summary = "list the sentences most related to a query, by the model and by mean word vectors"
+    example = 'relatedness rank sick.safetensors "two men are playing guitar" sentences.txt'
+    rank = tasks.add_filter(group, "rank", summary, example, _rankings, "query")
+    rank.add_argument("-n", "--topn", type=int, default=10, metavar="N", help="sentences to list (default: 10)")
+    add_json(rank)
+
+
+def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
+    model = tasks.load(fastvec.Relatedness, arguments)
+    for scores in model._stream(arguments.input, arguments.encoding, arguments.errors):
+        yield "".join(f"{score:.4f}\n" for score in scores)
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    model = tasks.load(fastvec.Relatedness, arguments)
+    scores = model.evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)
+    if arguments.json:
+        print_json(scores)
+        return
+    for name, score in scores.items():
+        print(name, "-" if score is None else f"{score:.4f}", sep="\t")
+
+
+def _sentences(arguments: argparse.Namespace, *, from_pairs: bool) -> Iterator[list[str]]:
+    from fastvec._runtime.reading import display_name, stream_text
+    from fastvec.corpus.pairs import read_sentences
+
+    texts = stream_text(arguments.input, arguments.encoding, arguments.errors)
+    return read_sentences(display_name(arguments.input), texts, from_pairs=from_pairs)
+
+
+def _vectors(arguments: argparse.Namespace) -> Iterator[str]:
+    model = tasks.load(fastvec.Relatedness, arguments)
+    for sentences in _sentences(arguments, from_pairs=False):
+        yield "".join("\t".join(f"{number:.6g}" for number in row) + "\n" for row in model.encode(sentences).tolist())
+
+
+def _rankings(arguments: argparse.Namespace) -> Iterator[str]:
+    from fastvec._runtime.reading import display_name
+    from fastvec.corpus.pictures import printable
+
+    model = tasks.load(fastvec.Relatedness, arguments)
+    sentences = list(chain.from_iterable(_sentences(arguments, from_pairs=True)))
+    if not sentences:
+        raise InputError(f"{display_name(arguments.input)} is empty: it holds no sentences")
+    rankings = model._rankings(arguments.query, sentences, arguments.topn)
+    if arguments.json:
+        listed = ([{"sentence": sentence, "score": score} for sentence, score in ranking] for ranking in rankings)
+        yield json.dumps(dict(zip(("model", "mean"), listed, strict=True))) + "\n"
+        return
+    titles = "By the model (1 to 5)", "\nBy mean word vectors (cosine)"
+    for title, ranking in zip(titles, rankings, strict=True):
+        yield f"{title}\n" + "".join(f"{score:.2f}\t{printable(sentence)}\n" for sentence, score in ranking)

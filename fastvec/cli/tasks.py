@@ -1,0 +1,109 @@
+"""What the commands of the sentence models share: `fastvec TASK train`, `predict` and `evaluate`."""
+
+import argparse
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import fastvec
+from fastvec._runtime.errors import InputError
+from fastvec.cli.arguments import Commands, Parser, add_command, add_json
+
+if TYPE_CHECKING:
+    from fastvec.nn.model import DenseModel
+
+Model = TypeVar("Model", bound="DenseModel[Any]")
+Item = TypeVar("Item")
+Texts = Callable[[argparse.Namespace], Iterator[str]]
+
+MOST_SVG_SENTENCES = 1000
+
+
+def add_group(commands: Commands, name: str, summary: str, example: str) -> Commands:
+    group = add_command(commands, name, summary, example, None)
+    return group.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+
+def add_train(group: Commands, model: str, summary: str, example: str, format: str) -> Parser:
+    """`model` names a public class. A further flag goes to its constructor if that takes it, or else to `fit`."""
+    parser = add_command(group, "train", summary, example, partial(_train, model))
+    add = parser.add_argument
+    add("train", nargs="+", metavar="TRAIN", help=f"files of {format}")
+    add("--dev", help="another such file, to pick the best epoch and stop early")
+    add("-o", "--output", required=True, metavar="MODEL", help="the model file, in safetensors format")
+    add("--epochs", type=int, metavar="N", help="(default: by the model and the data's size)")
+    add("--batch", type=int, metavar="N", help="examples in a step (default: by the model and the data's size)")
+    add("--dropout", type=float, help="share of hidden units dropped (default: the model's own)")
+    add("--rate", type=float, help="AdaGrad's learning rate (default: the model's own)")
+    add("--seed", type=int, default=1, metavar="N", help="with one thread, a seed repeats exactly (default: 1)")
+    add("-q", "--quiet", action="store_true", help="show no progress")
+    return _with_common(parser)
+
+
+def add_filter(group: Commands, name: str, summary: str, example: str, texts_of: Texts, *before: str) -> Parser:
+    """A command that reads an input with a model, and writes each text of `texts_of` as it comes."""
+    parser = add_command(group, name, summary, example, partial(_write, texts_of))
+    for argument in ("model", *before):
+        parser.add_argument(argument, metavar=argument.upper())
+    parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="(default: standard input)")
+    parser.add_argument("-o", "--output", metavar="OUT", help="(default: standard output)")
+    return _with_common(parser)
+
+
+def add_evaluate(group: Commands, summary: str, example: str, run: object, format: str) -> Parser:
+    parser = add_command(group, "evaluate", summary, example, run)
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("test", metavar="TEST", help=f"the gold file of {format}")
+    add_json(parser)
+    return _with_common(parser)
+
+
+def load(kind: type[Model], arguments: argparse.Namespace) -> Model:
+    from fastvec._runtime.machine import check_threads
+
+    threads = check_threads(arguments.threads)
+    model = kind._load(arguments.model)
+    model.threads = threads
+    return model
+
+
+def for_one_picture(name: str, sentences: Iterable[Item]) -> list[Item]:
+    listed = list(islice(sentences, MOST_SVG_SENTENCES + 1))
+    if len(listed) > MOST_SVG_SENTENCES:
+        raise InputError(f"{name} has more than the {MOST_SVG_SENTENCES:,} sentences that one SVG can hold")
+    return listed
+
+
+def _with_common(parser: Parser) -> Parser:
+    add = parser.add_argument
+    add("--threads", type=int, default=-1, metavar="N", help="(default: -1, every core that the process may use)")
+    add("--encoding", default="utf-8", help="of the input (default: utf-8)")
+    add("--errors", default="strict", help="for undecodable bytes: strict, replace or ignore (default: strict)")
+    return parser
+
+
+def _train(name: str, arguments: argparse.Namespace) -> None:
+    from fastvec._runtime.output import check_output
+    from fastvec._runtime.progress import Progress
+    from fastvec.corpus.sources import list_files
+
+    kind, given = getattr(fastvec, name), dict(vars(arguments))
+    model = kind(**{option.name: given.pop(option.name) for option in fields(kind)})
+    inputs = {flag: path for flag, path in given.items() if flag not in ("run", "train", "output", "quiet")}
+    files = list_files(arguments.train)
+    check_output(arguments.output, [*files, *filter(None, inputs.values())])
+    model.fit(files, **inputs, progress=not arguments.quiet).save(arguments.output)
+    Progress(not arguments.quiet).note(f"saved the model in {arguments.output}")
+
+
+def _write(texts_of: Texts, arguments: argparse.Namespace) -> None:
+    from fastvec._runtime.output import atomic_output, check_output, standard_output
+
+    if arguments.output:
+        check_output(arguments.output, [arguments.model, arguments.input])
+    with atomic_output(arguments.output) if arguments.output else standard_output() as output:
+        for text in texts_of(arguments):
+            output.write(text.encode("utf-8", "surrogateescape"))
+            output.flush()

@@ -1,0 +1,125 @@
+"""Bracketed trees, such as (3 (2 not) (1 bad)). Nothing here recurses, so a tree may have any depth."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Self
+
+from fastvec._runtime.errors import InputError, excerpt, line_error
+from fastvec._runtime.reading import line_blocks
+from fastvec.corpus.sentence import MAX_WORDS
+
+MAX_NODES = 4 * MAX_WORDS
+
+# An opening bracket and its label, which with a word is a whole leaf; a closing bracket; or a stray word.
+_PART = re.compile(r"\(\s*+([^\s()]*+)\s*+(?:([^\s()]++)\s*+\))?|(\))|([^\s()]++)", re.ASCII)
+_WRAPPERS = ("", "ROOT", "TOP")
+_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(" \t\n\r\v\f", "\xa0"))
+
+
+@dataclass
+class Tree:
+    """The nodes are listed children first, so the root is last. Node k covers words[firsts[k]:stops[k]]."""
+
+    words: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    firsts: list[int] = field(default_factory=list)
+    stops: list[int] = field(default_factory=list)
+    child_counts: list[int] = field(default_factory=list)
+    origin: str = field(default="the input", compare=False)
+    line: int = field(default=1, compare=False)
+
+    @classmethod
+    def binary(cls, words: Sequence[str], closings: Sequence[int]) -> Self:
+        """The unlabelled tree in which closings[k] inner nodes end at word k."""
+        tree, waiting = cls(list(words)), []
+        for position, closing in enumerate(closings):
+            waiting.append(position)
+            tree.firsts += waiting[: -closing - 2 : -1]
+            tree.stops += [position + 1] * (closing + 1)
+            tree.child_counts += [0] + [2] * closing
+            del waiting[len(waiting) - closing :]
+        tree.labels = [""] * len(tree.stops)
+        return tree
+
+    def binarised(self) -> "Tree":
+        """Without its nodes of one child, and with those of many branching to the right."""
+        if {0, 2}.issuperset(self.child_counts):
+            return self
+        closings = [0] * len(self.words)
+        for stop, children in zip(self.stops, self.child_counts, strict=True):
+            closings[stop - 1] += max(children - 1, 0)
+        return Tree.binary(self.words, closings)
+
+    def __str__(self) -> str:
+        openings: list[list[str]] = [[] for _ in self.words]
+        closings = [0] * len(self.words)
+        for label, first, stop in zip(self.labels, self.firsts, self.stops, strict=True):
+            openings[first].append(f"({label} ")
+            closings[stop - 1] += 1
+        parts = zip(openings, self.words, closings, strict=True)
+        return " ".join(
+            "".join(reversed(opened)) + word.translate(_ESCAPES) + ")" * closed for opened, word, closed in parts
+        )
+
+    def error(self, problem: str) -> InputError:
+        return line_error(self.origin, self.line, problem)
+
+
+class _Reader:
+    def __init__(self, name: str) -> None:
+        self._name, self._tree = name, Tree()
+        self._open: list[tuple[str, int, int]] = []  # each bracket's label, first word and earlier siblings
+        self._children = 0  # so far, of the innermost open bracket
+
+    def read(self, number: int, line: str) -> Iterator[Tree]:
+        if line.startswith("("):  # the further lines of a tree are indented
+            self.finish()
+        tree, opened, children = self._tree, self._open, self._children
+        for label, word, closing, stray in _PART.findall(line):
+            if not opened:
+                tree = self._tree = Tree(origin=self._name, line=number)
+            first, own = len(tree.words), 0
+            if word:
+                tree.words.append(word)
+            elif stray or (closing and not (opened and children)):
+                raise line_error(self._name, number, self._misplaced(stray))
+            elif closing:
+                own, (label, first, children) = children, opened.pop()
+            else:
+                opened.append((label, first, children))
+                children = 0
+                continue
+            children += 1
+            if opened or own != 1 or label not in _WRAPPERS:
+                tree.labels.append(label)
+                tree.firsts.append(first)
+                tree.stops.append(len(tree.words))
+                tree.child_counts.append(own)
+            if not opened:
+                self._check_size()
+                yield tree
+        self._children = children
+        self._check_size()
+
+    def finish(self) -> None:
+        if self._open:
+            raise self._tree.error(f"unbalanced brackets: the tree that starts here lacks {len(self._open):,} ')'")
+
+    def _misplaced(self, stray: str) -> str:
+        if stray:
+            return f"{excerpt(stray)} is not inside a leaf, such as (2 word), which holds a label and one word"
+        return "a pair of brackets holds no word" if self._open else "unbalanced brackets: a ')' closes nothing"
+
+    def _check_size(self) -> None:
+        if len(self._tree.words) > MAX_WORDS or len(self._tree.labels) + len(self._open) > MAX_NODES:
+            raise self._tree.error(f"this tree is past the limit of {MAX_WORDS:,} words or {MAX_NODES:,} nodes")
+
+
+def read_trees(name: str, texts: Iterable[str]) -> Iterator[list[Tree]]:
+    """The trees that each block of text completes, on one line or indented, without an outer ROOT bracket."""
+    reader = _Reader(name)
+    for first, lines in line_blocks(name, texts):
+        yield [tree for number, line in zip(count(first), lines) for tree in reader.read(number, line)]
+    reader.finish()

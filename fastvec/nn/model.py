@@ -1,0 +1,73 @@
+"""What the public dense models share: their options, and their way into a model file and out of it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from fastvec._runtime import options
+from fastvec._runtime.errors import InputError
+from fastvec._runtime.machine import thread_count
+from fastvec._runtime.model import Model
+from fastvec._runtime.modelfile import ModelFile, Stored, read_model, write_model
+from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import FilePath
+from fastvec.nn.epochs import Training
+
+Fitted = TypeVar("Fitted")
+
+MAX_BATCH = 1 << 16
+
+
+@dataclass(kw_only=True, eq=False)
+class DenseModel(Model[Fitted]):
+    epochs: int | None = None
+    dropout: float | None = None
+    rate: float | None = None
+    batch: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.history: list[float] = []  # the mean loss of each epoch
+
+    def save(self, path: FilePath) -> None:
+        """Writes everything as one safetensors file, for `fastvec.load`."""
+        keys, (arrays, details) = self._store(self._require_fitted())
+        write_model(path, self._kind, keys, arrays, options=self._options(), history=self.history, **details)
+
+    @classmethod
+    def _load(cls, path: FilePath) -> Self:
+        with read_model(path) as file:
+            if file.kind != cls._kind:
+                remedy = f"make one with `fastvec {cls._kind} train`"
+                raise InputError(f"{path} holds {file.kind}, not a {cls._kind} model; {remedy}")
+            return cls._restore(file)
+
+    @classmethod
+    def _restore(cls, file: ModelFile) -> Self:
+        model = cls(**file.details["options"] | {"threads": -1})  # the training machine's count means nothing here
+        model._fitted, model.history = model._unstore(file), [float(loss) for loss in file.details["history"]]
+        return model
+
+    @abstractmethod
+    def _store(self, fitted: Fitted) -> tuple[list[str], Stored]:
+        """The file's keys, and the rest of it."""
+
+    @abstractmethod
+    def _unstore(self, file: ModelFile) -> Fitted: ...
+
+    def _training(self, progress: bool) -> Training:
+        self._check_options()
+        return Training(thread_count(self.threads), Progress(progress), np.random.default_rng(self.seed))
+
+    def _schedule_changes(self) -> dict[str, Any]:
+        names = ("epochs", "batch", "dropout", "rate")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def _check_options(self) -> None:
+        self.epochs = None if self.epochs is None else options.whole("epochs", self.epochs, 1, options.MAX_EPOCHS)
+        self.batch = None if self.batch is None else options.whole("batch", self.batch, 1, MAX_BATCH)
+        self.dropout = None if self.dropout is None else options.real("dropout", self.dropout, zero=True, below=1)
+        self.rate = None if self.rate is None else options.real("rate", self.rate)
+        super()._check_options()

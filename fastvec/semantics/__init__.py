@@ -1,0 +1,1 @@
+"""Models of what sentences mean: sentiment and relatedness."""

@@ -1,0 +1,46 @@
+"""Cutting a raw sentence into words as the Penn Treebank does, which sentiment treebanks follow."""
+
+import re
+from collections.abc import Container
+
+_PLAIN = str.maketrans({"’": "'", "‘": "`", "“": "``", "”": "''", "…": "...", "—": "--", "–": "--"})  # noqa: RUF001
+_BRACKETS = {"(": "-LRB-", ")": "-RRB-", "{": "-LCB-", "}": "-RCB-", "[": "-LSB-", "]": "-RSB-"}
+_LETTER = r"[\w\u0300-\u036f]"
+_PIECE = re.compile(
+    rf"(?:[^\W\d]\.){{2,}}+|({_LETTER}++(?:(?:[-/&']|(?<=\d)[.,:](?=\d)){_LETTER}++)*+)(\.(?!\.))?|\.\.\.+|--+|``|''|."
+)
+_CLITIC = re.compile(r"(?:n't|'s|'re|'ve|'ll|'d|'m|(?<=^can)not)$", re.IGNORECASE)
+_CHUNK = re.compile(r"(?:\S|(?<=\d)\xa0(?=\d))+")
+
+
+def fold(word: str) -> str:
+    """The spelling under which a word is looked up. Treebanks put a backslash before / and *."""
+    return word.lower().replace("\\/", "/").replace("\\*", "*")
+
+
+def split_words(sentence: str, known: Container[str]) -> list[str]:
+    """What is `known` stays whole, such as "Mr." and text that is cut already, unless it ends in the last full stop."""
+    words: list[str] = []
+    chunks = _CHUNK.findall(sentence.translate(_PLAIN))
+    for number, chunk in enumerate(chunks, 1):
+        last = number == len(chunks)
+        if (fold(chunk) in known and not (last and chunk.endswith("."))) or _is_mark(chunk):
+            words.append(chunk)
+            continue
+        opening = True
+        for piece in _PIECE.finditer(chunk.replace("\\/", "/")):
+            word, stop = piece.groups()
+            if not word:
+                quotes = {'"': "``", "'": "`"} if opening and len(chunk) > 1 else {'"': "''"}
+                words.append(quotes.get(piece[0]) or _BRACKETS.get(piece[0], piece[0]))
+            elif stop and not last and fold(piece[0]) in known:
+                words.append(piece[0])
+            else:
+                clitic = None if fold(word) in known else _CLITIC.search(word)
+                words += filter(None, (word[: clitic.start()], clitic[0], stop) if clitic else (word, stop))
+            opening = opening and not word
+    return [word for word in words if not word.isspace()]
+
+
+def _is_mark(chunk: str) -> bool:
+    return chunk in _BRACKETS.values() or _CLITIC.fullmatch(chunk) is not None

@@ -1,0 +1,30 @@
+"""A toy sentiment treebank in which "not" turns a phrase round, and what follows "but" decides."""
+
+import numpy as np
+
+ADJECTIVES = {"awful": 0, "dull": 1, "bad": 1, "long": 2, "good": 3, "funny": 3, "superb": 4}
+NOUNS = ["film", "plot", "cast", "music"]
+
+
+def clause(random):
+    word = str(random.choice(list(ADJECTIVES)))
+    label = ADJECTIVES[word]
+    phrase = f"({label} {word})"
+    if random.random() < 0.4:
+        label = 2 - int(np.sign(label - 2))
+        phrase = f"({label} (2 not) {phrase})"
+    return label, f"({label} (2 (2 the) (2 {random.choice(NOUNS)})) ({label} (2 is) {phrase}))"
+
+
+def tree(random):
+    label, text = clause(random)
+    if random.random() < 0.4:
+        first = f"({label} ({label} {text} (2 ,)) (2 but))"
+        label, second = clause(random)
+        text = f"({label} {first} {second})"
+    return f"({label} {text} (2 .))"
+
+
+def trees(count, seed):
+    random = np.random.default_rng(seed)
+    return "".join(tree(random) + "\n" for _ in range(count))

@@ -1,0 +1,111 @@
+import gzip
+from itertools import chain
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastvec
+from fastvec.corpus import brackets
+from fastvec.corpus.brackets import Tree, read_trees
+from fastvec.corpus.constituents import Constituents, read_sentiment_trees
+from fastvec.semantics.bracketer import _closings
+from fastvec.semantics.penn import split_words
+
+CLEAN = "(3 (2 It) (4 (2 's) (4 8\xa01\\/2)))\n(1 dull)\n"
+
+
+def read(text):
+    return list(chain.from_iterable(read_trees("trees", [text])))
+
+
+def binary_trees():
+    leaves = st.builds("({} {})".format, st.integers(0, 4), st.sampled_from(["a", "é", "-LRB-", "2"]))
+    return st.recursive(leaves, lambda below: st.builds("({} {} {})".format, st.integers(0, 4), below, below))
+
+
+@given(binary_trees())
+def test_a_tree_survives_text_arrays_and_heads(text):
+    [tree] = read(text)
+    assert str(tree) == text
+    nodes = Constituents([tree])
+    assert (nodes.firsts[nodes.lefts] == nodes.firsts[nodes.inner]).all()
+    assert (nodes.stops[nodes.lefts] == nodes.firsts[nodes.inner - 1]).all()
+    heads = np.zeros(len(tree.words), int)
+    heads[nodes.firsts[nodes.inner - 1]] = nodes.firsts[nodes.inner] + 1
+    rebuilt = Tree.binary(tree.words, _closings(heads.tolist()))
+    assert (rebuilt.firsts, rebuilt.stops, rebuilt.child_counts) == (tree.firsts, tree.stops, tree.child_counts)
+
+
+def test_a_head_takes_its_right_dependents_first():
+    assert str(Tree.binary("abcd", _closings([3, 3, 0, 3]))) == "( ( a) ( ( b) ( ( c) ( d))))"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbf" + CLEAN.replace("\n", "\r\n\r\n").encode(),
+        CLEAN.replace(" ", "\t").rstrip().encode(),
+        CLEAN.replace(" (", "\n   (").encode(),
+        CLEAN.replace(") (", ")(").replace("\n", " ").encode(),
+        "".join(f"( {line} )\n" for line in CLEAN.splitlines()).encode(),
+        "".join(f"(ROOT {line})\n" for line in CLEAN.splitlines()).encode(),
+        gzip.compress(CLEAN.encode()),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, saved):
+    (tmp_path / "trees").write_bytes(saved)
+    assert read_sentiment_trees(tmp_path / "trees").trees == read(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("(3 (2 a) (2 b)", "unbalanced brackets.*lacks 1"),
+        ("(3 (2 a) (2 b)))", "unbalanced brackets.*closes nothing"),
+        ("(3 (2 a) (2 b) (2 c))", "not binary.*'a b c' has 3"),
+        ("(3 (2 a))", "not binary"),
+        ("(5 (2 a) (2 b))", "from 0 to 4, not '5'"),
+        ("(3 (-1 a) (2 b))", "not '-1'"),
+        ("(S (2 a) (2 b))", "not 'S'"),
+        ("(3 (2 a b) (2 c))", "'a' is not inside a leaf"),
+        ("(3 (2) (2 c))", "holds no word"),
+        ("a sentence", "not inside a leaf"),
+    ],
+)
+def test_mistakes_name_their_line(tmp_path, line, message):
+    (tmp_path / "trees").write_text(f"{CLEAN}{line}\n{CLEAN}")
+    with pytest.raises(fastvec.InputError, match=f"trees, line 3: .*{message}"):
+        read_sentiment_trees(tmp_path / "trees")
+
+
+def test_limits(monkeypatch):
+    monkeypatch.setattr(brackets, "MAX_NODES", 10)
+    with pytest.raises(fastvec.InputError, match="past the limit"):
+        read("(" * 11)
+
+
+def test_other_trees_are_made_binary():
+    [tree] = read("(S (NP (N a)) (V b) (NP (D c) (A d) (N e)))")
+    assert str(tree.binarised()) == "( ( a) ( ( b) ( ( c) ( ( d) ( e)))))"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "words"),
+    [
+        ("It isn't bad, it's (almost) great!", "It is n't bad , it 's -LRB- almost -RRB- great !"),
+        ('"Mr. Smith" cannot cost $1,000.50...', "`` Mr. Smith '' can not cost $ 1,000.50 ..."),
+        ("The kids\u2019 well-made U.S. film\u2014no.", "The kids ' well-made U.S. film -- no ."),
+        ("I say no.", "I say no ."),
+        ("cafe\u0301 and\\/or", "cafe\u0301 and/or"),
+    ],
+)
+def test_raw_sentences_are_cut_as_the_treebank_cuts_them(sentence, words):
+    assert split_words(sentence, {"mr.", "no."}) == words.split(" ")
+    assert split_words(words, {"mr.", "no."}) == words.split(" ")
+
+
+@given(st.text(st.sampled_from("aN1't.,- \xa0/&!")))
+def test_cutting_loses_no_character(sentence):
+    assert "".join("".join(split_words(sentence, {"a."})).split()).replace("`", "'") == "".join(sentence.split())

@@ -97,6 +97,7 @@ def test_other_trees_are_made_binary():
         ("It isn't bad, it's (almost) great!", "It is n't bad , it 's -LRB- almost -RRB- great !"),
         ('"Mr. Smith" cannot cost $1,000.50...', "`` Mr. Smith '' can not cost $ 1,000.50 ..."),
         ("The kids\u2019 well-made U.S. film\u2014no.", "The kids ' well-made U.S. film -- no ."),
+        ("I don\xb4t, you shouldn't've", "I do n't , you should n't 've"),
         ("I say no.", "I say no ."),
         ("cafe\u0301 and\\/or", "cafe\u0301 and/or"),
     ],

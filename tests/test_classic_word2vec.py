@@ -90,3 +90,9 @@ def test_mistakes_are_errors_in_the_original_spelling(cli, corpus, arguments, ph
 def test_a_link_named_word2vec_is_that_tool(corpus, tmp_path):
     (tmp_path / "word2vec").symlink_to(Path(sysconfig.get_path("scripts"), "fastvec"))
     assert "-save-vocab" in subprocess.check_output([tmp_path / "word2vec"], text=True)
+
+
+def test_no_output_replaces_another_or_an_input(cli, corpus, tmp_path):
+    (tmp_path / "vocab").write_text("t0w0 9\nt0w1 9\n")
+    assert cli("word2vec", "-train", corpus, "-output", "a", "-save-vocab", "./a").failed_with("two outputs")
+    assert cli("word2vec", "-train", corpus, "-output", "vocab", "-read-vocab", "vocab").failed_with("also an input")

@@ -11,6 +11,7 @@ from fastvec import InputError
 from fastvec._native.text import LINE_END, MAX_TOKEN_BYTES
 from fastvec._runtime import reading
 from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import read_text
 from fastvec.corpus.encoded import encode_corpus
 from fastvec.corpus.sources import open_source
 
@@ -162,3 +163,14 @@ def test_a_missing_file_or_an_empty_folder(tmp_path):
         encode(f"{tmp_path}/*.txt")
     with pytest.raises(InputError, match="holds no files"):
         encode(tmp_path)
+
+
+@pytest.mark.parametrize("codec", [gzip, bz2, lzma])
+def test_every_stream_of_a_compressed_file_is_read_or_reported(tmp_path, codec):
+    first, second, path = codec.compress(b"a b\n" * 50_000), codec.compress(b"c d\n"), tmp_path / "corpus"
+    path.write_bytes(first + bytes(4) + second)
+    assert "".join(read_text(path)) == "a b\n" * 50_000 + "c d\n"
+    for damaged in (second[:1] + b"?" + second[2:], second[:-5]):
+        path.write_bytes(first + damaged)
+        with pytest.raises(InputError, match="truncated or damaged"):
+            list(read_text(path))

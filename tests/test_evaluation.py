@@ -97,3 +97,13 @@ def test_scores_equal_gensim(file):
 def test_every_public_set_is_read_whole(shared_data):
     sizes = sorted(len(read_word_set(path).rows) for path in (shared_data / "wordeval").iterdir())
     assert sizes == [353, 999, 2034, 3000, 8000, 19544]
+
+
+def test_the_rating_column_is_never_guessed(tmp_path):
+    path = tmp_path / "pairs"
+    for header in ("similarity_sd,similarity", "human,score"):
+        path.write_text(f"word1,word2,{header}\na,b,1,2\n")
+        assert read_word_set(path).ratings == [2]
+    path.write_text("word1,word2,human1,human2\na,b,1,2\n")
+    with pytest.raises(InputError, match="line 1: several columns"):
+        read_word_set(path)

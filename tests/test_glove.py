@@ -79,7 +79,8 @@ def test_a_saved_model_loads_unchanged(model, tmp_path):
 
 
 def test_unk_is_an_ordinary_word():
-    assert fit([["<unk>", "a", "<unk>"]], min_count=1).vectors.keys == ["<unk>", "a"]
+    with pytest.warns(UserWarning, match="mostly their random start"):
+        assert fit([["<unk>", "a", "<unk>"]], min_count=1).vectors.keys == ["<unk>", "a"]
 
 
 @pytest.mark.parametrize("rate", [1e4, 1e30])

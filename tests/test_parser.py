@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastvec
+from fastvec._native.dense import FIRST_ID
 from fastvec.corpus.conllu import read_treebank
 from fastvec.syntax import inputs
+from fastvec.syntax.lexicon import Lexicon
 from fastvec.syntax.recipes import PARSERS
 from tests import treebank
 from tests.conftest import command, run_process
@@ -219,3 +221,8 @@ def test_a_small_real_treebank_scores_as_the_official_scorer_says(shared_data):
     scores, parsed = parser.evaluate(dev, raw=True), parser.predict(" ".join(s.text for s in read_treebank(dev)))
     assert scores == official_scores(gzip.decompress(dev.read_bytes()).decode(), "".join(map(str, parsed)))
     assert scores["las"] > 60
+
+
+def test_decomposed_accents_are_looked_up_composed():
+    lexicon = Lexicon.learn(["form", "suffix2"], ["caf\xe9"])
+    assert lexicon.encode([["caf\xe9", "cafe\u0301"]]).ids.tolist() == [[FIRST_ID] * 2] * 2

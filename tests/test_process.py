@@ -89,7 +89,7 @@ def test_spilling_needs_few_files_and_leaves_none(wide_corpus, tmp_path, limit, 
         env={**os.environ, "TMPDIR": str(tmp_path)},
         preexec_fn=lambda: resource.setrlimit(getattr(resource, f"RLIMIT_{limit}"), (value, value)),
     )
-    assert done.returncode == done.stderr.count(b"\n") == bool(said)
+    assert done.returncode == done.stderr.count(b"fastvec: error") == bool(said)
     assert said in done.stderr
     assert sorted(os.listdir(tmp_path)) == ["corpus.txt"] + ["v.bin"] * (not said)
 

@@ -56,6 +56,7 @@ def saved(model, tmp_path_factory):
     [
         CLEAN,
         "\ufeff" + (HEADER + CLEAN).replace("\n", "\r\n\r\n"),
+        HEADER + CLEAN.replace("\n2", "\n" + HEADER + "2"),
         HEADER.upper() + CLEAN.replace("4.5", "4,5").replace("\n", "\t\t\n\t\t\t\n"),
         'A dog, "Rex", runs\tIt runs\t4.5\nA cat\t"No" is a word\t1',
         'score\tsentence2\tsentence1\n4.5\tIt runs\t"A dog, ""Rex"", runs"\n1\t"No" is a word\tA cat\n',
@@ -90,6 +91,29 @@ def test_mistakes_name_their_line(tmp_path, row, message):
     (tmp_path / "pairs").write_text(CLEAN + row)
     with pytest.raises(fastvec.InputError, match=f"pairs, line 3: .*{message}"):
         load_pairs(tmp_path / "pairs", scored=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a b\tc d\tNA\tNEUTRAL",
+        "Yes\tYes\tsame",
+        "1\t2\ta b\tc d\t4",
+        "1\tone sentence",
+        "id\tleft\tright",
+        "1,A man, tired, plays,A man plays,4",
+        "sentence1,sentence2,score\nWell, a man plays,A man plays",
+    ],
+)
+def test_columns_are_never_guessed(tmp_path, text):
+    (tmp_path / "pairs").write_text(text)
+    with pytest.raises(fastvec.InputError, match="pairs, line"):
+        load_pairs(tmp_path / "pairs", scored=False)
+
+
+def test_spelling_and_punctuation_without_a_vector_change_nothing(model):
+    first, *others = model.encode(["caf\xe9 sees the dog.", "cafe\u0301 sees the dog.", "caf\xe9 sees the dog!"])
+    assert all((first == other).all() for other in others)
 
 
 def test_the_tree_tells_what_the_mean_cannot(model, vectors):
@@ -157,7 +181,7 @@ def test_mistakes_give_one_error(cli, saved, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("given", [["a", "b"], [("a",)], [("a", 3)], [("a", " ")], [3]])
+@pytest.mark.parametrize("given", [["a", "b"], [("a",)], [("a", 3)], [("a", " ")], [3], [{"a": "x", "b": "y"}]])
 def test_bad_pairs_from_python(model, given):
     with pytest.raises(fastvec.InputError, match="pair 1"):
         model.predict(given)

@@ -160,7 +160,8 @@ def test_the_command_writes_text_json_and_svg(saved, model):
     picture = ElementTree.fromstring(predicted(saved, "<b>&amp; \x01 bad", "--draw", "svg", "--format", "tokens"))
     assert [element.text for element in picture][-3:] == ["<b>&amp;", "\\x01", "bad"]
     assert predicted(saved, "") == ""
-    assert len(predicted(saved, "(Really) good\n(1) bad\n").splitlines()) == 2
+    assert len(predicted(saved, "(Really (mild)) good\n(1) bad\n").splitlines()) == 2
+    assert predicted(saved, "(1 superb)\n(1 awful)\n") == predicted(saved, "superb\nawful\n")
 
 
 def test_the_commands_train_and_evaluate(cli, folder):

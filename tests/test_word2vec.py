@@ -130,3 +130,11 @@ def test_the_whole_model_survives_saving_and_pickling(sentences, tmp_path):
     np.testing.assert_array_equal(fastvec.Vectors.load(path).matrix, model.vectors.matrix)
     with pytest.raises(InputError, match=r"vectors\.save"):
         model.save(tmp_path / "vectors.bin")
+
+
+def test_barely_trained_vectors_are_reported(sentences):
+    with pytest.warns(UserWarning, match="mostly their random start"):
+        model = Word2Vec(rate=1e-6, epochs=1, sample=0).fit(sentences, progress=False)
+    model.dim = 7
+    with pytest.raises(TrainingError, match="no longer fit its weights"):
+        model.save("never-written.safetensors")

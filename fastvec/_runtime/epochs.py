@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -49,9 +50,13 @@ def require_finite(*matrices: NDArray[np.float32]) -> None:
         raise diverged("a weight stopped being finite")
 
 
-def require_moved(before: NDArray[np.float32], after: NDArray[np.float32]) -> None:
-    if np.array_equal(before, after):
-        raise TrainingError("nothing was trained: no vector moved; raise the learning rate or use more text")
+def require_moved(before: NDArray[np.float32], after: NDArray[np.float32], remedy: str, *, fresh: bool = True) -> None:
+    """Vectors that are `fresh` began as small random ones, which real training leaves far behind."""
+    moved, size = (np.linalg.norm(each.astype(float)) for each in (after - before, before * fresh))
+    if moved <= 1e-4 * size:
+        raise TrainingError(f"nothing was trained: no vector moved; {remedy}")
+    if moved < 0.5 * size:
+        warnings.warn(f"the vectors are still mostly their random start; {remedy}", stacklevel=5)
 
 
 def run_epochs(

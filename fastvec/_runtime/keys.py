@@ -7,9 +7,11 @@ from fastvec._runtime.errors import InputError
 
 def index_keys(keys: Sequence[str]) -> dict[str, int]:
     """Each key's position."""
-    if not all(isinstance(key, str) for key in keys):
-        raise InputError("keys must be strings")
-    positions = {key: position for position, key in enumerate(keys)}
+    try:
+        "".join(keys).encode("utf-8", "surrogateescape")
+    except (TypeError, UnicodeEncodeError):
+        raise InputError("keys must be strings, with no lone surrogate but those that stand for bytes") from None
+    positions = dict(zip(keys, range(len(keys)), strict=True))
     if len(positions) < len(keys):
         repeated = next(key for position, key in enumerate(keys) if positions[key] != position)
         raise InputError(f"the key {repeated!r} appears more than once")

@@ -9,7 +9,7 @@ import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -27,11 +27,20 @@ COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
 
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Fails now, before any long work, if writing to `path` would fail or destroy one of the inputs."""
+    if path == "-":
+        raise InputError("an output must be named; for standard output, name /dev/stdout")
     if os.path.isfile(path) and any(os.path.exists(other) and os.path.samefile(path, other) for other in inputs):
         raise InputError(f"{path} is also an input; choose another output")
     if not _is_stream(path):
         with _blaming(path):
             _create_draft(path).unlink()
+
+
+def check_outputs(paths: Sequence[FilePath], inputs: Sequence[FilePath]) -> None:
+    for number, path in enumerate(paths):
+        if not _is_stream(path) and os.path.realpath(path) in map(os.path.realpath, paths[:number]):
+            raise InputError(f"{path} is named for two outputs; choose another")
+        check_output(path, inputs)
 
 
 @contextmanager
@@ -102,5 +111,7 @@ def _blaming(path: FilePath) -> Iterator[None]:
         yield
     except OSError as error:
         if error.filename is None or str(error.filename).endswith(".part"):
-            raise OSError(error.errno, f"Cannot write ({error.strerror or error})", os.fspath(path)) from None
+            problem = str(error.strerror or error)
+            problem = problem if problem.startswith("Cannot write") else f"Cannot write ({problem})"
+            raise OSError(error.errno, problem, os.fspath(path)) from None
         raise

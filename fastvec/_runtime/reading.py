@@ -11,20 +11,28 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any
+from functools import partial
+from typing import IO, Any, TypeVar
 
 from fastvec._runtime.errors import InputError, OptionError, line_error
+from fastvec._runtime.streams import AllStreams
 
 FilePath = str | os.PathLike[str]
+Item = TypeVar("Item")
 
 STDIN = "-"
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 21
 PROMPT_BLOCK_BYTES = 1 << 19
 MAX_LINE_CHARACTERS = 1 << 24
 ENCODING_REMEDY = "name its encoding with --encoding, or pass --errors replace"
 
 _SNIFFED_CHARACTERS = 1 << 20
-_COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b\x08": gzip, rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2, rb"\xfd7zXZ\x00": lzma}
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b\x08": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": lambda file: io.BufferedReader(AllStreams(file, bz2.BZ2Decompressor)),
+    rb"\xfd7zXZ\x00": lambda file: io.BufferedReader(AllStreams(file, partial(lzma.LZMADecompressor, lzma.FORMAT_XZ))),
+}
+_ERROR_HANDLERS = ("strict", "replace", "ignore", "surrogateescape", "backslashreplace")
 _UNSUPPORTED = {b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
@@ -47,7 +55,7 @@ def open_input(path: FilePath) -> Iterator[IO[bytes]]:
             yield stream
             return
         try:
-            yield stack.enter_context(codec.open(stream))
+            yield stack.enter_context(codec(stream))
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
             if getattr(error, "errno", None):
                 raise
@@ -56,13 +64,11 @@ def open_input(path: FilePath) -> Iterator[IO[bytes]]:
 
 def check_decoding(encoding: str, errors: str) -> None:
     try:
-        "a".encode(encoding)
+        b"a".decode(encoding, "ignore")
     except (LookupError, TypeError, ValueError):
         raise OptionError("encoding", f"must name a text encoding that Python knows, not {encoding!r}") from None
-    try:
-        codecs.lookup_error(errors)
-    except (LookupError, TypeError):
-        raise OptionError("errors", f"must be strict, replace, ignore or surrogateescape, not {errors!r}") from None
+    if errors not in _ERROR_HANDLERS:
+        raise OptionError("errors", f"must be one of {', '.join(_ERROR_HANDLERS)}, not {errors!r}")
 
 
 def read_text(
@@ -124,6 +130,17 @@ def opening_text(texts: Iterator[str], enough: Callable[[str], object]) -> str:
         if len(start) > _SNIFFED_CHARACTERS or enough(start):
             break
     return start
+
+
+def as_guessed(batches: Iterable[list[Item]], format: str) -> Iterator[list[Item]]:
+    """An error before the first item may mean that the guess of the format was wrong."""
+    confirmed = False
+    try:
+        for batch in batches:
+            confirmed = confirmed or bool(batch)
+            yield batch
+    except InputError as error:
+        raise error if confirmed else InputError(f"{error} (read as {format}; if it is not, name its format)") from None
 
 
 def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:

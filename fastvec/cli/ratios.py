@@ -49,6 +49,8 @@ def _measure(arguments: argparse.Namespace) -> list[dict[str, Any]]:
     from fastvec.corpus.ratios import dense_rows, telling_contexts
     from fastvec.corpus.sources import open_source
 
+    if arguments.first == arguments.second:
+        raise InputError(f"ratios needs two different words, not {arguments.first!r} twice")
     window = Window.checked(arguments.window, arguments.weighting, arguments.left_only)
     memory, each = options.size("memory", arguments.memory), options.whole("topn", arguments.topn, 1)
     threads, progress = thread_count(arguments.threads), Progress(not arguments.quiet)

@@ -56,9 +56,13 @@ def read_sentiment_trees(files: Files, encoding: str = "utf-8", errors: str = "s
         if not found:
             raise InputError(f"{display_name(path)} is empty: it holds no trees")
         trees += found
+    if not trees:
+        raise InputError("no file of trees was given")
     for tree in trees:
         if wrong := [label for label in tree.labels if label not in _LABELS]:
-            raise tree.error(f"a label must be a whole number from 0 to {CLASSES - 1}, not {excerpt(wrong[0])}")
+            raise tree.error(
+                f"each label of this tree must be a whole number from 0 to {CLASSES - 1}, not {excerpt(wrong[0])}"
+            )
         if not {0, 2}.issuperset(tree.child_counts):
             node, children = next(pair for pair in enumerate(tree.child_counts) if pair[1] not in (0, 2))
             phrase = excerpt(" ".join(tree.words[tree.firsts[node] : tree.stops[node]]))

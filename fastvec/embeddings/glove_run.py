@@ -56,7 +56,7 @@ class GloVeRun:
         self._trainer = Trainer(instruction_set(), self._rows, self._biases, settings.dim, settings.rate, settings.clip)
         hand_cells = min(HAND_PRODUCTS // self._stride, MOST_HAND_CELLS)
         self._piles = Piles(self._stripes, memory, threads, settings.seed, hand_cells=hand_cells)
-        self._untrained_loss = 0.0
+        self._untrained_loss, self._fresh = 0.0, True
 
     @property
     def cell_count(self) -> int:
@@ -86,6 +86,7 @@ class GloVeRun:
         """By default, parameters are uniform within 0.5 / dim and AdaGrad's sums are 1."""
         dim, random = self.settings.dim, np.random.default_rng(self.settings.seed)
         self._rows[:, self._stride :] = self._biases[:, 1] = 1
+        self._fresh = parameters is None
         for block in row_blocks(len(self._slots), dim):
             slots = self._slots[block]
             if parameters is None:
@@ -112,7 +113,8 @@ class GloVeRun:
         )
         self.close()
         self.check(loss)
-        require_moved(before, self._fingerprint())
+        remedy = "use more text or epochs, raise the rate, or lower x-max to the size of the counts"
+        require_moved(before, self._fingerprint(), remedy, fresh=self._fresh)
 
     def check(self, loss: float) -> None:
         """Refuses parameters that are not finite, or whose mean loss is far worse than that of untrained ones."""

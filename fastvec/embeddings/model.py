@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError
+from fastvec._runtime.errors import InputError, TrainingError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.model import Model
 from fastvec._runtime.modelfile import SUFFIX, ModelFile, write_model
@@ -64,6 +64,9 @@ class EmbeddingModel(Model[Fitted]):
 
     def _write(self, path: FilePath) -> None:
         fitted = self._require_fitted()
+        shapes = {name: array.shape for name, array in fitted.arrays.items()}
+        if shapes != self._shapes(len(fitted.vocabulary)):
+            raise TrainingError("the model's options no longer fit its weights; set them back, or call fit again")
         arrays: Arrays = {**fitted.arrays, "vectors": self.vectors.matrix, "counts": fitted.vocabulary.counts}
         write_model(path, self._kind, fitted.vocabulary.words, arrays, options=self._options(), history=fitted.history)
 

@@ -115,7 +115,9 @@ class Word2VecRun:
                 "nothing was trained: no line has two words left after min-count and subsampling; "
                 "put each sentence on one line, lower min-count or set sample to 0"
             )
-        require_moved(self._untrained, self._fingerprint())
+        require_moved(
+            self._untrained, self._fingerprint(), "use more text or epochs, raise the rate or set sample to 0"
+        )
 
     def _starting_weights(self, words: int) -> dict[str, NDArray[np.float32]]:
         dim, random = self.settings.dim, np.random.default_rng(self.settings.seed)

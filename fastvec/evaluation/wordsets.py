@@ -12,7 +12,9 @@ _WORD_COLUMNS = [
     re.compile(rf"(word|w|term)[ _]?[{number}{letter}]{other}")
     for number, letter, other in (("1", "a", ""), ("2", "b", ""), ("3", "c", ""), ("4", "d", "|target|answer"))
 ]
-_RATING_COLUMN = re.compile(r"(sim(lex|ilarity)?|score|rating|relatedness|human|mean|gold)(?![a-z]).*")
+_RATING_NAMES = r"(sim(lex|ilarity)?|score|rating|relatedness|human|mean|gold)"
+# The first of these that fits a column decides.
+_RATING_COLUMNS = [re.compile(pattern) for pattern in ("score", _RATING_NAMES, rf"{_RATING_NAMES}(?![a-z]).*")]
 _SECTION_COLUMN = re.compile("type|section|category")
 
 
@@ -72,12 +74,16 @@ def _header_layout(fields: list[str]) -> _Layout | None:
         return next((index for index, name in enumerate(fields) if pattern.fullmatch(name.lower())), None)
 
     words = [index for index in map(column, _WORD_COLUMNS) if index is not None]
-    rating = column(_RATING_COLUMN)
+    fitting = ([k for k, name in enumerate(fields) if each.fullmatch(name.lower())] for each in _RATING_COLUMNS)
+    ratings: list[int] = next(filter(None, fitting), [])
+    rating = ratings[-1] if ratings else None
     if len(words) == 4:
         return _Layout(len(fields), words, section=column(_SECTION_COLUMN))
     if len(fields) == 3 and (words == [0, 1] or rating == 2) and _rating(fields[2]) is None:
         return _Layout(3, [0, 1], 2)
     if len(words) == 2 and rating is not None:
+        if len(ratings) > 1:
+            raise ValueError("several columns could hold the rating; name one of them score")
         return _Layout(len(fields), words, rating)
     return None
 

@@ -1,5 +1,6 @@
 """A trained relatedness model: a parser, word vectors and the network that compares two dependency trees."""
 
+import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -120,14 +121,22 @@ def learn_comparer(
 
 
 def _look_up(parsed: Parsed, rows: dict[str, int]) -> Trees:
+    """Punctuation that has no vector is left out, where no word depends on it."""
+    found = {form: _row_of(form, rows) for form in set(parsed.forms)}
+    idle = {form for form, row in found.items() if row < SPARE_ROWS and not any(map(str.isalnum, form))}
+    parents, kept = parsed.forest.parents, np.array([form not in idle for form in parsed.forms], bool)
+    roots = parents == NO_NODE
+    kept[parents[~roots]] = kept[roots] = True
+    places = starts_of(kept.astype(int))
+    forest = Forest(places[parsed.forest.starts], np.where(roots, NO_NODE, places[parents * ~roots])[kept], False)
+    return Trees(forest, np.fromiter(map(found.__getitem__, parsed.forms), np.uint32)[kept])
+
+
+def _row_of(form: str, rows: dict[str, int]) -> int:
     """Lower case is tried first, so that a word matches itself at the start of a sentence."""
-
-    def row_of(form: str) -> int:
-        spelling = form.lower()
-        return rows.get(spelling) or rows.get(form) or zlib.crc32(spelling.encode("utf-8", "replace")) % SPARE_ROWS
-
-    found = {form: row_of(form) for form in set(parsed.forms)}
-    return Trees(parsed.forest, np.fromiter(map(found.__getitem__, parsed.forms), np.uint32))
+    spelling = unicodedata.normalize("NFC", form).lower().replace("\u2019", "'")
+    spellings = spelling, form, "not" if spelling == "n't" else spelling.strip("'.")
+    return next(filter(None, map(rows.get, spellings)), zlib.crc32(spelling.encode("utf-8", "replace")) % SPARE_ROWS)
 
 
 def _targets(data: Trees, pairs: Sequence[Pair]) -> Targets:

@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from fastvec._runtime import options
 from fastvec._runtime.errors import InputError, line_error
-from fastvec._runtime.reading import line_blocks, opening_text
+from fastvec._runtime.reading import as_guessed, line_blocks, opening_text
 from fastvec.corpus.brackets import Tree, read_trees
 from fastvec.corpus.sentence import MAX_WORDS, checked_words, split_tokens
 from fastvec.semantics.penn import split_words
@@ -16,7 +16,9 @@ FORMATS = ("trees", "lines", "tokens")
 Input = Tree | Sequence[str]
 
 # A sentence may start with a bracket too, but hardly with two, and is not a single leaf.
-_TREE = re.compile(r"\s*+\(\s*+([^\s()]*+\s*+\(|\d++\s++[^\s()]++\s*+\)[\s)]*+$)", re.ASCII | re.MULTILINE)
+_TREE = re.compile(
+    r"\s*+\(\s*+([^\s()]*+\s*+\([^\s()]*+[\s(]|\d++\s++[^\s()]++\s*+\)[ \t)]*+$)", re.ASCII | re.MULTILINE
+)
 _LABELLED_NODES = re.compile(r"\(\d \(\d ")
 
 
@@ -29,7 +31,8 @@ def read_inputs(
         ("trees" if _TREE.match(start) else "lines") if format is None else options.choice("format", format, FORMATS)
     )
     if chosen == "trees":
-        yield from read_trees(name, chain([start], texts))
+        trees = read_trees(name, chain([start], texts))
+        yield from trees if format else as_guessed(trees, "trees")
         return
     for first, lines in line_blocks(name, chain([start], texts)):
         sentences = []

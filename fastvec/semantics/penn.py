@@ -1,11 +1,13 @@
 """Cutting a raw sentence into words as the Penn Treebank does, which sentiment treebanks follow."""
 
 import re
+import unicodedata
 from collections.abc import Container
 
 _PLAIN = str.maketrans({"’": "'", "‘": "`", "“": "``", "”": "''", "…": "...", "—": "--", "–": "--"})  # noqa: RUF001
 _BRACKETS = {"(": "-LRB-", ")": "-RRB-", "{": "-LCB-", "}": "-RCB-", "[": "-LSB-", "]": "-RSB-"}
-_LETTER = r"[\w\u0300-\u036f]"
+_LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff]"  # with accents and vowel signs
+_APOSTROPHE = re.compile(r"(?<=\w)[`\xb4](?=\w)")
 _PIECE = re.compile(
     rf"(?:[^\W\d]\.){{2,}}+|({_LETTER}++(?:(?:[-/&']|(?<=\d)[.,:](?=\d)){_LETTER}++)*+)(\.(?!\.))?|\.\.\.+|--+|``|''|."
 )
@@ -15,13 +17,13 @@ _CHUNK = re.compile(r"(?:\S|(?<=\d)\xa0(?=\d))+")
 
 def fold(word: str) -> str:
     """The spelling under which a word is looked up. Treebanks put a backslash before / and *."""
-    return word.lower().replace("\\/", "/").replace("\\*", "*")
+    return unicodedata.normalize("NFC", word).lower().replace("\\/", "/").replace("\\*", "*")
 
 
 def split_words(sentence: str, known: Container[str]) -> list[str]:
     """What is `known` stays whole, such as "Mr." and text that is cut already, unless it ends in the last full stop."""
     words: list[str] = []
-    chunks = _CHUNK.findall(sentence.translate(_PLAIN))
+    chunks = _CHUNK.findall(_APOSTROPHE.sub("'", sentence.translate(_PLAIN)))
     for number, chunk in enumerate(chunks, 1):
         last = number == len(chunks)
         if (fold(chunk) in known and not (last and chunk.endswith("."))) or _is_mark(chunk):
@@ -36,10 +38,16 @@ def split_words(sentence: str, known: Container[str]) -> list[str]:
             elif stop and not last and fold(piece[0]) in known:
                 words.append(piece[0])
             else:
-                clitic = None if fold(word) in known else _CLITIC.search(word)
-                words += filter(None, (word[: clitic.start()], clitic[0], stop) if clitic else (word, stop))
+                words += filter(None, (*_without_clitics(word, known), stop))
             opening = opening and not word
     return [word for word in words if not word.isspace()]
+
+
+def _without_clitics(word: str, known: Container[str]) -> list[str]:
+    parts = [word]
+    while len(parts) < 4 and fold(parts[0]) not in known and (clitic := _CLITIC.search(parts[0])):
+        parts[:1] = parts[0][: clitic.start()], clitic[0]
+    return parts
 
 
 def _is_mark(chunk: str) -> bool:

@@ -12,7 +12,7 @@ from fastvec._runtime import options
 from fastvec._runtime.errors import OptionError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.modelfile import ModelFile, Stored
-from fastvec._runtime.reading import FilePath, display_name, plain_text, stream_text
+from fastvec._runtime.reading import FilePath, as_guessed, display_name, plain_text, stream_text
 from fastvec.corpus.conllu import Treebank, read_treebank
 from fastvec.corpus.sentence import Sentence, checked_words
 from fastvec.evaluation.attachment import attachment_scores
@@ -144,7 +144,8 @@ class Parser(DenseModel[Pipeline]):
         chosen, source = inputs.detect_format(name, texts) if format is None else (format, texts)
         if options.choice("format", chosen, inputs.FORMATS) != "conllu" and keep_tags:
             raise OptionError("keep_tags", f"needs CoNLL-U, since the format {chosen} has no tags")
-        for batch in inputs.read_batches(name, source, chosen, pipeline.tokeniser, threads):
+        batches = inputs.read_batches(name, source, chosen, pipeline.tokeniser, threads)
+        for batch in as_guessed(batches, "CoNLL-U") if format is None and chosen == "conllu" else batches:
             pipeline.annotate(batch, keep_tags, width, threads)
             yield batch
 

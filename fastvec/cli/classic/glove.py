@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from fastvec._runtime.options import whole
-from fastvec._runtime.output import check_output
+from fastvec._runtime.output import check_outputs
 from fastvec._runtime.progress import Progress
 from fastvec.cli.classic.glove_files import ParameterFiles, read_parameters
 from fastvec.cli.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
@@ -31,8 +31,7 @@ def run(flags: SimpleNamespace) -> None:
         whole("model", flags.model, 0, 3),
         bool(flags.write_header),
     )
-    for path in files.paths():
-        check_output(path, [flags.vocab_file, flags.input_file])
+    check_outputs(files.paths(), [flags.vocab_file, flags.input_file])
     shape = (2 * len(words), model.dim + 1)
     parameters = read_parameters(flags.init_param_file, shape, -np.inf) if flags.load_init_param else None
     sums = read_parameters(flags.init_gradsq_file, shape, 0) if flags.load_init_gradsq else None

@@ -1,12 +1,14 @@
 """The text and binary parameter files of GloVe's trainer."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from fastvec._runtime.arrays import row_blocks
 from fastvec._runtime.errors import InputError
-from fastvec._runtime.output import atomic_output
+from fastvec._runtime.output import atomic_path
 from fastvec._runtime.reading import open_input
 from fastvec.embeddings.glove import COMBINATIONS
 from fastvec.embeddings.glove_run import GloVeRun, Parameters
@@ -32,18 +34,20 @@ class ParameterFiles:
     def save(self, run: GloVeRun, epoch: int | None = None) -> None:
         """Starting parameters, those of epoch 0, are always saved in binary too, since only that can be loaded."""
         tag = "" if epoch is None else f".{epoch:03d}"
-        for name, is_sums in ((self.name, False), (self.sums_name, True)):
-            if name is None:
-                continue
-            values = run.sums() if is_sums else run.parameters()
-            if self.binary != 0 or epoch == 0:
-                _write_binary(f"{name}{tag}.bin", values)
-            if self.binary != 1 and is_sums:
-                write_vectors(f"{name}{tag}.txt", self.words, _side_by_side(values), "glove-text", six_decimals=True)
-            elif self.binary != 1:
-                self._write_text(f"{name}{tag}.txt", values)
+        with ExitStack() as drafts:  # none replaces its file until all are written
+            for name, is_sums in ((self.name, False), (self.sums_name, True)):
+                if name is None:
+                    continue
+                values = run.sums() if is_sums else run.parameters()
+                if self.binary != 0 or epoch == 0:
+                    _write_binary(drafts.enter_context(atomic_path(f"{name}{tag}.bin")), values)
+                if self.binary != 1:
+                    self._write_text(drafts.enter_context(atomic_path(f"{name}{tag}.txt")), values, is_sums)
 
-    def _write_text(self, path: str, values: Parameters) -> None:
+    def _write_text(self, path: Path, values: Parameters, is_sums: bool) -> None:
+        if is_sums:
+            write_vectors(path, self.words, _side_by_side(values), "glove-text", six_decimals=True)
+            return
         if self.model == 0:
             rows = _side_by_side(values)
         else:
@@ -72,7 +76,7 @@ def _side_by_side(values: Parameters) -> Parameters:
     return np.hstack(np.split(values, 2))
 
 
-def _write_binary(path: str, values: Parameters) -> None:
-    with atomic_output(path) as file:
+def _write_binary(path: Path, values: Parameters) -> None:
+    with open(path, "wb") as file:
         for block in row_blocks(*values.shape):
             file.write(values[block].astype("<f8").tobytes())

@@ -10,7 +10,7 @@ from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.errors import OptionError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.options import whole
-from fastvec._runtime.output import atomic_output, check_output
+from fastvec._runtime.output import atomic_output, check_output, check_outputs
 from fastvec._runtime.progress import Progress
 from fastvec.cli.classic.tool import Flag, Tool
 from fastvec.corpus.encoded import CountedCorpus, count_corpus
@@ -29,8 +29,9 @@ def run(flags: SimpleNamespace) -> None:
     if flags.train is None:
         raise OptionError("train", "must name the corpus")
     inputs = list_files([flags.train])
-    for output in filter(None, (flags.output, flags.save_vocab)):
-        check_output(output, inputs)
+    check_outputs(list(filter(None, (flags.output, flags.save_vocab))), inputs)
+    if flags.output and flags.read_vocab:
+        check_output(flags.output, [flags.read_vocab])
 
     log, progress = Progress(flags.debug > 0, sys.stdout), Progress(flags.debug > 1, sys.stdout)
     print(f"Starting training using file {flags.train}", flush=True)

@@ -86,7 +86,7 @@ def test_training_follows_the_reference_and_resumes_from_checkpoints(glove):
     parameters, sums = saved_parameters("vectors.000.bin"), saved_parameters("gradsq.000.bin")
     for _ in range(3):
         cost = reference_glove.train(parameters, sums, [(0, 1, 30), (1, 2, 4), (2, 0, 0.5)], 10, 0.75, 0.1, 100)
-    assert float(outcome.err.partition("cost:")[2].split()[0]) == pytest.approx(cost / 3, 1e-3)
+    assert float(outcome.err.rpartition("cost:")[2].split()[0]) == pytest.approx(cost / 3, 1e-3)
     np.testing.assert_allclose(saved_parameters(), parameters, atol=1e-3)
     np.testing.assert_allclose(saved_parameters("gradsq.bin"), sums, 1e-3)
 

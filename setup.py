@@ -8,7 +8,9 @@ from setuptools import Extension, setup
 
 C_SOURCES = {
     "simd": sorted(glob("csrc/simd/*.c")),
-    "text": ["csrc/text/table.c", "csrc/text/encode.c", "csrc/text/numbers.c"],
+    "text": ["csrc/text/table.c", "csrc/text/encode.c", "csrc/text/phrases.c"],
+    "rows": ["csrc/text/numbers.c", "csrc/text/rows.c"],
+    "search": ["csrc/search/best.c"],
     "cells": ["csrc/text/cells.c", "csrc/text/cooccur.c"],
     "glove": ["csrc/embed/glove.c"],
     "word2vec": ["csrc/embed/alias.c", "csrc/embed/huffman.c"],

@@ -88,12 +88,15 @@ def in_sequence(runs: Sequence[Run]) -> Run:
     return Run(sum(run.seconds for run in runs), max(run.peak_mb for run in runs))
 
 
-def new_parser(description: str | None) -> argparse.ArgumentParser:
+def new_parser(description: str | None, *, training: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("corpus", type=Path, help="a text file; a compressed one is unpacked before timing")
     parser.add_argument("word_sets", type=Path, help=f"a folder with any of {', '.join(WORD_SETS.values())}")
-    parser.add_argument("--threads", type=int, default=2, help="for both sides")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="one run of each contender per seed")
+    if training:
+        parser.add_argument("--threads", type=int, default=2, help="for both sides")
+        parser.add_argument(
+            "--seeds", type=int, nargs="+", default=[1, 2, 3], help="one run of each contender per seed"
+        )
     return parser
 
 

@@ -16,6 +16,8 @@ typedef enum { FV_OK, FV_NO_MEMORY, FV_TOO_LARGE } fv_status;
 #define FV_CACHE_LINE 64
 #define FV_LINE_FLOATS (FV_CACHE_LINE / sizeof(float))
 
+#define FV_EACH_BYTE 0x0101010101010101u /* times a byte, that byte eight times */
+
 #define FV_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FV_MAX(a, b) ((a) > (b) ? (a) : (b))
 

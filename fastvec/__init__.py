@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fastvec._loading import load
     from fastvec._runtime.errors import FastvecError, InputError, OptionError, TrainingError, UnknownWordError
     from fastvec.corpus.cooccurrences import Cooccurrences
+    from fastvec.corpus.phrases import Phrases
     from fastvec.corpus.sentence import Sentence
     from fastvec.embeddings.counts import CountModel
     from fastvec.embeddings.glove import GloVe
@@ -16,10 +17,14 @@ if TYPE_CHECKING:
     from fastvec.semantics.sentiment import Sentiment
     from fastvec.semantics.verdict import Verdict
     from fastvec.syntax.parser import Parser
+    from fastvec.vectors.alignment import Alignment
+    from fastvec.vectors.composition import SentenceVectors
+    from fastvec.vectors.plots import plot
     from fastvec.vectors.vectors import Vectors
 
 __version__ = "0.1.0"
 __all__ = [
+    "Alignment",
     "Cooccurrences",
     "CountModel",
     "FastvecError",
@@ -27,8 +32,10 @@ __all__ = [
     "InputError",
     "OptionError",
     "Parser",
+    "Phrases",
     "Relatedness",
     "Sentence",
+    "SentenceVectors",
     "Sentiment",
     "TrainingError",
     "UnknownWordError",
@@ -37,22 +44,27 @@ __all__ = [
     "Word2Vec",
     "evaluate",
     "load",
+    "plot",
 ]
 
 # Imported on first use, so that `fastvec --help` does not wait for NumPy.
 _HOMES = {
+    "Alignment": "vectors.alignment",
     "Cooccurrences": "corpus.cooccurrences",
     "CountModel": "embeddings.counts",
     "GloVe": "embeddings.glove",
     "Parser": "syntax.parser",
+    "Phrases": "corpus.phrases",
     "Relatedness": "semantics.relatedness",
     "Sentence": "corpus.sentence",
+    "SentenceVectors": "vectors.composition",
     "Sentiment": "semantics.sentiment",
     "Vectors": "vectors.vectors",
     "Verdict": "semantics.verdict",
     "Word2Vec": "embeddings.word2vec",
     "evaluate": "evaluation.words",
     "load": "_loading",
+    "plot": "vectors.plots",
 } | {name: "_runtime.errors" for name in __all__ if name.endswith("Error")}
 
 

@@ -7,18 +7,22 @@ from fastvec._runtime.errors import InputError
 from fastvec._runtime.modelfile import ModelFile, read_model
 from fastvec._runtime.reading import FilePath
 from fastvec.corpus.cooccurrences import Cooccurrences
+from fastvec.corpus.phrases import Phrases
 from fastvec.embeddings.counts import CountModel
 from fastvec.embeddings.glove import GloVe
 from fastvec.embeddings.word2vec import Word2Vec
 from fastvec.semantics.relatedness import Relatedness
 from fastvec.semantics.sentiment import Sentiment
 from fastvec.syntax.parser import Parser
+from fastvec.vectors.alignment import Alignment
+from fastvec.vectors.composition import SentenceVectors
 from fastvec.vectors.vectors import Vectors
 
 _KINDS: dict[str, Callable[[ModelFile], object]] = {
     "vectors": Vectors._restore,
     "cooccurrences": Cooccurrences._restore,
     **{model._kind: model._restore for model in (Word2Vec, GloVe, CountModel, Parser, Sentiment, Relatedness)},
+    **{model._kind: model._restore for model in (Phrases, Alignment, SentenceVectors)},
 }
 
 

@@ -68,3 +68,19 @@ def test_the_relatedness_benchmark_compares_both_models(tmp_path):
         "relatedness", path, path, path, STORED / "parser-v1.safetensors", tmp_path / "v.bin", "--seeds", 1
     )
     assert [row[:2] for row in rows[2:]] == [["mean", "2"], ["lstm", "2"]]
+
+
+def test_the_vector_benchmark_gets_the_same_results_from_both_sides(corpus):
+    pytest.importorskip("gensim")
+    fastvec.Vectors("abcd", [[1, 0], [1, 1], [2, 0.1], [2, 2.1]]).save(corpus.parent / "v.bin")
+    (corpus.parent / "questions-words.txt").write_text(": all\na b c d\n")
+    rows = table_rows("vectors", corpus, corpus.parent, corpus.parent / "v.bin", "--rows", 100, "--repeats", 1)
+    results = [row[-1].split("; ") for row in rows[-3:]]
+    assert len(rows) == 8 and all(peer == own for peer, own in results)
+
+
+def test_the_composition_benchmark_scores_every_weighting(tmp_path):
+    (path := tmp_path / "pairs").write_text("".join("\t".join(map(str, pair)) + "\n" for pair in scored_pairs(50, 0)))
+    fastvec.Vectors(treebank.NOUNS, np.eye(len(treebank.NOUNS))).save(tmp_path / "v.bin")
+    rows = table_rows("composition", path, path, STORED / "parser-v1.safetensors", tmp_path / "v.bin")[2:]
+    assert len(rows) == 6 and all(float(row[1]) > 0.5 for row in rows)

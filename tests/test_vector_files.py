@@ -1,5 +1,6 @@
 import gzip
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -36,7 +37,7 @@ def test_saved_vectors_load_unchanged(tmp_path, name):
 
 
 @given(
-    st.lists(st.text(min_size=1).filter(lambda key: not set(key) & set(" \t\r\n\ufeff")), min_size=2, unique=True),
+    st.lists(st.text(min_size=1).filter(lambda key: not set(key) & set(" \t\r\n")), min_size=2, unique=True),
     st.integers(2, 20),
     st.sampled_from(["v.bin", "v.vec", "v.txt", "v.safetensors"]),
 )
@@ -100,6 +101,11 @@ def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
         ("1 2\na 1 2\nb 1 2\n", "promises 1 rows.*holds 2"),
         (b"999999999999 3\n" + BINARY_ROWS[0], "promises 999,999,999,999 rows"),
         (b"2 3\n" + b"\n".join(BINARY_ROWS)[:-2], "truncated.*row 2"),
+        ("3 2\na 1 2\n", "row 2 is missing"),
+        ("a 1 2\n\n. . 1 2\nb 1 1_0\n", "line 4: '1_0' is not a number"),
+        ("a 1 2\nb 1 1e39\n", "row 2: 'b'.*not finite"),
+        ("1 99999999999\na 1\n", "past the limit"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText model; use its .vec"),
         (pickle.dumps([1]), "pickle"),
         (TEXT.encode("utf-16"), "UTF-16"),
     ],
@@ -118,3 +124,54 @@ def test_what_cannot_be_saved_is_refused(tmp_path):
     assert not list(tmp_path.iterdir())
     spaced.save(tmp_path / "v.dat", format="safetensors")
     assert Vectors.load(tmp_path / "v.dat").keys == ["new york"]
+
+
+@pytest.fixture(scope="module")
+def large():
+    keys = [f"w{row}" for row in range(6000)]
+    return Vectors(keys, np.random.default_rng(0).normal(size=(len(keys), 100)))
+
+
+@pytest.mark.parametrize("name", ["v.bin", "v.vec", "v.txt", "v.safetensors", "v.bin.gz"])
+def test_files_of_several_blocks_and_their_first_rows(tmp_path, large, name):
+    large.save(tmp_path / name)
+    for limit in (None, 1, 5000, 6000, 6001):
+        assert_same(Vectors.load(tmp_path / name, limit=limit), Vectors(large.keys[:limit], large.matrix[:limit]))
+
+
+def test_a_late_mistake_names_its_line_unless_the_limit_comes_first(tmp_path, large):
+    large.save(path := tmp_path / "v.txt")
+    path.write_bytes(path.read_bytes() + b"\nshort 1\n")
+    with pytest.raises(InputError, match="line 6002: expected a key and 100"):
+        Vectors.load(path)
+    assert len(Vectors.load(path, limit=6000)) == 6000
+
+
+def test_a_boastful_header_allocates_nothing(load):
+    tracemalloc.start()
+    with pytest.raises(InputError, match="promises 100,000,000 rows"):
+        load(b"100000000 3\n" + BINARY_ROWS[0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**25
+
+
+def test_the_native_file_is_mapped_and_never_written_to(tmp_path):
+    VECTORS.save(path := tmp_path / "v.safetensors")
+    mapped = Vectors.load(path)
+    assert not mapped.matrix.flags.owndata
+    mapped.matrix[0] = 7
+    assert_same(Vectors.load(path), VECTORS)
+    mapped.save(path)
+    assert_same(Vectors.load(path), mapped)
+    assert_same(pickle.loads(pickle.dumps(mapped)), mapped)
+
+
+def test_convert_and_the_projector(cli, tmp_path):
+    VECTORS.save("v.bin")
+    assert cli("convert", "v.bin", "v.txt.gz", "--limit", 5).status == cli("convert", "v.txt.gz", "p.tsv").status == 0
+    assert (np.loadtxt("p.tsv", np.float32, delimiter="\t") == VECTORS.matrix[:5]).all()
+    assert (tmp_path / "p.metadata.tsv").read_text(errors="surrogateescape").split("\n") == [*KEYS[:5], ""]
+    assert cli("convert", "v.bin", "blank.tsv").failed_with("projector cannot hold")
+    assert cli("convert", "v.bin", "v.bin").failed_with("also an input")
+    assert not list(tmp_path.glob("*blank*"))

@@ -1,31 +1,10 @@
 #include "text/encode.h"
 
-#define EACH_BYTE 0x0101010101010101u
-
-FV_INLINE int in_mask(uint64_t mask, uint8_t byte) { return byte <= ' ' && (mask >> byte & 1); }
-
-/* Looks at eight little-endian bytes at once, since a loop over bytes mispredicts the end of every token. */
-FV_INLINE size_t token_stop(const uint8_t *text, size_t at, size_t length, uint64_t separators) {
-    while (at + 8 <= length) {
-        uint64_t bytes = fv_token_head(text + at, 8);
-        uint64_t up_to_space = (bytes - EACH_BYTE * (' ' + 1)) & ~bytes & EACH_BYTE * 0x80;
-        if (!up_to_space) {
-            at += 8;
-            continue;
-        }
-        at += FV_TRAILING_ZEROS(up_to_space) / 8;
-        if (separators >> text[at] & 1) return at;
-        at++;
-    }
-    while (at < length && !in_mask(separators, text[at])) at++;
-    return at;
-}
-
 fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_table *table, uint32_t *ids,
                    size_t *count) {
     size_t written = 0;
     for (size_t start = 0, stop; start < length; start = stop + 1) {
-        stop = token_stop(text, start, length, syntax.separators);
+        stop = fv_token_stop(text, start, length, syntax.separators);
         size_t size = stop - start;
         if (size > FV_MAX_TOKEN_BYTES) return FV_TOO_LARGE;
         if (size > 0) {
@@ -35,7 +14,7 @@ fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_tabl
             fv_status status = fv_table_add(table, text + start, (uint32_t)size, head, 1, ids + written++);
             if (status != FV_OK) return status;
         }
-        if (stop < length && in_mask(syntax.line_ends, text[stop])) ids[written++] = FV_LINE_END;
+        if (stop < length && fv_in_mask(syntax.line_ends, text[stop])) ids[written++] = FV_LINE_END;
     }
     *count = written;
     return FV_OK;

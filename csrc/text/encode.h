@@ -15,6 +15,25 @@ typedef struct {
     uint64_t line_ends; /* the separators that also end a line */
 } fv_syntax;
 
+FV_INLINE int fv_in_mask(uint64_t mask, uint8_t byte) { return byte <= ' ' && (mask >> byte & 1); }
+
+/* Looks at eight little-endian bytes at once, since a loop over bytes mispredicts the end of every token. */
+FV_INLINE size_t fv_token_stop(const uint8_t *text, size_t at, size_t length, uint64_t separators) {
+    while (at + 8 <= length) {
+        uint64_t bytes = fv_token_head(text + at, 8);
+        uint64_t up_to_space = (bytes - FV_EACH_BYTE * (' ' + 1)) & ~bytes & FV_EACH_BYTE * 0x80;
+        if (!up_to_space) {
+            at += 8;
+            continue;
+        }
+        at += FV_TRAILING_ZEROS(up_to_space) / 8;
+        if (separators >> text[at] & 1) return at;
+        at++;
+    }
+    while (at < length && !fv_in_mask(separators, text[at])) at++;
+    return at;
+}
+
 /* Splits the text, counts its tokens in `table` and writes their ids, with FV_LINE_END for each line end.
  * `ids` has room for `length` of them. FV_TOO_LARGE means a token over FV_MAX_TOKEN_BYTES. */
 fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_table *table, uint32_t *ids, size_t *count);

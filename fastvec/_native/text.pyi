@@ -1,13 +1,15 @@
+from collections.abc import Iterable
 from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 LINE_END: int
 DROP: int
 MAX_TOKEN_BYTES: int
 
-@final
+@disjoint_base
 class TokenTable:
     """Numbers tokens in order of arrival and counts them. One thread at a time may use a table."""
 
@@ -34,5 +36,14 @@ def renumber(ids: NDArray[np.uint32], targets: NDArray[np.uint32], previous: int
     Ids mapped to DROP are left out, and so are empty lines. `previous` is the id that stands before these.
     """
 
-def format_rows(rows: NDArray[np.float32], exact: bool) -> list[bytes]:
-    """Each row as text, a space before every number: with six decimals, or enough to read back exactly."""
+class PhraseTable(TokenTable):
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None: ...
+
+@final
+class PhraseJoiner:
+    """Writes the first of the `spaces` between words, with `indent` before a line's first too, and the first of the
+    `line_ends` for each of them."""
+
+    def __init__(self, pairs: PhraseTable, spaces: bytes, line_ends: bytes, indent: bool) -> None: ...
+    def join(self, text: bytes) -> bytes:
+        """The next piece of a text, which must end between tokens, with _ inside the pairs."""

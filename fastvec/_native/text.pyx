@@ -1,6 +1,7 @@
-"""Splitting, counting and numbering tokens; floats as text."""
+"""Splitting, counting and numbering tokens, and joining them into phrases."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from fastvec._native.common cimport FV_LINE_END, check, fv_status, require
 
@@ -23,14 +24,21 @@ cdef extern from "text/encode.h" nogil:
     const size_t FV_MAX_TOKEN_BYTES
     uint64_t fv_token_head(const uint8_t *, size_t)
     const fv_slot *fv_table_find(const fv_table *, const uint8_t *, uint32_t, uint64_t)
+    fv_status fv_table_add(fv_table *, const uint8_t *, uint32_t, uint64_t, int64_t, uint32_t *)
     void fv_table_free(fv_table *)
     fv_status fv_table_merge(fv_table *, const fv_table *, uint32_t *)
     fv_status fv_split(const uint8_t *, size_t, fv_syntax, fv_table *, uint32_t *, size_t *)
     size_t fv_renumber(uint32_t *, size_t, const uint32_t *, size_t, uint32_t)
 
-cdef extern from "text/numbers.h" nogil:
-    const size_t FV_NUMBER_BYTES
-    size_t fv_format_floats(const float *, size_t, int, char *)
+cdef extern from "text/phrases.h" nogil:
+    ctypedef struct fv_joiner:
+        const fv_table *pairs
+        fv_syntax syntax
+        uint8_t space, line_end
+        int indent
+        size_t open
+
+    size_t fv_join_phrases(fv_joiner *, const uint8_t *, size_t, uint8_t *)
 
 LINE_END = FV_LINE_END
 DROP = FV_DROP
@@ -39,6 +47,11 @@ MAX_TOKEN_BYTES = FV_MAX_TOKEN_BYTES
 
 cdef uint64_t byte_mask(bytes members):
     return sum([1 << member for member in set(members)])
+
+
+cdef fv_syntax syntax_of(bytes spaces, bytes line_ends) except *:
+    require(max(spaces + line_ends) <= 32, "only bytes up to the space can separate tokens")
+    return fv_syntax(byte_mask(spaces + line_ends), byte_mask(line_ends))
 
 
 cdef class TokenTable:
@@ -51,8 +64,7 @@ cdef class TokenTable:
         return self.table.size
 
     def split(self, const uint8_t[::1] text not None, bytes spaces not None, bytes line_ends not None):
-        require(max(spaces + line_ends) <= 32, "only bytes up to the space can separate tokens")
-        cdef fv_syntax syntax = fv_syntax(byte_mask(spaces + line_ends), byte_mask(line_ends))
+        cdef fv_syntax syntax = syntax_of(spaces, line_ends)
         ids = np.empty(text.shape[0], np.uint32)
         cdef uint32_t[::1] view = ids
         cdef size_t count = 0
@@ -105,10 +117,31 @@ def renumber(uint32_t[::1] ids not None, const uint32_t[::1] targets not None, u
     return count
 
 
-def format_rows(const float[:, ::1] rows not None, bint exact):
-    require(np.isfinite(rows).all(), "only finite numbers can be written")
-    cdef char[::1] text = bytearray(rows.shape[1] * FV_NUMBER_BYTES + 1)
-    cdef Py_ssize_t row
-    return [
-        (&text[0])[:fv_format_floats(&rows[row, 0], rows.shape[1], exact, &text[0])] for row in range(rows.shape[0])
-    ]
+cdef class PhraseTable(TokenTable):
+    def __init__(self, pairs):
+        cdef bytes pair
+        cdef uint32_t id
+        for first, second in pairs:
+            pair = f"{first}\0{second}".encode("utf-8", "surrogateescape")
+            check(fv_table_add(&self.table, pair, len(pair), fv_token_head(pair, len(pair)), 1, &id))
+
+
+cdef class PhraseJoiner:
+    cdef fv_joiner joiner
+    cdef PhraseTable pairs
+    cdef bytes open_word
+
+    def __init__(self, PhraseTable pairs not None, bytes spaces not None, bytes line_ends not None, bint indent):
+        self.pairs, self.open_word = pairs, b""
+        self.joiner.pairs, self.joiner.syntax = &pairs.table, syntax_of(spaces, line_ends)
+        self.joiner.space, self.joiner.line_end, self.joiner.indent = spaces[0], line_ends[0], indent
+
+    def join(self, const uint8_t[::1] text not None):
+        cdef size_t length, kept = len(self.open_word)
+        require(kept + text.shape[0] < 2**31, "the text is too long")
+        cdef uint8_t[::1] room = np.empty(kept + 2 * text.shape[0] + 2, np.uint8)
+        memcpy(&room[0], <const char *> self.open_word, kept)
+        with nogil:
+            length = fv_join_phrases(&self.joiner, &text[0], text.shape[0], &room[0])
+        self.open_word = (<char *> &room[0])[length - self.joiner.open:length]
+        return (<char *> &room[0])[kept:length]

@@ -1,6 +1,10 @@
 """The errors that a user can cause, and so can mend. Failures of the operating system stay OSError."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 
 class FastvecError(Exception):
@@ -30,8 +34,33 @@ class TrainingError(FastvecError, RuntimeError):
 class UnknownWordError(FastvecError, KeyError):
     """A word has no vector. As with any KeyError, args[0] is the key."""
 
+    def __init__(self, key: object, suggest: Callable[[], list[str]] = list) -> None:
+        super().__init__(key)
+        self._suggest = suggest  # called late, since most of these errors are caught unread
+
+    @property
+    def suggestions(self) -> list[str]:
+        """Keys with a close spelling."""
+        return self._suggest()
+
     def __str__(self) -> str:
-        return f"{self.args[0]!r} is not in the vocabulary"
+        close = " or ".join(map(repr, self.suggestions))
+        return f"{self.args[0]!r} is not in the vocabulary" + (close and f"; did you mean {close}?")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.args[0], partial(list, self.suggestions))
+
+
+class MissingPackageError(FastvecError, ImportError):
+    """An optional package is not installed."""
+
+
+@contextmanager
+def needs_package(what: str, packages: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise MissingPackageError(f"{what} cannot be imported ({error}); run: pip install {packages}") from None
 
 
 def line_error(path: str | os.PathLike[str], line: int, problem: str) -> InputError:

@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from fastvec._runtime.errors import InputError
 
 
+class RepeatedKeyError(InputError):
+    pass
+
+
 def index_keys(keys: Sequence[str]) -> dict[str, int]:
     """Each key's position."""
     try:
@@ -14,5 +18,5 @@ def index_keys(keys: Sequence[str]) -> dict[str, int]:
     positions = dict(zip(keys, range(len(keys)), strict=True))
     if len(positions) < len(keys):
         repeated = next(key for position, key in enumerate(keys) if positions[key] != position)
-        raise InputError(f"the key {repeated!r} appears more than once")
+        raise RepeatedKeyError(f"the key {repeated!r} appears more than once")
     return positions

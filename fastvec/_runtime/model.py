@@ -1,13 +1,14 @@
 """What every public model shares."""
 
-from abc import ABC
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import TrainingError
+from fastvec._runtime.errors import InputError, TrainingError
 from fastvec._runtime.machine import check_threads
-from fastvec._runtime.reading import check_decoding
+from fastvec._runtime.modelfile import ModelFile, read_model
+from fastvec._runtime.reading import FilePath, check_decoding
 
 State = TypeVar("State")
 
@@ -26,6 +27,18 @@ class Model(ABC, Generic[State]):
     def __post_init__(self) -> None:
         self._check_options()
         self._fitted: State | None = None
+
+    @classmethod
+    def _load(cls, path: FilePath) -> Self:
+        with read_model(path) as file:
+            if file.kind != cls._kind:
+                remedy = f"make one with `fastvec {cls._kind} train`"
+                raise InputError(f"{path} holds {file.kind}, not a {cls._kind} model; {remedy}")
+            return cls._restore(file)
+
+    @classmethod
+    @abstractmethod
+    def _restore(cls, file: ModelFile) -> Self: ...
 
     def _options(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}

@@ -2,12 +2,13 @@
 
 import errno
 import json
+import mmap
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -69,11 +70,12 @@ class ModelFile:
     version: int
     details: dict[str, Any]
     _tensors: Any
+    _file: IO[bytes]
     _prefix: str = ""
 
     def part(self, name: str) -> "ModelFile":
         """What `nest` stored under this name."""
-        return ModelFile(self.kind, self.version, self.details[name], self._tensors, f"{self._prefix}{name}/")
+        return replace(self, details=self.details[name], _prefix=f"{self._prefix}{name}/")
 
     def has(self, name: str) -> bool:
         return name in self.names()
@@ -94,6 +96,15 @@ class ModelFile:
             raise ValueError(f"{name} holds a number that is not finite")
         return array
 
+    def mapped_matrix(self, name: str, rows: int) -> NDArray[np.float32]:
+        """In pages that all readers of the file share. A change stays in this process. The numbers are not checked."""
+        mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
+        start = 8 + int.from_bytes(mapping[:8], "little")
+        entry = json.loads(mapping[8:start])[self._prefix + name]
+        if entry["dtype"] != "F32" or len(entry["shape"]) != 2 or entry["shape"][0] != rows:
+            raise ValueError(f"{name} has the wrong type or shape")
+        return np.ndarray(entry["shape"], np.float32, mapping, start + entry["data_offsets"][0])
+
     def keys(self) -> list[str]:
         return self.strings("key")
 
@@ -102,6 +113,9 @@ class ModelFile:
         bounds = [0, *self.array(f"{name}_ends", np.int64, None).tolist()]
         if bounds != sorted(bounds) or bounds[-1] != len(text):
             raise ValueError("the keys do not match their offsets")
+        if b"\n" not in text and bounds[1:]:  # one split is far faster than a slice for each
+            parted = np.insert(np.frombuffer(text, np.uint8), bounds[1:-1], ord("\n"))
+            return parted.tobytes().decode("utf-8", "surrogateescape").split("\n")
         return [text[start:stop].decode("utf-8", "surrogateescape") for start, stop in pairwise(bounds)]
 
 
@@ -112,14 +126,14 @@ def read_model(path: FilePath) -> Iterator[ModelFile]:
         if not is_model_file(file.read(9)):
             raise InputError(f"{path} is not a fastvec model file, which is an uncompressed {SUFFIX} file")
     try:
-        with safe_open(path, "numpy") as tensors:  # type: ignore[no-untyped-call, unused-ignore]
+        with open(path, "rb") as file, safe_open(path, "numpy") as tensors:  # type: ignore[no-untyped-call, unused-ignore]
             header = (tensors.metadata() or {}).get("fastvec")
             if header is None:
                 raise InputError(f"{path} is a safetensors file, but fastvec did not write it")
             details = dict(json.loads(header))
             if details["version"] > FORMAT_VERSION:
                 raise InputError(f"{path} has format version {details['version']}; upgrade fastvec to open it")
-            yield ModelFile(str(details.pop("kind")), details.pop("version"), details, tensors)
+            yield ModelFile(str(details.pop("kind")), details.pop("version"), details, tensors, file)
     except InputError:
         raise
     except (

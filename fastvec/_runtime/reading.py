@@ -62,6 +62,12 @@ def open_input(path: FilePath) -> Iterator[IO[bytes]]:
             raise InputError(f"{display_name(path)} is truncated or damaged: {error}") from None
 
 
+def known_size(stream: IO[bytes]) -> int:
+    """The bytes in an uncompressed file, and 0 for any other stream."""
+    plain = isinstance(getattr(stream, "raw", None), io.FileIO)
+    return os.fstat(stream.fileno()).st_size if plain else 0
+
+
 def check_decoding(encoding: str, errors: str) -> None:
     try:
         b"a".decode(encoding, "ignore")

@@ -10,7 +10,21 @@ from pathlib import Path
 from typing import NoReturn
 
 from fastvec._runtime.errors import FastvecError, OptionError
-from fastvec.cli import demo, dependencies, evaluate, query, ratios, relatedness, sentiment, train
+from fastvec.cli import (
+    align,
+    demo,
+    dependencies,
+    embed,
+    evaluate,
+    files,
+    phrases,
+    pictures,
+    query,
+    ratios,
+    relatedness,
+    sentiment,
+    train,
+)
 from fastvec.cli.arguments import Parser, ShowVersion, flag_of
 from fastvec.cli.classic import TOOLS
 
@@ -51,12 +65,13 @@ def _run(arguments: list[str]) -> None:
     if arguments and arguments[0][:1] == "-" and arguments[0][1:2].isalpha() and arguments[0] != "-h":
         arguments = ["word2vec", *arguments]
     if arguments and arguments[0] in TOOLS:
-        import_module(f"fastvec.cli.classic.{arguments[0]}").TOOL.main(arguments[1:])
+        import_module(f"fastvec.cli.classic.{arguments[0].replace('-', '_')}").TOOL.main(arguments[1:])
         return
     parser = Parser(prog="fastvec", description="Train and use word vectors.", example="demo")
     parser.add_argument("--version", action=ShowVersion)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in (demo, train, query, evaluate, ratios, dependencies, sentiment, relatedness):
+    vector_groups = demo, train, query, evaluate, files, pictures, align, embed, phrases, ratios
+    for group in (*vector_groups, dependencies, sentiment, relatedness):
         group.register(commands)
     for name, summary in TOOLS.items():
         commands.add_parser(name, help=summary)

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 else:
     Commands = Any
 
+FORMAT_HELP = "word2vec-binary, word2vec-text, glove-text, projector or safetensors (default: by suffix)"
+
 
 class Parser(argparse.ArgumentParser):
     """Ends its help with an example, and reports a mistake in one line."""

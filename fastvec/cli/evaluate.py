@@ -15,6 +15,7 @@ def register(commands: Commands) -> None:
     add("files", nargs="+", metavar="FILE", help="analogy questions or rated word pairs: files, folders or patterns")
     add("--limit", type=int, metavar="N", help="use the first N rows; 0 for all (default: 30000, but all for pairs)")
     add("--case-sensitive", action="store_true", help="match words exactly (default: ignore case)")
+    add("--multiplicative", action="store_true", help="answer analogies by multiplying cosines (default: by adding)")
     add("--sections", action="store_true", help="also list each section of the analogies")
     add_json(parser)
 
@@ -24,10 +25,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     files = list_files(arguments.files)
     vectors = fastvec.Vectors.load(arguments.vectors)
-    results = [
-        fastvec.evaluate(vectors, file, limit=arguments.limit, case_sensitive=arguments.case_sensitive)
-        for file in files
-    ]
+    chosen = {name: getattr(arguments, name) for name in ("limit", "case_sensitive", "multiplicative")}
+    results = [fastvec.evaluate(vectors, file, **chosen) for file in files]
     if arguments.json:
         print_json(results)
     else:

@@ -1,7 +1,7 @@
-"""`fastvec similar`, `analogy` and `info`."""
+"""`fastvec similar`, `analogy`, `neighbours`, `similarity` and `odd-one-out`."""
 
 import argparse
-from typing import Any
+import json
 
 import fastvec
 from fastvec.cli.arguments import Commands, add_command, add_json, add_vectors, print_json
@@ -21,56 +21,71 @@ def register(commands: Commands) -> None:
     for name in "abc":
         analogy.add_argument(name, metavar=name.upper())
 
+    summary, example = "list the nearest words of each word in a file", "neighbours vectors.bin words.txt"
+    neighbours = add_command(commands, "neighbours", summary, example, _neighbours)
+    add_vectors(neighbours)
+    neighbours.add_argument("input", nargs="?", default="-", metavar="INPUT", help="(default: standard input)")
+
+    summary, example = "give the cosine between two words", "similarity vectors.bin cat dog"
+    similarity = add_command(commands, "similarity", summary, example, _similarity)
+    add_vectors(similarity)
+    similarity.add_argument("words", nargs=2, metavar="WORD")
+
+    summary, example = "name the word least like the others", "odd-one-out vectors.bin red green cheese"
+    odd = add_command(commands, "odd-one-out", summary, example, _odd_one_out)
+    add_vectors(odd)
+    odd.add_argument("words", nargs="+", metavar="WORD")
+
     for parser in (similar, analogy):
+        parser.add_argument("--multiplicative", action="store_true", help="multiply the cosines (default: add them)")
+    for parser in (similar, analogy, neighbours):
         parser.add_argument("-n", "--topn", type=int, default=10, metavar="N", help="answers to list (default: 10)")
         parser.add_argument("--limit", type=int, metavar="N", help="search only the first N rows (default: all)")
+    for parser in (similar, analogy, neighbours, similarity, odd):
         add_json(parser)
-
-    info = add_command(commands, "info", "describe a vector or model file", "info model.safetensors", _info)
-    add_vectors(info)
-    add_json(info)
 
 
 def _similar(arguments: argparse.Namespace) -> None:
-    vectors = fastvec.Vectors.load(arguments.vectors)
-    found = vectors.most_similar(arguments.words, arguments.minus, arguments.topn, limit=arguments.limit)
-    _print_neighbours(found, arguments.json)
+    _answer(arguments, arguments.words, arguments.minus)
 
 
 def _analogy(arguments: argparse.Namespace) -> None:
-    vectors = fastvec.Vectors.load(arguments.vectors)
-    found = vectors.analogy(arguments.a, arguments.b, arguments.c, arguments.topn, limit=arguments.limit)
-    _print_neighbours(found, arguments.json)
+    _answer(arguments, [arguments.b, arguments.c], [arguments.a])
 
 
-def _print_neighbours(found: list[tuple[str, float]], as_json: bool) -> None:
-    if as_json:
-        print_json([{"word": word, "cosine": cosine} for word, cosine in found])
-    else:
-        for word, cosine in found:
-            print(f"{word}\t{cosine:.4f}")
+def _neighbours(arguments: argparse.Namespace) -> None:
+    from fastvec.corpus.dictionaries import read_words
 
-
-def _describe(path: str) -> dict[str, Any]:
-    from fastvec._runtime.modelfile import is_model_path, read_model
-
-    if is_model_path(path):
-        with read_model(path) as model:
-            keys = model.keys()
-            dim = {"dim": fastvec.Vectors._restore(model).dim} if model.has("vectors") else {}
-            facts = {"kind": model.kind, "words": len(keys), **dim, "first": keys[:10], "format_version": model.version}
-            return facts | {name: model.details[name] for name in ("options", "history") if name in model.details}
-    vectors = fastvec.Vectors.load(path)
-    return {"kind": "vectors", "words": len(vectors), "dim": vectors.dim, "first": vectors.keys[:10]}
-
-
-def _info(arguments: argparse.Namespace) -> None:
-    facts = _describe(arguments.vectors)
+    words = list(dict.fromkeys(read_words(arguments.input)))
+    found = fastvec.Vectors.load(arguments.vectors).neighbours(words, arguments.topn, limit=arguments.limit)
     if arguments.json:
-        print_json(facts)
+        print_json({word: _as_objects(best) for word, best in zip(words, found, strict=True)})
         return
-    for name, value in facts.items():
-        if isinstance(value, dict):
-            value = [f"{option}={setting}" for option, setting in value.items()]
-        parts = value if isinstance(value, list) else [value]
-        print(f"{name}:", *(f"{part:.4f}" if isinstance(part, float) else part for part in parts))
+    for word, best in zip(words, found, strict=True):
+        print("".join(f"{word}\t{other}\t{cosine:.4f}\n" for other, cosine in best), end="")
+
+
+def _similarity(arguments: argparse.Namespace) -> None:
+    cosine = fastvec.Vectors.load(arguments.vectors).similarity(*arguments.words)
+    print(json.dumps({"cosine": cosine}) if arguments.json else f"{cosine:.4f}")
+
+
+def _odd_one_out(arguments: argparse.Namespace) -> None:
+    word = fastvec.Vectors.load(arguments.vectors).odd_one_out(arguments.words)
+    print(json.dumps({"word": word}) if arguments.json else word)
+
+
+def _answer(arguments: argparse.Namespace, positive: list[str], negative: list[str]) -> None:
+    vectors, multiplicative = fastvec.Vectors.load(arguments.vectors), arguments.multiplicative
+    found = vectors.most_similar(
+        positive, negative, arguments.topn, limit=arguments.limit, multiplicative=multiplicative
+    )
+    if arguments.json:
+        print_json(_as_objects(found, "score" if multiplicative else "cosine"))
+        return
+    for word, score in found:
+        print(f"{word}\t{score:.4f}")
+
+
+def _as_objects(found: list[tuple[str, float]], name: str = "cosine") -> list[dict[str, object]]:
+    return [{"word": word, name: score} for word, score in found]

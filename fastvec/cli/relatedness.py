@@ -61,10 +61,11 @@ def _sentences(arguments: argparse.Namespace, *, from_pairs: bool) -> Iterator[l
     return read_sentences(display_name(arguments.input), texts, from_pairs=from_pairs)
 
 
-def _vectors(arguments: argparse.Namespace) -> Iterator[str]:
+def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
+    from fastvec.vectors.writers import number_lines
+
     model = tasks.load(fastvec.Relatedness, arguments)
-    for sentences in _sentences(arguments, from_pairs=False):
-        yield "".join("\t".join(f"{number:.6g}" for number in row) + "\n" for row in model.encode(sentences).tolist())
+    return (number_lines(model.encode(sentences)) for sentences in _sentences(arguments, from_pairs=False))
 
 
 def _rankings(arguments: argparse.Namespace) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What the commands of the sentence models share: `fastvec TASK train`, `predict` and `evaluate`."""
+"""What the commands that train a model and then run text through it share."""
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator
@@ -12,11 +12,11 @@ from fastvec._runtime.errors import InputError
 from fastvec.cli.arguments import Commands, Parser, add_command, add_json
 
 if TYPE_CHECKING:
-    from fastvec.nn.model import DenseModel
+    from fastvec._runtime import model
 
-Model = TypeVar("Model", bound="DenseModel[Any]")
+Model = TypeVar("Model", bound="model.Model[Any]")
 Item = TypeVar("Item")
-Texts = Callable[[argparse.Namespace], Iterator[str]]
+Texts = Callable[[argparse.Namespace], Iterator[str | bytes]]
 
 MOST_SVG_SENTENCES = 1000
 
@@ -39,17 +39,21 @@ def add_train(group: Commands, model: str, summary: str, example: str, format: s
     add("--rate", type=float, help="AdaGrad's learning rate (default: the model's own)")
     add("--seed", type=int, default=1, metavar="N", help="with one thread, a seed repeats exactly (default: 1)")
     add("-q", "--quiet", action="store_true", help="show no progress")
-    return _with_common(parser)
+    return with_common(parser)
 
 
 def add_filter(group: Commands, name: str, summary: str, example: str, texts_of: Texts, *before: str) -> Parser:
     """A command that reads an input with a model, and writes each text of `texts_of` as it comes."""
-    parser = add_command(group, name, summary, example, partial(_write, texts_of))
+    parser = add_command(group, name, summary, example, partial(write, texts_of, ["model"]))
     for argument in ("model", *before):
         parser.add_argument(argument, metavar=argument.upper())
+    return with_streams(parser)
+
+
+def with_streams(parser: Parser) -> Parser:
     parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="(default: standard input)")
     parser.add_argument("-o", "--output", metavar="OUT", help="(default: standard output)")
-    return _with_common(parser)
+    return with_common(parser)
 
 
 def add_evaluate(group: Commands, summary: str, example: str, run: object, format: str) -> Parser:
@@ -57,7 +61,7 @@ def add_evaluate(group: Commands, summary: str, example: str, run: object, forma
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument("test", metavar="TEST", help=f"the gold file of {format}")
     add_json(parser)
-    return _with_common(parser)
+    return with_common(parser)
 
 
 def load(kind: type[Model], arguments: argparse.Namespace) -> Model:
@@ -76,7 +80,7 @@ def for_one_picture(name: str, sentences: Iterable[Item]) -> list[Item]:
     return listed
 
 
-def _with_common(parser: Parser) -> Parser:
+def with_common(parser: Parser) -> Parser:
     add = parser.add_argument
     add("--threads", type=int, default=-1, metavar="N", help="(default: -1, every core that the process may use)")
     add("--encoding", default="utf-8", help="of the input (default: utf-8)")
@@ -98,12 +102,13 @@ def _train(name: str, arguments: argparse.Namespace) -> None:
     Progress(not arguments.quiet).note(f"saved the model in {arguments.output}")
 
 
-def _write(texts_of: Texts, arguments: argparse.Namespace) -> None:
+def write(texts_of: Texts, files: Iterable[str], arguments: argparse.Namespace) -> None:
+    """`files` names the arguments that are read besides the input, and so must not be the output."""
     from fastvec._runtime.output import atomic_output, check_output, standard_output
 
     if arguments.output:
-        check_output(arguments.output, [arguments.model, arguments.input])
+        check_output(arguments.output, filter(None, (getattr(arguments, name) for name in (*files, "input"))))
     with atomic_output(arguments.output) if arguments.output else standard_output() as output:
         for text in texts_of(arguments):
-            output.write(text.encode("utf-8", "surrogateescape"))
+            output.write(text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text)
             output.flush()

@@ -6,7 +6,7 @@ from typing import Any
 
 import fastvec
 from fastvec._runtime.errors import OptionError
-from fastvec.cli.arguments import Commands, add_command
+from fastvec.cli.arguments import FORMAT_HELP, Commands, add_command
 
 MODELS = {"skipgram": "Word2Vec", "cbow": "Word2Vec", "glove": "GloVe"} | dict.fromkeys(
     ("lsa", "hal", "coals", "hpca", "ppmi", "svd"), "CountModel"
@@ -21,7 +21,7 @@ def register(commands: Commands) -> None:
     add = parser.add_argument
     add("corpus", nargs="+", metavar="CORPUS", help="text files, folders or patterns, or - for standard input")
     add("-o", "--output", required=True, metavar="OUT", help=".bin, .vec (word2vec), .txt (GloVe) or .safetensors")
-    add("--format", default=None, help="word2vec-binary, word2vec-text, glove-text or safetensors (default: by suffix)")
+    add("--format", default=None, help=FORMAT_HELP)
     add("--model", choices=MODELS, default="skipgram", help="(default: skipgram)")
     add("--dim", type=int, metavar="N", help="numbers in a vector (default: 100)")
     add(
@@ -66,15 +66,13 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.output import check_output
     from fastvec._runtime.progress import Progress
     from fastvec.corpus.sources import list_files
-    from fastvec.vectors.writers import choose_format
+    from fastvec.vectors.writers import check_vector_output
 
     model = _build_model({name: value for name, value in vars(arguments).items() if name not in _NOT_OPTIONS})
     files = list_files(arguments.corpus)
-    check_output(arguments.output, files)
-    format = choose_format(arguments.output, arguments.format)
+    format = check_vector_output(arguments.output, arguments.format, files)
     model.fit(files, progress=not arguments.quiet)
     if format == "safetensors":
         model._write(arguments.output)

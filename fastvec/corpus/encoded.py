@@ -74,19 +74,22 @@ class CountedCorpus:
         ranked = sorted(zip((-counts[frequent]).tolist(), self._table.tokens(frequent), strict=True))
         return Vocabulary.of((token.decode("utf-8", "surrogateescape"), -count) for count, token in ranked)
 
+    def total(self) -> int:
+        return int(self._table.counts().sum())
+
     def count(self, word: str) -> int:
         provisional = self._table.find([word])[0]
         return 0 if provisional == DROP else int(self._table.counts()[provisional])
 
-    def encode(self, vocabulary: Vocabulary, line_end: str | None = None) -> EncodedCorpus:
+    def encode(self, vocabulary: Vocabulary, line_end: str | None = None, *, gaps: bool = False) -> EncodedCorpus:
         """Rewrites the spool with the vocabulary's ids, leaving out other words, so it can be called only once.
 
-        The token `line_end`, which must not be in the vocabulary, ends a line.
+        The token `line_end`, which the vocabulary must lack, ends a line. With `gaps`, so do the words left out.
         """
         words = vocabulary.words if line_end is None else [*vocabulary.words, line_end]
         provisional = self._table.find(words)
         known = provisional != DROP
-        targets = np.full(len(self._table), DROP, np.uint32)
+        targets = np.full(len(self._table), LINE_END if gaps else DROP, np.uint32)
         targets[provisional[known]] = np.append(np.arange(len(vocabulary)), LINE_END)[: len(words)][known]
         tokens = int(self._table.counts()[targets < DROP].sum())
         self._table.clear()

@@ -5,6 +5,7 @@ import glob
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, cast
 
 from fastvec._native.text import MAX_TOKEN_BYTES
@@ -49,7 +50,7 @@ def open_source(corpus: Corpus, encoding: str = "utf-8", errors: str = "strict")
     if not (
         isinstance(corpus, list | tuple) and corpus and all(isinstance(item, str | os.PathLike) for item in corpus)
     ):
-        return Source("the corpus", SENTENCES, _sentence_blocks(cast(Iterable[Iterable[str]], corpus)))
+        return Source("the corpus", SENTENCES, sentence_blocks(cast(Iterable[Iterable[str]], corpus)))
     if isinstance(corpus[0], str) and len(corpus) > 1 and " " in corpus[0].strip() and not _matches(corpus[0]):
         raise InputError(f"{excerpt(corpus[0])} is not a file. If it is a sentence, split it: {_SPLIT_THEM}")
     files = list_files(corpus)
@@ -112,8 +113,12 @@ def _folder_files(folder: str, ancestors: tuple[str, ...] = ()) -> Iterator[str]
 
 
 def _file_blocks(path: str, encoding: str, errors: str, syntax: Syntax = TEXT) -> Iterator[Block]:
-    origin, unfinished = display_name(path), b""
-    for text in read_text(path, encoding, errors, ENCODING_REMEDY):
+    return token_blocks(display_name(path), chain(read_text(path, encoding, errors, ENCODING_REMEDY), "\n"), syntax)
+
+
+def token_blocks(origin: str, texts: Iterable[str], syntax: Syntax) -> Iterator[Block]:
+    unfinished = b""
+    for text in texts:
         block = unfinished + _utf8(text, origin)
         cut = 0
         for separator in syntax.spaces + syntax.line_ends:
@@ -123,10 +128,11 @@ def _file_blocks(path: str, encoding: str, errors: str, syntax: Syntax = TEXT) -
             raise token_too_long(origin)
         if cut:
             yield Block(block[:cut], origin)
-    yield Block(unfinished + b"\n", origin)
+    if unfinished:
+        yield Block(unfinished, origin)
 
 
-def _sentence_blocks(sentences: Iterable[Iterable[str]]) -> Iterator[Block]:
+def sentence_blocks(sentences: Iterable[Iterable[str]]) -> Iterator[Block]:
     lines: list[str] = []
     size = 0
     for number, sentence in enumerate(sentences, 1):

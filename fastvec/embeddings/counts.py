@@ -19,7 +19,7 @@ from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings import count_weights
 from fastvec.embeddings.model import EmbeddingModel, Fitted, require_two_words
 from fastvec.embeddings.svd import truncated_svd
-from fastvec.vectors.vectors import unit_rows
+from fastvec.vectors.search import unit_rows
 
 TRANSFORMS = {"log": count_weights.log, "root": count_weights.root, "plain": count_weights.plain}
 HPCA_CONTEXT_SHARE = 1e-5

@@ -9,20 +9,25 @@ from numpy.typing import NDArray
 from fastvec._runtime.options import whole
 from fastvec._runtime.reading import FilePath, display_name
 from fastvec.evaluation.wordsets import WordSet, read_word_set
-from fastvec.vectors.vectors import Vectors, unit_rows
+from fastvec.vectors.search import solve_analogies, unit_rows
+from fastvec.vectors.vectors import Vectors
 
 ANALOGY_LIMIT = 30_000
-_SCORES_AT_ONCE = 1 << 23
 
 
 def evaluate(
-    vectors: Vectors, path: FilePath, *, limit: int | None = None, case_sensitive: bool = False
+    vectors: Vectors,
+    path: FilePath,
+    *,
+    limit: int | None = None,
+    case_sensitive: bool = False,
+    multiplicative: bool = False,
 ) -> dict[str, Any]:
     """Scores the vectors on a file of analogy questions or of rated word pairs.
 
     Only the first `limit` rows of the vectors take part: by default 30,000 for analogies and all for pairs; 0 means
     all. Items with an unknown word are skipped, and `coverage` is the percentage that was not. A score is None if
-    too few were left to compute it.
+    too few were left to compute it. `multiplicative` answers analogies as it does in `Vectors.most_similar`.
     """
     word_set = read_word_set(path)
     is_analogy = not word_set.ratings
@@ -37,7 +42,10 @@ def evaluate(
     covered = np.flatnonzero((items >= 0).all(axis=1))
 
     if is_analogy:
-        right = _solve_analogies(vectors.matrix[: len(keys)], stand_ins, items[covered])
+        found = solve_analogies(
+            vectors.matrix[: len(keys)], items[covered, :3], stand_ins, multiplicative=multiplicative
+        )
+        right = np.append(stand_ins, -1).take(found["row"], mode="clip") == items[covered, 3]
         scores = _accuracies(word_set, covered, right)
     else:
         pairs = unit_rows(vectors.matrix[items[covered]])
@@ -68,25 +76,6 @@ def spearman(first: NDArray[np.floating], second: NDArray[np.floating]) -> float
 def _mean_ranks(values: NDArray[np.floating]) -> NDArray[np.floating]:
     _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
-
-
-def _solve_analogies(
-    matrix: NDArray[np.float32], stand_ins: NDArray[np.intp], questions: NDArray[np.intp]
-) -> NDArray[np.bool_]:
-    """Whether the row nearest to b - a + c, other than any spelling of those three, is a spelling of d."""
-    units = unit_rows(matrix)
-    respelled = np.flatnonzero(stand_ins != np.arange(len(stand_ins)))
-    right = np.zeros(len(questions), bool)
-    step = max(1, _SCORES_AT_ONCE // max(len(units), 1))
-    for start in range(0, len(questions), step):
-        a, b, c, d = questions[start : start + step].T
-        scores = (units[b] - units[a] + units[c]) @ units.T
-        for given in (a, b, c):
-            scores[np.arange(len(scores)), given] = -np.inf
-            question, spelling = np.nonzero(given[:, None] == stand_ins[respelled])
-            scores[question, respelled[spelling]] = -np.inf
-        right[start : start + step] = stand_ins[scores.argmax(axis=1)] == d
-    return right
 
 
 def _accuracies(word_set: WordSet, covered: NDArray[np.intp], right: NDArray[np.bool_]) -> dict[str, Any]:

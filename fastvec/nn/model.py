@@ -7,10 +7,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.model import Model
-from fastvec._runtime.modelfile import ModelFile, Stored, read_model, write_model
+from fastvec._runtime.modelfile import ModelFile, Stored, write_model
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.reading import FilePath
 from fastvec.nn.epochs import Training
@@ -35,14 +34,6 @@ class DenseModel(Model[Fitted]):
         """Writes everything as one safetensors file, for `fastvec.load`."""
         keys, (arrays, details) = self._store(self._require_fitted())
         write_model(path, self._kind, keys, arrays, options=self._options(), history=self.history, **details)
-
-    @classmethod
-    def _load(cls, path: FilePath) -> Self:
-        with read_model(path) as file:
-            if file.kind != cls._kind:
-                remedy = f"make one with `fastvec {cls._kind} train`"
-                raise InputError(f"{path} holds {file.kind}, not a {cls._kind} model; {remedy}")
-            return cls._restore(file)
 
     @classmethod
     def _restore(cls, file: ModelFile) -> Self:

@@ -22,7 +22,8 @@ from fastvec.semantics.bayes import NaiveBayes
 from fastvec.semantics.bracketer import Bracketer
 from fastvec.semantics.penn import fold
 from fastvec.semantics.recipes import TreeRecipe
-from fastvec.vectors.vectors import Vectors, centred_directions
+from fastvec.vectors.search import centred_directions
+from fastvec.vectors.vectors import Vectors
 
 WORD_DEVIATION = 0.02
 # A phrase's loss is weighted by its length to this power, which helps the roots and hardly costs the rest.

@@ -25,7 +25,9 @@ from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees
 from fastvec.semantics.recipes import SIMILARITY_UNITS, TreeRecipe
 from fastvec.syntax.inputs import PIECE_CHARACTERS
 from fastvec.syntax.pipeline import Pipeline
-from fastvec.vectors.vectors import Vectors, centred_directions, kept_keys
+from fastvec.vectors.pretrained import kept_keys
+from fastvec.vectors.search import centred_directions
+from fastvec.vectors.vectors import Vectors
 
 # A word with no vector takes one of these random ones by its spelling, so that it still matches itself.
 SPARE_ROWS = 256

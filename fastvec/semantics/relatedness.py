@@ -21,7 +21,9 @@ from fastvec.nn.trees import Trees
 from fastvec.semantics.comparer import Comparer, expected_scores, learn_comparer
 from fastvec.semantics.recipes import RELATEDNESS
 from fastvec.syntax.parser import Parser
-from fastvec.vectors.vectors import Vectors, as_vectors, unit_rows
+from fastvec.vectors.pretrained import as_vectors
+from fastvec.vectors.search import unit_rows
+from fastvec.vectors.vectors import Vectors
 
 _SENTENCES_TOGETHER = 4096
 

@@ -20,7 +20,8 @@ from fastvec.semantics.classifier import Classifier, learn_network, vocabulary_o
 from fastvec.semantics.inputs import Input, as_inputs, read_inputs
 from fastvec.semantics.recipes import SENTIMENT
 from fastvec.semantics.verdict import Verdict
-from fastvec.vectors.vectors import Vectors, as_vectors
+from fastvec.vectors.pretrained import as_vectors
+from fastvec.vectors.vectors import Vectors
 
 BAYES = "bayes"
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import ClassVar, Self
 
 from fastvec._native.dense import MAX_WIDTH
@@ -22,7 +22,8 @@ from fastvec.syntax.pipeline import Pipeline
 from fastvec.syntax.recipes import PARSERS
 from fastvec.syntax.stage import Recipe
 from fastvec.syntax.training import train_pipeline
-from fastvec.vectors.vectors import Vectors, as_vectors
+from fastvec.vectors.pretrained import as_vectors
+from fastvec.vectors.vectors import Vectors
 
 MAX_FOLDS = 100
 
@@ -107,6 +108,13 @@ class Parser(DenseModel[Pipeline]):
         """
         texts = stream_text(path, encoding, errors)
         return chain.from_iterable(self._stream(display_name(path), texts, format, keep_tags, beam))
+
+    def tag(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
+        """The UPOS tags of sentences that are each a list of words, without parsing them."""
+        pipeline, listed = self._require_fitted(), [checked_words(given, n) for n, given in enumerate(sentences, 1)]
+        words = pipeline.tagger.tag(pipeline.lexicon.encode(listed), thread_count(self.threads))
+        tags = pipeline.tagger.names(words)
+        return [tags[start:stop] for start, stop in pairwise(words.starts.tolist())]
 
     def evaluate(
         self,

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
+from fastvec._native.dense import UNKNOWN_ID
 from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.errors import excerpt
 from fastvec._runtime.modelfile import ModelFile, Stored
@@ -45,7 +45,7 @@ class Pipeline:
     def _annotate(self, sentences: Sequence[Sentence], keep_tags: bool, beam: int) -> None:
         rows = [row for sentence in sentences for row in sentence.rows]
         words = self.tagger.tag(self.lexicon.encode([sentence.words for sentence in sentences]))
-        tags = np.array(self.tagger.tags, object)[words["tag"] - FIRST_ID].tolist()
+        tags = self.tagger.names(words)
         if keep_tags:
             tags = self._keep_tags(words, [row[UPOS] for row in rows], tags)
         trees = self.attacher.parse(words, beam)

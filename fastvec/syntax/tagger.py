@@ -46,6 +46,9 @@ class Tagger:
         """Adds the columns `tag` and `rival`."""
         return _with_tags(words, self.labeller.scores(words, threads))
 
+    def names(self, tagged: Sequences) -> list[str]:
+        return list(np.array(self.tags, object)[tagged["tag"] - FIRST_ID].tolist())
+
 
 def tag_ids(known: Sequence[str], tags: Sequence[str]) -> Ids:
     ids = dict(zip(known, count(FIRST_ID)))

@@ -21,7 +21,9 @@ from fastvec.syntax.sequences import Sequences
 from fastvec.syntax.stage import Recipe, columns_of
 from fastvec.syntax.tagger import Tagger, jackknife, tag_ids
 from fastvec.syntax.tokeniser import Tokeniser
-from fastvec.vectors.vectors import Vectors, centred_directions, kept_keys
+from fastvec.vectors.pretrained import kept_keys
+from fastvec.vectors.search import centred_directions
+from fastvec.vectors.vectors import Vectors
 
 VECTOR_LENGTH = 2
 

@@ -3,35 +3,44 @@
 import codecs
 import io
 import re
-import warnings
 from array import array
-from collections.abc import Iterable, Iterator
-from itertools import chain, takewhile
-from typing import IO
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import takewhile
+from typing import IO, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastvec._native.text import MAX_TOKEN_BYTES
-from fastvec._runtime.arrays import first_non_finite_row
+from fastvec._native.rows import read_rows
 from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import BLOCK_BYTES
+from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.options import MAX_DIM
+from fastvec._runtime.workers import map_in_order
+from fastvec.vectors.collector import Collector, Rows
 
 MAX_LINE_BYTES = 1 << 24
 
+_BLOCK_BYTES = 1 << 20
+_MOST_PARSERS = 8  # one reader cannot feed more
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,17})\s*")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 _OTHER_FORMATS = {
     rb"\xba\x16\x4f\x2f": "a fastText model; use its .vec file",
     rb"\x80[\x02-\x05]": "a Python pickle; if gensim saved it, export it with save_word2vec_format",
+    rb"\x93NUMPY": "a NumPy array, which has no keys; pass it and its keys to fastvec.Vectors",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
 }
 
-Row = tuple[bytes, bytes]  # a key, and its vector as little-endian float32
+
+class _Parsed(NamedTuple):
+    rows: Rows
+    lines: int
+    problem: str = ""  # with the line after these
 
 
-def read_vectors(name: str, start: bytes, stream: IO[bytes]) -> tuple[list[str], NDArray[np.float32]]:
-    """`start` holds the bytes already taken from the stream. Memory follows the rows read, not the header's claim."""
+def read_vectors(name: str, start: bytes, stream: IO[bytes], size: int, limit: int | None) -> Rows:
+    """`start` holds the bytes already taken from the stream, and `size` is that of the whole, or 0 if it is unknown."""
     for magic, what in _OTHER_FORMATS.items():
         if re.match(magic, start):
             raise InputError(f"{name} is {what}")
@@ -42,44 +51,93 @@ def read_vectors(name: str, start: bytes, stream: IO[bytes]) -> tuple[list[str],
     number, first = next((number, line) for number, line in enumerate(head, 1) if line.strip())
     if re.search(rb"\d ?\r[^\r\n]", first):
         raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
-    rest = chain(head, iter(lambda: stream.readline(MAX_LINE_BYTES), b""))
 
     if header := _HEADER.fullmatch(first):
-        claimed, dim = int(header[1]), int(header[2])
-        body = sample[head.tell() :]
+        claimed, dim, body, number = int(header[1]), int(header[2]), sample[head.tell() :], number + 1
         binary = _count_numbers(body.lstrip(b"\r\n").partition(b"\n")[0]) < dim and _looks_binary(body)
-        rows = _binary_rows(name, body, stream, dim) if binary else _text_rows(name, enumerate(rest, number + 1), dim)
     else:
-        claimed, dim = None, _count_numbers(first)
-        if not dim:
-            raise line_error(
-                name, number, "not a vector file: expected a `rows dimension` header, or a key and numbers"
-            )
-        rows = _text_rows(name, enumerate(chain([first], rest), number), dim)
-    return _collect(name, rows, dim, claimed)
+        claimed, dim, body, binary = None, _count_numbers(first), sample[head.tell() - len(first) :], False
+    if not dim:
+        raise line_error(name, number, "not a vector file: expected a `rows dimension` header, or a key and numbers")
+    if dim > MAX_DIM:
+        raise InputError(f"{name} claims {dim:,} dimensions, past the limit of {MAX_DIM:,}")
+    collector = Collector(name, dim, claimed, limit, most=size // (dim * (4 if binary else 2)))
+    with closing(
+        _binary_rows(name, body, stream, dim) if binary else _text_rows(name, body, stream, dim, number)
+    ) as blocks:
+        for rows in blocks:
+            if collector.add(rows):
+                break
+    return collector.finish()
 
 
-def _collect(name: str, rows: Iterable[Row], dim: int, claimed: int | None) -> tuple[list[str], NDArray[np.float32]]:
-    first_rows: dict[str, int] = {}
-    repeated, numbers = [], bytearray()
-    for count, (raw_key, vector) in enumerate(rows, 1):
-        key = raw_key.decode("utf-8", "surrogateescape")
-        if first_rows.setdefault(key, count) == count:
-            numbers += vector
-        else:
-            repeated.append(key)
-    found = len(first_rows) + len(repeated)
-    if claimed not in (None, found):
-        raise InputError(f"{name}: the header promises {claimed:,} rows, but the file holds {found:,}")
-    if not found:
-        raise InputError(f"{name} holds no vectors")
-    keys, matrix = list(first_rows), np.frombuffer(numbers, "<f4").reshape(-1, dim)
-    if (bad := first_non_finite_row(matrix)) is not None:
-        raise InputError(f"{name}, row {first_rows[keys[bad]]}: {excerpt(keys[bad])} has a number that is not finite")
-    if repeated:
-        message = f"{name} repeats a key in {len(repeated):,} rows, first {excerpt(repeated[0])}; the first row wins"
-        warnings.warn(message, stacklevel=4)
-    return keys, matrix
+def _binary_rows(name: str, content: bytes, stream: IO[bytes], dim: int) -> Generator[Rows, None, None]:
+    """Rows end in a newline, or not: word2vec.c writes one and gensim does not."""
+    row = 1
+    while True:
+        numbers = np.empty((len(content) // (4 * dim), dim), np.float32)
+        keys, used, _ = read_rows(content, True, numbers)
+        yield Rows(keys, numbers[: len(keys)])
+        row += len(keys)
+        if len(content) - used > MAX_LINE_BYTES:
+            raise InputError(f"{name}, row {row}: longer than the limit of {MAX_LINE_BYTES:,} bytes")
+        if not (more := stream.read(_BLOCK_BYTES)):
+            break
+        content = content[used:] + more
+    if content[used:].strip():
+        raise InputError(f"{name} is truncated: it ends inside row {row}")
+
+
+def _text_rows(name: str, start: bytes, stream: IO[bytes], dim: int, number: int) -> Generator[Rows, None, None]:
+    def blocks() -> Iterator[bytes]:
+        block = start
+        while block := block + stream.read(_BLOCK_BYTES) + stream.readline(MAX_LINE_BYTES):
+            yield block
+            block = b""
+
+    with closing(map_in_order(partial(_parse_lines, dim), blocks(), min(usable_cores(), _MOST_PARSERS))) as parsed:
+        for block in parsed:
+            yield block.rows
+            number += block.lines
+            if block.problem:
+                raise line_error(name, number, block.problem)
+
+
+def _parse_lines(dim: int, block: bytes) -> _Parsed:
+    """C reads the regular lines, and leaves the others to `_odd_row`."""
+    block = block if block.endswith(b"\n") else block + b"\n"
+    whole = block.rfind(b"\n", 0, -1) + 1
+    problem = f"longer than the limit of {MAX_LINE_BYTES:,} bytes" if len(block) - whole > MAX_LINE_BYTES else ""
+    text = memoryview(block)[: whole if problem else None]
+    numbers, at, count = np.empty((len(text) // (2 * dim) + 1, dim), np.float32), 0, 0
+    keys: list[str] = []
+    while at < len(text):
+        found, used, lines = read_rows(text[at:], False, numbers[len(keys) :])
+        keys += found
+        at, count = at + used, count + lines
+        if line := block[at : block.find(b"\n", at, len(text)) + 1]:
+            try:
+                for key, values in _odd_row(line, dim):
+                    numbers[len(keys)] = values
+                    keys.append(key)
+            except ValueError as error:
+                problem = str(error)
+                break
+            at, count = at + len(line), count + 1
+    return _Parsed(Rows(keys, numbers[: len(keys)]), count, problem)
+
+
+def _odd_row(line: bytes, dim: int) -> Iterator[tuple[str, "array[float]"]]:
+    """Published files have blank keys, and keys with spaces such as ". . ."."""
+    if not (fields := _fields(line)):
+        return
+    key, values = fields[:-dim], fields[-dim:]
+    short = not key and not (len(values) == dim and line.startswith(b" "))
+    if short or (len(key) > 1 and _is_number(key[-1])):
+        raise ValueError(f"expected a key and {dim} numbers, found {len(fields) - 1} after the key")
+    if wrong := [value for value in values if not _is_number(value)]:
+        raise ValueError(f"{excerpt(wrong[0].decode('utf-8', 'replace'))} is not a number")
+    yield b" ".join(key).decode("utf-8", "surrogateescape"), array("f", map(float, values))
 
 
 def _fields(line: bytes) -> list[bytes]:
@@ -92,7 +150,7 @@ def _is_number(field: bytes) -> bool:
         float(field)
     except ValueError:
         return False
-    return True
+    return b"_" not in field
 
 
 def _count_numbers(line: bytes) -> int:
@@ -101,40 +159,3 @@ def _count_numbers(line: bytes) -> int:
 
 def _looks_binary(body: bytes) -> bool:
     return _NOT_TEXT.search(body.partition(b" ")[2][:256].decode("utf-8", "replace").rstrip("\ufffd")) is not None
-
-
-def _text_rows(name: str, lines: Iterable[tuple[int, bytes]], dim: int) -> Iterator[Row]:
-    for number, line in lines:
-        if len(line) >= MAX_LINE_BYTES:
-            raise line_error(name, number, f"longer than the limit of {MAX_LINE_BYTES:,} bytes")
-        if not (fields := _fields(line)):
-            continue
-        # Published files have blank keys, and keys with spaces such as ". . .".
-        key, values = fields[:-dim], fields[-dim:]
-        short = not key and not (len(values) == dim and line.startswith(b" "))
-        if short or (len(key) > 1 and _is_number(key[-1])):
-            raise line_error(name, number, f"expected a key and {dim} numbers, found {len(fields) - 1} after the key")
-        try:
-            yield b" ".join(key), array("f", map(float, values)).tobytes()
-        except ValueError:
-            wrong = next(value for value in values if not _is_number(value)).decode("utf-8", "replace")
-            raise line_error(name, number, f"{excerpt(wrong)} is not a number") from None
-
-
-def _binary_rows(name: str, buffer: bytes, stream: IO[bytes], dim: int) -> Iterator[Row]:
-    """Rows end in a newline, or not: word2vec.c writes one and gensim does not."""
-    at, row = 0, 1
-    while True:
-        space = buffer.find(b" ", at)
-        stop = space + 1 + 4 * dim
-        if space >= 0 and stop <= len(buffer):
-            yield buffer[at:space].lstrip(b"\n"), buffer[space + 1 : stop]
-            at, row = stop, row + 1
-        elif len(buffer) - at > MAX_TOKEN_BYTES + MAX_LINE_BYTES:
-            raise InputError(f"{name}, row {row}: longer than the limit of {MAX_LINE_BYTES:,} bytes")
-        elif more := stream.read(BLOCK_BYTES):
-            buffer, at = buffer[at:] + more, 0
-        elif buffer[at:].strip():
-            raise InputError(f"{name} is truncated: it ends inside row {row}")
-        else:
-            return

@@ -1,24 +1,30 @@
 """Keys with their vectors, usable without the model that trained them."""
 
 import os
-from collections.abc import Iterable, Iterator
-from typing import Self
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row
-from fastvec._runtime.errors import InputError, UnknownWordError
-from fastvec._runtime.keys import index_keys
+from fastvec._runtime.errors import InputError, UnknownWordError, needs_package
+from fastvec._runtime.keys import RepeatedKeyError, index_keys
 from fastvec._runtime.modelfile import ModelFile, is_model_file, read_model, write_model
 from fastvec._runtime.options import whole
-from fastvec._runtime.reading import FilePath, display_name, open_input
+from fastvec._runtime.reading import FilePath, display_name, known_size, open_input
+from fastvec.vectors.clusters import MAX_CLASSES, k_means
+from fastvec.vectors.collector import without_repeats
 from fastvec.vectors.readers import read_vectors
-from fastvec.vectors.writers import choose_format, write_vectors
+from fastvec.vectors.search import Matrix, cosine_blocks, highest, nearest, unit_rows
+from fastvec.vectors.spelling import close_spellings
+from fastvec.vectors.writers import choose_format, write_projector, write_vectors
 
 Term = str | NDArray[np.floating]
-
-KEPT_VECTORS = 100_000
+Terms = Term | Iterable[Term | tuple[Term, float]]
+Neighbours = list[tuple[str, float]]
 
 
 class Vectors:
@@ -57,114 +63,180 @@ class Vectors:
     def index(self, key: str) -> int:
         """The key's row in `matrix`."""
         if key not in self._rows:
-            raise UnknownWordError(key)
+            raise UnknownWordError(key, partial(close_spellings, key, self._rows))
         return self._rows[key]
 
-    def similarity(self, first: str, second: str) -> float:
-        """The cosine between two keys' vectors."""
-        pair = unit_rows(self[[first, second]])
-        return float(np.clip(pair[0] @ pair[1], -1, 1))
+    def similarity(self, first: Terms, second: Terms) -> float:
+        """The cosine between two terms, or between the sums of two lists of unit terms."""
+        return float(np.clip(self._query(first) @ self._query(second), -1, 1))
+
+    def cosines(self, positive: Terms, negative: Terms = ()) -> Matrix:
+        """The cosine of every row with the query of `most_similar`."""
+        return self._cosines(self._query(positive, negative)[None], None)[0]  # type: ignore[no-any-return]
 
     def most_similar(
         self,
-        positive: Term | Iterable[Term] = (),
-        negative: Term | Iterable[Term] = (),
+        positive: Terms = (),
+        negative: Terms = (),
         topn: int = 10,
         *,
         limit: int | None = None,
-    ) -> list[tuple[str, float]]:
+        multiplicative: bool = False,
+    ) -> Neighbours:
         """The keys nearest by cosine to the sum of the positive unit vectors minus the negative ones.
 
-        A term is a key or a vector. Keys in the query are never answers. `limit` searches only the first rows.
+        A term is a key or a vector, and in a list may be paired with a weight. Keys in the query are never answers.
+        `limit` searches only the first rows. With `multiplicative`, each cosine becomes (1 + cosine) / 2, and a row
+        scores the product of those with the positive terms over that with the negative ones.
         """
-        topn = whole("topn", topn, 1)
-        candidates = self.matrix[: None if limit is None else whole("limit", limit, 1)]
-        added, subtracted = _as_list(positive), _as_list(negative)
-        if not added and not subtracted:
-            raise InputError("most_similar needs at least one positive or negative term")
-        terms = unit_rows(np.array([self._vector_of(term) for term in added + subtracted]))
-        query = unit_rows(terms[: len(added)].sum(axis=0) - terms[len(added) :].sum(axis=0))
-        cosines = np.clip(candidates @ query / _lengths(candidates), -1, 1)
+        topn, terms = whole("topn", topn, 1), _weighted(positive, negative)
+        asked = {self.index(term) for term, _ in terms if isinstance(term, str)}
+        if multiplicative:
+            units, weights = self._units(terms)
+            factors = ((1 + self._cosines(units, limit)) / 2) ** np.abs(weights)[:, None]
+            best = highest(
+                factors[weights > 0].prod(axis=0) / (factors[weights < 0].prod(axis=0) + 1e-6), topn + len(asked)
+            )
+        else:
+            query = self._query(terms)
+            if not query.any():
+                raise InputError("the query adds up to a vector of zeros, which has no neighbours")
+            best = highest(self._cosines(query[None], limit)[0], topn + len(asked))
+        return [(self.keys[row], score) for score, row in best.tolist() if row not in asked][:topn]
 
-        asked = {self._rows[term] for term in added + subtracted if isinstance(term, str)}
-        wanted = min(topn + len(asked), len(cosines))
-        best = np.sort(np.argpartition(-cosines, wanted - 1)[:wanted])
-        ranked = best[np.argsort(-cosines[best], kind="stable")].tolist()
-        return [(self.keys[row], float(cosines[row])) for row in ranked if row not in asked][:topn]
+    def neighbours(self, terms: Iterable[Term], topn: int = 10, *, limit: int | None = None) -> list[Neighbours]:
+        """`most_similar` for each key or row of a matrix, many times faster than one by one."""
+        topn, listed = whole("topn", topn, 1), [terms] if isinstance(terms, str) else list(terms)
+        if not listed:
+            return []
+        best = nearest(self._units([(term, 1) for term in listed])[0], self._first_rows(limit), topn + 1)
+        best["score"] = best["score"].clip(-1, 1)
+        own = [self._rows[term] if isinstance(term, str) else None for term in listed]
+        rows = zip(own, best.tolist(), strict=True)
+        return [[(self.keys[row], score) for score, row in found if row != asked][:topn] for asked, found in rows]
 
-    def analogy(self, a: str, b: str, c: str, topn: int = 10, *, limit: int | None = None) -> list[tuple[str, float]]:
+    def analogy(
+        self, a: str, b: str, c: str, topn: int = 10, *, limit: int | None = None, multiplicative: bool = False
+    ) -> Neighbours:
         """Answers "a is to b as c is to what?" with the keys nearest to b - a + c."""
-        return self.most_similar([b, c], [a], topn, limit=limit)
+        return self.most_similar([b, c], [a], topn, limit=limit, multiplicative=multiplicative)
+
+    def odd_one_out(self, keys: Sequence[str]) -> str:
+        """The key least like the mean of them all."""
+        if isinstance(keys, str) or len(set(keys)) < 3:
+            raise InputError("the odd one out needs a list of three or more different words")
+        units = unit_rows(self[list(keys)])
+        return keys[int((units @ units.sum(axis=0)).argmin())]
+
+    def clusters(self, count: int, *, limit: int | None = None, seed: int = 1) -> dict[str, int]:
+        """Each key's class, from 0, by k-means on the unit vectors."""
+        matrix = self._first_rows(limit)
+        count = whole("count", count, 1, min(len(matrix), MAX_CLASSES))
+        classes = k_means(matrix, count, np.random.default_rng(whole("seed", seed, 0)))
+        return dict(zip(self.keys, classes.tolist(), strict=False))
 
     def save(self, path: FilePath, *, format: str | None = None) -> None:
-        """Writes the format that the suffix names: .bin, .vec, .txt or .safetensors. `format` overrides it."""
+        """Writes the format that the suffix names: .bin, .vec, .txt, .tsv or .safetensors. `format` overrides it."""
         chosen = choose_format(path, format)
         self._require_finite()
         if chosen == "safetensors":
             write_model(path, "vectors", self.keys, {"vectors": self.matrix})
+        elif chosen == "projector":
+            write_projector(path, self.keys, self.matrix)
         else:
             write_vectors(path, self.keys, self.matrix, chosen)
 
     @classmethod
-    def load(cls, path: FilePath) -> Self:
-        """Reads word2vec text or binary, GloVe text or a model file. The content decides which it is."""
+    def load(cls, path: FilePath, *, limit: int | None = None) -> Self:
+        """Reads word2vec text or binary, GloVe text, fastText's .vec or a model file. The content decides which it is.
+
+        `limit` reads only the first rows. A model file is mapped, so processes share it until they change `matrix`.
+        """
+        name, limit = display_name(path), None if limit is None else whole("limit", limit, 1)
         with open_input(path) as stream:
             start = stream.read(9)
-            if not is_model_file(start):
-                return cls(*read_vectors(display_name(path), start, stream))
+            rows = None if is_model_file(start) else read_vectors(name, start, stream, known_size(stream), limit)
+        if rows is not None:
+            try:
+                return cls._of_finite(*rows)
+            except RepeatedKeyError:
+                return cls._of_finite(*without_repeats(name, rows))
         if not os.path.isfile(path):
-            raise InputError(f"{display_name(path)} is a model file, which cannot be read from a pipe")
+            raise InputError(f"{name} is a model file, which cannot be read from a pipe")
         with read_model(path) as file:
             if not file.has("vectors"):
                 raise InputError(f"{path} holds {file.kind}, not vectors; open it with fastvec.load")
-            return cls._restore(file)
+            return cls._restore(file, limit)
 
     @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
-        keys = file.keys()
-        return cls(keys, file.array("vectors", np.float32, len(keys), None))
+    def from_gensim(cls, keyed_vectors: Any) -> Self:
+        """A copy of gensim's `KeyedVectors`, or of a model's. Keys that are integers become strings."""
+        source = getattr(keyed_vectors, "wv", keyed_vectors)
+        if not hasattr(source, "index_to_key"):
+            raise InputError(f"expected the KeyedVectors of gensim 4, not {type(source).__name__}")
+        return cls(map(str, source.index_to_key), np.array(source.vectors, np.float32))
 
-    def _vector_of(self, term: Term) -> NDArray[np.float32]:
-        if not isinstance(term, np.ndarray):
+    def to_gensim(self) -> Any:
+        """A copy as gensim's `KeyedVectors`."""
+        with needs_package("gensim", "gensim"):
+            from gensim.models import KeyedVectors
+        converted = KeyedVectors(self.dim)
+        converted.index_to_key, converted.key_to_index = list(self.keys), dict(self._rows)
+        converted.vectors, converted.next_index = self.matrix.copy(), len(self)
+        return converted
+
+    @classmethod
+    def _of_finite(cls, keys: list[str], matrix: Matrix) -> Self:
+        """Spares a second pass over numbers that were checked as they were read."""
+        vectors = cls.__new__(cls)
+        vectors.keys, vectors.matrix, vectors._rows = keys, matrix, index_keys(keys)
+        return vectors
+
+    @classmethod
+    def _restore(cls, file: ModelFile, limit: int | None = None) -> Self:
+        keys = file.keys()
+        return cls(keys[:limit], file.mapped_matrix("vectors", len(keys))[:limit])
+
+    def _first_rows(self, limit: int | None) -> Matrix:
+        return self.matrix[: None if limit is None else whole("limit", limit, 1)]
+
+    def _cosines(self, queries: Matrix, limit: int | None) -> Matrix:
+        blocks = [scores for _, scores in cosine_blocks(queries, self._first_rows(limit))]
+        return np.hstack([np.empty((len(queries), 0), np.float32), *blocks]).clip(-1, 1)
+
+    def _query(self, positive: Terms, negative: Terms = ()) -> Matrix:
+        units, weights = self._units(_weighted(positive, negative))
+        return unit_rows((units * weights[:, None]).sum(axis=0))
+
+    def _units(self, terms: Sequence[tuple[Term, float]]) -> tuple[Matrix, Matrix]:
+        if not terms:
+            raise InputError("a query needs at least one positive or negative term")
+        weights = np.array([weight for _, weight in terms], np.float32)
+        if not np.isfinite(weights).all():
+            raise InputError("a term's weight must be finite")
+        return unit_rows(np.array([self._vector_of(term) for term, _ in terms])), weights
+
+    def _vector_of(self, term: Term) -> Matrix:
+        if not isinstance(term, np.ndarray | list | tuple):
             return self.matrix[self.index(term), :]
-        if term.shape != (self.dim,) or not np.isfinite(term).all():
+        vector = np.asarray(term)
+        if vector.shape != (self.dim,) or vector.dtype.kind not in "iuf" or not np.isfinite(vector).all():
             raise InputError(f"a vector in a query must hold {self.dim} finite numbers")
-        return term.astype(np.float32)
+        return vector.astype(np.float32)
 
     def _require_finite(self) -> None:
         if (row := first_non_finite_row(self.matrix)) is not None:
-            raise InputError(f"the vector of {self.keys[row]!r} holds a number that is not finite")
+            raise InputError(f"row {row + 1}: the vector of {self.keys[row]!r} holds a number that is not finite")
 
 
-def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Scales the last axis to length 1. A zero vector stays zero, and so has cosine 0 with everything."""
-    return rows / _lengths(rows)[..., None]
-
-
-def centred_directions(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Unit rows without the direction that all share, as a network's inputs should be."""
-    directions = unit_rows(rows)
-    return unit_rows(directions - directions.mean(axis=0))
-
-
-def as_vectors(given: Vectors | FilePath) -> Vectors:
-    return given if isinstance(given, Vectors) else Vectors.load(given)
-
-
-def kept_keys(vectors: Vectors, forms: Iterable[str], source: str) -> list[str]:
-    """The keys whose vectors a model carries: the first ones, and those of its training data in either case."""
-    found = [key for form in dict.fromkeys(forms) for key in (form, form.lower()) if key in vectors]
-    if not found:
-        raise InputError(f"the vectors hold no word of {source}")
-    return list(dict.fromkeys([*vectors.keys[:KEPT_VECTORS], *found]))
-
-
-def _lengths(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    lengths = np.sqrt(np.einsum("...d,...d->...", rows, rows))
-    return np.where(lengths > 0, lengths, np.float32(1))
-
-
-def _as_list(terms: Term | Iterable[Term]) -> list[Term]:
-    if isinstance(terms, str) or (isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "UO"):
-        return [terms]
-    return list(terms)
+def _weighted(positive: Terms, negative: Terms) -> list[tuple[Term, float]]:
+    weighted: list[tuple[Any, Any]] = []
+    for terms, sign in ((positive, 1), (negative, -1)):
+        is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "UO"
+        listed: list[Any] = (
+            [terms] if is_vector or isinstance(terms, str) or not isinstance(terms, Iterable) else [*terms]
+        )
+        for term in listed:
+            paired = isinstance(term, tuple) and len(term) == 2 and not isinstance(term[0], Real)
+            weighted.append((term[0], sign * term[1]) if paired and isinstance(term[1], Real) else (term, sign))
+    return weighted

@@ -1,23 +1,35 @@
 """Writing the vector files that other tools read."""
 
+import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from itertools import chain, repeat
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.text import format_rows
+from fastvec._native.rows import format_rows
 from fastvec._runtime.arrays import row_blocks
 from fastvec._runtime.errors import InputError, excerpt
+from fastvec._runtime.machine import usable_cores
 from fastvec._runtime.modelfile import SUFFIX
 from fastvec._runtime.options import choice
-from fastvec._runtime.output import COMPRESSORS, atomic_output
+from fastvec._runtime.output import COMPRESSORS, atomic_output, check_output
 from fastvec._runtime.reading import FilePath
+from fastvec._runtime.workers import map_in_order
 
-FORMATS = {".bin": "word2vec-binary", ".vec": "word2vec-text", ".txt": "glove-text", SUFFIX: "safetensors"}
+FORMATS = {
+    ".bin": "word2vec-binary",
+    ".vec": "word2vec-text",
+    ".txt": "glove-text",
+    ".tsv": "projector",
+    SUFFIX: "safetensors",
+}
 
-_SEPARATOR = re.compile(r"[ \t\r\n]")
+_MOST_FORMATTERS = 8  # one writer cannot keep up with more
 
 
 def named_format(path: FilePath) -> str | None:
@@ -31,8 +43,18 @@ def choose_format(path: FilePath, format: str | None) -> str:
     if chosen is None:
         known = ", ".join(f"{suffix} ({name})" for suffix, name in FORMATS.items())
         raise InputError(f"the name {path} does not say which format to write; end it in {known}, or give a format")
+    if chosen == "projector" and Path(path).suffix.lower() in COMPRESSORS:
+        raise InputError(f"{path}: the projector does not read compressed files; end the name in .tsv")
     if chosen == "safetensors" and Path(path).suffix.lower() in COMPRESSORS:
         raise InputError(f"{path}: a model file cannot be compressed; end the name in {SUFFIX}")
+    return chosen
+
+
+def check_vector_output(path: FilePath, format: str | None, inputs: Sequence[FilePath]) -> str:
+    """Fails now if saving there would fail, and returns the format."""
+    check_output(path, inputs)
+    if (chosen := choose_format(path, format)) == "projector":
+        check_output(_metadata_path(path), inputs)
     return chosen
 
 
@@ -46,18 +68,50 @@ def write_vectors(
     ending: bytes = b"\n",
 ) -> None:
     """Numbers read back exactly, unless `six_decimals` asks for the original tools' text."""
-    for key in keys:
-        if not key or _SEPARATOR.search(key):
-            raise InputError(
-                f"{format} cannot hold the key {excerpt(key)}, which is empty or has white space; use {SUFFIX}"
-            )
+    _check_keys(keys, format, r"[ \t\r\n]|^$", "is empty or has white space")
+
+    def content_of(block: slice) -> bytes:
+        if format == "word2vec-binary":
+            rows = [b" " + row.tobytes() for row in matrix[block].astype("<f4")]
+        else:
+            rows = format_rows(np.ascontiguousarray(matrix[block]), not six_decimals)
+        names = (key.encode("utf-8", "surrogateescape") for key in keys[block])
+        return b"".join(chain.from_iterable(zip(names, rows, repeat(ending))))
+
     with atomic_output(path) as file:
         if format != "glove-text":
             file.write(b"%d %d\n" % matrix.shape)
-        for block in row_blocks(len(matrix), 4 * matrix.shape[1]):
-            if format == "word2vec-binary":
-                rows = [b" " + row.tobytes() for row in matrix[block].astype("<f4")]
-            else:
-                rows = format_rows(np.ascontiguousarray(matrix[block]), not six_decimals)
-            names = (key.encode("utf-8", "surrogateescape") for key in keys[block])
-            file.write(b"".join(name + row + ending for name, row in zip(names, rows, strict=True)))
+        elif keys and keys[0].startswith("\ufeff"):
+            file.write(codecs.BOM_UTF8)  # or a reader would take the key's first character for one
+        _write_blocks(file, content_of, matrix)
+
+
+def write_projector(path: FilePath, keys: Sequence[str], matrix: NDArray[np.float32]) -> None:
+    """The two files of the TensorBoard projector: the numbers, and beside them NAME.metadata.tsv with the keys."""
+    _check_keys(keys, "the projector", r"[\t\r\n]|^\s*$", "is blank or has a tab or line end")
+
+    with atomic_output(_metadata_path(path)) as labels, atomic_output(path) as numbers:
+        labels.write("".join(f"{key}\n" for key in keys).encode("utf-8", "surrogateescape"))
+        labels.flush()
+        _write_blocks(numbers, lambda block: number_lines(matrix[block]), matrix)
+
+
+def number_lines(matrix: NDArray[np.float32]) -> bytes:
+    """A row on each line, with tabs between its numbers."""
+    return b"".join(row[1:].replace(b" ", b"\t") + b"\n" for row in format_rows(np.ascontiguousarray(matrix), True))
+
+
+def _metadata_path(path: FilePath) -> Path:
+    return Path(path).with_suffix(".metadata.tsv")
+
+
+def _check_keys(keys: Sequence[str], format: str, pattern: str, problem: str) -> None:
+    if (key := next(filter(re.compile(pattern).search, keys), None)) is not None:
+        raise InputError(f"{format} cannot hold the key {excerpt(key)}, which {problem}; use {SUFFIX}")
+
+
+def _write_blocks(file: IO[bytes], content_of: Callable[[slice], bytes], matrix: NDArray[np.float32]) -> None:
+    blocks, threads = row_blocks(len(matrix), 8 * matrix.shape[1]), min(usable_cores(), _MOST_FORMATTERS)
+    with closing(map_in_order(content_of, blocks, threads)) as contents:
+        for content in contents:
+            file.write(content)

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvec._native.text import DROP, LINE_END, MAX_TOKEN_BYTES, TokenTable, format_rows, renumber
+from fastvec._native.rows import format_rows, read_rows
+from fastvec._native.text import DROP, LINE_END, MAX_TOKEN_BYTES, TokenTable, renumber
 
 PIECES = st.sampled_from([b" ", b"\n", b"\t", b"\r\n", b"a", b"abcdefgh", b"\x01", b"!", b"\xc2\xa0", b"\xff", b"\0"])
 TEXTS = st.lists(PIECES | st.binary(max_size=12), max_size=60).map(b"".join)
@@ -75,3 +76,28 @@ def test_six_decimals_equal_printf():
     values = float_samples()
     values = values[abs(values) < 1e11]
     assert format_rows(values[None], False)[0].split() == [b"%f" % value for value in values]
+
+
+def test_fractions_are_as_short_as_numpy_writes_them():
+    values = np.float32(np.random.default_rng(0).normal(0, 0.1, 20_000))
+    values = np.concatenate([values, values.round(5), np.nextafter(np.float32([1, 0.1, 0.01, 1e-3, 1e-4]), 0)])
+    values = values[abs(values) > 1e-5]
+    found, shortest = format_rows(values[None], True)[0].split(), list(map(np.format_float_positional, values))
+    assert np.float32(list(map(float, found))).tobytes() == values.tobytes()
+    assert np.mean([len(own) == len(best) for own, best in zip(found, shortest, strict=True)]) > 0.99
+
+
+@pytest.mark.parametrize("layout", ["%r", "%f", "%.5g", "%.9e", "%.17g", "%.0f"])
+def test_numbers_are_read_as_python_reads_them(layout):
+    random = np.random.default_rng(0)
+    texts = [layout % value for value in (random.normal(size=5000) * 10.0 ** random.integers(-20, 9, 5000)).tolist()]
+    numbers = np.empty((1, len(texts)), np.float32)
+    assert read_rows(f"key {' '.join(texts)}\n".encode(), False, numbers)[0] == ["key"]
+    assert numbers.tobytes() == np.float32(list(map(float, texts))).tobytes()
+
+
+@given(st.text("0123456789.-+eE \t\rx", max_size=30))
+def test_a_row_is_read_rightly_or_left_alone(text):
+    numbers = np.empty((1, 1), np.float32)
+    keys, used, _ = read_rows(f"k {text}\n".encode(), False, numbers)
+    assert numbers[0, 0] == np.float32(float(text)) if keys else used == 0

@@ -1,0 +1,63 @@
+"""What `distance` and `word-analogy` share: a loop of questions on standard input, with the originals' prompts."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from fastvec._runtime.errors import InputError
+from fastvec._runtime.reading import STDIN, line_blocks, stream_text
+from fastvec.vectors.vectors import Neighbours, Vectors
+
+ANSWERS = 40
+
+
+@dataclass
+class FileTool:
+    """A tool whose arguments are a vector file and perhaps more, and have no flags."""
+
+    name: str
+    usage: str
+    run: Callable[..., None]
+
+    def main(self, arguments: list[str]) -> None:
+        if not arguments or arguments[0] in ("-h", "-help", "--help"):
+            print(f"usage: fastvec {self.name} {self.usage}")
+        elif len(arguments) > 1 + self.usage.count("["):
+            raise InputError(f"too many arguments; usage: fastvec {self.name} {self.usage}")
+        else:
+            self.run(*arguments)
+
+
+def typed_lines() -> Iterator[list[str]]:
+    for _, lines in line_blocks("standard input", stream_text(STDIN, errors="surrogateescape")):
+        yield from (re.findall("[^ \t]+", line) for line in lines)
+
+
+def questions(prompt: str) -> Iterator[list[str]]:
+    """Until EXIT, or the end of the input. A blank line is passed over."""
+    ask = f"{prompt} (EXIT to break): "
+    print(ask, end="", flush=True)
+    for words in typed_lines():
+        if words == ["EXIT"]:
+            return
+        if words:
+            yield words
+        if words or sys.stdin.isatty():
+            print(ask, end="", flush=True)
+
+
+def all_known(vectors: Vectors, words: list[str], missing: int) -> bool:
+    """`missing` is the position to show for an unknown word."""
+    for word in words:
+        print(f"\nWord: {word}  Position in vocabulary: {vectors.index(word) if word in vectors else missing}")
+        if word not in vectors:
+            print("Out of dictionary word!")
+            return False
+    return True
+
+
+def print_answers(title: str, found: Neighbours) -> None:
+    print(f"\n{'Word':>50}{title:>22}\n{'-' * 72}")
+    for word, cosine in found:
+        print(f"{' ' * (50 - len(word.encode('utf-8', 'surrogateescape')))}{word}\t\t{cosine:f}")

@@ -1,0 +1,48 @@
+"""`fastvec word2phrase`: a stand-in for word2vec's tool."""
+
+import os
+import sys
+from dataclasses import replace
+from types import SimpleNamespace
+
+from fastvec._runtime.errors import InputError, OptionError
+from fastvec._runtime.output import atomic_output, check_output
+from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import read_text
+from fastvec.cli.classic.tool import Flag, Tool
+from fastvec.corpus.phrases import Phrases
+from fastvec.corpus.sources import ORIGINAL_TOOLS, OriginalText, Syntax, token_blocks
+
+# The original counts the pair across a line end too, though it never joins one.
+_ONE_LINE = Syntax(b"".join(ORIGINAL_TOOLS), b"")
+
+
+def run(flags: SimpleNamespace) -> None:
+    phrases = Phrases(min_count=flags.min_count, threshold=flags.threshold)
+    for name in ("train", "output"):
+        if getattr(flags, name) is None:
+            raise OptionError(name, "must name a file")
+    if flags.train == "-" or (os.path.exists(flags.train) and not os.path.isfile(flags.train)):
+        raise InputError(f"{flags.train} is read twice, so it must be a file")
+    check_output(flags.output, [flags.train])
+    print(f"Starting training using file {flags.train}", flush=True)
+    phrases._find(
+        replace(OriginalText([flags.train]).source(), syntax=_ONE_LINE), Progress(flags.debug > 0, sys.stdout)
+    )
+    texts = (text.replace("\r", "") for text in read_text(flags.train, errors="surrogateescape"))
+    with atomic_output(flags.output) as file:
+        file.writelines(phrases._join(token_blocks(flags.train, texts, ORIGINAL_TOOLS), ORIGINAL_TOOLS, indent=True))
+
+
+TOOL = Tool(
+    "word2phrase",
+    [
+        Flag("train", str, None, "the corpus"),
+        Flag("output", str, None, "where to write it with its phrases joined"),
+        Flag("min-count", int, 5, "rarer words and pairs make no phrase"),
+        Flag("threshold", float, 100.0, "higher gives fewer phrases"),
+        Flag("debug", int, 2, "0 shows no progress"),
+    ],
+    "-train corpus.txt -output phrases.txt -threshold 100",
+    run,
+)

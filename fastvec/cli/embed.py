@@ -1,0 +1,57 @@
+"""`fastvec embed`."""
+
+import argparse
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+
+import fastvec
+from fastvec._runtime.errors import OptionError
+from fastvec.cli import tasks
+from fastvec.cli.arguments import Commands, add_command, add_vectors
+
+# The weightings that each of these options serves.
+_USES = {"fit": ("idf", "sif"), "tagger": ("pos", "learned"), "pairs": ("learned",)}
+
+
+def register(commands: Commands) -> None:
+    summary, example = "give the sentence on each line a vector", "embed vectors.bin sentences.txt --weighting sif"
+    parser = add_command(commands, "embed", summary, example, partial(tasks.write, _rows, ("vectors", *_USES)))
+    add_vectors(parser)
+    add = tasks.with_streams(parser).add_argument
+    add("--weighting", default="mean", help="sum, mean, idf, sif, pos (part of speech) or learned (default: mean)")
+    add("--fit", metavar="FILE", help="sentences to fit idf or sif on (default: the input)")
+    add("--tagger", metavar="P", help="a model from `fastvec parser train`, for pos and learned")
+    add("--pairs", metavar="FILE", help="sentence pairs with scores from 1 to 5, for learned")
+
+
+def _rows(arguments: argparse.Namespace) -> Iterator[bytes]:
+    from fastvec._runtime.machine import check_threads
+    from fastvec._runtime.reading import display_name, stream_text
+    from fastvec.corpus.pairs import load_pairs, read_sentences
+    from fastvec.vectors.writers import number_lines
+
+    def read(path: str, *, from_pairs: bool) -> Iterator[list[str]]:
+        texts = stream_text(path, arguments.encoding, arguments.errors)
+        return read_sentences(display_name(path), texts, from_pairs=from_pairs)
+
+    model = fastvec.SentenceVectors(arguments.vectors, weighting=arguments.weighting)
+    for name, weightings in _USES.items():
+        if getattr(arguments, name) and model.weighting not in weightings:
+            raise OptionError(name, f"does not apply to the weighting {model.weighting}")
+    if arguments.tagger:
+        model.tagger = tagger = fastvec.Parser._load(arguments.tagger)
+        tagger.threads = check_threads(arguments.threads)
+    model.pairs = arguments.pairs and load_pairs(arguments.pairs, arguments.encoding, arguments.errors, scored=True)
+    batches: Iterable[list[str]] = read(arguments.input, from_pairs=False)
+    if model.weighting in _USES["fit"] and not arguments.fit:
+        model.fit(chain.from_iterable(batches := list(batches)))
+    else:
+        model.fit(chain.from_iterable(read(arguments.fit, from_pairs=True)) if arguments.fit else ())
+    total = empty = 0
+    for sentences in batches:
+        yield number_lines(model.transform(sentences))
+        total, empty = total + len(sentences), empty + model.empty_count
+    if empty:
+        warnings.warn(f"{empty:,} of {total:,} sentences have no known word, and got zeros", stacklevel=1)

@@ -1,0 +1,48 @@
+"""Reading lists of words, and of words with their translations."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from fastvec._runtime.errors import InputError, excerpt, line_error
+from fastvec._runtime.reading import FilePath, display_name, read_lines
+
+Dictionary = FilePath | Iterable[Sequence[str]]
+
+_HEADER = re.compile(r"(source|src)(.?(word|lang(uage)?))? (target|tgt|trg)(.?(word|lang(uage)?))?|word translation")
+
+
+def read_dictionary(given: Dictionary) -> list[tuple[str, str]]:
+    """In a file, a tab, spaces, a comma or a semicolon parts the two words."""
+    if isinstance(given, str | os.PathLike):
+        name, pairs = display_name(given), [_pair(given, *line) for line in _content_lines(given)]
+        pairs = pairs[bool(pairs and _HEADER.fullmatch(" ".join(pairs[0]).lower())) :]
+    else:
+        name, rows = "the dictionary", list(given.items() if isinstance(given, dict) else given)
+        if not all(isinstance(row, tuple | list) and [*map(type, row)] == [str, str] for row in rows):
+            raise InputError("a dictionary is a file, or pairs of a word and its translation")
+        pairs = [(word, translation) for word, translation in rows]
+    if not pairs:
+        raise InputError(f"{name} is empty: it holds no pairs of words")
+    return pairs
+
+
+def read_words(path: FilePath) -> list[str]:
+    """Words parted by spaces, tabs or line ends."""
+    return [word for _, line in read_lines(path, "surrogateescape") for word in re.findall("[^ \t]+", line)]
+
+
+def _content_lines(path: FilePath) -> Iterable[tuple[int, str]]:
+    return ((number, line) for number, line in read_lines(path) if line.strip(" \t,;") and not line.startswith("# "))
+
+
+def _pair(path: FilePath, number: int, line: str) -> tuple[str, str]:
+    for delimiter in "\t" if "\t" in line.strip() else ",; ":
+        try:
+            fields = next(csv.reader([line.strip(" \t")], delimiter=delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:  # a quotation mark that is itself a word
+            fields = line.split(delimiter)
+        if len(words := [field.strip(" ") for field in fields if field.strip(" ")]) == 2:
+            return words[0], words[1]
+    raise line_error(display_name(path), number, f"expected a word and its translation, found {excerpt(line)}")

@@ -1,0 +1,143 @@
+"""Phrases such as new_york: pairs of words that occur together far more often than by chance."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fastvec._native.text import PhraseJoiner, PhraseTable
+from fastvec._runtime import options
+from fastvec._runtime.errors import InputError
+from fastvec._runtime.machine import thread_count
+from fastvec._runtime.model import Model
+from fastvec._runtime.modelfile import ModelFile, pack_strings, write_model
+from fastvec._runtime.output import atomic_output, check_output
+from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import FilePath, display_name, stream_text
+from fastvec.corpus.cells import CellCounter, Window
+from fastvec.corpus.encoded import count_corpus
+from fastvec.corpus.sources import (
+    SENTENCES,
+    TEXT,
+    Block,
+    Corpus,
+    Source,
+    Syntax,
+    open_source,
+    sentence_blocks,
+    token_blocks,
+)
+
+Scores = dict[tuple[str, str], float]
+
+
+@dataclass
+class _Found:
+    scores: Scores
+    table: PhraseTable = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.table = PhraseTable(self.scores)
+
+    def __reduce__(self) -> tuple[type, tuple[Scores]]:
+        return _Found, (self.scores,)
+
+
+@dataclass(kw_only=True, eq=False)
+class Phrases(Model[_Found]):
+    """Finds pairs of words, and joins them with _. For longer phrases, fit another on the joined text.
+
+    Options:
+        min_count, threshold: among T tokens, a b is a phrase if (n_ab - min_count) T / (n_a n_b) is above threshold.
+        memory: the budget for counting pairs.
+        threads, encoding, errors: as for `Word2Vec`. Nothing is random, so `seed` has no effect.
+    """
+
+    min_count: int = 5
+    threshold: float = 100.0
+    memory: int | str = options.DEFAULT_MEMORY
+
+    _kind: ClassVar[str] = "phrases"
+
+    @property
+    def scores(self) -> Scores:
+        """Each phrase's two words and its score, best first."""
+        return dict(self._require_fitted().scores)
+
+    def fit(self, corpus: Corpus, *, progress: bool = True) -> Self:
+        """Takes any corpus that `Word2Vec` does."""
+        self._check_options()
+        return self._find(open_source(corpus, self.encoding, self.errors), Progress(progress))
+
+    def transform(self, sentences: Iterable[Iterable[str]]) -> Iterator[list[str]]:
+        """Each list of tokens with its phrases joined, greedily from the left."""
+        if isinstance(sentences, str | os.PathLike):
+            raise InputError("transform takes lists of tokens; for a file, call transform_file")
+        texts = (text.decode("utf-8", "surrogateescape") for text in self._join(sentence_blocks(sentences), SENTENCES))
+        return (line.split("\0") if line else [] for text in texts for line in text.split("\x01")[:-1])
+
+    def transform_file(
+        self, path: FilePath, output: FilePath, *, encoding: str = "utf-8", errors: str = "strict"
+    ) -> None:
+        """Writes the same lines in UTF-8, with one space between tokens."""
+        check_output(output, [path])
+        with atomic_output(output) as file:
+            file.writelines(self._join_file(path, encoding, errors))
+
+    def save(self, path: FilePath) -> None:
+        """Writes a safetensors file, for `fastvec.load`."""
+        scores = self._require_fitted().scores
+        arrays = pack_strings("second", [second for _, second in scores]) | {
+            "scores": np.array([*scores.values()], float)
+        }
+        write_model(path, self._kind, [first for first, _ in scores], arrays, options=self._options())
+
+    @classmethod
+    def _restore(cls, file: ModelFile) -> Self:
+        phrases, pairs = (
+            cls(**file.details["options"] | {"threads": -1}),
+            zip(file.keys(), file.strings("second"), strict=True),
+        )
+        phrases._fitted = _Found(dict(zip(pairs, file.array("scores", np.float64, None).tolist(), strict=True)))
+        return phrases
+
+    def _find(self, source: Source, progress: Progress) -> Self:
+        threads = thread_count(self.threads)
+        found: list[tuple[float, int, int]] = []
+        with count_corpus(source, threads, progress) as counted:
+            total, words = counted.total(), counted.vocabulary(self.min_count)
+            corpus = counted.encode(words, gaps=True)
+        counter = CellCounter(corpus, Window(0, 1, "flat"), options.size("memory", self.memory), threads)
+        with closing(counter.cells(progress)) as blocks:
+            for cells in blocks:
+                pairs = cells[cells["count"] > self.min_count]
+                # In float32 and in this order, as in word2phrase, so that the same pairs pass.
+                first, second = (words.counts[pairs[side]].astype(np.float32) for side in ("row", "column"))
+                scores = (pairs["count"] - self.min_count).astype(np.float32) / first / second * np.float32(total)
+                passed = scores > self.threshold
+                found += zip(
+                    scores[passed].tolist(),
+                    pairs["row"][passed].tolist(),
+                    pairs["column"][passed].tolist(),
+                    strict=True,
+                )
+        found.sort(key=lambda entry: -entry[0])
+        self._fitted = _Found({(words.words[first], words.words[second]): score for score, first, second in found})
+        progress.note(f"{len(found):,} phrases in {total:,} tokens")
+        return self
+
+    def _join_file(self, path: FilePath, encoding: str, errors: str) -> Iterator[bytes]:
+        return self._join(token_blocks(display_name(path), stream_text(path, encoding, errors), TEXT), TEXT)
+
+    def _join(self, blocks: Iterable[Block], syntax: Syntax, *, indent: bool = False) -> Iterator[bytes]:
+        joiner = PhraseJoiner(self._require_fitted().table, *syntax, indent)
+        return (joiner.join(block.text) for block in blocks)
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        self.min_count = options.whole("min_count", self.min_count, 0)
+        self.threshold = options.real("threshold", self.threshold, zero=True)
+        self.memory = options.size("memory", self.memory)

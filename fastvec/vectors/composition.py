@@ -1,0 +1,198 @@
+"""Sentence vectors as weighted sums of word vectors."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cache, partial
+from itertools import chain
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+
+from fastvec._runtime import options
+from fastvec._runtime.arrays import starts_of
+from fastvec._runtime.errors import InputError, OptionError, TrainingError
+from fastvec._runtime.modelfile import ModelFile, write_model
+from fastvec._runtime.reading import FilePath
+from fastvec.corpus.pairs import Pairs, load_pairs, sentences_of
+from fastvec.corpus.sentence import checked_words
+from fastvec.vectors.pretrained import as_vectors, find_row
+from fastvec.vectors.search import Matrix
+from fastvec.vectors.vectors import Vectors
+from fastvec.vectors.weighting import OTHER_TAG_WEIGHT, TAG_WEIGHTS, PairLoss, Tokens, Weights, idf_weights, sif_weights
+
+Sentences = Iterable[str | Sequence[str]]
+
+WEIGHTINGS = ("sum", "mean", "idf", "sif", "pos", "learned")
+NEED_SENTENCES = ("idf", "sif")
+
+_PIECES = re.compile(r"[\w\u0300-\u036f]+|\S")
+
+
+class Tagger(Protocol):
+    def tag(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]: ...
+
+
+@dataclass
+class _Weighting:
+    vectors: Vectors
+    of_words: Weights
+    of_tags: dict[str, float] = field(default_factory=dict)  # with "" for the other tags
+    common: Matrix | None = None  # the direction to take out
+    averaged: bool = True
+
+    def compose(self, tokens: Tokens) -> Matrix:
+        weights = self.of_words[tokens.rows]
+        if self.of_tags:
+            weights *= [self.of_tags.get(tag, self.of_tags[""]) for tag in tokens.tags.tolist()]
+        if self.averaged:
+            weights /= np.diff(tokens.starts)[tokens.owners]
+        sums: Matrix = tokens.sums(weights, self.vectors.matrix)
+        return sums if self.common is None else sums - np.outer(np.einsum("sd,d->s", sums, self.common), self.common)
+
+
+@dataclass(eq=False)
+class SentenceVectors:
+    """A scikit-learn transformer from raw sentences, or lists of words, to a float32 row each.
+
+    Options:
+        vectors: word vectors, or their file.
+        weighting: "sum", "mean", "idf", "sif", "pos" (by part of speech) or "learned".
+        tagger: a `Parser`, which "pos" needs and "learned" can use.
+        pairs: for "learned", sentence pairs with scores from 1 to 5, as `Relatedness` takes them.
+
+    A sentence with no known word gives zeros. `empty_count` is how many of those the last `transform` met.
+    """
+
+    vectors: Vectors | FilePath
+    _: KW_ONLY
+    weighting: str = "mean"
+    tagger: Tagger | None = None
+    pairs: Pairs | None = None
+
+    _kind: ClassVar[str] = "sentence-vectors"
+
+    def __post_init__(self) -> None:
+        options.choice("weighting", self.weighting, WEIGHTINGS)
+        self._fitted: _Weighting | None = None
+        self.empty_count = 0
+
+    def fit(self, sentences: Sentences = (), y: object = None) -> Self:
+        """Counts words for idf and SIF, and finds SIF's common direction. `y` is ignored."""
+        self._check_options()
+        vectors = as_vectors(self.vectors)
+        fitted = _Weighting(vectors, np.ones(len(vectors)), averaged=self.weighting != "sum")
+        if self.weighting in NEED_SENTENCES:
+            tokens = self._tokens(vectors, sentences, tagged=False)
+            if np.count_nonzero(np.diff(tokens.starts)) < 2:
+                raise InputError(f"{self.weighting} must be fitted on two or more sentences that have known words")
+            fitted.of_words = (idf_weights if self.weighting == "idf" else sif_weights)(tokens, len(vectors))
+            if self.weighting == "sif":
+                sums = fitted.compose(tokens).astype(float)
+                fitted.common = np.linalg.eigh(sums.T @ sums)[1][:, -1].astype(np.float32)
+        elif self.weighting == "pos":
+            fitted.of_tags = TAG_WEIGHTS | {"": OTHER_TAG_WEIGHT}
+        elif self.weighting == "learned" and self.pairs is not None:
+            self._learn(fitted, self.pairs)
+        self._fitted = fitted
+        return self
+
+    def transform(self, sentences: Sentences) -> Matrix:
+        fitted = self._require_fitted()
+        if fitted.of_tags and self.tagger is None:
+            raise OptionError("tagger", "is missing, and these weights depend on tags")
+        tokens = self._tokens(fitted.vectors, sentences, tagged=bool(fitted.of_tags))
+        self.empty_count = int((np.diff(tokens.starts) == 0).sum())
+        return fitted.compose(tokens)
+
+    def fit_transform(self, sentences: Sentences, y: object = None) -> Matrix:
+        listed = _listed(sentences)
+        return self.fit(listed).transform(listed)
+
+    def save(self, path: FilePath) -> None:
+        """Writes the vectors and weights as a safetensors file. After `fastvec.load`, set `tagger` again."""
+        fitted = self._require_fitted()
+        arrays: dict[str, Any] = {"vectors": fitted.vectors.matrix, "weights": fitted.of_words}
+        arrays |= {} if fitted.common is None else {"common": fitted.common}
+        details = {"options": {"weighting": self.weighting}, "tags": fitted.of_tags, "averaged": fitted.averaged}
+        write_model(path, self._kind, fitted.vectors.keys, arrays, **details)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {option.name: getattr(self, option.name) for option in fields(self)}
+
+    def set_params(self, **changes: Any) -> Self:
+        for name, value in changes.items():
+            setattr(self, options.choice("an option", name, self.get_params()), value)
+        return self
+
+    def get_feature_names_out(self, input_features: object = None) -> Any:
+        return np.array([f"sentencevectors{k}" for k in range(self._require_fitted().vectors.dim)], object)
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**self.get_params())  # the default would copy the vectors
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+        return Tags(None, TargetTags(False), TransformerTags(), input_tags=InputTags(two_d_array=False, string=True))
+
+    @classmethod
+    def _restore(cls, file: ModelFile) -> Self:
+        vectors, details = Vectors._restore(file), file.details
+        common = file.array("common", np.float32, vectors.dim) if file.has("common") else None
+        tags = {str(tag): float(weight) for tag, weight in details["tags"].items()}
+        model = cls(vectors, **details["options"])
+        model._fitted = _Weighting(
+            vectors, file.array("weights", np.float64, len(vectors)), tags, common, details["averaged"]
+        )
+        return model
+
+    def _learn(self, fitted: _Weighting, given: Pairs) -> None:
+        pairs = load_pairs(given, scored=True)
+        tokens = self._tokens(fitted.vectors, sentences_of(pairs), tagged=self.tagger is not None)
+        if not len(tokens.rows):
+            raise InputError("the vectors hold no word of the pairs")
+        fitted.of_words = 1 + idf_weights(tokens, len(fitted.vectors))
+        loss = PairLoss(tokens, fitted.vectors.matrix, fitted.of_words, np.array([pair.score for pair in pairs]))
+        of_words, of_tags = loss.minimise()
+        fitted.of_words[loss.words] *= of_words
+        if self.tagger is not None:
+            fitted.of_tags = {"": float(np.median(of_tags))} | dict(
+                zip(loss.tags.tolist(), of_tags.tolist(), strict=True)
+            )
+
+    def _tokens(self, vectors: Vectors, sentences: Sentences, *, tagged: bool) -> Tokens:
+        """In a raw sentence, what stands between spaces is cut at its punctuation, unless it has a vector whole."""
+        row_of = cache(partial(find_row, vectors))
+        pieces_of = cache(lambda chunk: _PIECES.findall(chunk) if row_of(chunk) is None else [chunk])
+        listed = [
+            list(chain.from_iterable(map(pieces_of, each.split()))) if isinstance(each, str) else checked_words(each, n)
+            for n, each in enumerate(_listed(sentences), 1)
+        ]
+        rows = np.array([-1 if (row := row_of(word)) is None else row for word in chain(*listed)], np.int64)
+        tags = np.array([*chain(*self.tagger.tag(listed))], str) if tagged and self.tagger else np.full(len(rows), "")
+        starts = starts_of((rows >= 0).astype(int))[starts_of(list(map(len, listed)))]
+        return Tokens(rows[rows >= 0], tags[rows >= 0], starts)
+
+    def _check_options(self) -> None:
+        options.choice("weighting", self.weighting, WEIGHTINGS)
+        if self.tagger is not None and not hasattr(self.tagger, "tag"):
+            raise OptionError("tagger", f"must be a Parser, not {type(self.tagger).__name__}")
+        for name, weighting in (("tagger", "pos"), ("pairs", "learned")):
+            if self.weighting == weighting and getattr(self, name) is None:
+                raise OptionError(name, f"is needed for the weighting {weighting}")
+
+    def _require_fitted(self) -> _Weighting:
+        if self._fitted is None:
+            raise TrainingError("the weights are not fitted; call fit first")
+        return self._fitted
+
+
+def _listed(sentences: Sentences) -> list[str | Sequence[str]]:
+    if isinstance(sentences, str | bytes | os.PathLike) or hasattr(sentences, "columns"):
+        raise InputError(f"expected a list or column of sentences, not a {type(sentences).__name__}")
+    return list(sentences)

@@ -1,0 +1,144 @@
+"""Pictures of words in two dimensions. They need matplotlib, and for t-SNE scikit-learn."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._runtime import options
+from fastvec._runtime.errors import InputError, OptionError, needs_package
+from fastvec._runtime.output import atomic_output, check_output
+from fastvec._runtime.reading import FilePath
+from fastvec.corpus.pictures import printable
+from fastvec.vectors.clusters import k_means
+from fastvec.vectors.labels import place_labels
+from fastvec.vectors.search import Matrix, unit_rows
+from fastvec.vectors.vectors import Vectors
+
+MAX_WORDS = 1000
+DEFAULT_WORDS = 150
+_LONGEST_LABEL = 40
+# Dark enough to read as text.
+_COLOURS = (
+    "#1f5fa8",
+    "#c8500a",
+    "#2a7f3b",
+    "#b3202c",
+    "#7446a8",
+    "#7d4e2d",
+    "#c0368c",
+    "#0a7f8a",
+    "#77700a",
+    "#444444",
+)
+_MARKERS = "os^Dv"
+
+
+def plot(
+    vectors: Vectors,
+    path: FilePath,
+    words: Iterable[str] = (),
+    *,
+    neighbours: int = 0,
+    top: int | None = None,
+    arrows: Iterable[Sequence[str]] = (),
+    method: str | None = None,
+    clusters: int | None = None,
+    seed: int = 1,
+) -> dict[str, tuple[float, float]]:
+    """Draws words as a .png or .svg, and returns where each lies.
+
+    It takes the `words`, this many `neighbours` of each, the `top` most frequent words, and both ends of the `arrows`,
+    which are pairs of words. `method` is "tsne" or "pca", which keeps arrows parallel and is the default with them.
+    """
+    format = Path(path).suffix.lower()[1:]
+    if format not in ("png", "svg"):
+        raise InputError(f"the name {path} must end in .png or .svg")
+    check_output(path)
+    pairs, chosen = [tuple(pair) for pair in arrows], [words] if isinstance(words, str) else list(words)
+    if any(len(pair) != 2 for pair in pairs):
+        raise OptionError("arrows", "must be pairs of words")
+    keys = _choose(vectors, [*chosen, *chain(*pairs)], options.whole("neighbours", neighbours, 0, MAX_WORDS), top)
+    method = options.choice("method", method or ("pca" if pairs else "tsne"), ("tsne", "pca"))
+    count = len(chosen) if neighbours and len(chosen) > 1 else min(round((len(keys) / 2) ** 0.5), len(_COLOURS))
+    count = count if clusters is None else options.whole("clusters", clusters, 1, len(_COLOURS) * len(_MARKERS))
+    units, seed = unit_rows(vectors[keys]), options.whole("seed", seed, 0, 2**32 - 1)
+    classes = k_means(units, min(count, len(keys)), np.random.default_rng(seed))
+    with needs_package("a package for plots", "matplotlib scikit-learn"):
+        points = _project(units, method, seed)
+        places = {key: (x, y) for key, (x, y) in zip(keys, points.tolist(), strict=True)}
+        _draw(path, format, places, classes, pairs, set(chosen if len(chosen) < len(keys) else ()))
+    return places
+
+
+def _choose(vectors: Vectors, words: list[str], neighbours: int, top: int | None) -> list[str]:
+    top = (0 if words else DEFAULT_WORDS) if top is None else options.whole("top", top, 0, MAX_WORDS)
+    if neighbours and not words:
+        raise OptionError("neighbours", "needs words to find them for")
+    near = vectors.neighbours(words[: MAX_WORDS + 1], neighbours) if neighbours else []
+    keys = list(dict.fromkeys([*words, *(key for key, _ in chain(*near)), *vectors.keys[:top]]))
+    if not 2 <= len(keys) <= MAX_WORDS:
+        raise InputError(f"a plot takes from 2 to {MAX_WORDS:,} words, not {len(keys):,}")
+    return keys
+
+
+def _project(units: Matrix, method: str, seed: int) -> NDArray[np.float64]:
+    left, sizes, _ = np.linalg.svd((units - units.mean(axis=0)).astype(float), full_matrices=False)
+    points = np.pad(left * sizes, ((0, 0), (0, 1)))[:, :2]
+    if method == "pca" or len(units) < 4 or sizes[0] < 1e-6:  # t-SNE has nothing to add to these
+        return points
+    from sklearn.manifold import TSNE
+
+    # A low perplexity throws small groups far apart, and leaves no room for their labels.
+    perplexity, start = min(len(units) / 4, 40), points / points[:, 0].std() * 1e-4
+    return np.asarray(
+        TSNE(perplexity=perplexity, init=start, metric="cosine", random_state=seed).fit_transform(units), float
+    )
+
+
+def _draw(
+    path: FilePath,
+    format: str,
+    places: dict[str, tuple[float, float]],
+    classes: NDArray[np.int64],
+    arrows: Sequence[Sequence[str]],
+    bold: set[str],
+) -> None:
+    import matplotlib
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    # Users' words are never read as TeX, and stay text in an SVG.
+    settings = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "fastvec"}
+    with matplotlib.rc_context(settings):
+        width = max(7, 0.95 * len(places) ** 0.5)
+        figure = Figure((width, 0.7 * width), dpi=110)
+        renderer, axes = FigureCanvasAgg(figure).get_renderer(), figure.add_axes((0, 0, 1, 1))
+        axes.set_axis_off()
+        points = np.array(list(places.values()))
+        room = np.ptp(points, axis=0).clip(1e-6) * [0.8 / width, 0.6 / width]
+        axes.set(xlim=(points[:, 0].min() - room[0], points[:, 0].max() + room[0]))
+        axes.set(ylim=(points[:, 1].min() - room[1], points[:, 1].max() + room[1]))
+        for group in np.unique(classes).tolist():
+            marker = _MARKERS[group // len(_COLOURS) % len(_MARKERS)]
+            axes.scatter(*points[classes == group].T, s=14, color=_COLOURS[group % len(_COLOURS)], marker=marker)
+        for start, end in arrows:
+            axes.annotate("", places[end], places[start], arrowprops={"arrowstyle": "->", "color": "#999999"}, zorder=0)
+        labels = [_label(axes, key, group, key in bold) for key, group in zip(places, classes.tolist(), strict=True)]
+        sizes, pixels = np.array([label.get_window_extent(renderer).size for label in labels]), axes.transData
+        centres, far = place_labels(pixels.transform(points), sizes, figure.bbox.size)
+        for label, point, centre, is_far in zip(labels, points, pixels.inverted().transform(centres), far, strict=True):
+            label.set_position(centre)
+            if is_far:
+                axes.plot(*np.transpose([point, centre]), color="#cccccc", linewidth=0.6, zorder=0)
+        with atomic_output(path) as file:
+            figure.savefig(file, format=format, facecolor="white", metadata={"Date": None} if format == "svg" else None)
+
+
+def _label(axes: Any, key: str, group: int, bold: bool) -> Any:
+    text = printable(key if len(key) <= _LONGEST_LABEL else key[: _LONGEST_LABEL - 1] + "…")
+    style = {"color": _COLOURS[group % len(_COLOURS)], "weight": "bold" if bold else "normal"}
+    return axes.text(0, 0, text, ha="center", va="center", fontsize=10, **style)

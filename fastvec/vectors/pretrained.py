@@ -1,0 +1,28 @@
+"""What models do with the vectors that they are given."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from fastvec._runtime.errors import InputError
+from fastvec._runtime.reading import FilePath
+from fastvec.vectors.vectors import Vectors
+
+KEPT_VECTORS = 100_000
+
+
+def as_vectors(given: Vectors | FilePath) -> Vectors:
+    return given if isinstance(given, Vectors) else Vectors.load(given)
+
+
+def find_row(vectors: Vectors, word: str) -> int | None:
+    """The word's row as it is spelled, or else in lower case."""
+    row = vectors._rows.get(word)
+    return vectors._rows.get(unicodedata.normalize("NFC", word).lower()) if row is None else row
+
+
+def kept_keys(vectors: Vectors, forms: Iterable[str], source: str) -> list[str]:
+    """The keys whose vectors a model carries: the first ones, and those of its training data in either case."""
+    found = [key for form in dict.fromkeys(forms) for key in (form, form.lower()) if key in vectors]
+    if not found:
+        raise InputError(f"the vectors hold no word of {source}")
+    return list(dict.fromkeys([*vectors.keys[:KEPT_VECTORS], *found]))

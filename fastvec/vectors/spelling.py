@@ -1,0 +1,27 @@
+"""Close spellings of a word that has no vector."""
+
+import difflib
+import unicodedata
+from collections.abc import Mapping
+from itertools import islice
+
+_MOST, _LONGEST = 3, 40
+_COMPARED_KEYS = 30_000  # comparing with every key would take seconds
+
+
+def close_spellings(word: object, rows: Mapping[str, int]) -> list[str]:
+    """Its other cases, then the keys one edit away by their rows, or else the likest of the first keys."""
+    if not isinstance(word, str) or len(word) > _LONGEST:
+        return []
+    plain = "_".join(unicodedata.normalize("NFC", word).split())
+    found = [each for each in (plain, plain.lower(), plain.title(), plain.upper()) if each in rows]
+    letters = {"", *plain, *"".join(islice(rows, 2000))}
+    edits = set()
+    for spelling in (plain, plain.lower()):
+        for cut in range(len(spelling) + 1):
+            start, rest = spelling[:cut], spelling[cut:]
+            edits.add(start + rest[1:2] + rest[:1] + rest[2:])
+            edits.update(start + letter + end for letter in letters for end in (rest, rest[1:]))
+    found += sorted(edits & rows.keys(), key=rows.__getitem__)
+    found = found or difflib.get_close_matches(plain.lower(), islice(rows, _COMPARED_KEYS), _MOST, 0.75)
+    return list(dict.fromkeys(found))[:_MOST]

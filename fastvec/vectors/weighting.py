@@ -1,0 +1,94 @@
+"""The weights of words in a sentence's vector, and learning them from scored pairs of sentences."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._runtime.arrays import row_blocks
+from fastvec.vectors.search import Matrix
+
+Weights = NDArray[np.float64]
+
+SIF_SMOOTHING = 1e-3
+TAG_WEIGHTS = {"NOUN": 1.0, "PROPN": 1.0, "VERB": 0.8, "ADJ": 0.7, "ADV": 0.7, "NUM": 0.5}
+OTHER_TAG_WEIGHT = 0.1
+WORD_L2 = 1e-3
+_MOST_STEPS = 100
+
+
+@dataclass
+class Tokens:
+    """The known words of some sentences. Sentence k has those from starts[k] up to starts[k + 1]."""
+
+    rows: NDArray[np.int64]
+    tags: NDArray[np.str_]
+    starts: NDArray[np.int64]
+
+    @property
+    def owners(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def sums(self, weights: Weights, matrix: Matrix | Weights) -> Any:
+        from scipy import sparse
+
+        shape = len(self.starts) - 1, len(matrix)
+        return sparse.csr_array((weights.astype(matrix.dtype), self.rows, self.starts), shape) @ matrix
+
+
+def idf_weights(tokens: Tokens, words: int) -> Weights:
+    """A sentence is a document, and a word that none holds counts as held by one."""
+    documents = np.bincount(np.unique(tokens.owners * words + tokens.rows) % words, minlength=words)
+    return np.asarray(np.log((len(tokens.starts) - 1) / documents.clip(1)))
+
+
+def sif_weights(tokens: Tokens, words: int) -> Weights:
+    return SIF_SMOOTHING / (SIF_SMOOTHING + np.bincount(tokens.rows, minlength=words) / len(tokens.rows))
+
+
+class PairLoss:
+    """The squared error of an affine map of the cosine, where a word weighs its start times exp(θ_word + θ_tag).
+
+    Sentences 2 k and 2 k + 1 make pair k. The parameters are the words' θ, the tags' θ, a slope and an intercept.
+    """
+
+    def __init__(self, tokens: Tokens, matrix: Matrix, start: Weights, scores: Weights) -> None:
+        self.words, places = np.unique(tokens.rows, return_inverse=True)
+        self.tags, self._tag_places = np.unique(tokens.tags, return_inverse=True)
+        self._tokens, self._matrix = Tokens(places, tokens.tags, tokens.starts), matrix[self.words].astype(float)
+        self._start, self._scores = start[tokens.rows], scores
+
+    def minimise(self) -> tuple[Weights, Weights]:
+        """The factors of `words` and of `tags`."""
+        from scipy import optimize
+
+        start = np.append(np.zeros(len(self.words) + len(self.tags)), [np.ptp(self._scores), self._scores.min()])
+        bounds = [(-10, 10)] * (len(start) - 2) + [(None, None)] * 2
+        found = optimize.minimize(
+            self, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": _MOST_STEPS}
+        )
+        return np.exp(found.x[: len(self.words)]), np.exp(found.x[len(self.words) : -2])
+
+    def __call__(self, parameters: Weights) -> tuple[float, Weights]:
+        tokens, of_words, (slope, intercept) = self._tokens, parameters[: len(self.words)], parameters[-2:]
+        weights = self._start * np.exp(of_words[tokens.rows] + parameters[len(self.words) + self._tag_places])
+        sums = tokens.sums(weights, self._matrix)
+        lengths = np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
+        units = (sums / lengths).reshape(len(self._scores), 2, -1)
+        cosines = (units[:, 0] * units[:, 1]).sum(axis=1)
+        errors = slope * cosines + intercept - self._scores
+        pulls = 2 * errors / len(errors)
+
+        toward = (units[:, ::-1] - units * cosines[:, None, None]) * (slope * pulls)[:, None, None]
+        toward, owners = toward.reshape(sums.shape) / lengths, tokens.owners
+        by_token = np.empty(len(weights))
+        for block in row_blocks(len(weights), sums.shape[1]):
+            by_token[block] = np.einsum("td,td->t", toward[owners[block]], self._matrix[tokens.rows[block]])
+        by_word = np.bincount(tokens.rows, by_token * weights) + 2 * WORD_L2 * of_words
+        gradient: list[Any] = [
+            by_word,
+            np.bincount(self._tag_places, by_token * weights),
+            [pulls @ cosines, pulls.sum()],
+        ]
+        return float(np.mean(errors**2) + WORD_L2 * of_words @ of_words), np.concatenate(gradient)

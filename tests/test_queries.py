@@ -1,0 +1,121 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import fastvec
+from fastvec import InputError, UnknownWordError, Vectors
+from fastvec.vectors.search import nearest, solve_analogies, unit_rows
+
+KEYS = [f"w{row}" for row in range(700)]
+VECTORS = Vectors(KEYS, np.random.default_rng(0).normal(size=(len(KEYS), 12)))
+
+
+@pytest.fixture(scope="module")
+def peer():
+    pytest.importorskip("gensim")
+    return VECTORS.to_gensim()
+
+
+def assert_same_answers(found, wanted):
+    assert [key for key, _ in found] == [key for key, _ in wanted]
+    assert [score for _, score in found] == pytest.approx([score for _, score in wanted], 1e-4)
+
+
+def test_queries_equal_gensims(peer):
+    assert_same_answers(VECTORS.most_similar([("w1", 2), "w2"], ["w3"]), peer.most_similar([("w1", 2), "w2"], ["w3"]))
+    assert_same_answers(VECTORS.most_similar("w1", limit=50), peer.most_similar("w1", restrict_vocab=50))
+    found = VECTORS.analogy("w1", "w2", "w3", multiplicative=True)
+    assert_same_answers(found, peer.most_similar_cosmul(["w2", "w3"], ["w1"]))
+    np.testing.assert_allclose(VECTORS.cosines("w1"), peer.most_similar("w1", topn=None), atol=1e-6)
+    assert all(VECTORS.odd_one_out(KEYS[k : k + 4]) == peer.doesnt_match(KEYS[k : k + 4]) for k in range(20))
+    means = (peer.get_mean_vector(keys) for keys in (KEYS[:3], KEYS[3:5]))
+    assert VECTORS.similarity(KEYS[:3], KEYS[3:5]) == pytest.approx(VECTORS.similarity(*means), abs=1e-6)
+
+
+def test_the_converters_copy(peer):
+    copy = Vectors.from_gensim(peer)
+    assert copy.keys == KEYS and (copy.matrix == VECTORS.matrix).all()
+    assert not np.shares_memory(copy.matrix, peer.vectors) and not np.shares_memory(VECTORS.matrix, peer.vectors)
+    with pytest.raises(InputError, match="KeyedVectors"):
+        Vectors.from_gensim({})
+
+
+def test_analogy_scores_equal_gensims(peer, tmp_path):
+    questions = np.random.default_rng(1).choice(KEYS, (200, 3))
+    lines = [" ".join([*words, VECTORS.analogy(*words)[k % 2][0]]) for k, words in enumerate(questions.tolist())]
+    (path := tmp_path / "questions").write_text("\n".join([": all", *lines]))
+    assert fastvec.evaluate(VECTORS, path)["accuracy"] == 100 * peer.evaluate_word_analogies(str(path))[0] == 50
+
+
+@pytest.mark.parametrize("multiplicative", [False, True])
+def test_the_analogy_kernel_equals_single_queries(multiplicative):
+    questions = np.random.default_rng(2).permuted(np.tile(np.arange(len(KEYS)), (50, 1)), axis=1)[:, :3]
+    found = solve_analogies(VECTORS.matrix, questions, np.arange(len(KEYS)), multiplicative=multiplicative)
+    wanted = [VECTORS.analogy(*(KEYS[row] for row in rows), multiplicative=multiplicative)[0][0] for rows in questions]
+    assert [KEYS[row] for row in found["row"]] == wanted
+
+
+@pytest.mark.parametrize("count", [1, 7, 65, 9000])
+def test_the_nearest_rows_equal_a_stable_sort(count):
+    random = np.random.default_rng(count)
+    matrix = np.eye(300, dtype=np.float32)[random.integers(300, size=8000)]  # several blocks, and many ties
+    queries = random.integers(-9, 9, (5, 300)).astype(np.float32)
+    assert (nearest(queries, matrix, count)["row"] == np.argsort(-queries @ matrix.T, kind="stable")[:, :count]).all()
+
+
+def test_batched_neighbours_equal_single_queries():
+    terms = [*KEYS[:40], VECTORS["w5"]]
+    for found, term in zip(VECTORS.neighbours(terms, 3, limit=600), terms, strict=True):
+        assert_same_answers(found, VECTORS.most_similar(term, topn=3, limit=600))
+    assert len(VECTORS.neighbours(VECTORS.matrix[:2])) == 2 and VECTORS.neighbours([]) == []
+
+
+def test_queries_with_no_answer_are_errors():
+    for query in (lambda: VECTORS.most_similar("w1", "w1"), lambda: VECTORS.odd_one_out(["w1", "w2", "w2"])):
+        with pytest.raises(InputError):
+            query()
+
+
+@pytest.mark.parametrize(
+    ("word", "close"),
+    [
+        ("King", ["king", "kong"]),
+        ("kign", ["king"]),
+        ("new york", ["new_york"]),
+        ("parlyamant", ["parliament"]),
+        ("x", []),
+    ],
+)
+def test_an_unknown_word_suggests_close_spellings(word, close):
+    vectors = Vectors(["king", "kong", "new_york", "parliament"], np.eye(4))
+    with pytest.raises(UnknownWordError) as caught:
+        vectors[word]
+    for error in (caught.value, pickle.loads(pickle.dumps(caught.value))):
+        assert (error.args, error.suggestions, "did you mean" in str(error)) == ((word,), close, bool(close))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_k_means_finds_planted_classes(seed):
+    random = np.random.default_rng(seed)
+    planted = np.arange(len(KEYS)) % 7
+    matrix = (np.eye(12)[planted] + random.normal(0, 0.05, (len(KEYS), 12))) * random.uniform(0.1, 9, (len(KEYS), 1))
+    assert list(Vectors(KEYS, matrix).clusters(7, seed=seed).values()) == planted.tolist()
+    assert set(Vectors("abc", unit_rows(np.ones((3, 2), "f"))).clusters(3).values()) == {0}
+
+
+def test_the_commands(cli, tmp_path):
+    VECTORS.save("v.bin")
+    (tmp_path / "words").write_text("\ufeffw1 w2\r\n\r\nw3\n")
+    found = json.loads(cli("neighbours", "v.bin", "words", "-n", 1, "--json").out)
+    assert {word: best[0]["word"] for word, best in found.items()} == {
+        k: VECTORS.most_similar(k)[0][0] for k in KEYS[1:4]
+    }
+    assert cli("similarity", "v.bin", "w1", "w2").out == f"{VECTORS.similarity('w1', 'w2'):.4f}\n"
+    assert cli("odd-one-out", "v.bin", *KEYS[:4]).out.strip() == VECTORS.odd_one_out(KEYS[:4])
+    best = VECTORS.analogy(*KEYS[:3], multiplicative=True)[0]
+    assert cli("analogy", "v.bin", *KEYS[:3], "--multiplicative", "-n", 1).out == f"{best[0]}\t{best[1]:.4f}\n"
+    assert json.loads(cli("cluster", "v.bin", "-k", 3, "--limit", 9, "--json").out) == VECTORS.clusters(3, limit=9)
+    assert cli("cluster", "v.bin", "-k", 701).failed_with("--count must be at most 700")
+    assert cli("similar", "v.bin", "W1").failed_with("did you mean 'w1'")

@@ -32,12 +32,14 @@ typedef enum { FV_OK, FV_NO_MEMORY, FV_TOO_LARGE } fv_status;
 #define FV_OUTLINE static __attribute__((noinline))
 #define FV_PREFETCH(address) __builtin_prefetch(address)
 #define FV_TRAILING_ZEROS(bits) __builtin_ctzll(bits)
+#define FV_LEADING_ZEROS(bits) __builtin_clzll(bits)
 #else
 #include <intrin.h>
 #define FV_INLINE static __forceinline
 #define FV_OUTLINE static __declspec(noinline)
 #define FV_PREFETCH(address) ((void)(address))
 #define FV_TRAILING_ZEROS(bits) _tzcnt_u64(bits)
+#define FV_LEADING_ZEROS(bits) __lzcnt64(bits)
 #endif
 
 /* For loops over a register tile: unless they are unrolled, the tile lives in memory. */

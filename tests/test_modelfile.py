@@ -9,6 +9,7 @@ from safetensors.numpy import load_file, save_file
 import fastvec
 from tests import reviews, treebank
 from tests.conftest import topic_purity
+from tests.test_composition import SENTENCES
 from tests.test_relatedness import scored_pairs
 
 STORED = Path(__file__).parent / "stored"
@@ -33,6 +34,16 @@ def test_version_1_sentence_models_open(tmp_path):
     assert fastvec.load(STORED / "parser-v1.safetensors").evaluate(tmp_path / "conllu", raw=True)["las"] > 99
     assert fastvec.load(STORED / "sentiment-v1.safetensors").evaluate(tmp_path / "trees")["own_root_fine"] > 99
     assert fastvec.load(STORED / "relatedness-v1.safetensors").evaluate(scored_pairs(200, 2))["pearson"] > 0.95
+
+
+def test_version_1_vectors_and_their_companions_open():
+    vectors = fastvec.load(STORED / "vectors-v1.safetensors")
+    assert (vectors.keys, vectors.matrix.tolist()) == (["a", "b c", "\udcff"], [[1, 2], [3, 4], [5, 6]])
+    assert list(fastvec.load(STORED / "phrases-v1.safetensors").transform([["new", "york"]])) == [["new_york"]]
+    assert fastvec.load(STORED / "alignment-v1.safetensors").translate("s25")[0][0] == ("t25", pytest.approx(1, 1e-5))
+    sif = fastvec.load(STORED / "sentence-vectors-v1.safetensors")
+    again = fastvec.SentenceVectors(sif.vectors, weighting="sif").fit_transform(SENTENCES)
+    np.testing.assert_allclose(sif.transform(SENTENCES), again, atol=1e-7)
 
 
 def test_a_version_1_matrix_opens(sentences):

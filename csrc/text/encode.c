@@ -8,9 +8,7 @@ fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_tabl
         size_t size = stop - start;
         if (size > FV_MAX_TOKEN_BYTES) return FV_TOO_LARGE;
         if (size > 0) {
-            uint64_t head = start + 8 <= length
-                                ? fv_token_head(text + start, 8) & UINT64_MAX >> 8 * (8 - FV_MIN(size, 8))
-                                : fv_token_head(text + start, size);
+            const uint64_t head = fv_head_within(text, start, size, length);
             fv_status status = fv_table_add(table, text + start, (uint32_t)size, head, 1, ids + written++);
             if (status != FV_OK) return status;
         }

@@ -34,6 +34,12 @@ FV_INLINE size_t fv_token_stop(const uint8_t *text, size_t at, size_t length, ui
     return at;
 }
 
+/* The head of a token that is not empty, in one load unless the text ends too soon. */
+FV_INLINE uint64_t fv_head_within(const uint8_t *text, size_t start, size_t size, size_t length) {
+    if (start + 8 > length) return fv_token_head(text + start, size);
+    return fv_token_head(text + start, 8) & UINT64_MAX >> 8 * (8 - FV_MIN(size, 8));
+}
+
 /* Splits the text, counts its tokens in `table` and writes their ids, with FV_LINE_END for each line end.
  * `ids` has room for `length` of them. FV_TOO_LARGE means a token over FV_MAX_TOKEN_BYTES. */
 fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_table *table, uint32_t *ids, size_t *count);

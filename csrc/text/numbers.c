@@ -47,9 +47,8 @@ FV_INLINE char *put_fraction(char *text, float size) {
     memcpy(text, "0.0000", 6);
     text[2 + zeros] = (char)('0' + digits / 100000000);
     memcpy(text += 3 + zeros, &tail, 8);
-    int length = 0;
-    FV_UNROLL for (int k = 0; k < 8; k++) length += (tail ^ FV_EACH_BYTE * '0') >> 8 * k != 0;
-    return text + length;
+    const uint64_t rest = tail ^ FV_EACH_BYTE * '0'; /* the zeros that end a number are its highest bytes */
+    return text + (rest != 0) * (8 - FV_LEADING_ZEROS(rest | 1) / 8);
 }
 
 FV_INLINE char *put_exact(char *text, float size) {

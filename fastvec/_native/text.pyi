@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import final
 
 import numpy as np
@@ -36,8 +36,9 @@ def renumber(ids: NDArray[np.uint32], targets: NDArray[np.uint32], previous: int
     Ids mapped to DROP are left out, and so are empty lines. `previous` is the id that stands before these.
     """
 
+@final
 class PhraseTable(TokenTable):
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None: ...
+    def __init__(self, pairs: Collection[tuple[str, str]]) -> None: ...
 
 @final
 class PhraseJoiner:

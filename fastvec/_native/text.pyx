@@ -33,11 +33,15 @@ cdef extern from "text/encode.h" nogil:
 cdef extern from "text/phrases.h" nogil:
     ctypedef struct fv_joiner:
         const fv_table *pairs
+        const uint8_t *marks
+        uint32_t mark_count
         fv_syntax syntax
         uint8_t space, line_end
         int indent
         size_t open
 
+    uint64_t fv_word_sign(uint64_t, size_t)
+    uint32_t fv_pair_mark(uint64_t, uint64_t, uint32_t)
     size_t fv_join_phrases(fv_joiner *, const uint8_t *, size_t, uint8_t *)
 
 LINE_END = FV_LINE_END
@@ -117,12 +121,21 @@ def renumber(uint32_t[::1] ids not None, const uint32_t[::1] targets not None, u
     return count
 
 
+cdef uint64_t sign_of(bytes word):
+    return fv_word_sign(fv_token_head(word, len(word)), len(word))
+
+
 cdef class PhraseTable(TokenTable):
+    cdef uint8_t[::1] marks
+
     def __init__(self, pairs):
         cdef bytes pair
-        cdef uint32_t id
-        for first, second in pairs:
-            pair = f"{first}\0{second}".encode("utf-8", "surrogateescape")
+        cdef uint32_t id, mark
+        self.marks = np.zeros(min(4 * len(pairs) + 1, 1 << 28), np.uint8)
+        for words in pairs:
+            first, second = [word.encode("utf-8", "surrogateescape") for word in words]
+            pair, mark = first + b"\0" + second, fv_pair_mark(sign_of(first), sign_of(second), 8 * len(self.marks))
+            self.marks[mark // 8] |= 1 << mark % 8
             check(fv_table_add(&self.table, pair, len(pair), fv_token_head(pair, len(pair)), 1, &id))
 
 
@@ -134,12 +147,13 @@ cdef class PhraseJoiner:
     def __init__(self, PhraseTable pairs not None, bytes spaces not None, bytes line_ends not None, bint indent):
         self.pairs, self.open_word = pairs, b""
         self.joiner.pairs, self.joiner.syntax = &pairs.table, syntax_of(spaces, line_ends)
+        self.joiner.marks, self.joiner.mark_count = &pairs.marks[0], 8 * len(pairs.marks)
         self.joiner.space, self.joiner.line_end, self.joiner.indent = spaces[0], line_ends[0], indent
 
     def join(self, const uint8_t[::1] text not None):
         cdef size_t length, kept = len(self.open_word)
         require(kept + text.shape[0] < 2**31, "the text is too long")
-        cdef uint8_t[::1] room = np.empty(kept + 2 * text.shape[0] + 2, np.uint8)
+        cdef uint8_t[::1] room = np.empty(kept + 2 * text.shape[0] + 32, np.uint8)
         memcpy(&room[0], <const char *> self.open_word, kept)
         with nogil:
             length = fv_join_phrases(&self.joiner, &text[0], text.shape[0], &room[0])

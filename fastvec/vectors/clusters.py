@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.arrays import row_blocks
-from fastvec.vectors.search import Matrix, nearest, unit_rows
+from fastvec.vectors.search import Matrix, lengths, nearest, unit_rows
 
 Classes = NDArray[np.int64]
 
 MAX_CLASSES = 100_000
 _ROUNDS = 30
 _FEWEST_SAMPLED = 4096
+_CHEAP_PRODUCTS = 1 << 28
 
 
 def word_classes(matrix: Matrix, count: int) -> Classes:
@@ -20,7 +20,15 @@ def word_classes(matrix: Matrix, count: int) -> Classes:
 
 
 def k_means(matrix: Matrix, count: int, random: np.random.Generator) -> Classes:
-    """Starts from far-apart rows (k-means++) of a sample. Classes are numbered in the order of their first rows."""
+    """The best of several runs if they are cheap. Classes are numbered in the order of their first rows."""
+    runs = (_run(matrix, count, random) for _ in range(int(np.clip(_CHEAP_PRODUCTS // (matrix.size * count), 1, 10))))
+    best = max(runs, key=lambda classes: float(np.linalg.norm(_sums(matrix, classes, count, True), axis=1).sum()))
+    _, firsts, places = np.unique(best, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[places]
+
+
+def _run(matrix: Matrix, count: int, random: np.random.Generator) -> Classes:
+    """Starts from far-apart rows of a sample, as in k-means++."""
     sample = unit_rows(matrix[random.permutation(len(matrix))[: max(2 * count, _FEWEST_SAMPLED)]])
     chosen, distances = [0], (1 - sample @ sample[0]).clip(1e-9).astype(float)
     while len(chosen) < count:
@@ -30,24 +38,21 @@ def k_means(matrix: Matrix, count: int, random: np.random.Generator) -> Classes:
         best = options.sum(axis=1).argmin()
         chosen.append(draws[best])
         distances = options[best]
-    classes = _refine(
-        matrix, nearest(matrix, sample[chosen], 1)["row"][:, 0].astype(np.int64), count, _ROUNDS, unit=True
-    )
-    _, firsts, places = np.unique(classes, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[places]
+    classes = nearest(matrix, sample[chosen], 1)["row"][:, 0].astype(np.int64)
+    return _refine(matrix, classes, count, _ROUNDS, unit=True)
 
 
 def _refine(matrix: Matrix, classes: Classes, count: int, rounds: int, *, unit: bool) -> Classes:
-    from scipy import sparse
-
     for _ in range(rounds):
-        sums = np.zeros((count, matrix.shape[1]), np.float32)
-        for block in row_blocks(len(matrix), max(1, matrix.shape[1] // 16)):
-            size = len(classes[block])
-            members = sparse.csc_array((np.ones(size, np.float32), classes[block], np.arange(size + 1)), (count, size))
-            sums += members @ (unit_rows(matrix[block]) if unit else matrix[block])
         alive, before = np.unique(classes), classes  # a class that has lost all its words has no centroid
-        classes = alive[nearest(matrix, sums[alive], 1)["row"][:, 0]]
+        classes = alive[nearest(matrix, _sums(matrix, classes, count, unit)[alive], 1)["row"][:, 0]]
         if np.array_equal(classes, before):
             break
     return classes
+
+
+def _sums(matrix: Matrix, classes: Classes, count: int, unit: bool) -> Matrix:
+    from scipy import sparse
+
+    weights = 1 / lengths(matrix) if unit else np.ones(len(matrix), np.float32)
+    return np.asarray(sparse.csc_array((weights, classes, np.arange(len(matrix) + 1)), (count, len(matrix))) @ matrix)

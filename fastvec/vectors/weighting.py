@@ -14,7 +14,7 @@ Weights = NDArray[np.float64]
 SIF_SMOOTHING = 1e-3
 TAG_WEIGHTS = {"NOUN": 1.0, "PROPN": 1.0, "VERB": 0.8, "ADJ": 0.7, "ADV": 0.7, "NUM": 0.5}
 OTHER_TAG_WEIGHT = 0.1
-WORD_L2 = 1e-3
+WORD_L2 = 1e-4
 _MOST_STEPS = 100
 
 

@@ -19,7 +19,7 @@ lint: .venv/built .venv/extra-lint
 
 # The kernel tests on a second build of the package, under ASan and UBSan. Needs GCC on Linux.
 sanitize: .venv/built .venv/extra-test .venv/extra-lint
-	CFLAGS="$(SANITIZE) -fno-wrapv" LDFLAGS="$(SANITIZE)" $(BIN)/python setup.py -q build -j 2 --build-base build/sanitize --build-lib build/sanitize/lib
+	CFLAGS="$(SANITIZE) -fno-wrapv" LDFLAGS="$(SANITIZE)" $(BIN)/python setup.py -q build --build-base build/sanitize --build-lib build/sanitize/lib
 	PYTHONPATH=build/sanitize/lib LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" ASAN_OPTIONS=detect_leaks=0 \
 		$(BIN)/pytest --capture=sys -k "not neon" tests/native
 

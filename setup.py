@@ -1,5 +1,6 @@
 """Builds the native modules with baseline flags; wider instruction sets are chosen at run time."""
 
+import os
 import sys
 from glob import glob
 
@@ -18,6 +19,8 @@ C_SOURCES = {
     "structure": sorted(glob("csrc/structure/*.c")),
     "trees": ["csrc/trees/forest.c"],
 }
+# Instrumented code takes many minutes to optimise.
+OPTIMISATION = "-O0" if "-fsanitize" in os.environ.get("CFLAGS", "") else "-O3"
 WINDOWS = sys.platform == "win32"
 
 extensions = [
@@ -26,10 +29,13 @@ extensions = [
         [f"fastvec/_native/{name}.pyx", *sources],
         include_dirs=["csrc"],
         depends=sorted(glob("csrc/**/*.h", recursive=True)),
-        extra_compile_args=["/std:c11"] if WINDOWS else ["-std=c11", "-O3", "-g0", "-fno-math-errno"],
+        extra_compile_args=["/std:c11"] if WINDOWS else ["-std=c11", OPTIMISATION, "-g0", "-fno-math-errno"],
         libraries=[] if WINDOWS else ["m"],
     )
     for name, sources in C_SOURCES.items()
 ]
 directives = {"language_level": 3, "binding": True, "boundscheck": False, "wraparound": False}
-setup(ext_modules=cythonize(extensions, build_dir="build", compiler_directives=directives))
+setup(
+    ext_modules=cythonize(extensions, build_dir="build", compiler_directives=directives),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

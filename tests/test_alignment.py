@@ -58,12 +58,18 @@ def test_dimensions_and_small_dictionaries():
     [
         "dog\tHund\nstreet\tStraße",
         "\ufeffSource,Target\r\n\r\ndog, Hund\r\n,\r\nstreet,Straße\r\n",
-        '# a note\ndog   Hund\n"street";"Straße"\n',
+        '# a note\n"dog";Hund\n"street";"Straße"\n',
+        "dog   Hund\nstreet Straße\n",
     ],
 )
 def test_dictionaries_as_people_save_them(tmp_path, text):
     (tmp_path / "pairs").write_bytes(text.encode())
     assert read_dictionary(tmp_path / "pairs") == [("dog", "Hund"), ("street", "Straße")]
+
+
+def test_one_delimiter_serves_the_whole_file(tmp_path):
+    (tmp_path / "pairs").write_text("a b\n1,000 1.000\n&amp; und\n# #\n")
+    assert read_dictionary(tmp_path / "pairs")[1:] == [("1,000", "1.000"), ("&amp;", "und"), ("#", "#")]
 
 
 def test_the_command(cli, tmp_path):

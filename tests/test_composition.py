@@ -94,6 +94,11 @@ def test_it_works_in_a_scikit_learn_pipeline():
     assert make_pipeline(SentenceVectors(VECTORS)).fit(texts).transform(texts).shape == (120, 20)
 
 
+def test_known_words_are_found_inside_punctuation_and_columns():
+    model = SentenceVectors(Vectors(["don't", "u.s.", "किताब", "a", "b"], np.eye(5)), weighting="sum")
+    assert model.fit_transform(np.array([["Don\u2019t, (u.s.) किताब। a/b"]], object)).tolist() == [[1] * 5]
+
+
 def test_mistakes():
     with pytest.raises(InputError, match="list or column"):
         SentenceVectors(VECTORS).fit_transform("one sentence")
@@ -107,7 +112,7 @@ def test_mistakes():
 def test_the_command(cli, tmp_path):
     VECTORS.save("v.bin")
     (tmp_path / "in").write_text("\r\n".join([*SENTENCES, "", "zzz"]))
-    done = run_process("embed", "v.bin", "in", "--weighting", "sif", text=True)
+    done = run_process("embed", "v.bin", "--weighting", "sif", "in", text=True)
     wanted = SentenceVectors(VECTORS, weighting="sif").fit_transform([*SENTENCES, "zzz"])
     assert (np.loadtxt(done.stdout.splitlines(), np.float32) == wanted).all() and "1 of 4 sentences" in done.stderr
     one = run_process("embed", "v.bin", "--weighting", "sif", "--fit", "in", input=SENTENCES[0], text=True)

@@ -72,6 +72,11 @@ def test_batched_neighbours_equal_single_queries():
     assert len(VECTORS.neighbours(VECTORS.matrix[:2])) == 2 and VECTORS.neighbours([]) == []
 
 
+@pytest.mark.parametrize("scale", [1e20, 1e-25])
+def test_the_size_of_the_numbers_changes_no_cosine(scale):
+    assert_same_answers(Vectors(KEYS, VECTORS.matrix * scale).most_similar("w1"), VECTORS.most_similar("w1"))
+
+
 def test_queries_with_no_answer_are_errors():
     for query in (lambda: VECTORS.most_similar("w1", "w1"), lambda: VECTORS.odd_one_out(["w1", "w2", "w2"])):
         with pytest.raises(InputError):

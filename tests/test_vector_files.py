@@ -80,6 +80,9 @@ def test_files_as_people_save_them(load, content):
 
 def test_odd_keys_of_published_files(load):
     assert load("a 1 2\n. . . 3 4\n 5 6\n").keys == ["a", ". . .", ""]
+    assert load(" 1.5 2\nx  y 3 4\nx\ty 5 6\n").keys == ["", "x  y", "x\ty"]
+    with pytest.warns(UserWarning, match="row 1: a number is absurdly large"):
+        load(b"2 3\nnew york" + BINARY_ROWS[0][3:] + BINARY_ROWS[1])
 
 
 def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
@@ -101,6 +104,9 @@ def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
         ("1 2\na 1 2\nb 1 2\n", "promises 1 rows.*holds 2"),
         (b"999999999999 3\n" + BINARY_ROWS[0], "promises 999,999,999,999 rows"),
         (b"2 3\n" + b"\n".join(BINARY_ROWS)[:-2], "truncated.*row 2"),
+        ("a 1 2 3\nb 4 5c 7 8 9\n", "line 2: expected a key and 3"),
+        (b"2 3\na 0.1 0.2\ncaf\xe9 0.1 0.2 0.3\n", "line 2: expected a key and 3"),
+        (b"2 3\n" + b"\r\n".join(BINARY_ROWS), "row 2: its key holds a line end"),
         ("3 2\na 1 2\n", "row 2 is missing"),
         ("a 1 2\n\n. . 1 2\nb 1 1_0\n", "line 4: '1_0' is not a number"),
         ("a 1 2\nb 1 1e39\n", "row 2: 'b'.*not finite"),

@@ -20,6 +20,17 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, *, example: str = "", **settings: Any) -> None:
         # An abbreviation that works today would break when a later release adds an option.
         super().__init__(epilog=example and f"example: fastvec {example}", allow_abbrev=False, **settings)
+        self._intermixing = False
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:  # type: ignore[override, unused-ignore]
+        """Lets an option stand before an optional input, which plain parsing has by then passed over."""
+        if self._subparsers or self._intermixing or "--" in (args or ()):
+            return super().parse_known_args(args, namespace)
+        self._intermixing = True
+        try:
+            return self.parse_known_intermixed_args(args, namespace)
+        finally:
+            self._intermixing = False
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"fastvec: error: {message} (see `{self.prog} --help`)\n")

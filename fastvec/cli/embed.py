@@ -36,6 +36,8 @@ def _rows(arguments: argparse.Namespace) -> Iterator[bytes]:
         texts = stream_text(path, arguments.encoding, arguments.errors)
         return read_sentences(display_name(path), texts, from_pairs=from_pairs)
 
+    if (arguments.output or "").lower().endswith((".npy", ".npz")):
+        raise OptionError("output", "is written as text, which numpy.loadtxt reads; end its name in .tsv")
     model = fastvec.SentenceVectors(arguments.vectors, weighting=arguments.weighting)
     for name, weightings in _USES.items():
         if getattr(arguments, name) and model.weighting not in weightings:

@@ -74,8 +74,8 @@ class CountedCorpus:
         ranked = sorted(zip((-counts[frequent]).tolist(), self._table.tokens(frequent), strict=True))
         return Vocabulary.of((token.decode("utf-8", "surrogateescape"), -count) for count, token in ranked)
 
-    def total(self) -> int:
-        return int(self._table.counts().sum())
+    def counts(self) -> NDArray[np.int64]:
+        return self._table.counts()
 
     def count(self, word: str) -> int:
         provisional = self._table.find([word])[0]

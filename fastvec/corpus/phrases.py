@@ -80,12 +80,12 @@ class Phrases(Model[_Found]):
         return (line.split("\0") if line else [] for text in texts for line in text.split("\x01")[:-1])
 
     def transform_file(
-        self, path: FilePath, output: FilePath, *, encoding: str = "utf-8", errors: str = "strict"
+        self, path: FilePath, output: FilePath, *, encoding: str | None = None, errors: str | None = None
     ) -> None:
-        """Writes the same lines in UTF-8, with one space between tokens."""
+        """Writes the same lines in UTF-8, with one space between tokens. By default it decodes as `fit` does."""
         check_output(output, [path])
         with atomic_output(output) as file:
-            file.writelines(self._join_file(path, encoding, errors))
+            file.writelines(self._join_file(path, encoding or self.encoding, errors or self.errors))
 
     def save(self, path: FilePath) -> None:
         """Writes a safetensors file, for `fastvec.load`."""
@@ -108,7 +108,9 @@ class Phrases(Model[_Found]):
         threads = thread_count(self.threads)
         found: list[tuple[float, int, int]] = []
         with count_corpus(source, threads, progress) as counted:
-            total, words = counted.total(), counted.vocabulary(self.min_count)
+            counts = counted.counts()
+            # Where every word is rare there are no phrases, which is no error.
+            total, words = int(counts.sum()), counted.vocabulary(min(self.min_count, int(counts.max(initial=0))))
             corpus = counted.encode(words, gaps=True)
         counter = CellCounter(corpus, Window(0, 1, "flat"), options.size("memory", self.memory), threads)
         with closing(counter.cells(progress)) as blocks:

@@ -13,6 +13,7 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 
 NO_SPACE = "SpaceAfter=No"
 MAX_WORDS = 100_000
 
+LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff]"  # with accents and vowel signs
 split_tokens = re.compile(r"[^ \t\v\f]+").findall
 
 

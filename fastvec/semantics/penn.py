@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Container
 
+from fastvec.corpus.sentence import LETTER
+
 _PLAIN = str.maketrans({"’": "'", "‘": "`", "“": "``", "”": "''", "…": "...", "—": "--", "–": "--"})  # noqa: RUF001
 _BRACKETS = {"(": "-LRB-", ")": "-RRB-", "{": "-LCB-", "}": "-RCB-", "[": "-LSB-", "]": "-RSB-"}
-_LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff]"  # with accents and vowel signs
 _APOSTROPHE = re.compile(r"(?<=\w)[`\xb4](?=\w)")
 _PIECE = re.compile(
-    rf"(?:[^\W\d]\.){{2,}}+|({_LETTER}++(?:(?:[-/&']|(?<=\d)[.,:](?=\d)){_LETTER}++)*+)(\.(?!\.))?|\.\.\.+|--+|``|''|."
+    rf"(?:[^\W\d]\.){{2,}}+|({LETTER}++(?:(?:[-/&']|(?<=\d)[.,:](?=\d)){LETTER}++)*+)(\.(?!\.))?|\.\.\.+|--+|``|''|."
 )
 _CLITIC = re.compile(r"(?:n't|'s|'re|'ve|'ll|'d|'m|(?<=^can)not)$", re.IGNORECASE)
 _CHUNK = re.compile(r"(?:\S|(?<=\d)\xa0(?=\d))+")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cache, partial
 from itertools import chain
@@ -16,7 +16,7 @@ from fastvec._runtime.errors import InputError, OptionError, TrainingError
 from fastvec._runtime.modelfile import ModelFile, write_model
 from fastvec._runtime.reading import FilePath
 from fastvec.corpus.pairs import Pairs, load_pairs, sentences_of
-from fastvec.corpus.sentence import checked_words
+from fastvec.corpus.sentence import LETTER, checked_words
 from fastvec.vectors.pretrained import as_vectors, find_row
 from fastvec.vectors.search import Matrix
 from fastvec.vectors.vectors import Vectors
@@ -27,7 +27,7 @@ Sentences = Iterable[str | Sequence[str]]
 WEIGHTINGS = ("sum", "mean", "idf", "sif", "pos", "learned")
 NEED_SENTENCES = ("idf", "sif")
 
-_PIECES = re.compile(r"[\w\u0300-\u036f]+|\S")
+_PIECES = re.compile(rf"{LETTER}+|\S")
 
 
 class Tagger(Protocol):
@@ -166,9 +166,8 @@ class SentenceVectors:
             )
 
     def _tokens(self, vectors: Vectors, sentences: Sentences, *, tagged: bool) -> Tokens:
-        """In a raw sentence, what stands between spaces is cut at its punctuation, unless it has a vector whole."""
         row_of = cache(partial(find_row, vectors))
-        pieces_of = cache(lambda chunk: _PIECES.findall(chunk) if row_of(chunk) is None else [chunk])
+        pieces_of = cache(partial(_pieces, row_of))
         listed = [
             list(chain.from_iterable(map(pieces_of, each.split()))) if isinstance(each, str) else checked_words(each, n)
             for n, each in enumerate(_listed(sentences), 1)
@@ -192,7 +191,18 @@ class SentenceVectors:
         return self._fitted
 
 
+def _pieces(row_of: Callable[[str], int | None], chunk: str) -> list[str]:
+    """Cuts what stands between spaces at its punctuation, but keeps a known middle such as "don't" or "u.s." whole."""
+    pieces = _PIECES.findall(chunk.replace("\u2019", "'")) if row_of(chunk) is None else [chunk]
+    words = [place for place, piece in enumerate(pieces) if piece[0].isalnum()]
+    for stop in (words[-1] + 2, words[-1] + 1) if words else ():
+        if row_of(middle := "".join(pieces[words[0] : stop])) is not None:
+            return [*pieces[: words[0]], middle, *pieces[stop:]]
+    return pieces
+
+
 def _listed(sentences: Sentences) -> list[str | Sequence[str]]:
     if isinstance(sentences, str | bytes | os.PathLike) or hasattr(sentences, "columns"):
         raise InputError(f"expected a list or column of sentences, not a {type(sentences).__name__}")
-    return list(sentences)
+    is_column = isinstance(sentences, np.ndarray) and sentences.shape[1:] == (1,)
+    return list(np.ravel(np.asarray(sentences))) if is_column else list(sentences)

@@ -3,11 +3,12 @@
 import codecs
 import io
 import re
+import warnings
 from array import array
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from fastvec.vectors.collector import Collector, Rows
 MAX_LINE_BYTES = 1 << 24
 
 _BLOCK_BYTES = 1 << 20
+_ABSURD_SIZE = 1e15
 _MOST_PARSERS = 8  # one reader cannot feed more
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,17})\s*")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
@@ -54,7 +56,7 @@ def read_vectors(name: str, start: bytes, stream: IO[bytes], size: int, limit: i
 
     if header := _HEADER.fullmatch(first):
         claimed, dim, body, number = int(header[1]), int(header[2]), sample[head.tell() :], number + 1
-        binary = _count_numbers(body.lstrip(b"\r\n").partition(b"\n")[0]) < dim and _looks_binary(body)
+        binary = _looks_binary(body, dim)
     else:
         claimed, dim, body, binary = None, _count_numbers(first), sample[head.tell() - len(first) :], False
     if not dim:
@@ -77,7 +79,8 @@ def _binary_rows(name: str, content: bytes, stream: IO[bytes], dim: int) -> Gene
     while True:
         numbers = np.empty((len(content) // (4 * dim), dim), np.float32)
         keys, used, _ = read_rows(content, True, numbers)
-        yield Rows(keys, numbers[: len(keys)])
+        _check_binary(name, row, rows := Rows(keys, numbers[: len(keys)]))
+        yield rows
         row += len(keys)
         if len(content) - used > MAX_LINE_BYTES:
             raise InputError(f"{name}, row {row}: longer than the limit of {MAX_LINE_BYTES:,} bytes")
@@ -86,6 +89,17 @@ def _binary_rows(name: str, content: bytes, stream: IO[bytes], dim: int) -> Gene
         content = content[used:] + more
     if content[used:].strip():
         raise InputError(f"{name} is truncated: it ends inside row {row}")
+
+
+def _check_binary(name: str, first_row: int, rows: Rows) -> None:
+    """Any bytes make floats, so only absurd keys and sizes show that the rows were cut in the wrong places."""
+    cause = "a key before it may hold a space, or the file's line ends were converted"
+    if "\n" in "".join(rows.keys):
+        row = next(row for row, key in enumerate(rows.keys, first_row) if "\n" in key)
+        raise InputError(f"{name}, row {row}: its key holds a line end; {cause}")
+    if rows.keys and _ABSURD_SIZE < max(rows.matrix.max(), -rows.matrix.min()) < np.inf:
+        row = first_row + int((abs(rows.matrix) > _ABSURD_SIZE).any(axis=1).argmax())
+        warnings.warn(f"{name}, row {row}: a number is absurdly large; this row's key or {cause}", stacklevel=1)
 
 
 def _text_rows(name: str, start: bytes, stream: IO[bytes], dim: int, number: int) -> Generator[Rows, None, None]:
@@ -133,11 +147,12 @@ def _odd_row(line: bytes, dim: int) -> Iterator[tuple[str, "array[float]"]]:
         return
     key, values = fields[:-dim], fields[-dim:]
     short = not key and not (len(values) == dim and line.startswith(b" "))
-    if short or (len(key) > 1 and _is_number(key[-1])):
+    if short or any(map(_is_number, key[1:])):
         raise ValueError(f"expected a key and {dim} numbers, found {len(fields) - 1} after the key")
     if wrong := [value for value in values if not _is_number(value)]:
         raise ValueError(f"{excerpt(wrong[0].decode('utf-8', 'replace'))} is not a number")
-    yield b" ".join(key).decode("utf-8", "surrogateescape"), array("f", map(float, values))
+    end = list(islice(re.finditer(rb"[^ \t]+", line), len(key)))[-1].end() if key else 0
+    yield line[:end].lstrip(b" \t").decode("utf-8", "surrogateescape"), array("f", map(float, values))
 
 
 def _fields(line: bytes) -> list[bytes]:
@@ -154,8 +169,14 @@ def _is_number(field: bytes) -> bool:
 
 
 def _count_numbers(line: bytes) -> int:
-    return sum(1 for _ in takewhile(_is_number, reversed(_fields(line)[1:])))
+    """Those that end the line. Its first field is a key, unless a space stands in the key's place."""
+    return sum(1 for _ in takewhile(_is_number, reversed(_fields(line)[not line.startswith(b" ") :])))
 
 
-def _looks_binary(body: bytes) -> bool:
-    return _NOT_TEXT.search(body.partition(b" ")[2][:256].decode("utf-8", "replace").rstrip("\ufffd")) is not None
+def _looks_binary(body: bytes, dim: int) -> bool:
+    """A first row that ends in numbers is text, even if they are too few. One or two floats may read as letters."""
+    numbers = _count_numbers(first := body.lstrip(b"\r\n").partition(b"\n")[0])
+    if numbers >= min(dim, 2) or re.search(rb" -?\d\.\d+\s*$", first):
+        return False
+    start = body.partition(b" ")[2][:256].decode("utf-8", "replace").rstrip("\ufffd")
+    return _NOT_TEXT.search(start) is not None or (dim <= 2 and not numbers)

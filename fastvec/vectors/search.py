@@ -28,6 +28,8 @@ def centred_directions(rows: Matrix) -> Matrix:
 
 def lengths(rows: Matrix) -> Matrix:
     found = np.sqrt(np.einsum("...d,...d->...", rows, rows))
+    if found.size and not 1e-15 < found.min() <= found.max() < np.inf:  # the squares are out of float32's range
+        found = np.sqrt(np.einsum("...d,...d->...", rows, rows, dtype=float)).clip(max=3e38).astype(np.float32)
     return np.where(found > 0, found, np.float32(1))
 
 
@@ -50,7 +52,8 @@ def nearest(queries: Matrix, matrix: Matrix, count: int, handicaps: Matrix | Non
 
 def highest(scores: Matrix, count: int) -> NDArray[np.void]:
     best = _nothing((1, min(count, len(scores))))
-    keep_best(scores[None], 0, best)
+    if len(scores):
+        keep_best(scores[None], 0, best)
     return _sorted(best)[0]  # type: ignore[no-any-return]
 
 

@@ -54,7 +54,7 @@ class Vectors:
     def __getitem__(self, key: str | list[str]) -> NDArray[np.float32]:
         """A copy of one key's vector, or a matrix for a list of keys."""
         return self.matrix.take(
-            [self.index(each) for each in key] if isinstance(key, list) else self.index(key), axis=0
+            [self.index(each) for each in key] if isinstance(key, list | np.ndarray) else self.index(key), axis=0
         )
 
     def __repr__(self) -> str:
@@ -121,12 +121,13 @@ class Vectors:
         """Answers "a is to b as c is to what?" with the keys nearest to b - a + c."""
         return self.most_similar([b, c], [a], topn, limit=limit, multiplicative=multiplicative)
 
-    def odd_one_out(self, keys: Sequence[str]) -> str:
+    def odd_one_out(self, keys: Iterable[str]) -> str:
         """The key least like the mean of them all."""
-        if isinstance(keys, str) or len(set(keys)) < 3:
+        listed = list(keys)
+        if isinstance(keys, str) or len(set(listed)) < 3:
             raise InputError("the odd one out needs a list of three or more different words")
-        units = unit_rows(self[list(keys)])
-        return keys[int((units @ units.sum(axis=0)).argmin())]
+        units = unit_rows(self[listed])
+        return listed[int((units @ units.sum(axis=0)).argmin())]
 
     def clusters(self, count: int, *, limit: int | None = None, seed: int = 1) -> dict[str, int]:
         """Each key's class, from 0, by k-means on the unit vectors."""
@@ -174,7 +175,8 @@ class Vectors:
         source = getattr(keyed_vectors, "wv", keyed_vectors)
         if not hasattr(source, "index_to_key"):
             raise InputError(f"expected the KeyedVectors of gensim 4, not {type(source).__name__}")
-        return cls(map(str, source.index_to_key), np.array(source.vectors, np.float32))
+        rows = [row for row, key in enumerate(source.index_to_key) if key is not None]  # None marks spare room
+        return cls((str(source.index_to_key[row]) for row in rows), source.vectors[rows])
 
     def to_gensim(self) -> Any:
         """A copy as gensim's `KeyedVectors`."""

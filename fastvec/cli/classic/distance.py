@@ -1,6 +1,6 @@
 """`fastvec distance`: a stand-in for word2vec's tool."""
 
-from fastvec.cli.classic.prompts import ANSWERS, FileTool, all_known, print_answers, questions
+from fastvec.cli.classic.prompts import ANSWERS, FileTool, all_known, answers, print_answers, questions
 from fastvec.vectors.vectors import Vectors
 
 
@@ -8,7 +8,7 @@ def run(path: str) -> None:
     vectors = Vectors.load(path)
     for words in questions("Enter word or sentence"):
         if all_known(vectors, words, -1):
-            print_answers("Cosine distance", vectors.most_similar(words, topn=ANSWERS))
+            print_answers("Cosine distance", answers(vectors, words, [], ANSWERS))
 
 
 TOOL = FileTool("distance", "FILE", run)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -55,6 +56,15 @@ def all_known(vectors: Vectors, words: list[str], missing: int) -> bool:
             print("Out of dictionary word!")
             return False
     return True
+
+
+def answers(vectors: Vectors, positive: list[str], negative: list[str], count: int) -> Neighbours:
+    """A query of zeros has none, and must not end the questions."""
+    try:
+        return vectors.most_similar(positive, negative, count)
+    except InputError as error:
+        warnings.warn(str(error), stacklevel=1)
+        return []
 
 
 def print_answers(title: str, found: Neighbours) -> None:

@@ -1,6 +1,6 @@
 """`fastvec word-analogy`: a stand-in for word2vec's tool."""
 
-from fastvec.cli.classic.prompts import ANSWERS, FileTool, all_known, print_answers, questions
+from fastvec.cli.classic.prompts import ANSWERS, FileTool, all_known, answers, print_answers, questions
 from fastvec.vectors.vectors import Vectors
 
 
@@ -12,7 +12,7 @@ def run(path: str) -> None:
                 f"Only {len(words)} words were entered.. three words are needed at the input to perform the calculation"
             )
         elif all_known(vectors, words, 0):
-            found = vectors.most_similar(words[1:3], words[:1], ANSWERS + len(words))
+            found = answers(vectors, words[1:3], words[:1], ANSWERS + len(words))
             print_answers(
                 "Distance", [(word, cosine) for word, cosine in found if cosine > 0 and word not in words][:ANSWERS]
             )

@@ -5,13 +5,14 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import fastvec
-from benchmarks.measure import describe_machine, print_rows
+from benchmarks.measure import describe_machine, print_rows, timed
 from fastvec.corpus.conllu import read_conllu, read_treebank
 from fastvec.evaluation.attachment import attachment_scores
 
@@ -52,13 +53,10 @@ def udpipe_annotator(path: Path) -> Callable[[str], str]:
     return lambda text: udpipe().Pipeline(model, "conllu", default, default, "conllu").process(text)
 
 
-def annotator(path: Path, beam: int = 1, precomputed: bool = True) -> Callable[[str], str]:
+def annotator(path: Path, beam: int = 1) -> Callable[[str], str]:
     """Each call starts from a model that has met no word yet, so that no cache flatters a repeated text."""
     parser = fastvec.load(path)
     parser.threads = 1
-    if not precomputed:
-        stage = parser._fitted.attacher.stage
-        stage._scorer = stage.network.scorer(0)
 
     def annotate(text: str) -> str:
         parser._fitted.lexicon._row_of.cache_clear()
@@ -87,14 +85,27 @@ def compare_speeds(annotators: dict[str, Callable[[str], str]], test: Path, repe
     print_rows(["One thread", "Words/s", "Speed", *map(str.upper, SCORES)], rows)
 
 
+def precomputation_gain(name: str, path: Path, test: Path, repeats: int) -> list[str]:
+    """Of the parser alone, on tagged words."""
+    pipeline = fastvec.load(path)._fitted
+    words = pipeline.tagger.tag(pipeline.lexicon.encode([sentence.words for sentence in read_treebank(test)]))
+    stage, speeds = pipeline.attacher.stage, []
+    for stage._scorer in (stage.network.scorer(0), stage.network.scorer()):
+        times = [timed(partial(pipeline.attacher.parse, words, 1)) for _ in range(repeats)]
+        speeds.append(len(words.ids) / statistics.median(times))
+    return [name, *(f"{speed:,.0f}" for speed in speeds), f"{speeds[1] / speeds[0]:.1f}x"]
+
+
 def train_and_score(model: str, output: Path, arguments: argparse.Namespace) -> list[str]:
-    started = time.perf_counter()
-    parser = fastvec.Parser(model=model, threads=arguments.threads, epochs=arguments.epochs)
-    parser.fit(arguments.train, arguments.dev, vectors=arguments.vectors).save(output)
-    seconds = time.perf_counter() - started
+    if Path(model).is_file():
+        parser, seconds = fastvec.load(model), ""
+    else:
+        parser = fastvec.Parser(model=model, threads=arguments.threads, epochs=arguments.epochs)
+        seconds = f"{timed(partial(parser.fit, arguments.train, arguments.dev, vectors=arguments.vectors)):.0f}"
+    parser.save(output)
     own, tagged, raw = (parser.evaluate(arguments.test, **way) for way in ({}, {"keep_tags": True}, {"raw": True}))
     scores = [*(own[key] for key in SCORES), tagged["las"], raw["las"], raw["words"], raw["sentences"]]
-    return [model, f"{seconds:.0f}", *(f"{score:.2f}" for score in scores)]
+    return [output.stem, seconds, *(f"{score:.2f}" for score in scores)]
 
 
 def main() -> None:
@@ -103,28 +114,30 @@ def main() -> None:
         options.add_argument(name, type=Path, help="a CoNLL-U file")
     options.add_argument("--udpipe", type=Path, help="its model; if the file is absent, it is trained, which is slow")
     options.add_argument("--udpipe-iterations", type=int, help="to train it sooner, at a cost in its scores")
-    options.add_argument("--models", nargs="+", default=["improved", "2014"], help="fastvec's")
+    options.add_argument(
+        "--models", nargs="+", default=["improved", "2014"], help="fastvec's: names to train, or files"
+    )
     options.add_argument("--vectors", type=Path, help="pretrained vectors for fastvec")
     options.add_argument("--epochs", type=int, help="for fastvec's parser")
     options.add_argument("--threads", type=int, default=2, help="for fastvec's training")
     options.add_argument("--repeats", type=int, default=5, help="of each timing")
     arguments = options.parse_args()
     describe_machine()
-    annotators, rows = {}, []
+    annotators, rows, gains = {}, [], []
     if arguments.udpipe:
         if not arguments.udpipe.exists():
             train_udpipe(arguments.train, arguments.dev, arguments.udpipe, arguments.udpipe_iterations)
         annotators[f"UDPipe {version('ufal.udpipe')}"] = udpipe_annotator(arguments.udpipe)
     with TemporaryDirectory(prefix="fastvec-benchmark-") as folder:
         for model in arguments.models:
-            path = Path(folder, f"{model}.safetensors")
+            path = Path(folder, f"{Path(model).stem}.safetensors")
             rows.append(train_and_score(model, path, arguments))
-            annotators[model] = annotator(path)
-            annotators[f"{model}, beam 4"] = annotator(path, beam=4)
-            annotators[f"{model}, no precomputation"] = annotator(path, precomputed=False)
+            gains.append(precomputation_gain(path.stem, path, arguments.test, arguments.repeats))
+            annotators |= {path.stem: annotator(path), f"{path.stem}, beam 4": annotator(path, beam=4)}
     from_text = ["LAS, raw text", "Words F1", "Sentences F1"]
     print_rows(["Model", "Training, s", *map(str.upper, SCORES), "LAS, gold tags", *from_text], rows)
     compare_speeds(annotators, arguments.test, arguments.repeats)
+    print_rows(["Parser alone", "Plain product, words/s", "Precomputed, words/s", "Gain"], gains)
 
 
 if __name__ == "__main__":

@@ -45,8 +45,11 @@ def test_the_glove_benchmark_takes_a_folder_of_tools(corpus):
 def test_the_parser_benchmark_times_the_precomputed_table(tmp_path):
     (path := tmp_path / "toy.conllu").write_text(treebank.conllu(40, 0))
     rows = table_rows("parser", path, path, path, "--models", "improved", "--epochs", 3, "--repeats", 1)
-    assert [row[0] for row in rows[-3:]] == ["improved", "improved, beam 4", "improved, no precomputation"]
-    assert rows[-3][-3:] == rows[-1][-3:]
+    assert [row[0] for row in rows if row[0].startswith("improved")] == ["improved"] * 2 + [
+        "improved, beam 4",
+        "improved",
+    ]
+    assert rows[2][2:5] == rows[5][3:] and rows[-3][-1] == "Gain"
 
 
 def test_the_numpy_rntn_is_the_same_model_and_learns_as_well(tmp_path):

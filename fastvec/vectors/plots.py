@@ -91,12 +91,13 @@ def _project(units: Matrix, method: str, seed: int) -> NDArray[np.float64]:
     if method == "pca" or len(units) < 4 or sizes[0] < 1e-6:  # t-SNE has nothing to add to these
         return points
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     # A low perplexity throws small groups far apart, and leaves no room for their labels.
     perplexity, start = min(len(units) / 4, 40), points / points[:, 0].std() * 1e-4
-    return np.asarray(
-        TSNE(perplexity=perplexity, init=start, metric="cosine", random_state=seed).fit_transform(units), float
-    )
+    with threadpool_limits(1):  # at this size threads gain nothing, and on a busy machine they take minutes
+        found = TSNE(perplexity=perplexity, init=start, metric="cosine", random_state=seed).fit_transform(units)
+    return np.asarray(found, float)
 
 
 def _draw(

@@ -90,7 +90,8 @@ def precomputation_gain(name: str, path: Path, test: Path, repeats: int) -> list
     pipeline = fastvec.load(path)._fitted
     words = pipeline.tagger.tag(pipeline.lexicon.encode([sentence.words for sentence in read_treebank(test)]))
     stage, speeds = pipeline.attacher.stage, []
-    for stage._scorer in (stage.network.scorer(0), stage.network.scorer()):
+    for scorer in (stage.network.scorer(0), stage.network.scorer()):
+        stage._scorer = scorer
         times = [timed(partial(pipeline.attacher.parse, words, 1)) for _ in range(repeats)]
         speeds.append(len(words.ids) / statistics.median(times))
     return [name, *(f"{speed:,.0f}" for speed in speeds), f"{speeds[1] / speeds[0]:.1f}x"]

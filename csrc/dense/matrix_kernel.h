@@ -3,7 +3,8 @@
 #define PRODUCT_ROWS 6
 #define PRODUCT_VECTORS (VF_REGISTERS / 8)
 #define PRODUCT_DEPTH 128 /* rows of b that stay in the first-level cache together */
-#define DOT_ROWS (VF_REGISTERS / 8)
+#define DOT_ROWS (VF_REGISTERS / 4 - 2)
+#define DOT_LENGTH 768 /* floats of each row of a tile that stay in the first-level cache together */
 #define DOT_COLUMNS 4
 #define BLEND_VECTORS 12
 
@@ -65,31 +66,48 @@ FV_INLINE void add_product(float *c, strided a, const float *b, size_t rows, siz
     product_of(c, a, b, rows, depth, width, 1);
 }
 
-/* c[i * stride + j] = row i of a . row j of b. A tile that overhangs repeats the last row. */
+/* Sets or adds to up to DOT_COLUMNS dots for each of `rows` rows of a, over `length` floats. A tile that overhangs b
+ * repeats its last row. */
+FV_INLINE void dot_tile(int rows, float *c, size_t stride, const float *a, const float *b, size_t columns, size_t width,
+                        size_t length, int adding) {
+    vf sums[DOT_ROWS][DOT_COLUMNS];
+    FV_UNROLL for (int i = 0; i < rows; i++) {
+        FV_UNROLL for (int j = 0; j < DOT_COLUMNS; j++) sums[i][j] = vf_set(0);
+    }
+    for (size_t d = 0; d < length; d += VF_LANES) {
+        vf right[DOT_COLUMNS];
+        FV_UNROLL for (size_t j = 0; j < DOT_COLUMNS; j++) {
+            right[j] = vf_load(b + FV_MIN(j, columns - 1) * width + d);
+            VF_PIN(right[j]);
+        }
+        FV_UNROLL for (int i = 0; i < rows; i++) {
+            vf left = vf_load(a + i * width + d);
+            VF_PIN(left);
+            FV_UNROLL for (int j = 0; j < DOT_COLUMNS; j++) sums[i][j] = vf_fma(left, right[j], sums[i][j]);
+        }
+    }
+    FV_UNROLL for (int i = 0; i < rows; i++) {
+        float dots[VF_LANES], *target = c + i * stride;
+        vf_store(dots, vf_totals(sums[i], DOT_COLUMNS));
+        for (size_t j = 0; adding && j < FV_MIN(columns, DOT_COLUMNS); j++) dots[j] += target[j];
+        if (columns >= DOT_COLUMNS) memcpy(target, dots, DOT_COLUMNS * sizeof *dots);
+        else memcpy(target, dots, columns * sizeof *dots);
+    }
+}
+
+/* c[i * stride + j] = row i of a . row j of b. */
 FV_OUTLINE void matrix_dots(float *c, size_t stride, const float *a, size_t a_rows, const float *b, size_t b_rows,
                             size_t width) {
-    for (size_t top = 0; top < a_rows; top += DOT_ROWS) {
-        for (size_t first = 0; first < b_rows; first += DOT_COLUMNS) {
-            vf sums[DOT_ROWS][DOT_COLUMNS];
-            FV_UNROLL for (int k = 0; k < DOT_ROWS * DOT_COLUMNS; k++)
-                sums[k / DOT_COLUMNS][k % DOT_COLUMNS] = vf_set(0);
-            for (size_t d = 0; d < width; d += VF_LANES) {
-                vf right[DOT_COLUMNS];
-                FV_UNROLL for (size_t j = 0; j < DOT_COLUMNS; j++) {
-                    right[j] = vf_load(b + FV_MIN(first + j, b_rows - 1) * width + d);
-                    VF_PIN(right[j]);
-                }
-                FV_UNROLL for (size_t i = 0; i < DOT_ROWS; i++) {
-                    vf left = vf_load(a + FV_MIN(top + i, a_rows - 1) * width + d);
-                    VF_PIN(left);
-                    FV_UNROLL for (int j = 0; j < DOT_COLUMNS; j++) sums[i][j] = vf_fma(left, right[j], sums[i][j]);
-                }
-            }
-            FV_UNROLL for (size_t i = 0; i < DOT_ROWS; i++) {
-                float dots[VF_LANES], *target = c + FV_MIN(top + i, a_rows - 1) * stride + first;
-                vf_store(dots, vf_totals(sums[i], DOT_COLUMNS));
-                if (first + DOT_COLUMNS <= b_rows) memcpy(target, dots, DOT_COLUMNS * sizeof *dots);
-                else memcpy(target, dots, (b_rows - first) * sizeof *dots);
+    for (size_t step; a_rows; a_rows -= step, a += step * width, c += step * stride) {
+        step = a_rows >= DOT_ROWS ? DOT_ROWS : FV_MIN(a_rows, 2);
+        for (size_t d = 0; d < width; d += DOT_LENGTH) {
+            const size_t length = FV_MIN(width - d, DOT_LENGTH);
+            for (size_t j = 0; j < b_rows; j += DOT_COLUMNS) {
+#define DOT_TILE(rows) dot_tile(rows, c + j, stride, a + d, b + j * width + d, b_rows - j, width, length, d > 0)
+                if (step == DOT_ROWS) DOT_TILE(DOT_ROWS);
+                else if (step == 2) DOT_TILE(2);
+                else DOT_TILE(1);
+#undef DOT_TILE
             }
         }
     }

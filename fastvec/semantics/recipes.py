@@ -1,4 +1,4 @@
-"""The sizes and schedules of the sentence models, chosen on the dev sets of SST and SICK."""
+"""The sizes and schedules of the sentence models, chosen on held-out parts of SST and SICK."""
 
 from dataclasses import dataclass, replace
 
@@ -18,8 +18,8 @@ class TreeRecipe:
 
 
 # Words must move much faster than the layers: most are met only a few times, and a layer in every node.
-_RECURSIVE = Schedule(epochs=25, patience=10, batch=16, rate=0.01, input_dropout=0.2, l2=0.005, table_rate=30)
-_MATRICES = replace(_RECURSIVE, epochs=12, patience=4, rate=0.005, l2=0.02, table_rate=15, table_l2=0.003)
+_RECURSIVE = Schedule(epochs=25, patience=10, batch=16, rate=0.005, input_dropout=0.2, l2=0.02, table_rate=60)
+_MATRICES = replace(_RECURSIVE, epochs=12, patience=4, table_rate=15, table_l2=0.003)
 _LSTM = Schedule(epochs=10, patience=4, batch=25, rate=0.05, dropout=0.5, input_dropout=0.5, l2=1e-4)
 
 SENTIMENT = {

@@ -3,12 +3,13 @@
 import argparse
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 
 import fastvec
 from fastvec._runtime.errors import InputError
 from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, add_json, print_json
+from fastvec.cli.arguments import Commands, add_json
 
 _PAIRS = "sentence pairs with scores from 1 to 5"
 
@@ -26,7 +27,13 @@ def register(commands: Commands) -> None:
     example = "relatedness predict sick.safetensors pairs.txt"
     tasks.add_filter(group, "predict", "score the two sentences on each line, parted by a tab", example, _predictions)
     example = "relatedness evaluate sick.safetensors test.txt"
-    tasks.add_evaluate(group, "give correlations and the mean squared error", example, _evaluate, _PAIRS)
+    tasks.add_evaluate(
+        group,
+        "give correlations and the mean squared error",
+        example,
+        partial(tasks.evaluate, "Relatedness", _report),
+        _PAIRS,
+    )
     example = "relatedness encode sick.safetensors sentences.txt"
     tasks.add_filter(group, "encode", "give the vector of the sentence on each line", example, _vectors)
 
@@ -43,12 +50,7 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
         yield "".join(f"{score:.4f}\n" for score in scores)
 
 
-def _evaluate(arguments: argparse.Namespace) -> None:
-    model = tasks.load(fastvec.Relatedness, arguments)
-    scores = model.evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)
-    if arguments.json:
-        print_json(scores)
-        return
+def _report(scores: dict[str, float | None]) -> None:
     for name, score in scores.items():
         print(name, "-" if score is None else f"{score:.4f}", sep="\t")
 

@@ -3,12 +3,13 @@
 import argparse
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 
 import fastvec
 from fastvec._runtime.errors import OptionError
 from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, print_json
+from fastvec.cli.arguments import Commands
 
 _TREES = "binary trees with a label from 0 to 4 on every node"
 _REPORT = """\
@@ -52,7 +53,7 @@ def register(commands: Commands) -> None:
         "give accuracies, and analyse contrast and negation",
         "sentiment evaluate sst.safetensors test.txt",
     )
-    tasks.add_evaluate(group, summary, example, _evaluate, _TREES)
+    tasks.add_evaluate(group, summary, example, partial(tasks.evaluate, "Sentiment", _report), _TREES)
 
 
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
@@ -81,12 +82,7 @@ def _json_line(verdict: "fastvec.Verdict", with_tree: bool) -> str:
     return json.dumps(facts | ({"tree": str(verdict), "phrases": verdict.phrases} if with_tree else {}))
 
 
-def _evaluate(arguments: argparse.Namespace) -> None:
-    model = tasks.load(fastvec.Sentiment, arguments)
-    scores = model.evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)
-    if arguments.json:
-        print_json(scores)
-        return
+def _report(scores: dict[str, float | None]) -> None:
     shown = {
         name: "-" if score is None else f"{score:.{0 if name.endswith('cases') else 1}f}"
         for name, score in scores.items()

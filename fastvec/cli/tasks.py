@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import fastvec
 from fastvec._runtime.errors import InputError
-from fastvec.cli.arguments import Commands, Parser, add_command, add_json
+from fastvec.cli.arguments import Commands, Parser, add_command, add_json, print_json
 
 if TYPE_CHECKING:
     from fastvec._runtime import model
@@ -71,6 +71,13 @@ def load(kind: type[Model], arguments: argparse.Namespace) -> Model:
     model = kind._load(arguments.model)
     model.threads = threads
     return model
+
+
+def evaluate(name: str, report: Callable[[dict[str, Any]], None], arguments: argparse.Namespace) -> None:
+    """Scores a model of the public class `name`. Without --json, `report` prints the scores."""
+    model = load(getattr(fastvec, name), arguments)
+    scores = model.evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)
+    (print_json if arguments.json else report)(scores)
 
 
 def for_one_picture(name: str, sentences: Iterable[Item]) -> list[Item]:

@@ -145,9 +145,9 @@ def sentence_blocks(sentences: Iterable[Iterable[str]]) -> Iterator[Block]:
 
 
 def _join_tokens(sentence: Iterable[str], number: int) -> str:
-    if isinstance(sentence, os.PathLike):
-        raise InputError(f"sentence {number} is a path; pass the paths as a list")
     if not isinstance(sentence, list):
+        if isinstance(sentence, os.PathLike):
+            raise InputError(f"sentence {number} is a path; pass the paths as a list")
         if isinstance(sentence, str | bytes) or not isinstance(sentence, Iterable):
             raise InputError(f"sentence {number} is a {type(sentence).__name__}; split it: {_SPLIT_THEM}")
         sentence = list(sentence)

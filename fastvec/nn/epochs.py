@@ -102,6 +102,7 @@ def train_epochs(
     *,
     size: int,
     unit: str,
+    classes: int,
     schedule: Schedule,
     dev: DevScore | None,
     progress: Progress,
@@ -128,9 +129,6 @@ def train_epochs(
         assess=keeper.assess,
     )
     keeper.restore_best()
+    if (loss := keeper.history[-1]) > 1 + 2 * (untrained := math.log(classes)):
+        raise diverged(f"the {name}'s loss rose to {loss:.3g}, from about {untrained:.3g} before training")
     return keeper.history
-
-
-def require_learned(name: str, history: Sequence[float], classes: int) -> None:
-    if history[-1] > 1 + 2 * (untrained := math.log(classes)):
-        raise diverged(f"the {name}'s loss rose to {history[-1]:.3g}, from about {untrained:.3g} before training")

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from fastvec._native.dense import MAX_WIDTH, RIGHT, Learner
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec._runtime.epochs import Tally
-from fastvec.nn.epochs import DevScore, Schedule, Training, require_learned, train_epochs
+from fastvec.nn.epochs import DevScore, Schedule, Training, train_epochs
 from fastvec.nn.network import Network
+from fastvec.nn.parameters import Parameters
 
 _DROPOUT_FACTORS = MAX_WIDTH + 4096
 _TASK_PRODUCTS = 1 << 32  # multiply-adds in a task's plain forward pass: tens of milliseconds
@@ -35,9 +36,17 @@ def one_right(classes: NDArray[np.integer], class_count: int) -> NDArray[np.uint
     return marks
 
 
-def dropout_factors(rate: float, random: np.random.Generator) -> NDArray[np.float32]:
-    kept = random.permutation(_DROPOUT_FACTORS) >= rate * (_DROPOUT_FACTORS - 1)
-    return np.asarray(kept / kept.mean(), np.float32)
+def starting_sums(parameters: Parameters, schedule: Schedule) -> NDArray[np.float32]:
+    sums = aligned_zeros(len(parameters.flat))
+    sums += schedule.epsilon
+    return sums
+
+
+def dropout_pools(schedule: Schedule, random: np.random.Generator) -> Iterator[NDArray[np.float32]]:
+    """One learner's factors: for its hidden units, and then for its inputs."""
+    for rate in (schedule.dropout, schedule.input_dropout):
+        kept = random.permutation(_DROPOUT_FACTORS) >= rate * (_DROPOUT_FACTORS - 1)
+        yield np.asarray(kept / kept.mean(), np.float32)
 
 
 def task_size(examples: int, batch: int, products: int) -> int:
@@ -57,12 +66,11 @@ def train_network(
     """`shards_of(epoch)` gives that epoch's `size` examples, in parts that fit in memory. While it runs, `network`
     has the averaged weights so far. Returns each epoch's mean loss."""
     live, random, batch = network.copy(), training.random, min(schedule.batch, size)
-    sums = aligned_zeros(len(live.parameters.flat))
-    sums += schedule.epsilon
+    sums = starting_sums(live.parameters, schedule)
     step = task_size(size, batch, live.parameters["weights0"].size)
 
     def new_learner() -> Learner:
-        pools = (dropout_factors(rate, random) for rate in (schedule.dropout, schedule.input_dropout))
+        pools = dropout_pools(schedule, random)
         return Learner(live.native, aligned_zeros, batch, sums, schedule.rate, schedule.clip, schedule.l2, *pools)
 
     def tasks_of(epoch: int) -> Iterator[_Task]:
@@ -72,7 +80,7 @@ def train_network(
                 yield _Task(examples, order[start : start + step], int(random.integers(2**63)))
 
     workers = [partial(_work, new_learner()) for _ in range(min(training.threads, -(-size // step)))]
-    history = train_epochs(
+    return train_epochs(
         name,
         live.parameters,
         network.parameters,
@@ -80,12 +88,11 @@ def train_network(
         tasks_of,
         size=size,
         unit="examples",
+        classes=network.native.classes,
         schedule=schedule,
         dev=dev,
         progress=training.progress,
     )
-    require_learned(name, history, network.native.classes)
-    return history
 
 
 def _work(learner: Learner, task: _Task) -> Tally:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.arrays import aligned_zeros, padded_width
+from fastvec._runtime.arrays import aligned_zeros, padded_width, starts_of
 
 Matrix = NDArray[np.float32]
 
@@ -15,7 +15,7 @@ class Parameters:
 
     def __init__(self, matrices: Mapping[str, Matrix]) -> None:
         self.shapes = {name: matrix.shape for name, matrix in matrices.items()}
-        bounds = np.cumsum([0, *(rows * padded_width(dim) for rows, dim in self.shapes.values())]).tolist()
+        bounds = starts_of([rows * padded_width(dim) for rows, dim in self.shapes.values()]).tolist()
         self.offsets: dict[str, int] = dict(zip(matrices, bounds, strict=False))
         self.flat = aligned_zeros(bounds[-1])
         for name, matrix in matrices.items():

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fastvec._native.trees import CLASSES, Learner
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec._runtime.epochs import Tally
-from fastvec.nn.epochs import DevScore, Schedule, Training, require_learned, train_epochs
-from fastvec.nn.learning import dropout_factors, task_size
+from fastvec.nn.epochs import DevScore, Schedule, Training, train_epochs
+from fastvec.nn.learning import dropout_pools, starting_sums, task_size
 from fastvec.nn.trees import TreeNetwork, Trees
 
 UNKNOWN_WORD = 0
@@ -44,15 +44,14 @@ def train_trees(
     """Returns each epoch's mean loss. `word_dropout` works as it does for the parser's stages."""
     live, random, together = network.copy(), training.random, 2 if network.design.hidden else 1
     groups = np.arange(len(data.forest), dtype=np.uint32).reshape(-1, together)
-    batch, sums = min(schedule.batch, len(groups)), aligned_zeros(len(live.parameters.flat))
-    sums += schedule.epsilon
+    batch, sums = min(schedule.batch, len(groups)), starting_sums(live.parameters, schedule)
     layers = sum(rows * width for rows, width in network.design.layer_shapes().values())
     step = task_size(len(groups), batch, layers * len(data.words) // len(groups))
     tree_weights = np.add.reduceat(targets.weights, data.forest.starts[:-1])
     forgetting = (word_dropout / (word_dropout + np.bincount(data.words).clip(1)))[data.words]
 
     def new_learner() -> Learner:
-        pools = (dropout_factors(rate, random) for rate in (schedule.dropout, schedule.input_dropout))
+        pools = dropout_pools(schedule, random)
         for_tables = schedule.rate * schedule.table_rate, schedule.clip, schedule.table_l2
         return Learner(
             live.native, aligned_zeros, sums, (schedule.rate, schedule.clip, schedule.l2), for_tables, *pools
@@ -69,7 +68,7 @@ def train_trees(
         return Tally(len(task.order) // together, loss, round(tree_weights[task.order].sum()))
 
     workers = [partial(work, new_learner()) for _ in range(min(training.threads, math.ceil(len(groups) / step)))]
-    history = train_epochs(
+    return train_epochs(
         name,
         live.parameters,
         network.parameters,
@@ -77,9 +76,8 @@ def train_trees(
         tasks_of,
         size=len(groups),
         unit="pairs" if network.design.hidden else "trees",
+        classes=CLASSES,
         schedule=schedule,
         dev=dev,
         progress=training.progress,
     )
-    require_learned(name, history, CLASSES)
-    return history

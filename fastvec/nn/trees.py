@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastvec._native import trees
 from fastvec._native.trees import CLASSES, Forest
-from fastvec._runtime.arrays import aligned_zeros, piece_slices
+from fastvec._runtime.arrays import aligned_zeros, piece_slices, starts_of
 from fastvec._runtime.machine import instruction_set
 from fastvec._runtime.modelfile import ModelFile, Stored
 from fastvec._runtime.workers import on_threads
@@ -110,7 +110,7 @@ class TreeNetwork:
             return worker.predict(*data, groups[part].ravel(), _PREDICTED_TOGETHER)  # type: ignore[no-any-return]
 
         nothing = np.empty((0, CLASSES), np.float32), np.empty((0, self.design.dim), np.float32)
-        found = on_threads(run, piece_slices(np.append(0, np.cumsum(sizes)), _PIECE_NODES), threads)
+        found = on_threads(run, piece_slices(starts_of(sizes), _PIECE_NODES), threads)
         probabilities, roots = map(np.concatenate, zip(nothing, *found, strict=True))
         return probabilities, roots
 

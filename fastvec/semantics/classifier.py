@@ -54,11 +54,11 @@ class Classifier:
 
     @classmethod
     def restore(cls, file: ModelFile) -> Self:
-        part = file.part("scorer")
+        part, keys = file.part("scorer"), file.keys()
         scorer = NaiveBayes.restore(part) if part.has("grams") else TreeNetwork.restore(part)
-        classifier = cls(dict(zip(file.keys(), count(1))), scorer, Bracketer.restore(file.part("bracketer")))
+        classifier = cls(dict(zip(keys, count(1))), scorer, Bracketer.restore(file.part("bracketer")))
         # Raises now, while the file can be blamed, if its parts do not fit one another.
-        trial = Constituents(classifier.as_trees([file.keys()[-1:] * 2], 1))
+        trial = Constituents(classifier.as_trees([keys[-1:] * 2], 1))
         if len(classifier.probabilities(trial, 1)) != len(trial.sizes):
             raise ValueError("the scorer does not fit the task")
         return classifier

@@ -36,7 +36,7 @@ class _Map:
 
     @cached_property
     def mapped(self) -> Matrix:
-        return unit_rows((unit_rows(self.source.matrix) - self.means[0]) @ self.weights)
+        return unit_rows(self.carry(self.source.matrix))
 
     @cached_property
     def centred(self) -> Matrix:
@@ -46,6 +46,10 @@ class _Map:
     def handicaps(self) -> Matrix:
         """Half of each target's mean cosine with its nearest mapped source words."""
         return np.asarray(nearest(self.centred, self.mapped, CSLS_NEIGHBOURS)["score"].mean(axis=1) / 2)
+
+    def carry(self, rows: Matrix) -> Matrix:
+        """From the source's space to the target's centred one."""
+        return (unit_rows(rows) - self.means[0]) @ self.weights
 
     def translations(self, rows: list[int], count: int, csls: bool) -> list[Neighbours]:
         found = nearest(self.mapped[rows], self.centred, count, self.handicaps if csls else None)
@@ -101,7 +105,7 @@ class Alignment:
         given = fitted.source if vectors is None else vectors
         if given.dim != fitted.source.dim:
             raise InputError(f"the vectors have {given.dim} dimensions, and the source had {fitted.source.dim}")
-        return Vectors(given.keys, (unit_rows(given.matrix) - fitted.means[0]) @ fitted.weights + fitted.means[1])
+        return Vectors(given.keys, fitted.carry(given.matrix) + fitted.means[1])
 
     def translate(self, words: Iterable[str], topn: int = 5, *, csls: bool = False) -> list[Neighbours]:
         """Each word's nearest targets, by cosine, or by CSLS: twice that, less the target's nearness to other words."""

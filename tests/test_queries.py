@@ -77,6 +77,11 @@ def test_the_size_of_the_numbers_changes_no_cosine(scale):
     assert_same_answers(Vectors(KEYS, VECTORS.matrix * scale).most_similar("w1"), VECTORS.most_similar("w1"))
 
 
+def test_an_integer_is_an_unknown_word_and_never_a_vector():
+    with pytest.raises(UnknownWordError):
+        Vectors("ab", np.eye(2)).most_similar(5)
+
+
 def test_queries_with_no_answer_are_errors():
     for query in (lambda: VECTORS.most_similar("w1", "w1"), lambda: VECTORS.odd_one_out(["w1", "w2", "w2"])):
         with pytest.raises(InputError):

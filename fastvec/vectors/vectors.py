@@ -68,11 +68,11 @@ class Vectors:
 
     def similarity(self, first: Terms, second: Terms) -> float:
         """The cosine between two terms, or between the sums of two lists of unit terms."""
-        return float(np.clip(self._query(first) @ self._query(second), -1, 1))
+        return float(np.clip(self._query(_weighted(first)) @ self._query(_weighted(second)), -1, 1))
 
     def cosines(self, positive: Terms, negative: Terms = ()) -> Matrix:
         """The cosine of every row with the query of `most_similar`."""
-        return self._cosines(self._query(positive, negative)[None], None)[0]  # type: ignore[no-any-return]
+        return self._cosines(self._query(_weighted(positive, negative))[None], None)[0]  # type: ignore[no-any-return]
 
     def most_similar(
         self,
@@ -206,8 +206,8 @@ class Vectors:
         blocks = [scores for _, scores in cosine_blocks(queries, self._first_rows(limit))]
         return np.hstack([np.empty((len(queries), 0), np.float32), *blocks]).clip(-1, 1)
 
-    def _query(self, positive: Terms, negative: Terms = ()) -> Matrix:
-        units, weights = self._units(_weighted(positive, negative))
+    def _query(self, terms: Sequence[tuple[Term, float]]) -> Matrix:
+        units, weights = self._units(terms)
         return unit_rows((units * weights[:, None]).sum(axis=0))
 
     def _units(self, terms: Sequence[tuple[Term, float]]) -> tuple[Matrix, Matrix]:
@@ -231,7 +231,7 @@ class Vectors:
             raise InputError(f"row {row + 1}: the vector of {self.keys[row]!r} holds a number that is not finite")
 
 
-def _weighted(positive: Terms, negative: Terms) -> list[tuple[Term, float]]:
+def _weighted(positive: Terms, negative: Terms = ()) -> list[tuple[Term, float]]:
     weighted: list[tuple[Any, Any]] = []
     for terms, sign in ((positive, 1), (negative, -1)):
         is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "UO"

@@ -180,7 +180,7 @@ def test_signals_and_kills_lose_nothing(model, corpus, folder, tmp_path):
         assert (b"saved the checkpoint" in said) == (number != signal.SIGKILL)
     assert b"epoch 1/" not in run_process(*train, "--resume", check=True).stderr
     assert (tmp_path / "v.bin").read_bytes() == (tmp_path / "whole.bin").read_bytes()
-    assert os.listdir(folder / checkpoints.DRAFTS) == []
+    assert set(os.listdir(folder)) - {checkpoints.LOCK} == {checkpoints.STATE, checkpoints.DATA, checkpoints.FINISHED}
 
 
 def test_a_run_that_was_saved_is_saved_at_its_end_too(corpus, folder, stop_after, capsys):

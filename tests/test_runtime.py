@@ -4,9 +4,10 @@ import threading
 
 import pytest
 
-from fastvec._runtime.machine import usable_cores
-from fastvec._runtime.output import atomic_output
+from fastvec._runtime.machine import available_memory, usable_cores
 from fastvec._runtime.workers import map_in_order, run_tasks
+
+G = 1 << 30
 
 
 def test_every_task_runs_once():
@@ -40,28 +41,41 @@ def test_an_error_stops_endless_work_and_every_thread(failing):
 )
 def test_cores_follow_affinity_and_quota(tmp_path, monkeypatch, membership, files, cores):
     monkeypatch.setattr(os, "sched_getaffinity", lambda process: set(range(16)), raising=False)
-    for name, content in (
-        {f"sys/fs/cgroup/{name}": text for name, text in files.items()} | {"proc/self/cgroup": membership}
-    ).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(content + "\n")
-    assert usable_cores(tmp_path) == cores
+    assert usable_cores(container(tmp_path, membership, files)) == cores
 
 
-def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
-    path = tmp_path / "out"
-    path.write_text("old")
-    with pytest.raises(KeyboardInterrupt), atomic_output(path) as file:
-        file.write(b"new")
-        raise KeyboardInterrupt
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("out", "old")]
+def container(root, membership, files):
+    memory = f"MemAvailable: {20 * G // 1024} kB\nSwapFree: {32 * G // 1024} kB"
+    system = {"proc/self/cgroup": membership, "proc/meminfo": memory}
+    for name, content in ({f"sys/fs/cgroup/{name}": text for name, text in files.items()} | system).items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(f"{content}\n")
+    return root
 
 
-def test_replacing_keeps_a_link_and_the_permissions(tmp_path):
-    target, link = tmp_path / "target", tmp_path / "link"
-    target.touch(0o600)
-    link.symlink_to(target)
-    with atomic_output(link) as file:
-        file.write(b"new")
-    assert link.is_symlink()
-    assert (target.read_text(), target.stat().st_mode & 0o777) == ("new", 0o600)
+@pytest.mark.parametrize(
+    ("membership", "files", "left"),
+    [
+        ("0::/", {"memory.max": "max", "memory.swap.max": "max"}, 52),
+        ("0::/", {"memory.max": "max", "memory.swap.max": 0}, 20),
+        ("0::/", {"memory.max": 2 * G, "memory.swap.max": 0}, 2),
+        ("0::/", {"memory.max": 8 * G, "memory.current": 5 * G, "memory.swap.max": 0}, 3),
+        ("0::/", {"memory.max": 2 * G, "memory.swap.max": 4 * G, "memory.swap.current": G}, 5),
+        ("0::/pod/job", {"pod/job/memory.max": 2 * G, "pod/memory.swap.max": 0}, 2),
+        (
+            "0::/",
+            {"memory.max": 8 * G, "memory.current": 8 * G, "memory.swap.max": 0}
+            | {"memory.stat": f"anon {G}\nfile {7 * G}\nshmem {G}\ninactive_file {4 * G}\nactive_file {2 * G}"},
+            6,
+        ),
+        (
+            "4:memory:/",
+            {"memory/memory.limit_in_bytes": 4 * G, "memory/memory.usage_in_bytes": 3 * G}
+            | {"memory/memory.memsw.limit_in_bytes": 5 * G, "memory/memory.memsw.usage_in_bytes": 3 * G}
+            | {"memory/memory.stat": f"total_inactive_file {G}"},
+            3,
+        ),
+    ],
+)
+def test_memory_is_what_the_container_has_left(tmp_path, membership, files, left):
+    assert available_memory(container(tmp_path, membership, files)) == left * G

@@ -92,5 +92,5 @@ def test_urls_are_listed_and_read(tmp_path, file):
     assert b"".join(read_shares(["memory://texts/1.txt"], [1, 1])).split() == first.encode().split()
     with pytest.raises(FileNotFoundError):
         lines_of("memory://absent/*")
-    with pytest.raises(InputError, match="novel://user@host/x cannot be read"):
+    with pytest.raises(InputError, match="novel://host/x cannot be read"):
         lines_of("novel://user:secret@host/x")

@@ -1,14 +1,18 @@
-"""The folder from which a stopped run goes on. Each file in it is replaced whole, so a kill leaves the former one."""
+"""The folder from which a stopped run goes on. Each file in it is replaced whole, so a kill leaves the former one.
 
+The folder may be the user's own. So a file in it is replaced or removed only if the state file vouches for it, and
+since the files hold the corpus, only their owner may read them.
+"""
+
+import errno
 import json
 import mmap
 import os
 import shutil
-import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
@@ -20,11 +24,14 @@ from numpy.typing import NDArray
 
 from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.modelfile import read_model, write_model
-from fastvec._runtime.output import atomic_output
+from fastvec._runtime.output import DRAFT_SUFFIX, PRIVATE, atomic_output
+from fastvec._runtime.paths import CHECKPOINT_FILES
 from fastvec._runtime.progress import Progress
+from fastvec._runtime.redaction import redact_url
 
 KIND = "checkpoint"
-STATE, DATA, FINISHED, DRAFTS = "checkpoint.safetensors", "checkpoint.data", "checkpoint.finished", ".drafts"
+STATE, DATA, FINISHED = CHECKPOINT_FILES
+LOCK = ".fastvec.lock"
 _START_AGAIN = "to start again, delete the folder or choose another"
 
 
@@ -51,23 +58,23 @@ class Checkpoint:
     @contextmanager
     def held(self, resume: bool) -> Iterator["Checkpoint"]:
         """Takes the folder for one run. It is marked at once, so even a run that never saved can be resumed."""
-        if resume and not any((self.folder / name).exists() for name in (STATE, DRAFTS)):
+        if resume and not any((self.folder / name).exists() for name in (STATE, LOCK)):
             raise InputError(f"{self.folder} holds no checkpoint; to start a run, leave out --resume")
-        (self.folder / DRAFTS).mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
         with _locked(self.folder):
-            shutil.rmtree(self.folder / DRAFTS)
-            (self.folder / DRAFTS).mkdir()
-            exists = (self.folder / STATE).exists()
-            if resume and exists:
-                self._load()
-            elif exists and not (self.folder / FINISHED).exists() and self._read()[1]:
+            for draft in self.folder.glob(f".checkpoint.*{DRAFT_SUFFIX}"):  # of a run that was killed
+                shutil.rmtree(draft)
+            header, saved = self._read() if os.path.lexists(self.folder / STATE) else (None, None)
+            if resume and header:
+                self._adopt(header, saved)
+            elif saved and not (self.folder / FINISHED).exists():
                 raise InputError(f"{self.folder} holds an unfinished run; to go on, pass --resume; {_START_AGAIN}")
-            else:
-                self._write(None)
-                (self.folder / DATA).unlink(missing_ok=True)
-                (self.folder / FINISHED).unlink(missing_ok=True)
+            del saved
+            if not self.saved:
+                self._clear(header)
             yield self
-            (self.folder / FINISHED).touch()
+            if not os.path.lexists(self.folder / FINISHED):
+                (self.folder / FINISHED).touch(PRIVATE)
 
     def bind_corpus(self, hashes: list[tuple[str, str]]) -> None:
         """Takes the name and hash of each file, and refuses any content but that which the run began with."""
@@ -89,12 +96,13 @@ class Checkpoint:
         """`data` gives what the run trains on. That never changes, so only the first save writes it."""
         if self._header["data"] is None:
             checksum = 0
-            with atomic_output(self.folder / DRAFTS / DATA) as file:
+            with atomic_output(self.folder / DATA, private=True) as file:
                 for piece in data():
                     file.write(piece.view(np.uint8).data)
                     checksum = zlib.crc32(piece.view(np.uint8).data, checksum)
-            self._publish(DATA)
-            self._header["data"] = checksum
+                # Noted before the file appears, so that no kill leaves one that nothing vouches for.
+                self._header["data"] = checksum
+                self._write(None)
         (self.folder / FINISHED).unlink(missing_ok=True)
         self._write(state)
         self._last_save = time.monotonic()
@@ -110,12 +118,29 @@ class Checkpoint:
         keys, arrays, details = (state.keys, state.arrays, state.details) if state else ([], {}, None)
         header = self._header | {"state": details}
         checksum = _checksum(keys, arrays, header)
-        write_model(self.folder / DRAFTS / STATE, KIND, keys, arrays, **header, checksum=checksum)
-        self._publish(STATE)
+        write_model(self.folder / STATE, KIND, keys, arrays, True, **header, checksum=checksum)
 
-    def _publish(self, name: str) -> None:
-        """Drafts have a folder of their own, so that those of a killed run are easily found and removed."""
-        (self.folder / DRAFTS / name).replace(self.folder / name)
+    def _clear(self, earlier: dict[str, Any] | None) -> None:
+        """Removes what the `earlier` run made, and refuses to go on if any other file has the name of one of its."""
+        data, finished = self.folder / DATA, self.folder / FINISHED
+        if os.path.lexists(data) and not (earlier and data.is_file() and earlier["data"] == self._data_checksum()):
+            raise _foreign(data)
+        if os.path.lexists(finished) and not (earlier and finished.is_file() and not finished.stat().st_size):
+            raise _foreign(finished)
+        if earlier:  # so that a kill from here on leaves no run that looks unfinished
+            self._header["data"] = earlier["data"]
+            self._write(None)
+        data.unlink(missing_ok=True)
+        finished.unlink(missing_ok=True)
+        self._header["data"] = None
+        self._write(None)
+
+    def _data_checksum(self) -> int:
+        checksum = 0
+        with self.open_data() as file:
+            for block in iter(partial(file.read, 1 << 20), b""):
+                checksum = zlib.crc32(block, checksum)
+        return checksum
 
     def _read(self) -> tuple[dict[str, Any], State | None]:
         with read_model(self.folder / STATE) as file:
@@ -128,8 +153,7 @@ class Checkpoint:
         details = header.pop("state")
         return header, details and State(keys, arrays, details)
 
-    def _load(self) -> None:
-        header, self.saved = self._read()
+    def _adopt(self, header: dict[str, Any], saved: State | None) -> None:
         since = f"since the checkpoint in {self.folder}"
         for name, then in header["options"].items():
             if (now := self._header["options"].get(name)) != then:
@@ -137,16 +161,22 @@ class Checkpoint:
         for name, now in self._header["inputs"].items():
             if header["inputs"].get(name) != now:
                 raise OptionError(name, f"has changed {since}; {_START_AGAIN}")
-        self._header = header
-        if not self.saved:
+        self._header = dict(header)
+        self.saved = saved
+        if header["corpus"]:  # earlier releases left secrets in these names
+            self._header["corpus"] = [(redact_url(name), digest) for name, digest in header["corpus"]]
+        if not saved:
             self._progress.note(f"the run in {self.folder} had saved no training, so it starts from the beginning")
             return
-        checksum = 0
-        with self.open_data() as file:
-            for block in iter(partial(file.read, 1 << 20), b""):
-                checksum = zlib.crc32(block, checksum)
-        if checksum != header["data"]:
+        if self._data_checksum() != header["data"]:
             raise InputError(f"{self.folder / DATA} is truncated or damaged; {_START_AGAIN}")
+        for name in (STATE, DATA):  # earlier releases let everyone read them
+            with suppress(OSError):
+                (self.folder / name).chmod(PRIVATE)
+
+
+def _foreign(path: Path) -> InputError:
+    return InputError(f"{path} is not part of a fastvec checkpoint, and is left as it is; choose another folder")
 
 
 def _checksum(keys: list[Any], arrays: Mapping[str, NDArray[Any]], header: dict[str, Any]) -> int:
@@ -160,19 +190,16 @@ def _checksum(keys: list[Any], arrays: Mapping[str, NDArray[Any]], header: dict[
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """The system lets go of the lock however the process ends. Where there are no locks, runs go without."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
+    from filelock import FileLock, Timeout
 
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    with ExitStack() as stack:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            stack.enter_context(FileLock(folder / LOCK, timeout=0, mode=PRIVATE))
+        except Timeout:
             raise InputError(f"another run is using the checkpoint in {folder}") from None
-        except OSError:
+        except NotImplementedError:
             pass
+        except OSError as error:
+            if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+                raise
         yield
-    finally:
-        os.close(descriptor)

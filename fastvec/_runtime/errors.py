@@ -6,9 +6,14 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from fastvec._runtime.redaction import redact
+
 
 class FastvecError(Exception):
     """Base of fastvec's errors. The command prints these as one line."""
+
+    def __init__(self, *parts: object) -> None:
+        super().__init__(*(redact(part) if isinstance(part, str) else part for part in parts))
 
 
 class OptionError(FastvecError, ValueError):
@@ -17,7 +22,7 @@ class OptionError(FastvecError, ValueError):
     def __init__(self, option: str, problem: str) -> None:
         super().__init__(option, problem)
         self.option = option
-        self.problem = problem
+        self.problem = redact(problem)
 
     def __str__(self) -> str:
         return f"{self.option} {self.problem}"
@@ -39,7 +44,8 @@ class UnknownWordError(FastvecError, KeyError):
     """A word has no vector. As with any KeyError, args[0] is the key."""
 
     def __init__(self, key: object, suggest: Callable[[], list[str]] = list) -> None:
-        super().__init__(key)
+        super().__init__()
+        self.args = (key,)  # as it is, even if it is a URL
         self._suggest = suggest  # called late, since most of these errors are caught unread
 
     @property

@@ -12,6 +12,11 @@ from fastvec._runtime.options import whole
 
 MAX_THREADS = 1024
 
+_CACHE = {
+    True: ("active_file", "inactive_file", "slab_reclaimable"),
+    False: ("total_active_file", "total_inactive_file"),
+}
+
 
 def instruction_set() -> str:
     """The fastest one that runs here, unless FASTVEC_ISA names another."""
@@ -43,14 +48,30 @@ def usable_cores(root: Path = Path("/")) -> int:
 def available_memory(root: Path = Path("/")) -> int | None:
     """The bytes that this process can still take, by the system's, its container's and its own limit, if known."""
     system, own = (_kilobyte_fields(root / "proc" / name) for name in ("meminfo", "self/status"))
-    swap = system.get("SwapFree", 0)
-    rooms = [system["MemAvailable"] + swap] if "MemAvailable" in system else []
+    memory = [system["MemAvailable"]] if "MemAvailable" in system else []
+    swap = [system.get("SwapFree", 0)]
+    rooms = []
     for folder, unified in _control_groups(root, "memory"):
-        if (limit := _read(folder / ("memory.max" if unified else "memory.limit_in_bytes")).strip()).isdigit():
-            rooms.append(int(limit) + swap - own.get("RssAnon", 0))
+        # Usage counts the cached pages of files, which the system gives up when it must.
+        stat = dict(re.findall(r"(\w+) (\d+)", _read(folder / "memory.stat")))
+        cache = sum(int(stat.get(name, 0)) for name in _CACHE[unified])
+        if unified:
+            memory += _room(folder / "memory.max", folder / "memory.current", cache, own)
+            swap += _room(folder / "memory.swap.max", folder / "memory.swap.current", 0, {})
+        else:
+            memory += _room(folder / "memory.limit_in_bytes", folder / "memory.usage_in_bytes", cache, own)
+            rooms += _room(folder / "memory.memsw.limit_in_bytes", folder / "memory.memsw.usage_in_bytes", cache, own)
+    if memory:
+        rooms.append(min(memory) + min(swap))
     if limited := re.search(r"Max address space +(\d+)", _read(root / "proc/self/limits")):
         rooms.append(int(limited[1]) - own.get("VmSize", 0))
     return max(min(rooms), 0) if rooms else None
+
+
+def _room(limit: Path, usage: Path, cache: int, own: dict[str, int]) -> list[int]:
+    """What is left under a control group's limit, if it has one. Its usage is at least this process's own."""
+    most, used = _read(limit).strip(), _read(usage).strip()
+    return [max(int(most) - max(int(used or 0) - cache, own.get("RssAnon", 0)), 0)] if most.isdigit() else []
 
 
 def _cpu_quotas(root: Path) -> Iterator[float]:

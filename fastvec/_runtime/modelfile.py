@@ -4,10 +4,14 @@ import errno
 import json
 import mmap
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -17,8 +21,10 @@ from safetensors.numpy import save_file
 
 from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.keys import are_ids
-from fastvec._runtime.output import atomic_path
-from fastvec._runtime.reading import FilePath
+from fastvec._runtime.output import COMPRESSORS, atomic_path, check_output
+from fastvec._runtime.reading import STDIN, FilePath, display_name, known_size, open_bytes
+from fastvec._runtime.scratch import scratch_folder
+from fastvec._runtime.urls import is_url, local_path
 
 FORMAT_VERSION = 2
 SUFFIX = ".safetensors"
@@ -33,10 +39,17 @@ def is_model_file(start: bytes) -> bool:
 
 def is_model_path(path: FilePath) -> bool:
     """False for a pipe, which looking would use up."""
-    if not os.path.isfile(path):
+    if not (is_url(path) or os.path.isfile(local_path(path))):
         return False
-    with open(path, "rb") as file:
+    with open_bytes(path) as file:
         return is_model_file(file.read(9))
+
+
+def check_model_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+    """Fails now, before any long work, if a model could not be saved there."""
+    if Path(path).suffix.lower() in COMPRESSORS:
+        raise InputError(f"{path}: a model file cannot be compressed; end the name in {SUFFIX}")
+    check_output(path, inputs)
 
 
 def pack_strings(name: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
@@ -53,13 +66,20 @@ def nest(**parts: Stored) -> Stored:
 
 
 def write_model(
-    path: FilePath, kind: str, keys: Sequence[Any], arrays: Mapping[str, NDArray[Any]], **details: object
+    path: FilePath,
+    kind: str,
+    keys: Sequence[Any],
+    arrays: Mapping[str, NDArray[Any]],
+    private: bool = False,
+    /,
+    **details: object,
 ) -> None:
+    check_model_output(path)
     tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     tensors |= {"key_ids": np.array(keys, np.int64)} if are_ids(keys) else pack_strings("key", keys)
     # One metadata entry, because safetensors writes several in a different order each time.
     header = json.dumps({"version": FORMAT_VERSION, "kind": kind, **details})
-    with atomic_path(path) as draft:
+    with atomic_path(path, private=private) as draft:
         try:
             save_file(tensors, draft, {"fastvec": header})
         except SafetensorError as error:
@@ -86,9 +106,9 @@ class ModelFile:
         names: list[str] = self._tensors.keys()
         return [name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)]
 
-    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None, mapped: bool = False) -> NDArray[Any]:
         """A finite array of this type and shape, in which None allows any size."""
-        array: NDArray[Any] = self._tensors.get_tensor(self._prefix + name)
+        array: NDArray[Any] = self.mapped(name) if mapped else self._tensors.get_tensor(self._prefix + name)
         fits = array.ndim == len(shape) and all(
             want in (None, got) for want, got in zip(shape, array.shape, strict=True)
         )
@@ -100,7 +120,15 @@ class ModelFile:
 
     def mapped(self, name: str) -> NDArray[Any]:
         """In pages that all readers of the file share. A change stays in this process. The numbers are not checked."""
-        mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
+        if sys.platform == "win32":  # there a file could not be replaced while it is mapped
+            return np.asarray(self._tensors.get_tensor(self._prefix + name))
+        try:
+            mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
+        except OSError as error:
+            if error.errno != errno.ENOMEM:
+                raise
+            # The system must be able to hold a copy of every page that may be changed.
+            mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         start = 8 + int.from_bytes(mapping[:8], "little")
         entry = json.loads(mapping[8:start])[self._prefix + name]
         dtype = f"{entry['dtype'][0].lower()}{int(entry['dtype'][1:]) // 8}"  # F32 is f4
@@ -129,17 +157,31 @@ class ModelFile:
 @contextmanager
 def read_model(path: FilePath) -> Iterator[ModelFile]:
     """Opens a model file. A missing or misshapen part, met anywhere in the block, is reported as damage."""
-    with open(path, "rb") as file:
-        if not is_model_file(file.read(9)):
-            raise InputError(f"{path} is not a fastvec model file, which is an uncompressed {SUFFIX} file")
+    name = display_name(path)
+    with ExitStack() as stack:
+        file = stack.enter_context(open_bytes(path))
+        if not is_model_file(start := file.read(9)):
+            raise InputError(f"{name} is not a fastvec model file, which is an uncompressed {SUFFIX} file")
+        if path == STDIN or not known_size(file):  # only a local file can be mapped
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="fastvec-", dir=scratch_folder()))
+            path = Path(folder, "model")
+            with open(path, "wb") as copy:
+                copy.write(start)
+                shutil.copyfileobj(file, copy)
+            file = stack.enter_context(open(path, "rb"))
+        yield stack.enter_context(_parsed(name, local_path(path), file))
+
+
+@contextmanager
+def _parsed(name: str, path: str, file: IO[bytes]) -> Iterator[ModelFile]:
     try:
-        with open(path, "rb") as file, safe_open(path, "numpy") as tensors:  # type: ignore[no-untyped-call, unused-ignore]
+        with safe_open(path, "numpy") as tensors:  # type: ignore[no-untyped-call, unused-ignore]
             header = (tensors.metadata() or {}).get("fastvec")
             if header is None:
-                raise InputError(f"{path} is a safetensors file, but fastvec did not write it")
+                raise InputError(f"{name} is a safetensors file, but fastvec did not write it")
             details = dict(json.loads(header))
             if details["version"] > FORMAT_VERSION:
-                raise InputError(f"{path} has format version {details['version']}; upgrade fastvec to open it")
+                raise InputError(f"{name} has format version {details['version']}; upgrade fastvec to open it")
             yield ModelFile(str(details.pop("kind")), details.pop("version"), details, tensors, file)
     except InputError:
         raise
@@ -154,4 +196,4 @@ def read_model(path: FilePath) -> Iterator[ModelFile]:
         RecursionError,
     ) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is truncated or damaged: {reason}") from None
+        raise InputError(f"{name} is truncated or damaged: {reason}") from None

@@ -1,108 +1,199 @@
-"""Output that appears whole or not at all."""
+"""Output that appears whole or not at all, and that replaces only the file that was named.
+
+A file is written as a private draft, which then takes its place. A pipe, a device or an open descriptor such as
+/dev/stdout is only written to: what lies behind it is never truncated, replaced or removed.
+"""
 
 import bz2
 import errno
 import gzip
 import lzma
 import os
-import secrets
+import re
 import shutil
 import stat
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from fastvec._runtime.errors import InputError
-from fastvec._runtime.reading import FilePath
+from fastvec._runtime.paths import files_on_this_machine
+from fastvec._runtime.reading import STDIN, FilePath, display_name, zstd
+from fastvec._runtime.scratch import scratch_folder
+from fastvec._runtime.terminal import TerminalWriter
 
 COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     # No name or time in the header, so that equal content gives equal files.
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
     ".bz2": lambda file: bz2.BZ2File(file, "wb"),
     ".xz": lambda file: lzma.LZMAFile(file, "wb"),  # noqa: SIM115
+    ".zst": lambda file: zstd.ZstdFile(file, "wb", options={zstd.CompressionParameter.checksum_flag: 1}),
 }
+DRAFT_SUFFIX = ".fastvec-draft"
+PRIVATE = 0o600
+
+_OTHER_PACKINGS = (".7z", ".br", ".bzip2", ".gzip", ".lz", ".lz4", ".lzma", ".rar", ".tar", ".tgz", ".zip", ".zstd")
+_DESCRIPTOR = re.compile(r"(?:/dev|/proc/(\d+)(?:/task/\d+)?)/fd/(\d+)")
+_MOST_LINKS = 40
+_ACCESS_LIST = "system.posix_acl_access"
 
 
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
-    """Fails now, before any long work, if writing to `path` would fail or destroy one of the inputs."""
-    if path == "-":
-        raise InputError("an output must be named; for standard output, name /dev/stdout")
-    local = (os.fspath(other).removeprefix("file://") for other in inputs)
-    if os.path.isfile(path) and any(os.path.exists(other) and os.path.samefile(path, other) for other in local):
-        raise InputError(f"{path} is also an input; choose another output")
-    if not _is_stream(path):
-        with _blaming(path):
-            _create_draft(path).unlink()
+    """Fails now, before any long work, if writing to `path` would fail or damage one of the inputs.
+
+    An input may be anything that fastvec reads: a file, folder, pattern or URL, or "-".
+    """
+    _check_name(path)
+    if os.path.isfile(path):
+        output = os.stat(path)
+        for file in files_on_this_machine(inputs):
+            with suppress(OSError):
+                if os.path.samestat(output, os.stat(0 if file == STDIN else file)):
+                    raise InputError(f"{path} is also an input; choose another output")
+    with _blaming(path):
+        if (descriptor := _own_descriptor(path)) is not None:
+            os.write(descriptor, b"")
+        elif not is_stream(path):
+            with _draft_beside(path):
+                pass
 
 
 def check_outputs(paths: Sequence[FilePath], inputs: Sequence[FilePath]) -> None:
     for number, path in enumerate(paths):
-        if not _is_stream(path) and os.path.realpath(path) in map(os.path.realpath, paths[:number]):
-            raise InputError(f"{path} is named for two outputs; choose another")
+        for earlier in paths[:number]:
+            if os.path.realpath(path) == os.path.realpath(earlier) and not (is_stream(path) and is_stream(earlier)):
+                raise InputError(f"{path} is named for two outputs; choose another")
         check_output(path, inputs)
 
 
+def is_stream(path: FilePath) -> bool:
+    """Whether it is a pipe, a device or an open descriptor, and so cannot be replaced."""
+    return bool(_descriptor_link(path)) or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
+
+
 @contextmanager
-def atomic_path(path: FilePath) -> Iterator[Path]:
-    """Yields a new file beside `path`, which takes its place if the block succeeds."""
-    with _blaming(path):
-        draft = _create_draft(path)
-        try:
-            mode = draft.stat().st_mode
+def atomic_path(path: FilePath, *, private: bool = False) -> Iterator[Path]:
+    """Yields a draft, which takes the place of `path` if the block succeeds.
+
+    It then has the permissions of the file that it replaces, or of any new file. A `private` one is for its owner.
+    """
+    _check_name(path)
+    if is_stream(path):
+        with _blaming(path), _draft_in(scratch_folder(), "stream") as draft:
             yield draft
-            with open(draft, "rb+") as file:
-                os.fsync(file.fileno())
-            draft.chmod(mode)  # a library may have replaced the draft with a private file
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
-            draft.replace(os.path.realpath(path))
-        finally:
-            draft.unlink(missing_ok=True)
+            with open(draft, "rb") as file, _open_stream(path) as stream:
+                shutil.copyfileobj(file, stream)
+        return
+    with _blaming(path), _draft_beside(path) as draft:
+        mode = draft.stat().st_mode
+        draft.chmod(PRIVATE)
+        yield draft
+        with open(draft, "rb+") as file:
+            os.fsync(file.fileno())
+        target = os.path.realpath(path)
+        if os.path.exists(target) and not private:
+            _copy_access(target, draft)
+        else:
+            draft.chmod(PRIVATE if private else mode)
+        draft.replace(target)
 
 
 @contextmanager
-def atomic_output(path: FilePath) -> Iterator[IO[bytes]]:
-    """Opens `path` for writing, compressed if its suffix says so. A pipe or device is written directly."""
+def atomic_output(path: FilePath, *, private: bool = False) -> Iterator[IO[bytes]]:
+    """Opens `path` for writing, compressed if its suffix says so."""
     compressor = COMPRESSORS.get(Path(path).suffix.lower(), nullcontext)
-    with (
-        _blaming(path),
-        nullcontext(Path(path)) if _is_stream(path) else atomic_path(path) as target,
-        open(target, "wb") as file,
-        compressor(file) as stream,
-    ):
-        yield stream
+    with _blaming(path), ExitStack() as stack:
+        if is_stream(path):
+            file = stack.enter_context(_open_stream(path))
+        else:
+            file = stack.enter_context(open(stack.enter_context(atomic_path(path, private=private)), "wb"))
+        yield stack.enter_context(compressor(file))
 
 
 @contextmanager
 def standard_output() -> Iterator[IO[bytes]]:
-    """Standard output for bytes. If it is redirected to a file, a failure takes back what was written."""
-    sys.stdout.flush()
-    descriptor = sys.stdout.fileno()
-    before = os.fstat(descriptor)
-    try:
-        with _blaming("standard output"), open(descriptor, "wb", closefd=False) as stream:
-            yield stream
-    except BaseException:
-        if stat.S_ISREG(before.st_mode):
-            os.ftruncate(descriptor, before.st_size)
-        raise
+    """Standard output for bytes."""
+    with _blaming("standard output"), _open_stream(sys.stdout.fileno()) as stream:
+        yield stream
 
 
-def _is_stream(path: FilePath) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+def _check_name(path: FilePath) -> None:
+    if path == "-":
+        raise InputError("an output must be named; for standard output, name /dev/stdout")
+    if "://" in os.fspath(path):
+        raise InputError(f"{display_name(path)} is a URL; an output must be a local path")
+    name = Path(Path(path).name.lower())
+    suffix = Path(name.stem).suffix if name.suffix in COMPRESSORS else name.suffix
+    if suffix in _OTHER_PACKINGS:
+        raise InputError(f"{path}: fastvec does not write {suffix} files; compress with {', '.join(COMPRESSORS)}")
 
 
-def _create_draft(path: FilePath) -> Path:
+def _descriptor_link(path: FilePath) -> re.Match[str] | None:
+    """Follows links one at a time, since the last of them leads on to whatever file the descriptor has open."""
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        folder = os.path.realpath(folder)
+        path = os.path.join(folder, name)
+        if (found := _DESCRIPTOR.fullmatch(path)) or not os.path.islink(path):
+            return found
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def _own_descriptor(path: FilePath) -> int | None:
+    link = _descriptor_link(path)
+    return int(link[2]) if link and link[1] in (None, os.path.basename(os.path.realpath("/proc/self"))) else None
+
+
+@contextmanager
+def _open_stream(target: FilePath | int) -> Iterator[IO[bytes]]:
+    """Opening /dev/stdout by its name would not share the position of the shell's other writers."""
+    descriptor = target if isinstance(target, int) else _own_descriptor(target)
+    if sys.stdout is not None:
+        sys.stdout.flush()
+    with open(target, "ab") if descriptor is None else open(descriptor, "wb", closefd=False) as stream:
+        yield cast(IO[bytes], TerminalWriter(stream)) if stream.isatty() else stream
+
+
+@contextmanager
+def _draft_beside(path: FilePath) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     if target.is_dir() or os.fspath(path).endswith(os.sep):
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-    if _is_stream(path) or (target.exists() and not os.access(target, os.W_OK)):
+    if target.exists() and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
-    draft.touch(exist_ok=False)
-    return draft
+    with _draft_in(target.parent, target.name[:40]) as draft:
+        yield draft
+
+
+@contextmanager
+def _draft_in(parent: FilePath, name: str) -> Iterator[Path]:
+    """A folder that only its owner can enter also hides any file that a library makes beside the draft."""
+    with tempfile.TemporaryDirectory(DRAFT_SUFFIX, f".{name}.", parent) as folder:
+        draft = Path(folder, "draft")
+        draft.touch()
+        yield draft
+
+
+def _copy_access(source: str, draft: Path) -> None:
+    """The same mode would admit other people under another group, or without the same access list."""
+    facts = os.stat(source)
+    mode = stat.S_IMODE(facts.st_mode)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.removexattr(draft, _ACCESS_LIST)
+        with suppress(OSError):
+            os.setxattr(draft, _ACCESS_LIST, os.getxattr(source, _ACCESS_LIST))
+    if sys.platform != "win32":
+        for owner, group in ((-1, facts.st_gid), (facts.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(draft, owner, group)
+        if draft.stat().st_gid != facts.st_gid:
+            mode &= ~stat.S_IRWXG
+    draft.chmod(mode)
 
 
 @contextmanager
@@ -111,7 +202,7 @@ def _blaming(path: FilePath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.filename is None or str(error.filename).endswith(".part"):
+        if error.filename is None or isinstance(error.filename, int) or DRAFT_SUFFIX in str(error.filename):
             problem = str(error.strerror or error)
             problem = problem if problem.startswith("Cannot write") else f"Cannot write ({problem})"
             raise OSError(error.errno, problem, os.fspath(path)) from None

@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TextIO
 
+from fastvec._runtime.redaction import redact
+from fastvec._runtime.terminal import printable
+
 
 @dataclass
 class Progress:
@@ -13,13 +16,13 @@ class Progress:
     log: TextIO | None = None  # where the lines go, if not to stderr
 
     def note(self, message: str) -> None:
-        if self.shown:
-            print(message, file=self.log or sys.stderr, flush=True)
+        if self.shown and (log := self.log or sys.stderr):
+            print(printable(redact(message)), file=log, flush=True)
 
     @contextmanager
     def bar(self, label: str, unit: str, total: int | None = None, done: int = 0) -> Iterator[Callable[[int], object]]:
         """Yields a function that advances the bar. The bar is erased at the end, to make way for a note."""
-        if not (self.shown and sys.stderr.isatty()):
+        if not (self.shown and sys.stderr and sys.stderr.isatty()):
             yield lambda amount: None
             return
         from tqdm import tqdm

@@ -7,21 +7,24 @@ import io
 import lzma
 import os
 import re
+import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import partial
 from typing import IO, Any, TypeVar
 
 from fastvec._runtime.errors import InputError, OptionError, line_error
+from fastvec._runtime.redaction import redact_url
 from fastvec._runtime.streams import AllStreams
-from fastvec._runtime.urls import is_url, open_url, without_password
+from fastvec._runtime.urls import is_url, local_path, open_url
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 FilePath = str | os.PathLike[str]
 Item = TypeVar("Item")
@@ -30,6 +33,9 @@ STDIN = "-"
 BLOCK_BYTES = 1 << 21
 PROMPT_BLOCK_BYTES = 1 << 19
 MAX_LINE_CHARACTERS = 1 << 24
+# The most lines and characters of a file that is read whole.
+MAX_WORD_SET = (1 << 22, 1 << 26)
+MAX_VOCABULARY = (1 << 25, 1 << 29)
 ENCODING_REMEDY = "name its encoding with --encoding, or pass --errors replace"
 
 _SNIFFED_CHARACTERS = 1 << 20
@@ -41,6 +47,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda file: io.BufferedReader(AllStreams(file, _zstd_decompressor)),
 }
 _ERROR_HANDLERS = ("strict", "replace", "ignore", "surrogateescape", "backslashreplace")
+_standard_output: ContextVar[os.stat_result | None] = ContextVar("standard_output", default=None)
 
 
 def _zstd_decompressor() -> Any:
@@ -49,12 +56,47 @@ def _zstd_decompressor() -> Any:
 
 
 def display_name(path: FilePath, part: range | None = None) -> str:
-    name = "standard input" if path == STDIN else without_password(os.fspath(path))
+    name = "standard input" if path == STDIN else redact_url(os.fspath(path))
     return f"{name} from byte {part.start:,}" if part and part.start else name
 
 
-def open_bytes(path: FilePath) -> AbstractContextManager[IO[bytes]]:
-    return open_url(str(path)) if is_url(path) else open(path, "rb")
+@contextmanager
+def never_reading_standard_output() -> Iterator[None]:
+    """Within the block, a file that standard output is redirected to is refused as an input."""
+    former = _standard_output.set(os.fstat(1))
+    try:
+        yield
+    finally:
+        _standard_output.reset(former)
+
+
+@contextmanager
+def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
+    """Opens a file or URL, or standard input for "-". A file that is cut or rewritten meanwhile is an error."""
+    if is_url(path):
+        with open_url(str(path)) as stream:
+            yield stream
+        return
+    if path == STDIN and sys.stdin is None:
+        raise InputError("standard input is closed")
+    with nullcontext(sys.stdin.buffer) if path == STDIN else open(local_path(path), "rb") as file:
+        before = _regular_file(file)
+        if before and (output := _standard_output.get()) and os.path.samestat(before, output):
+            raise InputError(f"standard output goes to {display_name(path)}, which is also an input; choose another")
+        yield file
+        # A file may grow, as a log does. That leaves what was read as it was.
+        after = _regular_file(file)
+        if before and after and (after.st_size, before.st_mtime_ns) < (before.st_size, after.st_mtime_ns):
+            raise _changed(path)
+
+
+def _regular_file(file: IO[bytes]) -> os.stat_result | None:
+    facts = os.fstat(file.fileno()) if isinstance(getattr(file, "raw", None), io.FileIO) else None
+    return facts if facts and stat.S_ISREG(facts.st_mode) else None
+
+
+def _changed(path: FilePath) -> InputError:
+    return InputError(f"{display_name(path)} shrank or changed while it was read; try again once it is complete")
 
 
 def compression_of(start: bytes) -> Callable[[IO[bytes]], Any] | None:
@@ -65,9 +107,7 @@ def compression_of(start: bytes) -> Callable[[IO[bytes]], Any] | None:
 def open_input(path: FilePath) -> Iterator[IO[bytes]]:
     """Opens a file or URL, or standard input for "-". The content, not the name, says whether it is compressed."""
     with ExitStack() as stack:
-        if path == STDIN and sys.stdin is None:
-            raise InputError("standard input is closed")
-        stream: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(open_bytes(path))
+        stream: Any = stack.enter_context(open_bytes(path))
         start = stream.peek(10) if isinstance(stream, io.BufferedReader) else b""
         if start[:4] == b"PK\x03\x04":
             raise InputError(f"{display_name(path)} is a zip file; unpack it, or compress with gzip, bzip2, xz or zstd")
@@ -84,8 +124,8 @@ def open_input(path: FilePath) -> Iterator[IO[bytes]]:
 
 def known_size(stream: IO[bytes]) -> int:
     """The bytes in an uncompressed file, and 0 for any other stream."""
-    plain = isinstance(getattr(stream, "raw", None), io.FileIO)
-    return os.fstat(stream.fileno()).st_size if plain else 0
+    facts = _regular_file(stream)
+    return facts.st_size if facts else 0
 
 
 def check_decoding(encoding: str, errors: str) -> None:
@@ -124,6 +164,8 @@ def read_text(
         while True:
             size = BLOCK_BYTES if part is None else min(BLOCK_BYTES, part.stop - stream.tell())
             block = stream.read(size) if not promptly else _read_arrived(path, stream)
+            if part is not None and size > 0 and not block:
+                raise _changed(path)
             try:
                 text = decoder.decode(block, final=not block)
             except UnicodeDecodeError as error:
@@ -191,7 +233,25 @@ def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str
     yield number, [unfinished] if unfinished else []
 
 
-def read_lines(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, str]]:
-    """The numbered lines of a UTF-8 file that fits in memory, without the blank ones."""
-    lines = re.split(r"\r\n|\r|\n", "".join(read_text(path, errors=errors)))
-    return ((number, line) for number, line in enumerate(lines, 1) if line.strip(" \t"))
+def read_lines(
+    path: FilePath, errors: str = "strict", limits: tuple[int, int] = MAX_WORD_SET
+) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a UTF-8 file that its reader keeps whole, without the blank ones.
+
+    The file is measured against the `limits` before it is cut into lines, which take many times its memory.
+    """
+    name = display_name(path)
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    blocks = []
+    lines = characters = 0
+    for text in map(newlines.decode, read_text(path, errors=errors)):
+        lines += text.count("\n")
+        characters += len(text)
+        for size, limit, unit in zip((lines, characters), limits, ("lines", "characters"), strict=True):
+            if size > limit:
+                raise InputError(f"{name} is past the limit of {limit:,} {unit} for a file of its kind")
+        # Packed, so that a small file that expands without end is refused in little memory.
+        blocks.append(zstd.compress(text.encode("utf-8", "surrogateescape"), 1))
+    texts = (zstd.decompress(block).decode("utf-8", "surrogateescape") for block in blocks)
+    for first, found in line_blocks(name, texts):
+        yield from ((number, line) for number, line in enumerate(found, first) if line.strip(" \t"))

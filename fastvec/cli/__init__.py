@@ -5,11 +5,14 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
 from fastvec._runtime.errors import FastvecError, OptionError
+from fastvec._runtime.redaction import redact
+from fastvec._runtime.terminal import printable
 from fastvec.cli import (
     align,
     constituency,
@@ -48,8 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("fastvec: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        # The reader has left, as `head` does. Python would complain when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_output()  # the reader has left, as `head` does
         return 141
     except OptionError as error:
         _report("error", f"{flag_of(error.option)} {error.problem}")
@@ -58,6 +60,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         _report("error", error)
     except OSError as error:
         _report("error", f"{error.filename}: {error.strerror}" if error.filename is not None else error)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _abandon_output()
     except MemoryError as error:
         _report("error", f"out of memory ({error or 'an allocation failed'}); use fewer words or a lower dimension")
     else:
@@ -69,10 +75,15 @@ def _run(arguments: list[str]) -> None:
     if arguments and arguments[0][:1] == "-" and arguments[0][1:2].isalpha() and arguments[0] != "-h":
         arguments = ["word2vec", *arguments]
     if arguments and arguments[0] in TOOLS:
-        import_module(f"fastvec.cli.classic.{arguments[0].replace('-', '_')}").TOOL.main(arguments[1:])
-        return
-    parsed = new_parser().parse_args(arguments or ["--help"])
-    parsed.run(parsed)
+        tool = import_module(f"fastvec.cli.classic.{arguments[0].replace('-', '_')}").TOOL
+        run = partial(tool.main, arguments[1:])
+    else:
+        parsed = new_parser().parse_args(arguments or ["--help"])
+        run = partial(parsed.run, parsed)
+    from fastvec._runtime.reading import never_reading_standard_output
+
+    with never_reading_standard_output():
+        run()
 
 
 def new_parser() -> Parser:
@@ -92,9 +103,26 @@ def _prepare_process() -> None:
         raise SystemExit(128 + number)  # unwinds, so that no draft of an output is left
 
     signal.signal(signal.SIGTERM, terminate)
-    # Keys are UTF-8, and keep any bytes that are not.
-    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    _fill_closed_descriptors()
+    # Keys are UTF-8, and keep any bytes that are not, except on a terminal, which may take those for commands.
+    errors = "backslashreplace" if sys.stdout.isatty() else "surrogateescape"
+    sys.stdout.reconfigure(encoding="utf-8", errors=errors)  # type: ignore[union-attr]
+
+
+def _abandon_output() -> None:
+    """Python would complain again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fill_closed_descriptors() -> None:
+    """A file that took the number of a closed one would get its writes. Using standard output stays an error."""
+    if sys.stdin is None:
+        os.open(os.devnull, os.O_WRONLY)
+    if sys.stdout is None:
+        sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
 
 
 def _report(level: str, message: object) -> None:
-    print(f"fastvec: {level}: {message}", file=sys.stderr)
+    print(f"fastvec: {level}: {printable(redact(str(message)))}", file=sys.stderr)

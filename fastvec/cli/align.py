@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 import fastvec
+from fastvec._runtime.terminal import print_table
 from fastvec.cli.arguments import FORMAT_HELP, Commands, add_command, add_json, add_limit, print_json
 
 
@@ -56,8 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         listed = {word: [{"word": key, "score": score} for key, score in best] for word, best in found.items()}
         print_json(scores | ({"translations": listed} if listed else {}))
         return
-    for word, best in found.items():
-        print("\n".join(f"{word}\t{key}\t{score:.4f}" for key, score in best))
+    print_table((word, key, f"{score:.4f}") for word, best in found.items() for key, score in best)
     if scores:
         coverage = f"coverage {scores['coverage']:.1f}% ({scores['covered']:,} of {scores['total']:,})"
         print(f"P@1 {scores['p1']:.2f}%, P@5 {scores['p5']:.2f}%, {coverage}, among {len(target):,} target words")

@@ -5,6 +5,8 @@ import json
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import fastvec
+from fastvec._runtime.redaction import redact
+from fastvec._runtime.terminal import printable
 
 if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction["Parser"]
@@ -33,7 +35,7 @@ class Parser(argparse.ArgumentParser):
             self._intermixing = False
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"fastvec: error: {message} (see `{self.prog} --help`)\n")
+        self.exit(2, f"fastvec: error: {printable(redact(message))} (see `{self.prog} --help`)\n")
 
 
 class ShowVersion(argparse.Action):

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 import fastvec
+from fastvec._runtime.terminal import printable
 from fastvec.cli.arguments import Commands, add_command, add_json, add_vectors, print_json
 
 
@@ -21,7 +22,7 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fastvec.corpus.files import list_files
+    from fastvec._runtime.paths import list_files
 
     files = list_files(arguments.files)
     vectors = fastvec.Vectors.load(arguments.vectors)
@@ -42,9 +43,10 @@ def _print_result(result: dict[str, Any], with_sections: bool) -> None:
     else:
         scores = ", ".join(f"{name} {_shown(result[name], '{:.4f}')}" for name in ("spearman", "pearson"))
     coverage = f"coverage {result['coverage']:.1f}% ({result['covered']:,} of {result['total']:,})"
-    print(f"{result['file']}: {scores}, {coverage}, vocabulary limit {result['limit']:,}")
+    print(f"{printable(result['file'])}: {scores}, {coverage}, vocabulary limit {result['limit']:,}")
     for name, section in result.get("sections", {}).items() if with_sections else ():
-        print(f"  {name}: {_shown(section['accuracy'], '{:.2f}%')} ({section['covered']:,} of {section['total']:,})")
+        accuracy = _shown(section["accuracy"], "{:.2f}%")
+        print(f"  {printable(name)}: {accuracy} ({section['covered']:,} of {section['total']:,})")
 
 
 def _shown(score: float | None, layout: str) -> str:

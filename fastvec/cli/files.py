@@ -5,6 +5,7 @@ from typing import Any
 
 import fastvec
 from fastvec._runtime.errors import OptionError
+from fastvec._runtime.terminal import printable
 from fastvec.cli.arguments import FORMAT_HELP, Commands, add_command, add_json, add_limit, add_vectors, print_json
 
 
@@ -56,4 +57,4 @@ def _info(arguments: argparse.Namespace) -> None:
         if isinstance(value, dict):
             value = [f"{option}={setting}" for option, setting in value.items()]
         parts = value if isinstance(value, list) else [value]
-        print(f"{name}:", *(f"{part:.4f}" if isinstance(part, float) else part for part in parts))
+        print(f"{name}:", *(f"{part:.4f}" if isinstance(part, float) else printable(str(part)) for part in parts))

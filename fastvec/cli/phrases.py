@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 
 import fastvec
+from fastvec._runtime.terminal import print_table
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_command
 
@@ -27,12 +28,12 @@ def register(commands: Commands) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.output import check_output
-    from fastvec.corpus.files import list_files
+    from fastvec._runtime.modelfile import check_model_output
+    from fastvec._runtime.paths import list_files
 
     names = ("min_count", "threshold", "memory", "threads", "encoding", "errors")
     phrases, files = fastvec.Phrases(**{name: getattr(arguments, name) for name in names}), list_files(arguments.corpus)
-    check_output(arguments.output, files)
+    check_model_output(arguments.output, files)
     phrases.fit(files, progress=not arguments.quiet).save(arguments.output)
 
 
@@ -41,5 +42,5 @@ def _apply(arguments: argparse.Namespace) -> Iterator[bytes]:
 
 
 def _list(arguments: argparse.Namespace) -> None:
-    for (first, second), score in fastvec.Phrases._load(arguments.model).scores.items():
-        print(f"{first}_{second}\t{score:.1f}")
+    scores = fastvec.Phrases._load(arguments.model).scores
+    print_table((f"{first}_{second}", f"{score:.1f}") for (first, second), score in scores.items())

@@ -4,6 +4,7 @@ import argparse
 
 import fastvec
 from fastvec._runtime.errors import OptionError
+from fastvec._runtime.terminal import print_table
 from fastvec.cli.arguments import Commands, add_command, add_json, add_limit, add_vectors, load_vectors, print_json
 
 
@@ -60,4 +61,4 @@ def _cluster(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_json(classes)
     else:
-        print("\n".join(f"{word}\t{number}" for word, number in classes.items()))
+        print_table(classes.items())

@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from fastvec._runtime.terminal import print_table, printable
 from fastvec.cli.arguments import Commands, add_command, add_json, add_limit, add_vectors, load_vectors, print_json
 
 
@@ -61,7 +62,7 @@ def _neighbours(arguments: argparse.Namespace) -> None:
         print_json({word: _as_objects(best) for word, best in zip(words, found, strict=True)})
         return
     for word, best in zip(words, found, strict=True):
-        print("".join(f"{word}\t{other}\t{cosine:.4f}\n" for other, cosine in best), end="")
+        print_table((word, other, f"{cosine:.4f}") for other, cosine in best)
 
 
 def _similarity(arguments: argparse.Namespace) -> None:
@@ -71,7 +72,7 @@ def _similarity(arguments: argparse.Namespace) -> None:
 
 def _odd_one_out(arguments: argparse.Namespace) -> None:
     word = load_vectors(arguments).odd_one_out(arguments.words)
-    print(json.dumps({"word": word}) if arguments.json else word)
+    print(json.dumps({"word": word}) if arguments.json else printable(word))
 
 
 def _answer(arguments: argparse.Namespace, positive: list[str], negative: list[str]) -> None:
@@ -82,8 +83,7 @@ def _answer(arguments: argparse.Namespace, positive: list[str], negative: list[s
     if arguments.json:
         print_json(_as_objects(found, "score" if multiplicative else "cosine"))
         return
-    for word, score in found:
-        print(f"{word}\t{score:.4f}")
+    print_table((word, f"{score:.4f}") for word, score in found)
 
 
 def _as_objects(found: list[tuple[str, float]], name: str = "cosine") -> list[dict[str, object]]:

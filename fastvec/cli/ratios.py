@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from fastvec._runtime.errors import InputError
+from fastvec._runtime.terminal import print_table
 from fastvec.cli.arguments import Commands, add_command, add_json, add_raw_text, print_json
 
 
@@ -35,10 +36,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_json(results)
         return
-    print(f"x\tP(x|{arguments.first})\tP(x|{arguments.second})\tratio")
+    rows = [("x", f"P(x|{arguments.first})", f"P(x|{arguments.second})", "ratio")]
     for result in results:
         ratio = f"{result['ratio']:.3g}" if result["ratio"] is not None else "inf" if result["first"] else "n/a"
-        print(f"{result['word']}\t{result['first']:.2e}\t{result['second']:.2e}\t{ratio}")
+        rows.append((result["word"], f"{result['first']:.2e}", f"{result['second']:.2e}", ratio))
+    print_table(rows)
 
 
 def _measure(arguments: argparse.Namespace) -> list[dict[str, Any]]:

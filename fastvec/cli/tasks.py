@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import fastvec
 from fastvec._runtime.errors import InputError
+from fastvec._runtime.terminal import print_table
 from fastvec.cli.arguments import Commands, Parser, add_command, add_json, print_json
 
 if TYPE_CHECKING:
@@ -115,8 +116,7 @@ def evaluate(name: str, report: Callable[[dict[str, Any]], None], arguments: arg
 
 
 def print_scores(scores: dict[str, Any]) -> None:
-    for name, score in scores.items():
-        print(name, f"{score:.2f}" if isinstance(score, float) else score, sep="\t")
+    print_table((name, f"{score:.2f}" if isinstance(score, float) else score) for name, score in scores.items())
 
 
 def for_one_picture(name: str, sentences: Iterable[Item]) -> list[Item]:
@@ -135,15 +135,15 @@ def with_common(parser: Parser) -> Parser:
 
 
 def _train(name: str, arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.output import check_output
+    from fastvec._runtime.modelfile import check_model_output
+    from fastvec._runtime.paths import list_files
     from fastvec._runtime.progress import Progress
-    from fastvec.corpus.files import list_files
 
     kind, given = getattr(fastvec, name), dict(vars(arguments))
     model = kind(**{option.name: given.pop(option.name) for option in fields(kind)})
     inputs = {flag: path for flag, path in given.items() if flag not in ("run", "train", "output", "quiet")}
     files = list_files(arguments.train)
-    check_output(arguments.output, [*files, *filter(None, inputs.values())])
+    check_model_output(arguments.output, [*files, *filter(None, inputs.values())])
     model.fit(files, **inputs, progress=not arguments.quiet).save(arguments.output)
     Progress(not arguments.quiet).note(f"saved the model in {arguments.output}")
 

@@ -110,14 +110,14 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from fastvec._runtime.output import check_output
+    from fastvec._runtime.paths import list_files
     from fastvec._runtime.progress import Progress
-    from fastvec.corpus.files import list_files, visible_files
     from fastvec.vectors.writers import check_vector_output
 
     given = {name: value for name, value in vars(arguments).items() if name not in _NOT_OPTIONS}
-    files = arguments.corpus if "cluster" in given else list_files(arguments.corpus)
     # A cluster's workers may see files that this machine does not.
-    inputs = [*visible_files(files), *filter(None, map(given.get, _STARTS))]
+    files = arguments.corpus if "cluster" in given else list_files(arguments.corpus)
+    inputs = [*files, *filter(None, map(given.get, _STARTS))]
     format = check_vector_output(arguments.output, arguments.format, inputs)
     if format != "safetensors" and "continue" in given:  # a model may take its own place, but vectors may not
         check_output(arguments.output, [given["continue"]])

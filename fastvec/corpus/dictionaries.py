@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import FilePath, display_name, read_lines
+from fastvec._runtime.reading import MAX_VOCABULARY, FilePath, display_name, read_lines
 
 Dictionary = FilePath | Iterable[Sequence[str]]
 
@@ -32,7 +32,8 @@ def read_dictionary(given: Dictionary) -> list[tuple[str, str]]:
 
 def read_words(path: FilePath) -> list[str]:
     """Words parted by spaces, tabs or line ends."""
-    return [word for _, line in read_lines(path, "surrogateescape") for word in re.findall("[^ \t]+", line)]
+    lines = read_lines(path, "surrogateescape", MAX_VOCABULARY)
+    return [word for _, line in lines for word in re.findall("[^ \t]+", line)]
 
 
 def _read_pairs(path: FilePath) -> list[tuple[str, str]]:

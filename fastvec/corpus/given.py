@@ -11,7 +11,7 @@ import numpy as np
 from fastvec._runtime.errors import InputError, OptionError, excerpt
 from fastvec._runtime.keys import Key, are_ids, index_keys, plain_keys
 from fastvec._runtime.options import whole
-from fastvec._runtime.reading import FilePath, display_name, read_lines
+from fastvec._runtime.reading import MAX_VOCABULARY, FilePath, display_name, read_lines
 from fastvec.corpus.sentence import split_tokens
 from fastvec.corpus.vocabulary import Vocabulary
 
@@ -24,7 +24,7 @@ def given_words(option: str, given: GivenWords) -> list[Any]:
     if not isinstance(given, os.PathLike | Iterable):
         raise OptionError(option, f"must be a file or a list of words, not {given!r}")
     if isinstance(given, str | os.PathLike):
-        rows = [split_tokens(line) for _, line in read_lines(given, "surrogateescape")]
+        rows = [split_tokens(line) for _, line in read_lines(given, "surrogateescape", MAX_VOCABULARY)]
         has_counts = all(len(row) == 2 and row[1].isdecimal() for row in rows)
         given = [row[0] for row in rows] if has_counts else chain.from_iterable(rows)
     listed = list(given)
@@ -40,7 +40,7 @@ def given_words(option: str, given: GivenWords) -> list[Any]:
 def given_vocabulary(given: GivenVocabulary) -> list[Any] | Vocabulary:
     """Words alone, or words with counts. A file has one word on each line, and either all have a count or none."""
     if isinstance(given, str | os.PathLike):
-        lines = [(number, line.strip(" \t")) for number, line in read_lines(given, "surrogateescape")]
+        lines = [(number, line.strip(" \t")) for number, line in read_lines(given, "surrogateescape", MAX_VOCABULARY)]
         if not lines:
             raise InputError(f"{display_name(given)} is empty; expected a word on each line, with or without its count")
         if spaced := [(number, line) for number, line in lines if re.search("[ \t]", line)]:

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
 from fastvec._runtime.errors import InputError
-from fastvec._runtime.reading import MAX_LINE_CHARACTERS, compression_of, open_bytes
+from fastvec._runtime.paths import list_files
+from fastvec._runtime.reading import MAX_LINE_CHARACTERS, compression_of, display_name, open_bytes
 from fastvec._runtime.urls import is_url, list_url
 from fastvec.corpus.blocks import Block
-from fastvec.corpus.files import list_files
 from fastvec.corpus.sources import Reading
 
 # A longer line may be cut between two tokens, or a corpus of one line would go to one reader.
@@ -63,7 +63,7 @@ def require_readable(file: File) -> None:
     with open_bytes(file.path) as stream:
         stream.read(1)
         if file.size is not None and stream.seekable() and (size := stream.seek(0, os.SEEK_END)) != file.size:
-            raise InputError(f"{file.path} has {size:,} bytes here, and {file.size:,} on another worker")
+            raise InputError(f"{display_name(file.path)} has {size:,} bytes here, and {file.size:,} on another worker")
 
 
 def shard_blocks(shard: Shard, reading: Reading) -> Iterator[Block]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from fastvec._native.text import TokenTable
 from fastvec._runtime import options
 from fastvec._runtime.errors import InputError, OptionError, excerpt
+from fastvec._runtime.paths import list_files, matching
 from fastvec._runtime.reading import ENCODING_REMEDY, FilePath, check_decoding, display_name, read_text
 from fastvec._runtime.urls import is_url
 from fastvec.corpus.blocks import (
@@ -27,7 +29,6 @@ from fastvec.corpus.blocks import (
     sentence_blocks,
     token_blocks,
 )
-from fastvec.corpus.files import list_files, matching
 from fastvec.corpus.jsonlines import field_texts, warn_of_json
 from fastvec.corpus.respelling import Respelling
 from fastvec.corpus.sequences import IdBlock, Sequences, as_sequences, list_blocks
@@ -95,8 +96,9 @@ class Reading:
             source.respelling = Respelling(self.lowercase, self.tokenize)
         return source
 
-    def file_blocks(self, path: str, part: range | None = None) -> Iterator[Block]:
-        name, texts = display_name(path, part), read_text(path, self.encoding, self.errors, ENCODING_REMEDY, part=part)
+    def file_blocks(self, path: str, part: range | None = None, name: str = "") -> Iterator[Block]:
+        name = name or display_name(path, part)
+        texts = read_text(path, self.encoding, self.errors, ENCODING_REMEDY, part=part)
         texts = field_texts(name, texts, self.text_field, self.errors) if self.text_field else warn_of_json(name, texts)
         return token_blocks(name, chain(texts, "\n"), TEXT)
 
@@ -120,7 +122,9 @@ class Reading:
             raise InputError(f"{excerpt(corpus[0])} is not a file. If it is a sentence, split it: {SPLIT_THEM}")
         files = list_files(corpus)
         size = 0 if self.text_field else sum(os.path.getsize(path) for path in files if os.path.isfile(path))
-        return Source(corpus_name(files), TEXT, chain.from_iterable(map(self.file_blocks, files)), size=size)
+        names = _distinct_names(files)
+        blocks = chain.from_iterable(self.file_blocks(path, name=names[path]) for path in files)
+        return Source(corpus_name(files), TEXT, blocks, size=size)
 
 
 @dataclass
@@ -151,6 +155,16 @@ def _open_sentences(sentences: Iterator[Any]) -> Source:
                 return Source("the corpus", SENTENCES, list_blocks(whole), True)
             return Source("the corpus", SENTENCES, sentence_blocks(whole))
     return Source("the corpus", SENTENCES, [])
+
+
+def _distinct_names(files: list[str]) -> dict[str, str]:
+    """URLs may differ only in the query, which their names leave out."""
+    names = {path: display_name(path) for path in files}
+    uses = Counter(names.values())
+    return {
+        path: name if uses[name] == 1 else f"{name} (file {number})"
+        for number, (path, name) in enumerate(names.items(), 1)
+    }
 
 
 def corpus_name(files: list[str]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import FilePath, read_lines
+from fastvec._runtime.reading import MAX_VOCABULARY, FilePath, display_name, read_lines
 
 WORD_BYTES = 200  # the memory that a word takes in lists, tables and the index of its vectors
 SMALLER_MODEL = "raise --min-count, or lower --max-vocab or --dim"
@@ -34,7 +34,7 @@ class Vocabulary:
     @classmethod
     def read(cls, path: FilePath) -> Self:
         """Keeps the order of the file."""
-        return cls.parse(path, read_lines(path, "surrogateescape"))
+        return cls.parse(display_name(path), read_lines(path, "surrogateescape", MAX_VOCABULARY))
 
     @classmethod
     def parse(cls, path: FilePath, lines: Iterable[tuple[int, str]]) -> Self:

@@ -95,7 +95,7 @@ class EmbeddingModel(Model[Fitted]):
         return model
 
     def _stored(self, file: ModelFile, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
-        return file.array(name, np.float32, *shape)
+        return file.array(name, np.float32, *shape, mapped=True)
 
     @abstractmethod
     def _shapes(self, words: int) -> dict[str, tuple[int, ...]]:

@@ -1,10 +1,11 @@
 """Writing the vector files that other tools read."""
 
 import codecs
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from itertools import chain, repeat
+from itertools import chain, repeat, zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -17,7 +18,7 @@ from fastvec._runtime.errors import InputError, excerpt
 from fastvec._runtime.machine import usable_cores
 from fastvec._runtime.modelfile import SUFFIX
 from fastvec._runtime.options import choice
-from fastvec._runtime.output import COMPRESSORS, atomic_output, check_output
+from fastvec._runtime.output import COMPRESSORS, atomic_output, check_output, is_stream
 from fastvec._runtime.reading import FilePath
 from fastvec._runtime.workers import map_in_order
 
@@ -29,11 +30,12 @@ FORMATS = {
     SUFFIX: "safetensors",
 }
 
+_NUMBERS = re.compile(rb"[-+.e0-9\t]+\n")
 _MOST_FORMATTERS = 8  # one writer cannot keep up with more
 
 
 def named_format(path: FilePath) -> str | None:
-    """The format that the suffix stands for, behind any .gz, .bz2 or .xz."""
+    """The format that the suffix stands for, behind any suffix of compression."""
     name = Path(Path(path).name.lower())
     return FORMATS.get(Path(name.stem).suffix if name.suffix in COMPRESSORS else name.suffix)
 
@@ -55,6 +57,7 @@ def check_vector_output(path: FilePath, format: str | None, inputs: Sequence[Fil
     check_output(path, inputs)
     if (chosen := choose_format(path, format)) == "projector":
         check_output(_metadata_path(path), inputs)
+        _require_own_metadata(path)
     return chosen
 
 
@@ -89,7 +92,7 @@ def write_vectors(
 def write_projector(path: FilePath, keys: Sequence[str], matrix: NDArray[np.float32]) -> None:
     """The two files of the TensorBoard projector: the numbers, and beside them NAME.metadata.tsv with the keys."""
     _check_keys(keys, "the projector", r"[\t\r\n]|^\s*$", "is blank or has a tab or line end")
-
+    _require_own_metadata(path)
     with atomic_output(_metadata_path(path)) as labels, atomic_output(path) as numbers:
         labels.write("".join(f"{key}\n" for key in keys).encode("utf-8", "surrogateescape"))
         labels.flush()
@@ -103,6 +106,22 @@ def number_lines(matrix: NDArray[np.float32]) -> bytes:
 
 def _metadata_path(path: FilePath) -> Path:
     return Path(path).with_suffix(".metadata.tsv")
+
+
+def _require_own_metadata(path: FilePath) -> None:
+    """The user named only the numbers. The keys may go with them if they are those of the same earlier export."""
+    if is_stream(path):
+        raise InputError(f"the projector needs two files, so {path} cannot be its output; name a .tsv file")
+    metadata = _metadata_path(path)
+    if not os.path.lexists(metadata):
+        return
+    # The keys are written first, so later ones have been edited.
+    if metadata.is_file() and os.path.isfile(path) and metadata.stat().st_mtime_ns <= os.stat(path).st_mtime_ns:
+        with open(metadata, "rb") as keys, open(path, "rb") as numbers:
+            rows = zip_longest(keys, numbers, fillvalue=b"\t")
+            if os.path.getsize(path) and all(b"\t" not in key and _NUMBERS.fullmatch(row) for key, row in rows):
+                return
+    raise InputError(f"the keys would replace {metadata}, which is not from an export to {path}; choose another name")
 
 
 def _check_keys(keys: Sequence[str], format: str, pattern: str, problem: str) -> None:

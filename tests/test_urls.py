@@ -1,0 +1,133 @@
+"""Files by URL, from a real server on loopback."""
+
+import http.server
+import threading
+import time
+import zipfile
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+import fastvec
+from fastvec._runtime import urls
+from fastvec._runtime.paths import list_files
+from fastvec._runtime.reading import read_text
+from fastvec._runtime.redaction import redact, redact_url
+
+aiohttp = pytest.importorskip("aiohttp")
+
+QUICK = "--dim", 4, "--epochs", 1, "--threads", 1
+
+
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def do_GET(self):
+        name = self.path[1:].partition("?")[0]
+        if name.isdigit():
+            self.send_error(int(name))
+        elif name == "moved":
+            self.send_response(302)
+            self.send_header("Location", "/403?signature=SECRET")
+            self.end_headers()
+        elif name in ("slow", "stalled", "cut"):
+            self.send_response(200)
+            self.send_header("Content-Length", 50 if name == "slow" else 100)
+            self.end_headers()
+            for _ in range(10):
+                self.wfile.write(b"word ")
+                time.sleep(0.05 * (name == "slow"))
+            time.sleep(name == "stalled")
+        else:
+            super().do_GET()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        thread = threading.Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+        thread.join()
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://host/c.txt?signature=SECRET&x=1", "https://host/c.txt"),
+        ("https://host:8080/c.txt?SECRET", "https://host:8080/c.txt"),
+        ("https://host/c.txt#token=SECRET", "https://host/c.txt"),
+        ("https://SECRET@host/c.txt", "https://host/c.txt"),
+        ("sftp://me:SEC@RET@host:22/c.txt", "sftp://host:22/c.txt"),
+        ("s3://key:SEC/R?ET@bucket/c.txt", "s3://bucket/c.txt"),
+        ("az://box/c.txt?sv=1&sig=SECRET", "az://box/c.txt"),
+        ("zip://a.txt::https://me:SECRET@host/z.zip?SECRET", "zip://a.txt::https://host/z.zip"),
+        ("http://[::1]:80/@me/c.txt", "http://[::1]:80/@me/c.txt"),
+        ("s3://bucket/part-?.txt", "s3://bucket/part-?.txt"),
+        ("me@home/what?a=b", "me@home/what?a=b"),
+    ],
+)
+def test_secrets_are_left_out(url, shown):
+    assert redact_url(url) == shown
+    assert redact(f"cannot read '{url}': no") == f"cannot read '{shown}': no"
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("403", "403 Forbidden"),
+        ("503", "503 Service Unavailable"),
+        ("moved", "403 Forbidden"),
+        ("absent", "No such file"),
+        ("", "web page"),
+        ("cut", "cannot be read"),
+    ],
+)
+def test_a_failure_names_its_cause_and_no_secret(cli, host, path, cause):
+    url = f"http://me:SEC@RET@{host}/{path}?signature=SECRET"
+    for arguments in (["train", url, "-o", "v.bin"], ["info", url], ["word2vec", "-train", url, "-output", "v.bin"]):
+        outcome = cli(*arguments)
+        assert outcome.failed_with(f"http://{host}/{path}", cause)
+        assert "RET" not in outcome.out + outcome.err
+
+
+def test_a_checkpoint_holds_no_secret(cli, host, corpus):
+    train = "train", "-o", "m.safetensors", "--checkpoint", "run", "--checkpoint-every", 1e-9, *QUICK
+    for options, secret in (([], "SECRET"), (["--resume"], "SECRET2")):
+        outcome = cli(*train, *options, *(f"http://{secret}@{host}/corpus.txt?key={secret}{k}" for k in range(2)))
+        assert outcome.status == 0 and "SECRET" not in outcome.err
+        assert not any(b"SECRET" in path.read_bytes() for path in Path().rglob("*") if path.is_file())
+
+
+def test_only_a_stalled_transfer_fails(host, monkeypatch):
+    monkeypatch.setattr(aiohttp.client, "DEFAULT_TIMEOUT", aiohttp.ClientTimeout(total=0.1))
+    assert "".join(read_text(f"http://{host}/slow")) == "word " * 10
+    monkeypatch.setattr(urls, "STALL_SECONDS", 0.3)
+    with pytest.raises(fastvec.InputError, match="stalled, and timed out"):
+        list(read_text(f"http://{host}/stalled"))
+
+
+def test_a_model_opens_by_url(cli, host, corpus):
+    cli("train", corpus, "-o", "m.safetensors", *QUICK)
+    local = fastvec.Vectors.load("m.safetensors").matrix.tolist()
+    for url in (f"http://{host}/m.safetensors", f"simplecache::http://{host}/m.safetensors", "file://m.safetensors"):
+        assert fastvec.load(url).vectors.matrix.tolist() == fastvec.Vectors.load(url).matrix.tolist() == local
+        assert "kind: word2vec" in cli("info", url).out
+
+
+def test_a_file_url_is_a_local_path(file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = file("text", "my texts/a")
+    assert list_files(["file://my texts"]) == ["my texts/a"]
+    assert list_files([path.as_uri(), f"file://localhost{path}"]) == [str(path)] * 2
+
+
+@pytest.mark.parametrize("inside", ["", "*", "**"])
+def test_hidden_files_of_an_archive_are_left_out(tmp_path, inside):
+    with zipfile.ZipFile(tmp_path / "z.zip", "w") as archive:
+        for name in ("a", "sub/b", ".DS_Store", "__MACOSX/._a", ".git/config"):
+            archive.writestr(name, name)
+    assert ["".join(read_text(url)) for url in list_files([f"zip://{inside}::{tmp_path}/z.zip"])] == ["a", "sub/b"]

@@ -60,9 +60,12 @@ def test_bad_ids_are_explained(make, message):
         encode(make())
 
 
-def test_what_looks_like_padding_is_reported():
-    with pytest.warns(UserWarning, match="masked_equal"):
-        Word2Vec(sample=0).fit(np.tile([1, 2, 3, -1], (500, 1)), progress=False)
+def test_what_looks_like_padding_is_not_trained_unasked():
+    rows = np.tile([1, 2, 3, -1], (500, 1))
+    with pytest.raises(InputError, match="masked_equal"):
+        Word2Vec(sample=0).fit(rows, progress=False)
+    model = Word2Vec(sample=0).fit(rows, vocab=np.unique(rows), progress=False)
+    assert -1 in model.update(rows, progress=False).vectors
 
 
 @pytest.fixture(scope="module")

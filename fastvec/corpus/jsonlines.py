@@ -2,14 +2,15 @@
 
 import json
 import re
-import warnings
 from collections.abc import Iterator
 from itertools import islice
 
-from fastvec._runtime.errors import excerpt, line_error
+from fastvec._runtime.errors import InputError, excerpt, line_error
 from fastvec._runtime.reading import line_blocks
 
-_JSON_START = re.compile(r'\s*\{\s*"[^"\n]{1,100}"\s*:[^\n]*\}[ \t\r]*(\n|$)')
+_JSON_OBJECT = re.compile(r'\s*\{\s*"[^"]{1,100}"\s*:.*\}\s*')
+_SNIFFED_LINES = 20
+_LONG_RECORD = 1 << 16
 
 
 def field_texts(name: str, texts: Iterator[str], field: str, errors: str) -> Iterator[str]:
@@ -25,14 +26,22 @@ def field_texts(name: str, texts: Iterator[str], field: str, errors: str) -> Ite
         yield "\n".join([*found, ""])
 
 
-def warn_of_json(name: str, texts: Iterator[str]) -> Iterator[str]:
-    """Passes on text that is read as it stands."""
+def unless_json(name: str, texts: Iterator[str]) -> Iterator[str]:
+    """Passes on text that is read as it stands. JSON Lines would give keys made of its syntax."""
     start = next(texts, "")
-    if _JSON_START.match(start):
-        remedy = "the commands that train vectors take the field of its text with --text-field"
-        warnings.warn(f"{name} looks like JSON Lines, but is read as plain text; {remedy}", stacklevel=2)
+    if _is_json(start):
+        remedy = "name the field of its text with --text-field, or where a command lacks that, extract the text"
+        raise InputError(f"{name} is JSON Lines, not plain text; {remedy}")
     yield start
     yield from texts
+
+
+def _is_json(start: str) -> bool:
+    *lines, rest = start.lstrip().split("\n", _SNIFFED_LINES)
+    if not lines and len(rest) > _LONG_RECORD:
+        rest += "}"  # the block ends inside it
+    lines = [line for line in lines or [rest] if line.strip()]
+    return bool(lines) and all(map(_JSON_OBJECT.fullmatch, lines))
 
 
 def _text_of(line: str, field: str, errors: str) -> str:

@@ -29,7 +29,7 @@ from fastvec.corpus.blocks import (
     sentence_blocks,
     token_blocks,
 )
-from fastvec.corpus.jsonlines import field_texts, warn_of_json
+from fastvec.corpus.jsonlines import field_texts, unless_json
 from fastvec.corpus.respelling import Respelling
 from fastvec.corpus.sequences import IdBlock, Sequences, as_sequences, list_blocks
 
@@ -99,7 +99,10 @@ class Reading:
     def file_blocks(self, path: str, part: range | None = None, name: str = "") -> Iterator[Block]:
         name = name or display_name(path, part)
         texts = read_text(path, self.encoding, self.errors, ENCODING_REMEDY, part=part)
-        texts = field_texts(name, texts, self.text_field, self.errors) if self.text_field else warn_of_json(name, texts)
+        if self.text_field:
+            texts = field_texts(name, texts, self.text_field, self.errors)
+        elif not (part and part.start):
+            texts = unless_json(name, texts)
         return token_blocks(name, chain(texts, "\n"), TEXT)
 
     def _open(self, corpus: Any) -> Source:

@@ -1,7 +1,6 @@
 """What the models that train in epochs share: callbacks, checkpoints, and going on with more text."""
 
 import os
-import warnings
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable
@@ -15,7 +14,7 @@ import numpy as np
 from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.checkpoint import Checkpoint
-from fastvec._runtime.errors import OptionError
+from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.reading import FilePath
@@ -185,9 +184,10 @@ class IterativeModel(EmbeddingModel):
 
     def _choose_vocabulary(self, counted: Counted, job: Job) -> Vocabulary:
         vocabulary = job.start.choose_vocabulary(counted, self.min_count, self.max_vocab, self._word_bytes())
-        if counted.has_ids and [id for id in vocabulary.words if id < 0] == [-1] and job.start.vocab is None:
-            remedy = "if it is padding, pass np.ma.masked_equal(array, -1)"
-            warnings.warn(f"-1 is trained like any other id; {remedy}", stacklevel=2)
+        is_chosen = job.start.vocab is not None or (job.start.earlier and -1 in job.start.earlier.vocabulary.words)
+        if counted.has_ids and not is_chosen and [id for id in vocabulary.words if id < 0] == [-1]:
+            remedy = "if it is padding, pass np.ma.masked_equal(array, -1); if it is an id, list the ids as vocab"
+            raise InputError(f"-1 is the corpus's only negative number; {remedy}")
         return vocabulary
 
     def _describe(self, vocabulary: Vocabulary, tokens: int, job: Job) -> None:

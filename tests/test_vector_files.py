@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fastvec import InputError, Vectors
+from fastvec._runtime.reading import zstd
+from fastvec.vectors import collector
 
 KEYS = ["the", "1999", "café", "no\u00a0break", "broken\udcff", "\x0c"]
 VECTORS = Vectors(KEYS, np.random.default_rng(0).normal(size=(len(KEYS), 5)))
@@ -81,8 +83,97 @@ def test_files_as_people_save_them(load, content):
 def test_odd_keys_of_published_files(load):
     assert load("a 1 2\n. . . 3 4\n 5 6\n").keys == ["a", ". . .", ""]
     assert load(" 1.5 2\nx  y 3 4\nx\ty 5 6\n").keys == ["", "x  y", "x\ty"]
-    with pytest.warns(UserWarning, match="row 1: a number is absurdly large"):
+
+
+def test_a_binary_row_cut_in_the_wrong_place_is_refused_but_large_numbers_load(load, tmp_path):
+    with pytest.raises(InputError, match="row 1: a number is absurdly large"):
         load(b"2 3\nnew york" + BINARY_ROWS[0][3:] + BINARY_ROWS[1])
+    huge = Vectors(KEYS, VECTORS.matrix * 1e20)
+    huge.save(tmp_path / "v.bin")
+    assert_same(Vectors.load(tmp_path / "v.bin"), huge)
+
+
+@pytest.mark.parametrize("header", ["", "4 2\n"])
+@pytest.mark.parametrize("space", [" ", "\t"])
+@pytest.mark.parametrize("first", range(4))
+def test_a_tab_ends_the_key(load, header, space, first):
+    keys = ["the", "ENTITY/Route 9", "Python 3.1", "1 000 000"]
+    keys = keys[first:] + keys[:first]
+    text = header + "".join(f"{key}\t0.5{space}{row}\r\n" for row, key in enumerate(keys))
+    assert_same(load(text), Vectors(keys, [[0.5, row] for row in range(4)]))
+
+
+def test_tabs_that_part_only_the_numbers_end_no_key(load):
+    assert_same(load("a 0.5\t2\nb -0.25\t4\n"), Vectors("ab", [[0.5, 2], [-0.25, 4]]))
+    assert_same(load("a 0.5 2\t\nRoute 9\t1 4\n"), Vectors(["a", "Route 9"], [[0.5, 2], [1, 4]]))
+
+
+@pytest.mark.parametrize(
+    "header", ["word\t0\t1\t2", "\t0\t1\t2", " 0 1 2", "ID 1 2 3", "word\t0.0\t1.0\t2.0", "gene\tV1\tV2\tV3"]
+)
+def test_a_header_of_column_numbers_is_no_vector(load, header):
+    found = load(f"{header}\nking\t.5\t.2\t.1\nqueen\t.4\t.1\t.3\n")
+    assert_same(found, Vectors(["king", "queen"], [[0.5, 0.2, 0.1], [0.4, 0.1, 0.3]]))
+
+
+def test_a_long_numbered_header_needs_no_known_name(load):
+    assert load("Wort 0 1 2 3 4 5 6 7\nder" + " 0.5" * 8).keys == ["der"]
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        ("7\t0.5\t0.25\n-3\t0.1\t0.2\n", ["7", "-3"]),
+        ("0 1 2\n1 3 4\n", ["0", "1"]),
+        ("3.14 0.5 0.25\npi 0.1 0.2\n", ["3.14", "pi"]),
+        ("2 2\n401.9 0.5 0.25\n250.0 0.1 0.2\n", ["401.9", "250.0"]),
+        ("401.9\t0.5 0.25\n250.0\t0.1 0.2\n", ["401.9", "250.0"]),
+    ],
+)
+def test_numbers_can_be_keys(load, content, keys):
+    assert load(content).keys == keys
+
+
+@pytest.mark.parametrize("dim", [1, 2, 5])
+def test_the_projectors_files_load_again(tmp_path, dim):
+    vectors = Vectors(["7", "new york", "café"], np.arange(3 * dim).reshape(3, dim))
+    vectors.save(path := tmp_path / "p.tsv")
+    assert_same(Vectors.load(path), vectors)
+    assert Vectors.load(path, limit=2).keys == vectors.keys[:2]
+    (metadata := tmp_path / "p.metadata.tsv").write_text("word\tcount\na\t9\nb\t5\nc\t1\n")
+    assert Vectors.load(path).keys == ["a", "b", "c"]
+    metadata.write_text("a\nb\n")
+    with pytest.raises(InputError, match=r"p\.metadata\.tsv lists 2 for its 3 rows"):
+        Vectors.load(path)
+    path.write_text("7\t0.5\t1\n8\t0.25\t2\n")
+    assert Vectors.load(path).keys == ["7", "8"]
+
+
+def test_a_matrix_in_id_order_from_a_text_file(load):
+    matrix = load("4 2\n</s> 9 9\n1 1 2\n10 3 4\n2 5 6\n").by_id()
+    assert (len(matrix), matrix[[0, 1, 2, 10]].tolist()) == (11, [[0, 0], [1, 2], [5, 6], [3, 4]])
+    for keys, message in [(["1", "x"], "not 'x'"), (["1", "01"], "same id"), (["1", "-2"], "key=int")]:
+        with pytest.raises(InputError, match=message):
+            Vectors(keys, np.eye(2)).by_id()
+
+
+@pytest.mark.parametrize(
+    ("start", "row"),
+    [(b"", b"ab 0 0\n"), (b"a 1 2\n", b"\n"), (b"1 3\n", BINARY_ROWS[0]), (b"9000000 3\n", BINARY_ROWS[0])],
+    ids=["text", "blank-lines", "extra-rows", "promised"],
+)
+def test_a_small_file_that_expands_without_end_is_refused(load, start, row):
+    with pytest.raises(InputError, match="past the limit of 128 MB for a compressed file"):
+        load(zstd.compress(start) + zstd.compress(row * (2**22 // len(row))) * 300)
+
+
+def test_rows_past_the_memory_are_refused(tmp_path, large, monkeypatch):
+    monkeypatch.setattr(collector, "available_memory", lambda: 1 << 20)
+    for name, message in [("v.bin", "promises 6,000 rows"), ("v.txt", "its first")]:
+        large.save(tmp_path / name)
+        with pytest.raises(InputError, match=f"{message}.*the 1.0 MB available"):
+            Vectors.load(tmp_path / name)
+        assert len(Vectors.load(tmp_path / name, limit=100)) == 100
 
 
 def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
@@ -96,6 +187,14 @@ def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
         ("", "is empty"),
         ("a 1 2\rb 3 4\r", "lone CR"),
         ("0 3\n", "no vectors"),
+        ("0.12\t-0.5\t0.33\n-0.7\t0.25\t0.1\n", "has no keys"),
+        ("a\tNA\t1\t2\nb\t3\t1\t2\n", "line 1: 'NA' is not a number"),
+        ("1 0.5\n2.5e-01 3\n", "has no keys"),
+        ("1 0 0\n0 1 0\n0 0 1\n", "has no keys"),
+        ("  0.12  0.5\n  0.7  0.25\n", "has no keys"),
+        ("0\t1\t2\n0.12\t-0.5\t0.33\n", "may be a header"),
+        ("gene\t1\t2\t3\nBRCA1\t.5\t.2\t.1\n", "line 1: this may be a header"),
+        ("a\t1 2 3\nRoute 9\t1 2\n", "line 2: expected a key and 3 numbers, found 2 after the tab"),
         ("plain prose, with no numbers", "line 1: not a vector file"),
         ("2 3\na 1\nb 1 2 3\n", "line 2: expected a key and 3 numbers"),
         ("a 1 2\nb 1 2 3\n", "line 2: expected a key and 2 numbers"),

@@ -8,11 +8,47 @@ from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row, row_blocks
 from fastvec._runtime.errors import InputError, excerpt
+from fastvec._runtime.machine import available_memory
+from fastvec._runtime.resources import readable
+
+# A compressed file may take this many times its size in memory, or the least room if that is more.
+MAX_EXPANSION = 500
+LEAST_ROOM = 128 << 20
+_KEY_BYTES = 150  # a key's string, and its places in the list and the index
 
 
 class Rows(NamedTuple):
     keys: list[str]
     matrix: NDArray[np.float32]
+
+
+class Allowance:
+    """The memory that a file's rows may take. `stored` is the file's size on disk, if that is known."""
+
+    def __init__(self, name: str, stored: int | None) -> None:
+        self._name = name
+        self._by_size = None if stored is None else max(MAX_EXPANSION * stored, LEAST_ROOM)
+        self._free = available_memory()
+        self._lines = 0
+        self._text_bytes = 0
+
+    def check_header(self, rows: int, dim: int) -> None:
+        self._check(rows * (4 * dim + _KEY_BYTES), f"the header promises {rows:,} rows of {dim:,} numbers, which")
+
+    def check_block(self, lines: int, size: int, rows: int, dim: int) -> None:
+        """Counts a block's lines and bytes, with `rows` kept so far. Blank lines take no memory, but they take time."""
+        self._lines += lines
+        self._text_bytes += size
+        memory = rows * (4 * dim + _KEY_BYTES)
+        self._check(memory, f"its first {self._lines:,} lines", max(self._text_bytes, self._lines * _KEY_BYTES))
+
+    def _check(self, memory: int, what: str, passed_over: int = 0) -> None:
+        if self._free is not None and memory > self._free:
+            problem = f"{readable(memory)} of memory, past the limit of the {readable(self._free)} available"
+            raise InputError(f"{self._name}: {what} need {problem}; read fewer rows, as `convert --limit` does")
+        if self._by_size is not None and max(memory, passed_over) > self._by_size:
+            problem = f"the limit of {readable(self._by_size)} for a compressed file of this size"
+            raise InputError(f"{self._name}: {what} expand past {problem}; if it is sound, unpack it first")
 
 
 class Collector:
@@ -27,6 +63,9 @@ class Collector:
         self._sized = (
             np.empty((min(claimed, limit or claimed), dim), np.float32) if claimed and claimed <= most else None
         )
+
+    def __len__(self) -> int:
+        return len(self._keys)
 
     def add(self, rows: Rows) -> bool:
         """Returns whether the limit is reached."""

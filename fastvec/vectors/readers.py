@@ -1,14 +1,15 @@
-"""Reading word2vec text, word2vec binary and GloVe text, told apart by content."""
+"""Reading word2vec text, word2vec binary, GloVe text and the projector's files, told apart by content."""
 
 import codecs
 import io
+import os
 import re
-import warnings
 from array import array
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
+from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -17,8 +18,19 @@ from fastvec._native.rows import read_rows
 from fastvec._runtime.errors import InputError, excerpt, line_error
 from fastvec._runtime.machine import usable_cores
 from fastvec._runtime.options import MAX_DIM
+from fastvec._runtime.reading import MAX_VOCABULARY, STDIN, FilePath, display_name, known_size, read_lines
+from fastvec._runtime.urls import local_path
 from fastvec._runtime.workers import map_in_order
-from fastvec.vectors.collector import Collector, Rows
+from fastvec.vectors.collector import Allowance, Collector, Rows
+from fastvec.vectors.layout import (
+    are_coordinates,
+    count_numbers,
+    fields_of,
+    is_number,
+    names_columns,
+    split_at_tab,
+    tab_ends_keys,
+)
 
 MAX_LINE_BYTES = 1 << 24
 
@@ -26,6 +38,9 @@ _BLOCK_BYTES = 1 << 20
 _ABSURD_SIZE = 1e15
 _MOST_PARSERS = 8  # one reader cannot feed more
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,17})\s*")
+_SAMPLED_LINES = 100
+_SPACED_KEY = re.compile(rb"[^\t\n ]* [^\t\n]*\t")
+_AS_KEYS = "start the file with a `rows dimension` line"
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 _OTHER_FORMATS = {
     rb"\xba\x16\x4f\x2f": "a fastText model; use its .vec file",
@@ -38,49 +53,125 @@ _OTHER_FORMATS = {
 class _Parsed(NamedTuple):
     rows: Rows
     lines: int
+    size: int
     problem: str = ""  # with the line after these
 
 
-def read_vectors(name: str, start: bytes, stream: IO[bytes], size: int, limit: int | None) -> Rows:
-    """`start` holds the bytes already taken from the stream, and `size` is that of the whole, or 0 if it is unknown."""
+class _Layout(NamedTuple):
+    dim: int
+    body: bytes  # the part of the sample that holds rows
+    line: int  # the number of its first line
+    claimed: int | None = None
+    binary: bool = False
+    tabbed: bool = False  # a tab ends each key
+    first_column: list[str] | None = None  # of the sample, where that may turn out to hold no keys
+    metadata: Path | None = None  # holds the keys, and the rows have none
+
+
+def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | None) -> Rows:
+    """`start` holds the bytes already taken from the stream."""
+    name = display_name(path)
     for magic, what in _OTHER_FORMATS.items():
         if re.match(magic, start):
             raise InputError(f"{name} is {what}")
     sample = (start + stream.read(1 << 16) + stream.readline(MAX_LINE_BYTES)).removeprefix(codecs.BOM_UTF8)
-    if not sample.strip():
-        raise InputError(f"{name} is empty")
+    layout = _find_layout(name, sample, _metadata_beside(path))
+    if not layout.dim:
+        problem = "not a vector file: expected a `rows dimension` header, or a key and numbers"
+        raise line_error(name, layout.line, problem)
+    if layout.dim > MAX_DIM:
+        raise InputError(f"{name} claims {layout.dim:,} dimensions, past the limit of {MAX_DIM:,}")
+    rows = _collect(name, layout, stream, Allowance(name, _stored_size(path)), limit)
+    if layout.metadata:
+        return Rows(_projector_keys(name, layout.metadata, len(rows.keys), limit), rows.matrix)
+    if layout.first_column is not None and are_coordinates(rows.keys, layout.first_column):
+        raise InputError(
+            f"{name} has no keys: its rows hold only numbers. Put a key before each row or, for a NAME.tsv, list the "
+            f"keys in NAME.metadata.tsv. If the first column does hold the keys, {_AS_KEYS}"
+        )
+    return rows
+
+
+def _find_layout(name: str, sample: bytes, metadata: Path | None) -> _Layout:
     head = io.BytesIO(sample)
-    number, first = next((number, line) for number, line in enumerate(head, 1) if line.strip())
+    filled = ((number, head.tell() - len(line), line) for number, line in enumerate(head, 1) if line.strip())
+    if not (found := list(islice(filled, _SAMPLED_LINES))):
+        raise InputError(f"{name} is empty")
+    (number, offset, first), lines = found[0], [line for _, _, line in found]
     if re.search(rb"\d ?\r[^\r\n]", first):
         raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
+    if metadata and all(map(is_number, fields_of(first))) and are_coordinates(_first_column(lines)):
+        return _Layout(len(fields_of(first)), sample[offset:], number, metadata=metadata)
 
+    after = sample[offset + len(first) :]
     if header := _HEADER.fullmatch(first):
-        claimed, dim, body, number = int(header[1]), int(header[2]), sample[head.tell() :], number + 1
-        binary = _looks_binary(body, dim)
-    else:
-        claimed, dim, body, binary = None, _count_numbers(first), sample[head.tell() - len(first) :], False
-    if not dim:
-        raise line_error(name, number, "not a vector file: expected a `rows dimension` header, or a key and numbers")
-    if dim > MAX_DIM:
-        raise InputError(f"{name} claims {dim:,} dimensions, past the limit of {MAX_DIM:,}")
-    collector = Collector(name, dim, claimed, limit, most=size // (dim * (4 if binary else 2)))
-    with closing(
-        _binary_rows(name, body, stream, dim) if binary else _text_rows(name, body, stream, dim, number)
-    ) as blocks:
-        for rows in blocks:
-            if collector.add(rows):
+        claimed, dim = int(header[1]), int(header[2])
+        binary = _looks_binary(after, dim)
+        return _Layout(dim, after, number + 1, claimed, binary, not binary and tab_ends_keys(lines[1:]))
+    try:
+        has_header = len(lines) > 1 and names_columns(*lines[:2])
+    except ValueError as error:
+        raise line_error(name, number, f"{error}, and if not, {_AS_KEYS}") from None
+    if has_header:
+        (number, offset, first), lines = found[1], lines[1:]
+    tabbed = tab_ends_keys(lines)
+    set_apart = tabbed and first.strip().count(b"\t") == 1 and b" " in first.strip()
+    column = None if set_apart else _first_column(lines)
+    return _Layout(count_numbers(first, tabbed), sample[offset:], number, tabbed=tabbed, first_column=column)
+
+
+def _first_column(lines: list[bytes]) -> list[str]:
+    return [line.split(maxsplit=1)[0].decode("utf-8", "replace") for line in lines]
+
+
+def _stored_size(path: FilePath) -> int | None:
+    file = 0 if path == STDIN else local_path(path)
+    return os.path.getsize(file) if os.path.isfile(file) else None
+
+
+def _metadata_beside(path: FilePath) -> Path | None:
+    if not os.path.isfile(file := local_path(path)):
+        return None
+    metadata = Path(file).with_suffix(".metadata.tsv")
+    return metadata if os.path.isfile(metadata) else None
+
+
+def _projector_keys(name: str, metadata: Path, rows: int, limit: int | None) -> list[str]:
+    """The projector's rule is that only a file of several columns has a header. The first column names the points."""
+    keys = [line for _, line in read_lines(metadata, "surrogateescape", MAX_VOCABULARY)]
+    if keys and "\t" in keys[0]:
+        keys = [line.partition("\t")[0] for line in keys[1:]]
+    if len(keys[:limit]) != rows:
+        raise InputError(f"{name} has no keys, and {metadata} lists {len(keys):,} for its {rows:,} rows")
+    return keys[:limit]
+
+
+def _collect(name: str, layout: _Layout, stream: IO[bytes], allowance: Allowance, limit: int | None) -> Rows:
+    dim, claimed, size = layout.dim, layout.claimed, known_size(stream)
+    most = size // (dim * (4 if layout.binary else 2))
+    # Where the file is too short for its header, the missing row is the better explanation.
+    if claimed and (not size or claimed <= most):
+        allowance.check_header(min(claimed, limit or claimed), dim)
+    collector = Collector(name, dim, claimed, limit, most)
+    with closing((_binary_rows if layout.binary else _text_rows)(name, layout, stream)) as blocks:
+        for block in blocks:
+            if collector.add(block.rows):
                 break
+            allowance.check_block(block.lines, block.size, len(collector), dim)
     return collector.finish()
 
 
-def _binary_rows(name: str, content: bytes, stream: IO[bytes], dim: int) -> Generator[Rows, None, None]:
+def _binary_rows(name: str, layout: _Layout, stream: IO[bytes]) -> Generator[_Parsed, None, None]:
     """Rows end in a newline, or not: word2vec.c writes one and gensim does not."""
-    row = 1
+    content, dim, row = layout.body, layout.dim, 1
+    has_line_ends = None
     while True:
         numbers = np.empty((len(content) // (4 * dim), dim), np.float32)
         keys, used, _ = read_rows(content, True, numbers)
-        _check_binary(name, row, rows := Rows(keys, numbers[: len(keys)]))
-        yield rows
+        if keys and has_line_ends is None:
+            has_line_ends = content.startswith(b"\n", content.index(b" ") + 1 + 4 * dim)
+        _check_binary(name, row, rows := Rows(keys, numbers[: len(keys)]), bool(has_line_ends))
+        yield _Parsed(rows, len(keys), used)
         row += len(keys)
         if len(content) - used > MAX_LINE_BYTES:
             raise InputError(f"{name}, row {row}: longer than the limit of {MAX_LINE_BYTES:,} bytes")
@@ -91,91 +182,97 @@ def _binary_rows(name: str, content: bytes, stream: IO[bytes], dim: int) -> Gene
         raise InputError(f"{name} is truncated: it ends inside row {row}")
 
 
-def _check_binary(name: str, first_row: int, rows: Rows) -> None:
-    """Any bytes make floats, so only absurd keys and sizes show that the rows were cut in the wrong places."""
+def _check_binary(name: str, first_row: int, rows: Rows, has_line_ends: bool) -> None:
+    """Any bytes make floats. A cut in the wrong place puts a line end in a key, or else shows only in absurd sizes."""
     cause = "a key before it may hold a space, or the file's line ends were converted"
     if "\n" in "".join(rows.keys):
         row = next(row for row, key in enumerate(rows.keys, first_row) if "\n" in key)
         raise InputError(f"{name}, row {row}: its key holds a line end; {cause}")
-    if rows.keys and _ABSURD_SIZE < max(rows.matrix.max(), -rows.matrix.min()) < np.inf:
+    if rows.keys and not has_line_ends and _ABSURD_SIZE < max(rows.matrix.max(), -rows.matrix.min()) < np.inf:
         row = first_row + int((abs(rows.matrix) > _ABSURD_SIZE).any(axis=1).argmax())
-        warnings.warn(f"{name}, row {row}: a number is absurdly large; this row's key or {cause}", stacklevel=1)
+        raise InputError(f"{name}, row {row}: a number is absurdly large; this row's key or {cause}")
 
 
-def _text_rows(name: str, start: bytes, stream: IO[bytes], dim: int, number: int) -> Generator[Rows, None, None]:
+def _text_rows(name: str, layout: _Layout, stream: IO[bytes]) -> Generator[_Parsed, None, None]:
     def blocks() -> Iterator[bytes]:
-        block = start
+        block = layout.body
         while block := block + stream.read(_BLOCK_BYTES) + stream.readline(MAX_LINE_BYTES):
-            yield block
+            yield _with_dummy_keys(block) if layout.metadata else block
             block = b""
 
-    with closing(map_in_order(partial(_parse_lines, dim), blocks(), min(usable_cores(), _MOST_PARSERS))) as parsed:
+    number = layout.line
+    with closing(map_in_order(partial(_parse_lines, layout), blocks(), min(usable_cores(), _MOST_PARSERS))) as parsed:
         for block in parsed:
-            yield block.rows
+            yield block
             number += block.lines
             if block.problem:
                 raise line_error(name, number, block.problem)
 
 
-def _parse_lines(dim: int, block: bytes) -> _Parsed:
+def _with_dummy_keys(block: bytes) -> bytes:
+    return b"\n".join(b"row\t" + line if line.strip() else line for line in block.split(b"\n"))
+
+
+def _parse_lines(layout: _Layout, block: bytes) -> _Parsed:
     """C reads the regular lines, and leaves the others to `_odd_row`."""
     block = block if block.endswith(b"\n") else block + b"\n"
     whole = block.rfind(b"\n", 0, -1) + 1
     problem = f"longer than the limit of {MAX_LINE_BYTES:,} bytes" if len(block) - whole > MAX_LINE_BYTES else ""
     text = memoryview(block)[: whole if problem else None]
-    numbers, at, count = np.empty((len(text) // (2 * dim) + 1, dim), np.float32), 0, 0
+    numbers, at, count = np.empty((len(text) // (2 * layout.dim) + 1, layout.dim), np.float32), 0, 0
     keys: list[str] = []
+    stop = -1
     while at < len(text):
-        found, used, lines = read_rows(text[at:], False, numbers[len(keys) :])
+        if stop < at:
+            stop = _next_spaced_key(block, at, len(text)) if layout.tabbed else len(text)
+        found, used, lines = read_rows(text[at:stop], False, numbers[len(keys) :])
         keys += found
         at, count = at + used, count + lines
         if line := block[at : block.find(b"\n", at, len(text)) + 1]:
             try:
-                for key, values in _odd_row(line, dim):
+                for key, values in _odd_row(line, layout):
                     numbers[len(keys)] = values
                     keys.append(key)
             except ValueError as error:
                 problem = str(error)
                 break
             at, count = at + len(line), count + 1
-    return _Parsed(Rows(keys, numbers[: len(keys)]), count, problem)
+    return _Parsed(Rows(keys, numbers[: len(keys)]), count, len(block), problem)
 
 
-def _odd_row(line: bytes, dim: int) -> Iterator[tuple[str, "array[float]"]]:
+def _next_spaced_key(block: bytes, at: int, end: int) -> int:
+    """C would end such a key at its space, and so take the 9 of `Route 9` for a number that the row lacks."""
+    if block.find(b" ", at, end) < 0:
+        return end
+    while at < end and not _SPACED_KEY.match(block, at):
+        at = block.index(b"\n", at) + 1
+    return at
+
+
+def _odd_row(line: bytes, layout: _Layout) -> Iterator[tuple[str, "array[float]"]]:
     """Published files have blank keys, and keys with spaces such as ". . ."."""
-    if not (fields := _fields(line)):
+    if not (fields := fields_of(line)):
         return
-    key, values = fields[:-dim], fields[-dim:]
-    short = not key and not (len(values) == dim and line.startswith(b" "))
-    if short or any(map(_is_number, key[1:])):
-        raise ValueError(f"expected a key and {dim} numbers, found {len(fields) - 1} after the key")
-    if wrong := [value for value in values if not _is_number(value)]:
+    dim = layout.dim
+    if (parts := split_at_tab(line)) and (layout.tabbed or len(fields_of(parts[1])) == dim):
+        key, values = parts[0], fields_of(parts[1])
+        if len(values) != dim:
+            raise ValueError(f"expected a key and {dim} numbers, found {len(values)} after the tab that ends the key")
+    else:
+        words, values = fields[:-dim], fields[-dim:]
+        short = not words and not (len(values) == dim and line.startswith(b" "))
+        if short or any(map(is_number, words[1:])):
+            raise ValueError(f"expected a key and {dim} numbers, found {len(fields) - 1} after the key")
+        end = list(islice(re.finditer(rb"[^ \t]+", line), len(words)))[-1].end() if words else 0
+        key = line[:end].lstrip(b" \t")
+    if wrong := [value for value in values if not is_number(value)]:
         raise ValueError(f"{excerpt(wrong[0].decode('utf-8', 'replace'))} is not a number")
-    end = list(islice(re.finditer(rb"[^ \t]+", line), len(key)))[-1].end() if key else 0
-    yield line[:end].lstrip(b" \t").decode("utf-8", "surrogateescape"), array("f", map(float, values))
-
-
-def _fields(line: bytes) -> list[bytes]:
-    """Splits at spaces and tabs only, since keys may hold any other byte."""
-    return list(filter(None, line.rstrip(b"\r\n").replace(b"\t", b" ").split(b" ")))
-
-
-def _is_number(field: bytes) -> bool:
-    try:
-        float(field)
-    except ValueError:
-        return False
-    return b"_" not in field
-
-
-def _count_numbers(line: bytes) -> int:
-    """Those that end the line. Its first field is a key, unless a space stands in the key's place."""
-    return sum(1 for _ in takewhile(_is_number, reversed(_fields(line)[not line.startswith(b" ") :])))
+    yield key.decode("utf-8", "surrogateescape"), array("f", map(float, values))
 
 
 def _looks_binary(body: bytes, dim: int) -> bool:
     """A first row that ends in numbers is text, even if they are too few. One or two floats may read as letters."""
-    numbers = _count_numbers(first := body.lstrip(b"\r\n").partition(b"\n")[0])
+    numbers = count_numbers(first := body.lstrip(b"\r\n").partition(b"\n")[0])
     if numbers >= min(dim, 2) or re.search(rb" -?\d\.\d+\s*$", first):
         return False
     start = body.partition(b" ")[2][:256].decode("utf-8", "replace").rstrip("\ufffd")

@@ -1,6 +1,7 @@
 """Keys with their vectors, usable without the model that trained them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from numbers import Integral, Real
@@ -10,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row
-from fastvec._runtime.errors import InputError, UnknownWordError, needs_package
+from fastvec._runtime.errors import InputError, UnknownWordError, excerpt, needs_package
 from fastvec._runtime.keys import Key, RepeatedKeyError, are_ids, index_keys, plain_keys
 from fastvec._runtime.modelfile import ModelFile, is_model_file, read_model, write_model
 from fastvec._runtime.options import whole
-from fastvec._runtime.reading import FilePath, display_name, known_size, open_input
+from fastvec._runtime.reading import FilePath, display_name, open_input
 from fastvec._runtime.resources import require_memory
+from fastvec._runtime.urls import is_url, local_path
 from fastvec.vectors.clusters import MAX_CLASSES, k_means
 from fastvec.vectors.collector import without_repeats
 from fastvec.vectors.readers import read_vectors
@@ -26,6 +28,10 @@ from fastvec.vectors.writers import choose_format, write_projector, write_vector
 Term = Key | NDArray[np.floating]
 Terms = Term | Iterable[Term | tuple[Term, float]]
 Neighbours = list[tuple[Any, float]]
+
+_SPELLED_ID = re.compile(r"-?[0-9]{1,19}")
+_MARKERS = ("</s>", "<unk>")  # word2vec.c and GloVe add these rows to every file
+_IN_ID_ORDER = "for only the rows that exist, in id order, use vectors[sorted(vectors, key=int)]"
 
 
 class Vectors:
@@ -73,14 +79,15 @@ class Vectors:
     def by_id(self, rows: int | None = None, *, fill: float = 0.0) -> Matrix:
         """A matrix whose row i is the vector of the id i, or is `fill` if that id has none.
 
-        By default it ends with the highest id.
+        By default it ends with the highest id. Keys that spell out integers, as in a vector file, count as ids.
         """
-        if not are_ids(self.keys) or min(self.keys) < 0:
-            raise InputError("by_id needs keys that are integers from 0 up; for others, use vectors[sorted(vectors)]")
-        height = whole("rows", max(self.keys) + 1 if rows is None else rows, max(self.keys) + 1, 2**63)
-        require_memory(4 * height * self.dim, f"a matrix of {height:,} rows", "use vectors[sorted(vectors)]")
+        ids, kept = self._ids()
+        if min(ids) < 0:
+            raise InputError(f"by_id needs ids from 0 up, not {min(ids)}; {_IN_ID_ORDER}")
+        height = whole("rows", max(ids) + 1 if rows is None else rows, max(ids) + 1, 2**63)
+        require_memory(4 * height * self.dim, f"a matrix of {height:,} rows", _IN_ID_ORDER)
         matrix = np.full((height, self.dim), fill, np.float32)
-        matrix[self.keys] = self.matrix
+        matrix[ids] = self.matrix[kept]
         return matrix
 
     def similarity(self, first: Terms, second: Terms) -> float:
@@ -169,26 +176,27 @@ class Vectors:
 
     @classmethod
     def load(cls, path: FilePath, *, limit: int | None = None) -> Self:
-        """Reads word2vec text or binary, GloVe text, fastText's .vec or a model file. The content decides which it is.
+        """Reads word2vec text or binary, GloVe text, fastText's .vec, the projector's .tsv or a model file. The content
+        decides which it is.
 
         `limit` reads only the first rows. A model file is mapped, so processes share it until they change `matrix`.
         """
         name, limit = display_name(path), None if limit is None else whole("limit", limit, 1)
         with open_input(path) as stream:
             start = stream.read(9)
-            rows = None if is_model_file(start) else read_vectors(name, start, stream, known_size(stream), limit)
+            rows = None if is_model_file(start) else read_vectors(path, start, stream, limit)
         if rows is not None:
             try:
                 return cls._of_finite(*rows)
             except RepeatedKeyError:
                 return cls._of_finite(*without_repeats(name, rows))
-        if not os.path.isfile(path):
+        if not (is_url(path) or os.path.isfile(local_path(path))):
             raise InputError(f"{name} is a model file, which cannot be read from a pipe")
         with read_model(path) as file:
             if file.kind == "checkpoint":
-                raise InputError(f"{path} is the checkpoint of a run, not vectors; finish the run with --resume")
+                raise InputError(f"{name} is the checkpoint of a run, not vectors; finish the run with --resume")
             if not file.has("vectors"):
-                raise InputError(f"{path} holds {file.kind}, not vectors; open it with fastvec.load")
+                raise InputError(f"{name} holds {file.kind}, not vectors; open it with fastvec.load")
             return cls._restore(file, limit)
 
     @classmethod
@@ -225,6 +233,22 @@ class Vectors:
     def _spelled(self) -> "Vectors":
         """With ids as strings, for whatever meets keys in text."""
         return self._of_finite(list(map(str, self.keys)), self.matrix) if are_ids(self.keys) else self
+
+    def _ids(self) -> tuple[list[int], slice | list[int]]:
+        """The keys as integers, and the rows that have one."""
+        if are_ids(self.keys):
+            return self.keys, slice(None)
+        rows: dict[int, int] = {}
+        for row, key in enumerate(self.keys):
+            if key in _MARKERS:
+                continue
+            if not _SPELLED_ID.fullmatch(key):
+                raise InputError(f"by_id needs keys that are integers from 0 up, not {excerpt(key)}")
+            if (earlier := rows.setdefault(int(key), row)) != row:
+                raise InputError(f"the keys {self.keys[earlier]!r} and {key!r} spell the same id")
+        if not rows:
+            raise InputError("by_id needs keys that are integers from 0 up, and there are none")
+        return list(rows), slice(None) if len(rows) == len(self) else list(rows.values())
 
     def _first_rows(self, limit: int | None) -> Matrix:
         return self.matrix[: None if limit is None else whole("limit", limit, 1)]

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 import fastvec
 from fastvec import InputError
 from fastvec._runtime.reading import zstd
-from fastvec.corpus.respelling import split_punctuation
+from fastvec.corpus.respelling import respelled_keys, respelled_text, respelled_words
+from fastvec.vectors.pretrained import find_row
 from tests.test_corpus import lines_of
 
 
@@ -20,7 +21,16 @@ from tests.test_corpus import lines_of
         ("$1,000.50 at 12:30, in 1920.", "$ 1,000.50 at 12:30 , in 1920 ."),
         ("wait...what--_no_ 'way'", "wait ... what -- _ no _ ' way '"),
         ("«a\u00a0b»—c\u200bd", "« a b » — c d"),
-        ("हिन्दी। cafe\u0301! 你好。", "हिन्दी । cafe\u0301 ! 你好 。"),
+        ("हिन्दी। cafe\u0301! 你好。", "हिन्दी । caf\u00e9 ! 你好 。"),
+        ("धीरे-धीरे cafe\u0301-bar q\u0303's", "धीरे-धीरे caf\u00e9-bar q\u0303's"),
+        (
+            "col\u00b7lecció \u00b7a e\u2011mail \u05e6\u05d4\u05f4\u05dc",
+            "col\u00b7lecció \u00b7 a e\u2011mail \u05e6\u05d4\u05f4\u05dc",
+        ),
+        ("\u0645\u06cc\u200c\u0631\u0648\u0645 അവന്\u200d-ആ", "\u0645\u06cc\u200c\u0631\u0648\u0645 അവന്\u200d-ആ"),
+        ("hy\u00adphen \u200fa\u2060b \u00ad", "hyphen ab"),
+        ("a=\u0338b", "a \u2260 b"),
+        ("a👩🏽\u200d💻b🇫🇷🇩🇪❤\ufe0f-c", "a 👩🏽\u200d💻 b 🇫🇷 🇩🇪 ❤\ufe0f - c"),
         ("ok❤\ufe0fyes [a]^\\", "ok ❤\ufe0f yes [ a ] ^ \\"),
     ],
 )
@@ -28,14 +38,29 @@ def test_punctuation_is_split_off(file, raw, tokens):
     assert lines_of(file(raw), tokenize=True) == lines_of([raw.split(" ")], tokenize=True) == [tokens.split()]
 
 
-@given(st.text("aAΣİé1.,'- \n\u00a0", max_size=60).filter(str.strip), st.booleans(), st.booleans())
+@given(st.text("aAΣİé1.,'- \n\u00a0\u0301\u00b7\u200d", max_size=60).filter(str.strip), st.booleans(), st.booleans())
 def test_respelling_distinct_tokens_equals_respelling_the_text(text, lowercase, tokenize):
-    respelled = split_punctuation(text) if tokenize else text
     expected, found = (
         [[token for token in line.split(" ") if token] for line in each.split("\n")]
-        for each in (respelled.lower() if lowercase else respelled, text)
+        for each in (respelled_text(text, lowercase, tokenize), text)
     )
     assert lines_of(found, lowercase=lowercase, tokenize=tokenize) == [line for line in expected if line]
+
+
+def test_a_word_has_one_key_however_it_was_typed(file):
+    text = "Caf\u00e9-bar cafe\u0301-bar\n\u0130zmir I\u0307ZMI\u0307R izmir\n"
+    wanted = [["caf\u00e9-bar"] * 2, ["izmir"] * 3]
+    assert lines_of(file(text), lowercase=True, tokenize=True) == lines_of(file(text), lowercase=True) == wanted
+    assert [respelled_words(line, True, True) for line in text.splitlines()] == wanted
+    assert lines_of(file(text)) == [line.split() for line in text.splitlines()]
+
+
+def test_keys_that_were_stored_uncomposed_are_still_found():
+    keys = ["cafe\u0301", "i\u0307zmir", "e\u0301", "\u00e9", "a"]
+    assert respelled_keys(keys, True, True) == ["caf\u00e9", "izmir", "e\u0301", "\u00e9", "a"]
+    assert respelled_keys(keys, False, False) == keys
+    vectors = fastvec.Vectors(keys, [[1]] * 5)
+    assert [find_row(vectors, word) for word in ("Caf\u00e9", "\u0130zmir", "e\u0301", "\u00e9")] == [0, 1, 2, 3]
 
 
 RECORDS = [{"id": 1, "text": "The café\nsat \U0001f600"}, {"text": ""}, {"meta": {"text": 3}, "text": "a\u2028b\tc"}]
@@ -80,8 +105,8 @@ def test_a_cut_zstd_file_is_reported(file):
         lines_of(file(zstd.compress(JSON_LINES.encode())[:-3]), text_field="text")
 
 
-def test_json_lines_read_as_plain_text_give_a_warning(file):
-    with pytest.warns(UserWarning, match="--text-field"):
+def test_json_lines_read_as_plain_text_are_refused(file):
+    with pytest.raises(InputError, match="--text-field"):
         lines_of(file(JSON_LINES))
 
 

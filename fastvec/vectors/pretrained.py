@@ -1,7 +1,6 @@
 """What models do with the vectors that they are given."""
 
 import os
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,6 +10,7 @@ from fastvec._native.dense import MAX_WIDTH
 from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.reading import FilePath
 from fastvec.vectors.search import centred_directions
+from fastvec.vectors.spelling import spellings
 from fastvec.vectors.vectors import Vectors
 
 KEPT_VECTORS = 100_000
@@ -28,14 +28,15 @@ def as_vectors(given: Vectors | FilePath) -> Vectors:
 
 
 def find_row(vectors: Vectors, word: str) -> int | None:
-    """The word's row as it is spelled, or else in lower case."""
-    row = vectors._rows.get(word)
-    return vectors._rows.get(unicodedata.normalize("NFC", word).lower()) if row is None else row
+    """The row of the first of the word's `spellings` that has one."""
+    if (row := vectors._rows.get(word)) is not None:
+        return row
+    return next((vectors._rows[key] for key in spellings(word) if key in vectors), None)
 
 
 def kept_keys(vectors: Vectors, forms: Iterable[str], source: str) -> list[str]:
     """The keys whose vectors a model carries: the first ones, and those of its training data in either case."""
-    found = [key for form in dict.fromkeys(forms) for key in (form, form.lower()) if key in vectors]
+    found = [key for form in dict.fromkeys(forms) for key in spellings(form) if key in vectors]
     if not found:
         raise InputError(f"the vectors hold no word of {source}")
     return list(dict.fromkeys([*vectors.keys[:KEPT_VECTORS], *found]))

@@ -1,12 +1,22 @@
-"""Close spellings of a word that has no vector."""
+"""The keys that may stand for a word, and close spellings of a word that has no vector."""
 
 import difflib
 import unicodedata
 from collections.abc import Mapping
 from itertools import islice
 
+from fastvec.corpus.respelling import lower_case
+
 _MOST, _LONGEST = 3, 40
 _COMPARED_KEYS = 30_000  # comparing with every key would take seconds
+
+
+def spellings(word: str) -> list[str]:
+    """Best first: the word as it is, composed and decomposed, and only then in lower case."""
+    if word.isascii():
+        return [word, word.lower()]
+    cases = (word, lower_case(word), word.lower())
+    return [key for case in cases for key in (case, *(unicodedata.normalize(form, case) for form in ("NFC", "NFD")))]
 
 
 def close_spellings(word: object, rows: Mapping[str, int]) -> list[str]:
@@ -16,7 +26,7 @@ def close_spellings(word: object, rows: Mapping[str, int]) -> list[str]:
     if not isinstance(word, str) or len(word) > _LONGEST:
         return []
     plain = "_".join(unicodedata.normalize("NFC", word).split())
-    found = [each for each in (plain, plain.lower(), plain.title(), plain.upper()) if each in rows]
+    found = [each for each in (*spellings(plain), plain.title(), plain.upper()) if each in rows]
     letters = {"", *plain, *"".join(islice(rows, 2000))}
     edits = set()
     for spelling in (plain, plain.lower()):

@@ -32,6 +32,25 @@ def test_analogies_ignore_case_and_pass_over_the_question_words(file):
     assert evaluate(VECTORS, file(QUESTIONS.upper()), case_sensitive=True)["accuracy"] is None
 
 
+@pytest.mark.parametrize(("mass", "other"), [("Masse", "Maße"), ("Polish", "polish"), ("caf\u00e9", "CAF\u00c9")])
+def test_an_exact_spelling_wins(file, mass, other):
+    vectors = Vectors([other, mass, "length", "weight"], [[1, 0], [0, 1], [1, 0.1], [0.1, 1]])
+    pairs = file(f"{mass} WEIGHT 9\n{mass} length 2\n{other} {mass} 1\n")
+    assert evaluate(vectors, pairs)["spearman"] == pytest.approx(1)
+    assert evaluate(vectors, file(f"length {other} weight {mass}\nweight {mass} length {other}\n"))["accuracy"] == 100
+
+
+def test_only_another_case_stands_in_for_a_word(file):
+    vectors = Vectors(["Maße", "izmir", "cafe\u0301", "x"], np.eye(4))
+    words = ["maße", "MASSE", "\u0130zmir", "Caf\u00e9", "Masse"]
+    assert [evaluate(vectors, file(f"{word} x 1\n"))["covered"] for word in words] == [1, 1, 1, 1, 0]
+
+
+def test_a_word_that_only_folds_alike_is_a_wrong_answer(file):
+    vectors = Vectors(["a", "b", "c", "Maße", "Masse"], [[1, 0], [1, 0], [0, 1], [0, 1], [1, 1]])
+    assert evaluate(vectors, file("a b c Masse\n"))["accuracy"] == 0
+
+
 def test_the_limit_applies_to_questions_and_answers(file):
     result = evaluate(VECTORS, file(QUESTIONS), limit=4)
     assert (result["accuracy"], result["covered"], result["limit"]) == (100, 1, 4)
@@ -42,7 +61,7 @@ def test_the_limit_applies_to_questions_and_answers(file):
     [
         PAIRS,
         "\ufeff" + PAIRS.replace("\n", "\r\n"),
-        "# a comment\n\n" + PAIRS.replace("\t", "  ").upper(),
+        "# a comment\n\n" + PAIRS.replace("\t", "  ").title(),
         "Word 1,Word 2,Human (mean)\n" + PAIRS.replace("\t", ",") + ",,\n",
         "".join('"' + line.replace("\t", '";"') + '"\n' for line in PAIRS.splitlines()),
         "word1\tword2\tSimLex999\tPOS\n" + PAIRS.replace("\n", "\tN\n"),

@@ -1,6 +1,9 @@
 """Analogy accuracy and similarity correlation of word vectors."""
 
+import unicodedata
 from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastvec._runtime.options import whole
 from fastvec._runtime.reading import FilePath, display_name
+from fastvec.corpus.respelling import lower_case
 from fastvec.evaluation.wordsets import WordSet, read_word_set
 from fastvec.vectors.search import solve_analogies, unit_rows
 from fastvec.vectors.vectors import Vectors
@@ -28,17 +32,17 @@ def evaluate(
     Only the first `limit` rows of the vectors take part: by default 30,000 for analogies and all for pairs; 0 means
     all. Items with an unknown word are skipped, and `coverage` is the percentage that was not. A score is None if
     too few were left to compute it. `multiplicative` answers analogies as it does in `Vectors.most_similar`.
+
+    A word takes the row that is spelled exactly so. Without one it takes the earliest row that differs only in case,
+    unless `case_sensitive` is set.
     """
     word_set = read_word_set(path)
     is_analogy = not word_set.ratings
     default_limit = ANALOGY_LIMIT if is_analogy else 0
     keys = vectors._spelled().keys[: (default_limit if limit is None else whole("limit", limit, 0)) or None]
 
-    fold = str if case_sensitive else str.casefold
-    # Of words that differ only in case, the earliest row stands for them all.
-    earliest: dict[str, int] = {}
-    stand_ins = np.array([earliest.setdefault(fold(key), row) for row, key in enumerate(keys)])
-    items = np.array([[earliest.get(fold(word), -1) for word in row] for row in word_set.rows])
+    rows, stand_ins = _match(keys, chain.from_iterable(word_set.rows), case_sensitive)
+    items = np.array([[rows.get(word, -1) for word in row] for row in word_set.rows])
     covered = np.flatnonzero((items >= 0).all(axis=1))
 
     if is_analogy:
@@ -71,6 +75,42 @@ def pearson(first: NDArray[np.floating], second: NDArray[np.floating]) -> float 
 
 def spearman(first: NDArray[np.floating], second: NDArray[np.floating]) -> float | None:
     return pearson(_mean_ranks(first), _mean_ranks(second))
+
+
+def _match(keys: list[str], words: Iterable[str], case_sensitive: bool) -> tuple[dict[str, int], NDArray[np.intp]]:
+    """The row of each word that has one, and for each row the word's row that it counts as in an answer.
+
+    A row counts as another case of a word only if no word has that row itself.
+    """
+    folded = {word: lower_case(word).casefold() for word in words}
+    variants: dict[str, list[int]] = {spelling: [] for spelling in folded.values()}
+    for row, key in enumerate(keys):
+        if (spelling := lower_case(key).casefold()) in variants:
+            variants[spelling].append(row)
+
+    rows: dict[str, int] = {}
+    stand_ins = np.arange(len(keys))
+    for word, spelling in folded.items():
+        ranks = ((_likeness(word, keys[row], case_sensitive), row) for row in variants[spelling])
+        if fitting := [row for _, row in sorted(pair for pair in ranks if pair[0] is not None)]:
+            rows[word] = fitting[0]
+            stand_ins[fitting] = fitting[0]
+    own = list(rows.values())
+    stand_ins[own] = own
+    return rows, stand_ins
+
+
+def _likeness(word: str, key: str, case_sensitive: bool) -> int | None:
+    """0 is the best, and None is another word: Maße is not Masse, though both are MASSE in capitals."""
+    if key == word:
+        return 0
+    if unicodedata.normalize("NFC", key) == unicodedata.normalize("NFC", word):
+        return 1
+    if case_sensitive:
+        return None
+    if lower_case(key) == lower_case(word):
+        return 2
+    return 3 if word == key.upper() or key in (word.upper(), word.casefold()) else None
 
 
 def _mean_ranks(values: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -34,6 +34,46 @@ def test_queries_equal_gensims(peer):
     assert VECTORS.similarity(KEYS[:3], KEYS[3:5]) == pytest.approx(VECTORS.similarity(*means), abs=1e-6)
 
 
+def test_the_manuals_calls_for_weights_and_vectors_equal_gensims(peer):
+    v, vector = VECTORS, VECTORS["w2"]
+    weighted = (vector, np.linalg.norm(vector))
+    assert_same_answers(v.most_similar(["w1", weighted]), peer.most_similar(["w1", vector]))
+    assert_same_answers(v.most_similar("w1", [weighted]), peer.most_similar("w1", [vector]))
+    assert_same_answers(
+        v.most_similar([(vector, 2 * np.linalg.norm(vector)), "w1"]), peer.most_similar([(vector, 2), "w1"])
+    )
+    assert_same_answers(v.most_similar(["w3", ("w1", 1.0)]), peer.most_similar(["w3"], [("w1", 1.0)]))
+    assert_same_answers(v.most_similar(["w3"], [("w1", 0.5)]), peer.most_similar(["w3"], [("w1", -0.5)]))
+    unit = vector / np.linalg.norm(vector)
+    found = v.most_similar(["w1", vector], ["w3"], multiplicative=True)
+    assert_same_answers(found, peer.most_similar_cosmul(["w1", unit], ["w3"]))
+
+
+def test_case_sensitive_scores_equal_gensims(tmp_path):
+    pytest.importorskip("gensim")
+    vectors, random = Vectors("aAbBcCdD", VECTORS.matrix[:8]), np.random.default_rng(0)
+    lines = [" ".join(random.permutation(vectors.keys)[:4]) for _ in range(200)]
+    (path := tmp_path / "questions").write_text("\n".join([": all", *lines]))
+    wanted = vectors.to_gensim().evaluate_word_analogies(str(path), case_insensitive=False)[0]
+    assert fastvec.evaluate(vectors, path, case_sensitive=True)["accuracy"] / 100 == pytest.approx(wanted)
+
+
+def test_the_manuals_other_equations_hold(peer, tmp_path):
+    v, keys, others = VECTORS, KEYS[:3], KEYS[3:5]
+    assert_same_answers(v.most_similar("w1"), peer.similar_by_word("w1"))
+    assert_same_answers(v.most_similar(v["w1"]), peer.similar_by_vector(v["w1"]))
+    assert 1 - v.similarity("w1", "w2") == pytest.approx(peer.distance("w1", "w2"), abs=1e-6)
+    assert v.similarity(v[keys].mean(0), v[others].mean(0)) == pytest.approx(peer.n_similarity(keys, others), abs=1e-6)
+    np.testing.assert_allclose(v.matrix / np.linalg.norm(v.matrix, axis=1, keepdims=True), peer.get_normed_vectors())
+    mean = fastvec.SentenceVectors(v).fit_transform([keys])[0]
+    np.testing.assert_allclose(mean, peer.get_mean_vector(keys, pre_normalize=False), atol=1e-6)
+    (path := tmp_path / "pairs").write_text("".join(f"W{k}\tw{k * k}\t{k % 7}\n" for k in range(2, 40)))
+    pearson, spearman, unknown = peer.evaluate_word_pairs(str(path))
+    found = fastvec.evaluate(v, path, limit=300_000)
+    wanted = [pearson[0], spearman[0], 100 - unknown]
+    assert [found[name] for name in ("pearson", "spearman", "coverage")] == pytest.approx(wanted, abs=1e-5)
+
+
 def test_the_converters_copy(peer):
     copy = Vectors.from_gensim(peer)
     assert copy.keys == KEYS and (copy.matrix == VECTORS.matrix).all()

@@ -1,11 +1,12 @@
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import fastvec
-from tests.conftest import run_process, topic_purity
+from tests.conftest import command, run_process, topic_purity
 from tests.reference import counts as reference_counts
 from tests.reference import glove as reference_glove
 
@@ -93,6 +94,58 @@ def test_training_follows_the_reference_and_resumes_from_checkpoints(glove):
     start = "-init-param-file", "vectors.002.bin", "-init-gradsq-file", "gradsq.002.bin"
     glove(*flags, *start, "-load-init-param", 1, "-load-init-gradsq", 1, "-iter", 1, "-save-file", "resumed")
     assert np.array_equal(saved_parameters("resumed.bin"), saved_parameters())
+
+
+def test_the_seed_picks_only_the_starting_parameters(cli):
+    Path("vocab.txt").write_text("".join(f"w{number} 9\n" for number in range(40)))
+    cells = [(word, context, word + context) for word in range(1, 41) for context in range(1, 41)]
+    Path("cooccurrence.shuf.bin").write_bytes(records(*cells))
+
+    def train(name, epochs, seed, *more):
+        flags = "-save-file", name, "-gradsq-file", f"{name}-sums", "-iter", epochs, "-seed", seed
+        assert cli("glove", *flags, *more, "-vector-size", 4, "-threads", 1, "-binary", 1).status == 0
+        return Path(f"{name}.bin").read_bytes(), Path(f"{name}-sums.bin").read_bytes()
+
+    whole = train("whole", 5, 1, "-save-init-param", 1, "-checkpoint-every", 2)
+    assert train("again", 5, 1) == whole != train("again", 5, 2)
+    assert train("loaded", 5, 2, "-load-init-param", 1, "-init-param-file", "whole.000.bin") == whole
+    start = "-init-param-file", "whole.002.bin", "-init-gradsq-file", "whole-sums.002.bin"
+    assert train("resumed", 3, 3, "-load-init-param", 1, "-load-init-gradsq", 1, *start) == whole
+
+
+@pytest.mark.parametrize("name", ["vectors.txt", "vectors.bin", "vectors.002.txt", "vectors.000.bin", "gradsq.bin"])
+def test_only_an_earlier_runs_files_are_replaced(glove, name):
+    flags = "-binary", 2, "-checkpoint-every", 2, "-save-init-param", 1, "-save-gradsq", 1, "-write-header", 1
+    assert glove(*flags).status == glove(*flags).status == 0
+    Path(name).write_text("my own notes 12\n")
+    assert glove(*flags).failed_with(name, "not a file that glove writes")
+    assert Path(name).read_text() == "my own notes 12\n"
+
+
+def test_no_result_or_checkpoint_replaces_an_input(glove):
+    glove("-binary", 1, "-checkpoint-every", 2, "-save-gradsq", 1)
+    for name in ("vectors.bin", "vectors.002.bin"):
+        start = "-load-init-param", 1, "-init-param-file", name
+        assert glove("-binary", 1, "-checkpoint-every", 2, *start).failed_with(name, "also an input")
+    assert glove("-checkpoint-every", 2, "-gradsq-file", "vectors.002").failed_with("two outputs")
+
+
+@pytest.mark.parametrize(
+    "arguments", [["vocab_count"], ["cooccur"], ["shuffle"], ["word2vec", "-train", "-"], ["distance", "in"]]
+)
+def test_standard_output_is_never_an_input(glove, arguments):
+    Path("in").write_text("a b c a b c a b\n")
+    with open("in") as source, open("in", "a") as target:
+        done = subprocess.run(command(*arguments), stdin=source, stdout=target, stderr=subprocess.PIPE, timeout=60)
+    assert (done.returncode, Path("in").read_text()) == (1, "a b c a b c a b\n")
+    assert b"also an input" in done.stderr
+
+
+def test_the_names_of_temporary_files_are_left_alone(glove):
+    for name in ("overflow_0000.bin", "temp_shuffle_0000.bin"):
+        Path(name).write_text("mine")
+    piped(piped(b"a b c a", "cooccur"), "shuffle")
+    assert Path("overflow_0000.bin").read_text() == Path("temp_shuffle_0000.bin").read_text() == "mine"
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,13 @@ def test_compute_accuracy(path):
     assert b"line 2: expected four words" in run_process("compute-accuracy", path, input=b": a\nb c\n").stderr
 
 
+def test_keys_stay_text(tmp_path):
+    Vectors(["a", "b\x1b[2J", "c\nd\t1"], [[1, 0], [1, 1], [1, 2]]).save(path := tmp_path / "v.safetensors")
+    shown = output("distance", path, text="a\nb\x1b[2J\n") + output("compute-accuracy", path, text=": \x1b\na a a a\n")
+    assert "\x1b" not in shown
+    assert " c\\nd\\t1\t\t" in shown
+
+
 def test_word2phrase(cli, tmp_path):
     (tmp_path / "in").write_bytes(b"new york \xff\r\n\nin new\nyork  new york\n")
     assert cli("word2phrase", "-train", "in", "-output", "out", "-min-count", 2, "-threshold", 0.5).status == 0

@@ -96,3 +96,12 @@ def test_no_output_replaces_another_or_an_input(cli, corpus, tmp_path):
     (tmp_path / "vocab").write_text("t0w0 9\nt0w1 9\n")
     assert cli("word2vec", "-train", corpus, "-output", "a", "-save-vocab", "./a").failed_with("two outputs")
     assert cli("word2vec", "-train", corpus, "-output", "vocab", "-read-vocab", "vocab").failed_with("also an input")
+    assert cli("word2vec", "-train", corpus, "-save-vocab", "vocab", "-read-vocab", "vocab").failed_with("an input")
+
+
+@pytest.mark.parametrize("tool", ["word2vec", "word2phrase"])
+def test_no_secret_of_a_url_is_printed(cli, tool):
+    url = "memory://SECRET@host/absent.txt?signature=SECRET"
+    outcome = cli(tool, "-train", url, "-output", "v", "-train", url)
+    assert outcome.status != 0
+    assert "SECRET" not in outcome.out + outcome.err

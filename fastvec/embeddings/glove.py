@@ -163,8 +163,8 @@ class GloVe(IterativeModel):
         self._start(weights, job.start.place(vocabulary, job.progress), job)
         return GloVeTeam(corpus, vocabulary, weights, self._window(), self._budget(), job)
 
-    def _new_run(self, words: int, memory: int, stripes: int | None = None) -> GloVeRun:
-        return GloVeRun(words, self._settings(), memory, thread_count(self.threads), stripes)
+    def _new_run(self, words: int, memory: int, stripes: int | None = None, *, seedless: bool = False) -> GloVeRun:
+        return GloVeRun(words, self._settings(), memory, thread_count(self.threads), stripes, seedless=seedless)
 
     def _settings(self) -> Settings:
         return Settings(self.dim, self.epochs, self.x_max, self.alpha, self.rate, self.clip, self.seed)

@@ -10,9 +10,18 @@ from fastvec.embeddings.glove_weights import GloVeWeights, Settings
 
 
 class GloVeRun:
-    def __init__(self, words: int, settings: Settings, memory: int, threads: int, stripes: int | None = None) -> None:
+    def __init__(
+        self,
+        words: int,
+        settings: Settings,
+        memory: int,
+        threads: int,
+        stripes: int | None = None,
+        *,
+        seedless: bool = False,
+    ) -> None:
         self.weights = GloVeWeights(words, settings, stripes or choose_stripes(words, settings.dim, threads))
-        self.tiles = Tiles(self.weights, memory, threads)
+        self.tiles = Tiles(self.weights, memory, threads, seedless=seedless)
 
     def load_cells(self, blocks: CellStream, progress: Progress) -> None:
         self.tiles.deal(blocks)

@@ -4,6 +4,7 @@ Threads take tiles along a diagonal, which share no rows.
 """
 
 import math
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
@@ -42,10 +43,14 @@ def untrained_loss(sums: list[Sums], cells: int) -> float:
 
 
 class Tiles(Piles):
-    def __init__(self, weights: GloVeWeights, memory: int, threads: int) -> None:
+    """The cells' order follows from the seed and the epoch or, if `seedless`, from the cells and the weights alone."""
+
+    def __init__(self, weights: GloVeWeights, memory: int, threads: int, *, seedless: bool = False) -> None:
         hand_cells = min(HAND_PRODUCTS // padded_width(weights.settings.dim), MOST_HAND_CELLS)
-        super().__init__(weights.stripes, memory, threads, weights.settings.seed, hand_cells=hand_cells)
+        seed = 0 if seedless else weights.settings.seed
+        super().__init__(weights.stripes, memory, threads, seed, hand_cells=hand_cells)
         self._weights = weights
+        self._seedless = seedless
 
     def prepare(self, progress: Progress) -> list[Sums]:
         """Once the cells are dealt, shuffles them and rewrites them for the kernel."""
@@ -61,7 +66,9 @@ class Tiles(Piles):
         return sums
 
     def in_order(self, epoch: int) -> Iterator[list[Page]]:
-        stripes, random = self._stripes, np.random.default_rng([self._weights.settings.seed, epoch + 1])
+        # The biases differ in each epoch, and are the same in a run that starts from the saved parameters.
+        seed = [zlib.crc32(self._weights.biases.data)] if self._seedless else [self._weights.settings.seed, epoch + 1]
+        stripes, random = self._stripes, np.random.default_rng(seed)
         rows, columns, shifts = (random.permutation(stripes) for _ in range(3))
         tiles = rows * stripes + columns[(np.arange(stripes) + shifts[:, None]) % stripes]
         together = int(np.clip(TASK_CELLS * stripes**2 // max(self.size, 1), 1, max(stripes // LEAST_VISITS, 1)))

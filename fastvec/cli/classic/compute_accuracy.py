@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastvec._runtime.errors import InputError, excerpt, line_error
+from fastvec._runtime.terminal import printable
 from fastvec.cli.classic.prompts import FileTool, typed_lines
 from fastvec.vectors.search import solve_analogies
 from fastvec.vectors.vectors import Vectors
@@ -39,7 +40,7 @@ def _read_questions() -> tuple[list[str], list[tuple[int, list[str]]]]:
         if words == ["EXIT"]:
             break
         if words and words[0].startswith(":"):
-            names.append(" ".join(words).lstrip(": "))
+            names.append(printable(" ".join(words).lstrip(": ")))
         elif len(words) == 4:
             names = names or ["questions"]
             asked.append((len(names) - 1, words))

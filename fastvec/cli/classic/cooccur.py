@@ -9,7 +9,14 @@ from fastvec._runtime.options import MAX_WINDOW, whole
 from fastvec._runtime.output import standard_output
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.reading import STDIN
-from fastvec.cli.classic.tool import VERBOSE, VOCAB_FILE, Flag, Tool, gigabytes, temporary_files_beside
+from fastvec.cli.classic.tool import (
+    VERBOSE,
+    VOCAB_FILE,
+    Flag,
+    Tool,
+    gigabytes,
+    temporary_files_beside,
+)
 from fastvec.corpus.cells import CellCounter, Window
 from fastvec.corpus.counted import count_corpus
 from fastvec.corpus.records import write_records

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 import numpy as np
 
 from fastvec._runtime.options import whole
-from fastvec._runtime.output import check_outputs
 from fastvec._runtime.progress import Progress
 from fastvec.cli.classic.glove_files import ParameterFiles, read_parameters
 from fastvec.cli.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
@@ -31,7 +30,13 @@ def run(flags: SimpleNamespace) -> None:
         whole("model", flags.model, 0, 3),
         bool(flags.write_header),
     )
-    check_outputs(files.paths(), [flags.vocab_file, flags.input_file])
+    inputs = [flags.vocab_file, flags.input_file]
+    if flags.load_init_param:
+        inputs.append(flags.init_param_file)
+    if flags.load_init_gradsq:
+        inputs.append(flags.init_gradsq_file)
+    checkpoints = list(range(every, model.epochs + 1, every)) if every else []
+    files.check([0, *checkpoints] if flags.save_init_param else checkpoints, inputs)
     shape = (2 * len(words), model.dim + 1)
     parameters = read_parameters(flags.init_param_file, shape, -np.inf) if flags.load_init_param else None
     sums = read_parameters(flags.init_gradsq_file, shape, 0) if flags.load_init_gradsq else None
@@ -45,9 +50,12 @@ def run(flags: SimpleNamespace) -> None:
             files.save(training.weights, epoch)
         return False
 
-    with closing(model._new_run(len(words), gigabytes(flags.memory))) as training:
+    # As in the original, the seed picks only the starting parameters, so a run from loaded ones repeats.
+    with closing(model._new_run(len(words), gigabytes(flags.memory), seedless=True)) as training:
         training.load_cells(read_records(flags.input_file, len(words)), progress)
-        progress.note(f"Read {training.tiles.size} lines.\nvector size: {model.dim}\nvocab size: {len(words)}")
+        progress.note(f"Read {training.tiles.size} lines.")
+        progress.note(f"vector size: {model.dim}")
+        progress.note(f"vocab size: {len(words)}")
         training.weights.start(parameters, sums)
         if flags.save_init_param:
             files.save(training.weights, 0)

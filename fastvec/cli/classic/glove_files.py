@@ -1,5 +1,8 @@
 """The text and binary parameter files of GloVe's trainer."""
 
+import os
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +11,17 @@ import numpy as np
 
 from fastvec._runtime.arrays import row_blocks
 from fastvec._runtime.errors import InputError
-from fastvec._runtime.output import atomic_path
-from fastvec._runtime.reading import open_input
+from fastvec._runtime.output import atomic_path, check_outputs
+from fastvec._runtime.reading import display_name, open_input
 from fastvec.embeddings.glove import COMBINATIONS
 from fastvec.embeddings.glove_weights import GloVeWeights, Parameters
 from fastvec.vectors.writers import write_vectors
 
 UNKNOWN = "<unk>"
 RARE_WORDS = 100  # the unknown word's row is the mean of this many last rows
+
+_SAMPLE_BYTES = 1 << 16
+_TEXT_START = re.compile(rb"(\d+ \d+\r?\n)?[^ \n]+( -?\d+\.\d{6})+(\r?\n| ?-?[\d.]*\Z)")
 
 
 @dataclass
@@ -27,22 +33,41 @@ class ParameterFiles:
     model: int
     header: bool
 
-    def paths(self) -> list[str]:
-        suffixes = [".txt"] * (self.binary != 1) + [".bin"] * (self.binary != 0)
-        return [name + suffix for name in (self.name, self.sums_name) if name for suffix in suffixes]
+    def check(self, checkpoints: Iterable[int], inputs: Sequence[str]) -> None:
+        """The user gives only the stem of these names, so a file that has one may be there by chance."""
+        results = self._paths(None)
+        check_outputs(results, inputs)
+        for path in results:
+            _require_parameters(path)
+        taken = set(map(os.path.abspath, results))
+        for epoch in checkpoints:
+            for path in self._paths(epoch):
+                if os.path.lexists(path) or os.path.abspath(path) in taken:
+                    check_outputs([*results, path], inputs)
+                    _require_parameters(path)
 
     def save(self, weights: GloVeWeights, epoch: int | None = None) -> None:
-        """Starting parameters, those of epoch 0, are always saved in binary too, since only that can be loaded."""
-        tag = "" if epoch is None else f".{epoch:03d}"
         with ExitStack() as drafts:  # none replaces its file until all are written
             for name, is_sums in ((self.name, False), (self.sums_name, True)):
                 if name is None:
                     continue
                 values = weights.sums() if is_sums else weights.parameters()
-                if self.binary != 0 or epoch == 0:
-                    _write_binary(drafts.enter_context(atomic_path(f"{name}{tag}.bin")), values)
-                if self.binary != 1:
-                    self._write_text(drafts.enter_context(atomic_path(f"{name}{tag}.txt")), values, is_sums)
+                for ending in self._endings(epoch):
+                    draft = drafts.enter_context(atomic_path(name + ending))
+                    if ending.endswith(".bin"):
+                        _write_binary(draft, values)
+                    else:
+                        self._write_text(draft, values, is_sums)
+
+    def _paths(self, epoch: int | None) -> list[str]:
+        names = [name for name in (self.name, self.sums_name) if name is not None]
+        return [name + ending for name in names for ending in self._endings(epoch)]
+
+    def _endings(self, epoch: int | None) -> list[str]:
+        """Starting parameters, those of epoch 0, are always saved in binary too, since only that can be loaded."""
+        tag = "" if epoch is None else f".{epoch:03d}"
+        wanted = {".txt": self.binary != 1, ".bin": self.binary != 0 or epoch == 0}
+        return [tag + suffix for suffix, is_wanted in wanted.items() if is_wanted]
 
     def _write_text(self, path: Path, values: Parameters, is_sums: bool) -> None:
         if is_sums:
@@ -59,17 +84,34 @@ class ParameterFiles:
 
 
 def read_parameters(path: str, shape: tuple[int, int], above: float) -> Parameters:
-    expected = shape[0] * shape[1] * 8
+    name, expected = display_name(path), shape[0] * shape[1] * 8
     with open_input(path) as file:
         content = file.read(expected + 1)
     if len(content) != expected:
         wanted = f"{shape[0] // 2:,} words at vector size {shape[1] - 1}"
-        raise InputError(f"{path} does not have the {expected:,} bytes of {wanted}; check -vocab-file and -vector-size")
+        raise InputError(f"{name} does not have the {expected:,} bytes of {wanted}; check -vocab-file and -vector-size")
     with np.errstate(over="ignore", invalid="ignore"):
         values = np.frombuffer(content, "<f8").astype(np.float32).reshape(shape)
     if not (values.min() > above and values.max() < np.inf):
-        raise InputError(f"{path} holds a number that is not finite{' and positive' if above == 0 else ''}")
+        raise InputError(f"{name} holds a number that is not finite{' and positive' if above == 0 else ''}")
     return values
+
+
+def _require_parameters(path: str) -> None:
+    """Lets a run replace the files of an earlier one, and no others."""
+    if not os.path.isfile(path) or not (size := os.path.getsize(path)):
+        return
+    with open(path, "rb") as file:
+        start = file.read(_SAMPLE_BYTES)
+    if not (_TEXT_START.match(start) if path.endswith(".txt") else size % 16 == 0 and _are_parameters(start)):
+        remedy = "move it, or choose another -save-file or -gradsq-file"
+        raise InputError(f"{path} would be replaced, but it is not a file that glove writes; {remedy}")
+
+
+def _are_parameters(content: bytes) -> bool:
+    """Other bytes, read as float64, are soon far outside the range of trained numbers."""
+    sizes = np.abs(np.frombuffer(content, "<f8"))
+    return bool(((sizes == 0) | ((sizes > 1e-30) & (sizes < 1e30))).all())
 
 
 def _side_by_side(values: Parameters) -> Parameters:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from fastvec._runtime.errors import InputError
 from fastvec._runtime.reading import STDIN, line_blocks, stream_text
+from fastvec._runtime.terminal import printable
+from fastvec.cli.classic.tool import check_standard_output
 from fastvec.vectors.vectors import Neighbours, Vectors
 
 ANSWERS = 40
@@ -30,6 +32,7 @@ class FileTool:
         elif len(arguments) > 1 + self.usage.count("["):
             raise InputError(f"too many arguments; usage: fastvec {self.name} {self.usage}")
         else:
+            check_standard_output([arguments[0], STDIN])
             self.run(*arguments)
 
 
@@ -54,7 +57,8 @@ def questions(prompt: str) -> Iterator[list[str]]:
 def all_known(vectors: Vectors, words: list[str], missing: int) -> bool:
     """`missing` is the position to show for an unknown word."""
     for word in words:
-        print(f"\nWord: {word}  Position in vocabulary: {vectors.index(word) if word in vectors else missing}")
+        position = vectors.index(word) if word in vectors else missing
+        print(f"\nWord: {printable(word)}  Position in vocabulary: {position}")
         if word not in vectors:
             print("Out of dictionary word!")
             return False
@@ -72,5 +76,6 @@ def answers(vectors: Vectors, positive: list[str], negative: list[str], count: i
 
 def print_answers(title: str, found: Neighbours) -> None:
     print(f"\n{'Word':>50}{title:>22}\n{'-' * 72}")
-    for word, cosine in found:
+    for key, cosine in found:
+        word = printable(key)
         print(f"{' ' * (50 - len(word.encode('utf-8', 'surrogateescape')))}{word}\t\t{cosine:f}")

@@ -9,7 +9,15 @@ from fastvec._runtime.options import MIN_MEMORY, whole
 from fastvec._runtime.output import standard_output
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.reading import STDIN
-from fastvec.cli.classic.tool import SEED, VERBOSE, Flag, Tool, choose_seed, gigabytes, temporary_files_beside
+from fastvec.cli.classic.tool import (
+    SEED,
+    VERBOSE,
+    Flag,
+    Tool,
+    choose_seed,
+    gigabytes,
+    temporary_files_beside,
+)
 from fastvec.corpus.piles import Piles
 from fastvec.corpus.records import read_records, write_records
 

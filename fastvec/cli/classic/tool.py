@@ -3,7 +3,7 @@
 import os
 import secrets
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from fastvec._runtime.errors import FastvecError, OptionError
 from fastvec._runtime.options import MIN_MEMORY, real
+from fastvec._runtime.output import check_output
 from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import STDIN, display_name
 from fastvec._runtime.scratch import scratch_in
 
 
@@ -63,7 +65,7 @@ class Tool:
             else:
                 given[word] = _convert(flags[word], value)
         if ignored:
-            warnings.warn(f"ignoring unknown or repeated arguments: {' '.join(ignored)}", stacklevel=1)
+            warnings.warn(f"ignoring unknown or repeated arguments: {' '.join(map(_shown, ignored))}", stacklevel=1)
         return SimpleNamespace(**{f.name.replace("-", "_"): given.get(word, f.default) for word, f in flags.items()})
 
     def _print_help(self) -> None:
@@ -88,8 +90,19 @@ def temporary_files_beside(name: str) -> AbstractContextManager[None]:
     return scratch_in(os.path.dirname(os.path.abspath(name)))
 
 
+def check_standard_output(inputs: Sequence[str]) -> None:
+    """For the tools that print before they open their inputs, when the readers' own check would come too late."""
+    check_output("/dev/stdout", inputs)
+
+
+def _shown(argument: str) -> str:
+    return argument if argument == STDIN else display_name(argument)
+
+
 def _convert(flag: Flag, value: str) -> object:
     try:
         return flag.type(value)
     except ValueError:
-        raise OptionError(flag.name, f"must be a {'whole ' * (flag.type is int)}number, not {value!r}") from None
+        raise OptionError(
+            flag.name, f"must be a {'whole ' * (flag.type is int)}number, not {_shown(value)!r}"
+        ) from None

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.output import atomic_output, check_output
 from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import read_text
-from fastvec.cli.classic.tool import Flag, Tool
+from fastvec._runtime.reading import display_name, read_text
+from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.blocks import ORIGINAL_TOOLS, Syntax, token_blocks
 from fastvec.corpus.phrases import Phrases
 from fastvec.corpus.sources import OriginalText
@@ -20,19 +20,21 @@ _ONE_LINE = Syntax(b"".join(ORIGINAL_TOOLS), b"")
 
 def run(flags: SimpleNamespace) -> None:
     phrases = Phrases(min_count=flags.min_count, threshold=flags.threshold)
-    for name in ("train", "output"):
-        if getattr(flags, name) is None:
-            raise OptionError(name, "must name a file")
+    for flag in ("train", "output"):
+        if getattr(flags, flag) is None:
+            raise OptionError(flag, "must name a file")
+    name = display_name(flags.train)
     if flags.train == "-" or (os.path.exists(flags.train) and not os.path.isfile(flags.train)):
-        raise InputError(f"{flags.train} is read twice, so it must be a file")
+        raise InputError(f"{name} is read twice, so it must be a file")
     check_output(flags.output, [flags.train])
-    print(f"Starting training using file {flags.train}", flush=True)
+    check_standard_output([flags.train])
+    print(f"Starting training using file {name}", flush=True)
     phrases._find(
         replace(OriginalText([flags.train]).source(), syntax=_ONE_LINE), Progress(flags.debug > 0, sys.stdout)
     )
     texts = (text.replace("\r", "") for text in read_text(flags.train, errors="surrogateescape"))
     with atomic_output(flags.output) as file:
-        file.writelines(phrases._join(token_blocks(flags.train, texts, ORIGINAL_TOOLS), ORIGINAL_TOOLS, indent=True))
+        file.writelines(phrases._join(token_blocks(name, texts, ORIGINAL_TOOLS), ORIGINAL_TOOLS, indent=True))
 
 
 TOOL = Tool(

@@ -9,9 +9,10 @@ from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.errors import OptionError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.options import whole
-from fastvec._runtime.output import atomic_output, check_output, check_outputs
+from fastvec._runtime.output import atomic_output, check_outputs
 from fastvec._runtime.progress import Progress
-from fastvec.cli.classic.tool import Flag, Tool
+from fastvec._runtime.reading import display_name
+from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.counted import CountedCorpus, count_corpus
 from fastvec.corpus.files import list_files
 from fastvec.corpus.sources import OriginalText
@@ -29,21 +30,22 @@ def run(flags: SimpleNamespace) -> None:
     model = _build_model(flags)
     if flags.train is None:
         raise OptionError("train", "must name the corpus")
-    inputs = list_files([flags.train])
+    corpus = list_files([flags.train])
+    inputs = [*corpus, flags.read_vocab] if flags.read_vocab else corpus
     check_outputs(list(filter(None, (flags.output, flags.save_vocab))), inputs)
-    if flags.output and flags.read_vocab:
-        check_output(flags.output, [flags.read_vocab])
+    check_standard_output(inputs)
 
     log, progress = Progress(flags.debug > 0, sys.stdout), Progress(flags.debug > 1, sys.stdout)
-    print(f"Starting training using file {flags.train}", flush=True)
+    print(f"Starting training using file {display_name(flags.train)}", flush=True)
     listed = _read_vocabulary(flags.read_vocab, model.min_count) if flags.read_vocab else None
-    text = OriginalText(inputs)
+    text = OriginalText(corpus)
     with count_corpus(text.source(), thread_count(model.threads), progress) as counted:
         vocabulary, line_ends = _split_off_line_end(listed or counted.vocabulary(model.min_count))
         if listed is None:
             line_ends = text.line_feeds + int(counted.counts_of([LINE_END])[0])
         full = Vocabulary.of([(LINE_END, line_ends), *vocabulary.entries()])
-        log.note(f"Vocab size: {len(full)}\nWords in train file: {sum(full.counts.tolist())}")
+        log.note(f"Vocab size: {len(full)}")
+        log.note(f"Words in train file: {sum(full.counts.tolist())}")
         if flags.output:
             _train(model, counted, vocabulary, flags, progress)
     if flags.save_vocab:
@@ -70,7 +72,7 @@ def _build_model(flags: SimpleNamespace) -> Word2Vec:
 
 def _read_vocabulary(path: str, min_count: int) -> Vocabulary:
     listed = Vocabulary.read(path)
-    require_frequent(path, int(listed.counts.max()), min_count)
+    require_frequent(display_name(path), int(listed.counts.max()), min_count)
     frequent = (entry for entry in listed.entries() if entry[1] >= min_count or entry[0] == LINE_END)
     return Vocabulary.of(frequent).ranked()
 

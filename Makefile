@@ -3,15 +3,26 @@ BIN := .venv/bin
 NATIVE := setup.py pyproject.toml $(wildcard csrc/*.h csrc/*/* fastvec/_native/*.pyx fastvec/_native/*.pxd)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNSANITIZED ?= neon or reference_gradients
+MINIMUM_TESTS ?= $(addprefix tests/test_,$(addsuffix .py,dependencies modelfile vector_files corpus count_models))
 WARNINGS := -std=c11 -Wall -Wextra -Werror -fsyntax-only -Icsrc
 
-.PHONY: demo test lint sanitize package clean
+.PHONY: demo test minimums lint sanitize package clean
 
 demo: .venv/built
 	$(BIN)/fastvec demo
 
 test: .venv/built .venv/extra-test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+# Some tests on the oldest versions that pyproject.toml allows, which have wheels for the oldest Python only.
+minimums: build/minimums/installed .venv/built .venv/extra-test
+	PYTHONPATH="$(CURDIR)/build/minimums" $(BIN)/pytest $(MINIMUM_TESTS)
+
+build/minimums/installed: pyproject.toml | $(BIN)/pip
+	rm -rf $(@D) && mkdir -p $(@D)
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["dependencies"], sep="\n")' | sed 's/>=/==/' > $@.txt
+	$(BIN)/pip install -q --no-compile --only-binary :all: --target $(@D) -r $@.txt
+	@touch $@
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check .

@@ -100,6 +100,13 @@ def test_bad_records_are_named(file, line, message):
         lines_of(file(JSON_LINES + line), text_field="text")
 
 
+def test_an_update_knows_the_keys_of_a_model_that_was_stored_uncomposed(sentences):
+    lines = [[*line, "cafe\u0301"] for line in sentences]
+    model = fastvec.Word2Vec(dim=4, epochs=1).fit(lines, progress=False)
+    model.lowercase = True
+    assert model.update(lines, progress=False).new_words == [] and "caf\xe9" in model.vectors
+
+
 def test_a_cut_zstd_file_is_reported(file):
     with pytest.raises(InputError, match="truncated"):
         lines_of(file(zstd.compress(JSON_LINES.encode())[:-3]), text_field="text")

@@ -283,3 +283,8 @@ def test_convert_and_the_projector(cli, tmp_path):
         "once"
     )
     assert not list(tmp_path.glob("*blank*"))
+
+
+def test_keys_that_would_read_back_as_numbers_are_not_written(tmp_path):
+    with pytest.raises(InputError, match=r"\.vec"):
+        Vectors(["0.5", "-1.25"], [[1, 2], [3, 4]]).save(tmp_path / "v.txt")

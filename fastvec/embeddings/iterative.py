@@ -22,6 +22,7 @@ from fastvec.corpus.counted import count_corpus, describe
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.given import GivenVocabulary, GivenWords, given_vocabulary, given_words
 from fastvec.corpus.ranking import Counted
+from fastvec.corpus.respelling import respelled_keys
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.distributed.cluster import check_cluster, open_cluster
@@ -106,7 +107,9 @@ class IterativeModel(EmbeddingModel):
                 if changes[name] != former[name] and not self._keeps_shapes(name, former, earlier):
                     raise OptionError(name, f"cannot change from {former[name]}: the model's weights depend on it")
             self._require_fit(earlier)
-            start = Start(earlier, freeze=_words_to_freeze(freeze))
+            stored = earlier.vocabulary
+            respelled = replace(stored, words=respelled_keys(stored.words, former["lowercase"], former["tokenize"]))
+            start = Start(replace(earlier, vocabulary=respelled), None, None, _words_to_freeze(freeze), stored.words)
             return self._run(corpus, Job(Progress(progress), start, callback))
         except BaseException:
             vars(self).update(former)

@@ -40,6 +40,7 @@ class Start:
     vocab: list[Any] | Vocabulary | None = None
     vectors: Vectors | None = None
     freeze: list[Any] | bool = False
+    stored_words: list[Any] | None = None  # the earlier model's, as its file spells them
 
     def __post_init__(self) -> None:
         if self.freeze and self.earlier is None and self.vectors is None:
@@ -100,7 +101,7 @@ class Start:
         """By the name of the option that gives each part."""
         earlier, vocab, vectors = self.earlier, self.vocab, self.vectors
         return {
-            "continue": hash_of(earlier.vocabulary.words, *earlier.arrays.values()) if earlier else None,
+            "continue": hash_of(self.stored_words, *earlier.arrays.values()) if earlier else None,
             "vocab": hash_of(vocab.words, vocab.counts) if isinstance(vocab, Vocabulary) else hash_of(vocab),
             "vectors": hash_of(vectors.keys, vectors.matrix) if vectors else None,
             "freeze": hash_of(self.freeze if isinstance(self.freeze, bool) else sorted(self.freeze)),

@@ -21,6 +21,7 @@ from fastvec._runtime.options import choice
 from fastvec._runtime.output import COMPRESSORS, atomic_output, check_output, is_stream
 from fastvec._runtime.reading import FilePath
 from fastvec._runtime.workers import map_in_order
+from fastvec.vectors.layout import are_coordinates
 
 FORMATS = {
     ".bin": "word2vec-binary",
@@ -72,6 +73,8 @@ def write_vectors(
 ) -> None:
     """Numbers read back exactly, unless `six_decimals` asks for the original tools' text."""
     _check_keys(keys, format, r"[ \t\r\n]|^$", "is empty or has white space")
+    if format == "glove-text" and keys and are_coordinates(list(keys)):
+        raise InputError("keys that are all numbers would read back as a column of the vectors; use .vec")
 
     def content_of(block: slice) -> bytes:
         if format == "word2vec-binary":

@@ -21,6 +21,7 @@ from fastvec.distributed.local import local_cluster
 from fastvec.distributed.team import Team
 from tests.conftest import command, saved_bytes, topic_purity
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
@@ -137,13 +138,13 @@ def test_killed_workers_cost_time_and_not_the_run(mixed, monkeypatch, capsys, fe
         for name, calls in [("cbow-hs", ["_count"]), ("skipgram", ["_train"] * 60), ("glove", ["_train"] * 31)]:
             countdown += calls
             model = MODELS[name](cluster=client).fit(mixed)
-            assert "lost the worker tcp://127.0.0.1" in capsys.readouterr().err
+            assert "lost the worker tls://127.0.0.1" in capsys.readouterr().err
             assert (len(model.history), model.counts.sum()) == (model.epochs, 40_000)
             assert topic_purity(model.vectors) > 0.85
         countdown += ["_train"]
         with pytest.raises(ClusterError, match="lost all its workers"):
             MODELS["skipgram"](cluster=client).fit(mixed)
-        with pytest.raises(ClusterError, match="has no workers; start some with `dask worker tcp"):
+        with pytest.raises(ClusterError, match="has no workers; start some with `dask worker tls"):
             monkeypatch.setattr(clusters, "FIRST_WORKER_SECONDS", 0)
             MODELS["skipgram"](cluster=client).fit(mixed)
 
@@ -179,11 +180,21 @@ def test_the_command_survives_ctrl_c_and_listens_on_loopback_only(mixed, tmp_pat
     assert topic_purity(fastvec.Vectors.load(tmp_path / "v.bin")) > 0.9
 
 
+def certificates(client):
+    """Dask's settings for another client of the same cluster."""
+    return {
+        "distributed.comm.tls.ca-file": client.security.tls_ca_file,
+        "distributed.comm.tls.client.cert": client.security.tls_client_cert,
+        "distributed.comm.tls.client.key": client.security.tls_client_key,
+    }
+
+
 def test_bad_corpora_are_explained(client, cli, file, mixed, few_cycles):
     def train(corpus, *options):
-        return cli("train", corpus, "-o", "v.bin", "--cluster", client.scheduler.address, *options)
+        with dask.config.set(certificates(client)):
+            return cli("train", corpus, "-o", "v.bin", "--cluster", client.scheduler.address, *options)
 
-    assert train("absent.txt").failed_with("on the worker tcp://", "absent.txt: No such file")
+    assert train("absent.txt").failed_with("on the worker tls://", "absent.txt: No such file")
     assert train(file(mixed.read_bytes() + b"\xff")).failed_with("on the worker", "corpus, line 4001", "--encoding")
     assert train(file(gzip.compress(mixed.read_bytes())[:-99])).failed_with("truncated")
     assert train(file("")).failed_with("is empty")

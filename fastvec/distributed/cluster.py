@@ -1,7 +1,9 @@
 """Reaching a cluster, and keeping a team of its workers."""
 
 import logging
+import os
 import re
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -10,15 +12,18 @@ from typing import Any, TypeVar
 from fastvec._runtime.errors import ClusterError, OptionError, needs_package
 from fastvec._runtime.machine import usable_cores
 from fastvec._runtime.progress import Progress
+from fastvec._runtime.reading import display_name
+from fastvec._runtime.redaction import redact
 from fastvec.distributed.local import local_cluster
 from fastvec.distributed.seat import WorkerLost
-from fastvec.distributed.team import Team, workers_of
+from fastvec.distributed.team import Team, WorkerPaused, workers_of
 
 Result = TypeVar("Result")
 
 MAX_LOCAL_WORKERS = 256
 CONNECT_SECONDS, FIRST_WORKER_SECONDS, REPLACEMENT_SECONDS = 5, 3, 30
 MOST_FRUITLESS_LOSSES = 5
+_PAUSE_REMEDY = "Dask pauses a worker that is short of memory, so raise its --memory-limit, or lower --memory"
 
 
 class Cluster:
@@ -38,11 +43,14 @@ class Cluster:
                 return work(self._team)
             except WorkerLost as loss:
                 which = f"the worker {loss.args[0]}" if loss.args else "a worker"
+                paused = isinstance(loss, WorkerPaused)
             self.close()
             self._losses += 1
             if self._losses > MOST_FRUITLESS_LOSSES:
-                raise ClusterError(f"lost {which}, the last of many with no progress between; see the workers' logs")
-            self._progress.note(f"lost {which}; going on without it")
+                remedy = _PAUSE_REMEDY if paused else "see the workers' logs"
+                raise ClusterError(f"lost {which}, the last of many with no progress between; {remedy}")
+            cause = ", which stayed paused" if paused else ""
+            self._progress.note(f"lost {which}{cause}; going on without it")
 
     def note_progress(self) -> None:
         self._losses = 0
@@ -53,14 +61,28 @@ class Cluster:
         self._team = None
 
     def _wait_for_workers(self) -> dict[str, int]:
-        deadline = time.monotonic() + (self._patience if self._losses else FIRST_WORKER_SECONDS)
-        while not (workers := workers_of(self._client)):
-            if time.monotonic() > deadline:
-                address = self._client.scheduler.address
-                problem = "has lost all its workers" if self._losses else "has no workers"
-                raise ClusterError(f"the cluster at {address} {problem}; start some with `dask worker {address}`")
+        """The threads of each worker that takes tasks, by its address."""
+        started = time.monotonic()
+        adaptive = getattr(self._client.cluster, "_adaptive", None) is not None
+        demand = None
+        while True:
+            workers = workers_of(self._client)
+            if running := sorted(address for address, worker in workers.items() if worker.status == "running"):
+                return {each: workers[each].threads if self._threads == -1 else self._threads for each in running}
+            # An adaptive cluster starts a worker only for a task that is waiting.
+            demand = demand or self._client.submit(int, key=f"fastvec-{secrets.token_hex(6)}")
+            patience = self._patience if self._losses or workers or adaptive else FIRST_WORKER_SECONDS
+            if time.monotonic() - started > patience:
+                demand.release()
+                raise self._no_workers(paused=any(worker.status == "paused" for worker in workers.values()))
             time.sleep(0.1)
-        return {address: workers[address] if self._threads == -1 else self._threads for address in sorted(workers)}
+
+    def _no_workers(self, *, paused: bool) -> ClusterError:
+        address = display_name(self._client.scheduler.address)
+        if paused:
+            return ClusterError(f"every worker of the cluster at {address} is paused; {_PAUSE_REMEDY}")
+        problem = "has lost all its workers" if self._losses else "has no workers"
+        return ClusterError(f"the cluster at {address} {problem}; start some with `dask worker {address}`")
 
 
 def check_cluster(given: Any) -> Any:
@@ -68,6 +90,9 @@ def check_cluster(given: Any) -> Any:
         if not (re.fullmatch("[0-9]{1,3}", given[6:]) and 1 <= int(given[6:]) <= MAX_LOCAL_WORKERS):
             raise OptionError("cluster", f"must be local:N with N from 1 to {MAX_LOCAL_WORKERS}, not {given!r}")
     elif isinstance(given, str):
+        if re.search("[@?#]", given):
+            problem = "must be an address with no user, password or query, such as tls://host:8786"
+            raise OptionError("cluster", f"{problem}; Dask takes its certificates from its configuration")
         if not re.fullmatch(r"([a-z]+://)?[^\s/]+:[0-9]{1,5}", given):
             raise OptionError("cluster", f"must be local:N or an address such as tcp://host:8786, not {given!r}")
     elif given is not None and not (hasattr(given, "submit") or hasattr(given, "scheduler_address")):
@@ -92,8 +117,41 @@ def open_cluster(given: Any, threads: int, temp_dir: str | None, progress: Progr
             logger = logging.getLogger("distributed")
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
-            try:
-                given = stack.enter_context(Client(given, timeout=CONNECT_SECONDS, set_as_default=False))
-            except Exception as error:
-                raise ClusterError(f"cannot reach a Dask scheduler at {given}: {error}") from None
+            given = stack.enter_context(_connect(given))
         yield stack.enter_context(closing(Cluster(given, threads, temp_dir, progress, patience)))
+
+
+def _connect(given: Any) -> Any:
+    """A new client for an address or a cluster object."""
+    import dask
+    from distributed import Client
+
+    if isinstance(given, str):
+        given = _with_encryption(given) if dask.config.get("distributed.comm.require-encryption") else given
+        _require_certificate(given)
+    try:
+        return Client(given, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:
+        raise ClusterError(redact(f"cannot reach a Dask scheduler at {given}: {error}")) from None
+
+
+def _with_encryption(address: str) -> str:
+    if address.startswith(("tcp://", "ws://")):
+        problem = f"Dask's configuration sets require-encryption, and {address} is not encrypted"
+        raise ClusterError(f"{problem}; start the scheduler with TLS, and give its tls:// address")
+    return address if "://" in address else f"tls://{address}"
+
+
+def _require_certificate(address: str) -> None:
+    """Dask's own errors name neither the setting nor the file."""
+    import dask
+
+    if not address.startswith("tls://") or dask.config.get("distributed.client.security-loader"):
+        return
+    for name in ("ca-file", "client.cert", "client.key"):
+        setting = f"distributed.comm.tls.{name}"
+        value = dask.config.get(setting)
+        if not value and name != "client.key":  # the key may be in the certificate's file
+            raise ClusterError(f"{address} needs certificates; set {setting} in Dask's configuration")
+        if value and "\n" not in value and not os.access(value, os.R_OK):  # a value of many lines is the content
+            raise ClusterError(f"{value} cannot be read; correct {setting} in Dask's configuration")

@@ -13,7 +13,7 @@ from fastvec._native.text import TokenTable
 from fastvec._runtime.errors import InputError
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.reading import STDIN, display_name
-from fastvec._runtime.urls import is_url
+from fastvec._runtime.urls import is_url, local_path
 from fastvec._runtime.workers import on_threads
 from fastvec.corpus.blocks import TEXT
 from fastvec.corpus.counted import CountedCorpus, NoWordsError, count_corpus
@@ -46,7 +46,7 @@ def corpus_paths(corpus: Any) -> list[str]:
     named = isinstance(paths, list | tuple) and paths and all(isinstance(path, str | os.PathLike) for path in paths)
     if not named or STDIN in paths:
         raise InputError("on a cluster the workers read the corpus, so it must be files or URLs that they can all open")
-    return [str(path) if is_url(path) else os.path.abspath(path) for path in paths]
+    return [str(path) if is_url(path) else os.path.abspath(local_path(path)) for path in paths]
 
 
 class ClusterCorpus(Counted):

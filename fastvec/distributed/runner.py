@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from fastvec._runtime.epochs import Position, Saving, Tally, run_epochs
 from fastvec._runtime.progress import Progress
 from fastvec.distributed.cluster import Cluster
+from fastvec.distributed.seat import WorkerLost
 from fastvec.distributed.team import Team
 
 Arrays = dict[str, NDArray[Any]]
 
 # A lost worker costs the training since the last copy. Copies are rarer if they would take a twentieth of the time.
 COPY_SECONDS, COPY_COST_RATIO = 30, 20
+COPIES_PER_TEAM = 4  # at least, if the next team lasts as long as the one that was lost
 
 
 class Trainer(Protocol):
@@ -49,6 +51,7 @@ class ClusterRun:
         self._cluster, self._trainer = cluster, trainer
         self._copied_at, self._position = start, start
         self._copy_is_current, self._next_copy = True, 0.0
+        self._copy_seconds: float = COPY_SECONDS
 
     def train(
         self, epochs: int, progress: Progress, after_epoch: Callable[[list[float]], bool], saving: Saving | None
@@ -58,19 +61,25 @@ class ClusterRun:
         def attempt(team: Team) -> list[float]:
             self._position, self._copy_is_current = deepcopy(self._copied_at), True
             size = self._trainer.set_up(team, self._position)
-            self._next_copy = time.monotonic() + COPY_SECONDS
-            losses = run_epochs(
-                [self._run],
-                self._trainer.tasks,
-                epochs=epochs,
-                size=size,
-                unit=self._trainer.unit,
-                progress=progress,
-                after_epoch=lambda _: after_epoch(self._position.losses),
-                start=self._position,
-                saving=saving,
-            )
-            self.fetch()
+            started = time.monotonic()
+            self._next_copy = started + self._copy_seconds
+            try:
+                losses = run_epochs(
+                    [self._run],
+                    self._trainer.tasks,
+                    epochs=epochs,
+                    size=size,
+                    unit=self._trainer.unit,
+                    progress=progress,
+                    after_epoch=lambda _: after_epoch(self._position.losses),
+                    start=self._position,
+                    saving=saving,
+                )
+                self.fetch()
+            except WorkerLost:
+                # Workers with a short lifetime would otherwise always leave before the first copy.
+                self._copy_seconds = min(COPY_SECONDS, (time.monotonic() - started) / COPIES_PER_TEAM)
+                raise
             return losses
 
         return self._cluster.with_team(attempt)
@@ -80,7 +89,7 @@ class ClusterRun:
         if not self._copy_is_current:
             started = time.monotonic()
             self._trainer.fetch()
-            self._next_copy = started + max(COPY_SECONDS, COPY_COST_RATIO * (time.monotonic() - started))
+            self._next_copy = started + max(self._copy_seconds, COPY_COST_RATIO * (time.monotonic() - started))
             self._cluster.note_progress()
         self._copied_at, self._copy_is_current = deepcopy(self._position), True
         return self._trainer

@@ -1,11 +1,18 @@
-"""A worker's side of a run: its state, which Dask holds as the result of a task and so frees with the client."""
+"""A worker's side of a run: its state, which Dask holds as the result of a task and so frees with the client.
 
+Dask pickles a result to spill it to disk, to rebalance, and before it retires a worker. The state cannot leave its
+process, so what Dask gets is a reference, which turns into the state again in that process and nowhere else.
+"""
+
+import asyncio
 import hashlib
 import pickle
+import secrets
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -17,34 +24,45 @@ from fastvec._runtime.scratch import scratch_in
 Item = TypeVar("Item")
 
 _PAUSING_SHARE = 0.8  # of its memory limit, at which a Dask worker stops running tasks
-_seats: "weakref.WeakSet[Seat]" = weakref.WeakSet()
+_HOLD_SECONDS = 1
+_seats: "weakref.WeakValueDictionary[str, Seat]" = weakref.WeakValueDictionary()
 
 
 class WorkerLost(FastvecError):
-    """A seat's state is gone. The run goes on with a new team."""
+    """A seat's state is gone. The run goes on with a new team. The argument, if there is one, names the worker."""
 
 
 class Seat:
     def __init__(self, team: str, index: int, size: int, threads: int, temp_dir: str | None) -> None:
+        from distributed import get_worker
+
+        self._worker = get_worker()
+        self._key = self._worker.get_current_task()
+        self._held = False
+        self.id = secrets.token_hex(8)
         self.team, self.index, self.size, self.threads, self._temp_dir = team, index, size, threads, temp_dir
         self.state: Any = None
         self.resources, self.stopped, self._steps = ExitStack(), threading.Event(), 0
         weakref.finalize(self, self.resources.close)
-        _seats.add(self)
+        _seats[self.id] = self
 
-    def __call__(self, step: int | None, call: bytes, *inputs: Any) -> Any:
+    def __call__(self, id: str, step: int | None, call: bytes, *inputs: Any) -> Any:
         """Runs a function of the seat and the inputs. It comes pickled, so that the scheduler needs no fastvec.
 
         Dask repeats the tasks that led to a lost result. A numbered step changes the state, and must not be repeated.
+        A seat that Dask made again, on a worker that restarted at the same address, is empty and has another `id`.
         """
-        if self.stopped.is_set() or step not in (None, self._steps):
+        if self.stopped.is_set() or id != self.id or step not in (None, self._steps):
             raise WorkerLost
         self._steps += step is not None
         with scratch_in(self._temp_dir):
             return pickle.loads(call)(self, *inputs)
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("the state of a fastvec run cannot leave its worker")
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self._held:
+            self._held = True
+            self._worker.loop.add_callback(self._hold)
+        return _find_seat, (self.id,)
 
     def until_stopped(self, items: Iterable[Item]) -> Iterator[Item]:
         """Dask cannot interrupt a task, so a long one goes through this."""
@@ -54,17 +72,41 @@ class Seat:
             yield item
 
     def require(self, needs: Needs, remedy: str) -> None:
-        from distributed import get_worker
-
-        limit = get_worker().memory_manager.memory_limit
+        limit = self._worker.memory_manager.memory_limit
         if limit and needs.memory > _PAUSING_SHARE * limit:
             problem = f"training needs {readable(needs.memory)} of memory, but Dask's limit is {readable(limit)}"
             raise TrainingError(f"{problem}; raise the worker's --memory-limit, or {remedy}")
         needs.require(Progress(False), None, remedy)
 
+    async def _hold(self) -> None:
+        """Keeps the seat alive for as long as Dask has a reference to it, on disk or on another worker."""
+        with suppress(OSError, RuntimeError):  # the worker is closing
+            while self._key in self._worker.data or await self._holders():
+                await asyncio.sleep(_HOLD_SECONDS)
+
+    async def _holders(self) -> list[str]:
+        return list((await self._worker.scheduler.who_has(keys=[self._key]))[self._key])
+
+
+@dataclass
+class _SeatReference:
+    """A seat in any process but its own."""
+
+    id: str
+
+    def __call__(self, *_: object) -> NoReturn:
+        raise WorkerLost
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _find_seat, (self.id,)
+
+
+def _find_seat(id: str) -> Seat | _SeatReference:
+    return _seats.get(id) or _SeatReference(id)
+
 
 def stop_team(team: str) -> None:
-    for seat in list(_seats):
+    for seat in list(_seats.values()):
         if seat.team == team:
             seat.stopped.set()
 

@@ -6,21 +6,36 @@ import operator
 import pickle
 import pkgutil
 import secrets
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 import fastvec
-from fastvec._runtime.errors import ClusterError, InputError, TrainingError
+from fastvec._runtime.errors import ClusterError, InputError, MissingPackageError, TrainingError
+from fastvec._runtime.reading import display_name
+from fastvec._runtime.redaction import redact
 from fastvec.distributed.seat import WorkerLost, source_hash, stop_team
 
 Future = Any  # Dask is optional, and is imported only where it is needed
 
+# A worker that has been paused or retiring for so long, with no task to finish, counts as lost.
+PAUSE_SECONDS = 10
 _POLL_SECONDS = 0.25
+
+
+class WorkerInfo(NamedTuple):
+    threads: int
+    status: str  # Dask starts tasks only on a worker that is "running"
+    executing: bool
+
+
+class WorkerPaused(WorkerLost):
+    """Dask pauses a worker that is short of memory, and never resumes one whose memory a seat takes."""
 
 
 @dataclass
@@ -37,6 +52,8 @@ class Team:
         self._client, self._name = client, f"fastvec-{secrets.token_hex(6)}"
         self._addresses, self.threads, self.size = list(workers), list(workers.values()), len(workers)
         self._seats: list[Future] = []
+        self._seat_ids: list[str] = []
+        self._stalled_since: dict[str, float] = {}
         self._steps, self._last_steps = [0] * self.size, [None] * self.size
         self._homes: dict[str, int] = {}  # of the tasks since the last wait
         self._futures: WeakSet[Future] = WeakSet()
@@ -52,6 +69,7 @@ class Team:
             self._submit(index, operator.call, seat_class, self._name, index, self.size, self.threads[index], temp_dir)
             for index, seat_class in enumerate(self._resolve("fastvec.distributed.seat:Seat"))
         ]
+        self._seat_ids = self.results([self._submit(k, getattr, seat, "id") for k, seat in enumerate(self._seats)])
 
     def step(self, index: int, function: Callable[..., Any], *inputs: Future, **options: Any) -> Future:
         """Calls `function(seat, *inputs, **options)` on one seat, after its earlier steps."""
@@ -59,7 +77,7 @@ class Team:
         # Depending on a finished step too would keep every task of the run alive in the scheduler.
         earlier = [last] if last is not None and last.status != "finished" else []
         call = pickle.dumps(partial(_after, len(earlier), function, options))
-        future = self._submit(index, operator.call, self._seats[index], self._steps[index], call, *earlier, *inputs)
+        future = self._call(index, self._steps[index], call, *earlier, *inputs)
         self._steps[index], self._last_steps[index] = self._steps[index] + 1, future
         return future
 
@@ -69,7 +87,7 @@ class Team:
     def compute(self, index: int, function: Callable[..., Any], *inputs: Future, **options: Any) -> Future:
         """Like `step`, for a function that leaves the seat as it is."""
         call = pickle.dumps(partial(_computed, function, options))
-        return self._submit(index, operator.call, self._seats[index], None, call, *inputs)
+        return self._call(index, None, call, *inputs)
 
     def item(self, index: int, future: Future, key: object) -> Future:
         """A part of a seat's result, so that another worker can fetch it without the rest."""
@@ -77,11 +95,14 @@ class Team:
 
     def send(self, index: int, value: object) -> Future:
         """Sends a large value once. Any other seat that needs it fetches it from a worker."""
+        address = self._addresses[index]
+        # The scheduler refuses to send to a paused worker.
+        while self._require_alive()[address].status != "running":
+            time.sleep(_POLL_SECONDS)
         try:
-            parcels, workers = [_Parcel(value)], [self._addresses[index]]
-            (future,) = self._client.scatter(parcels, workers, direct=False, hash=False, timeout=2)
+            (future,) = self._client.scatter([_Parcel(value)], [address], direct=False, hash=False, timeout=2)
         except (OSError, KeyError, CancelledError) as error:
-            raise WorkerLost(self._addresses[index]) from error
+            raise WorkerLost(address) from error
         self._futures.add(future)
         return future
 
@@ -113,6 +134,7 @@ class Team:
             except (TimeoutError, CancelledError):
                 self._require_alive()
         self._homes.clear()
+        self._stalled_since.clear()
 
     def close(self) -> None:
         """Stops the running tasks, and frees the seats."""
@@ -125,6 +147,9 @@ class Team:
 
     async def _fetch(self, futures: Sequence[Future]) -> Any:
         return await self._client.gather(list(futures), asynchronous=True)
+
+    def _call(self, index: int, step: int | None, call: bytes, *inputs: Future) -> Future:
+        return self._submit(index, operator.call, self._seats[index], self._seat_ids[index], step, call, *inputs)
 
     def _submit(self, index: int, function: Callable[..., Any], *arguments: object) -> Future:
         self._submitted += 1
@@ -145,34 +170,55 @@ class Team:
 
     def _raise_failure(self, future: Future) -> None:
         from distributed import KilledWorker
+        from distributed.scheduler import NoValidWorkerError
 
         self._require_alive()
         if future.status != "error":
             raise WorkerLost
         error = future.exception()
         worker = f"the worker {self._addresses[self._homes[future.key]]}" if future.key in self._homes else "a worker"
-        if isinstance(error, WorkerLost | KilledWorker):
+        if isinstance(error, WorkerLost | KilledWorker | NoValidWorkerError):
             raise WorkerLost
         if isinstance(error, ImportError | AttributeError) and not self._seats:
             remedy = f"install fastvec {fastvec.__version__} on every worker"
             raise ClusterError(f"{worker} lacks this fastvec ({error}); {remedy}")
         if isinstance(error, OSError):
-            raise ClusterError(f"on {worker}: {f'{error.filename}: {error.strerror}' if error.filename else error}")
-        raise type(error)(f"on {worker}: {error}") if type(error) in (InputError, TrainingError) else error
+            problem = f"{display_name(str(error.filename))}: {error.strerror}" if error.filename else str(error)
+            raise ClusterError(f"on {worker}: {redact(problem)}")
+        if type(error) in (InputError, MissingPackageError, TrainingError):
+            raise type(error)(f"on {worker}: {error}")
+        raise error
 
-    def _require_alive(self) -> None:
-        if lost := self._addresses - workers_of(self._client).keys():
-            raise WorkerLost(*sorted(lost))
+    def _require_alive(self) -> dict[str, WorkerInfo]:
+        workers = workers_of(self._client)
+        if lost := self._addresses - workers.keys():
+            raise WorkerLost(min(lost))
+        now = time.monotonic()
+        self._stalled_since = {
+            address: self._stalled_since.get(address, now)
+            for address in self._addresses
+            if workers[address].status != "running" and not workers[address].executing
+        }
+        for address, since in self._stalled_since.items():
+            if now - since > PAUSE_SECONDS:
+                raise WorkerPaused(address) if workers[address].status == "paused" else WorkerLost(address)
+        return workers
 
 
-def workers_of(client: Any) -> dict[str, int]:
-    """Each one's threads, by its address."""
+def workers_of(client: Any) -> dict[str, WorkerInfo]:
+    """By address. The client's own `scheduler_info` would list only the first few."""
     try:
         if client.status == "running":
-            return dict(client.nthreads())
+            workers = client.sync(client.scheduler.identity)["workers"]
+            return {address: _worker_info(identity) for address, identity in workers.items()}
     except (OSError, AttributeError, CancelledError):
         pass
     raise ClusterError("the connection to the scheduler was lost")
+
+
+def _worker_info(identity: dict[str, Any]) -> WorkerInfo:
+    tasks = identity["metrics"].get("task_counts", {})
+    return WorkerInfo(identity["nthreads"], identity["status"], bool(tasks.get("executing")))
 
 
 def _after(earlier: int, function: Callable[..., Any], options: dict[str, Any], seat: Any, *inputs: Any) -> Any:

@@ -10,7 +10,7 @@ import fastvec
 from fastvec.corpus import brackets
 from fastvec.corpus.brackets import Tree, read_trees
 from fastvec.corpus.constituents import Constituents, read_sentiment_trees
-from fastvec.corpus.penn import split_words
+from fastvec.corpus.penn import Cutter
 from fastvec.semantics.bracketer import _closings
 
 CLEAN = "(3 (2 It) (4 (2 's) (4 8\xa01\\/2)))\n(1 dull)\n"
@@ -89,6 +89,10 @@ def test_limits(monkeypatch):
 def test_other_trees_are_made_binary():
     [tree] = read("(S (NP (N a)) (V b) (NP (D c) (A d) (N e)))")
     assert str(tree.binarised()) == "( ( a) ( ( b) ( ( c) ( ( d) ( e)))))"
+
+
+def split_words(sentence, known):
+    return [word.spelling for word in Cutter(known).cut(sentence)]
 
 
 @pytest.mark.parametrize(

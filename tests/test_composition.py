@@ -113,7 +113,7 @@ def test_the_command(cli, tmp_path):
     VECTORS.save("v.bin")
     (tmp_path / "in").write_text("\r\n".join([*SENTENCES, "", "zzz"]))
     done = run_process("embed", "v.bin", "--weighting", "sif", "in", text=True)
-    wanted = SentenceVectors(VECTORS, weighting="sif").fit_transform([*SENTENCES, "zzz"])
+    wanted = SentenceVectors(VECTORS, weighting="sif").fit_transform([*SENTENCES, "", "zzz"])
     assert (np.loadtxt(done.stdout.splitlines(), np.float32) == wanted).all() and "1 of 4 sentences" in done.stderr
     one = run_process("embed", "v.bin", "--weighting", "sif", "--fit", "in", input=SENTENCES[0], text=True)
     np.testing.assert_allclose(np.loadtxt([one.stdout]), wanted[0], atol=1e-7)

@@ -83,6 +83,14 @@ def test_a_sentence_past_the_limit_is_refused(read, monkeypatch):
         read(CLEAN)
 
 
+@pytest.mark.parametrize(
+    ("misc", "text"),
+    [("CorrectSpaceAfter=No", "Don't go ."), ("CorrectSpaceAfter=Yes|SpaceAfter=No", "Don't go.")],
+)
+def test_only_space_after_itself_takes_a_space_away(read, misc, text):
+    assert read(CLEAN.replace("SpaceAfter=No", misc))[0].text == text
+
+
 def test_conllu_is_told_from_prose():
     assert all(
         map(looks_like_conllu, [CLEAN, CLEAN.partition("\n")[2], "\n1 Go go VERB _ _ 0 root _ _\n", "1\tGo\t_\n"])

@@ -129,6 +129,15 @@ def test_neighbours_and_heads(cli, piped, data, model, file):
     assert {pair["head"] for pair in model.heads()} == {"right"}
 
 
+def test_equal_weights_name_no_head(cli, model):
+    weights = model._fitted.reranker.parameters["compose"].reshape(-1, 18, 8)
+    weights[:, :8] = 1.008 * weights[:, 8:16]
+    model.save("m")
+    assert {line.split("\t")[-1] for line in cli("constituency", "heads", "m").out.splitlines()[1:]} == {"undecided"}
+    weights[:, :8] *= 1.2
+    assert {pair["head"] for pair in model.heads()} == {"left"}
+
+
 def test_the_commands_agree_with_each_other(cli, piped, data):
     assert cli("constituency", "train", data / "train", "--dev", data / "test", "-o", "m", "--epochs", 1).status == 0
     assert cli("constituency", "predict", "m", data / "test", "-o", "out").status == 0

@@ -101,6 +101,7 @@ def test_mistakes_name_their_line(tmp_path, row, message):
         "1\t2\ta b\tc d\t4",
         "1\tone sentence",
         "id\tleft\tright",
+        "Details\t\t\tValues\n1\ta b\tc d\t4",
         "1,A man, tired, plays,A man plays,4",
         "sentence1,sentence2,score\nWell, a man plays,A man plays",
     ],
@@ -161,7 +162,7 @@ def test_the_commands(cli, vectors, tmp_path):
         trained.predict("pairs"), 1e-4
     )
     found = np.loadtxt(output("encode", text="The cat.\n\nThe dog.\n").splitlines())
-    np.testing.assert_allclose(found, trained.encode(["The cat.", "The dog."]), 1e-4)
+    np.testing.assert_allclose(found, trained.encode(["The cat.", "", "The dog."]), 1e-4)
     rankings = json.loads(output("rank", rows[0].split("\t")[0], "pairs", "-n", 3, "--json"))
     assert len(rankings["model"]) == 3 and rankings["mean"][0]["score"] == pytest.approx(1)
     assert output("rank", "The cat.", text="The dog.\n").count("\tThe dog.\n") == 2
@@ -181,7 +182,7 @@ def test_mistakes_give_one_error(cli, saved, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("given", [["a", "b"], [("a",)], [("a", 3)], [("a", " ")], [3], [{"a": "x", "b": "y"}]])
+@pytest.mark.parametrize("given", [["a", "b"], [("a",)], [("a", 3)], [3], [{"a": "x", "b": "y"}]])
 def test_bad_pairs_from_python(model, given):
     with pytest.raises(fastvec.InputError, match="pair 1"):
         model.predict(given)

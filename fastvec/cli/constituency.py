@@ -40,7 +40,7 @@ def register(commands: Commands) -> None:
     )
     predict.add_argument("--draw", choices=("text", "svg"), help="draw the trees")
 
-    summary = "give evalb's scores of a model, or of any parser's trees in its place"
+    summary = "give the labelled bracket scores of a model, or of any parser's trees in its place"
     evaluate = tasks.add_evaluate(group, summary, "constituency evaluate cvg.safetensors test.ptb", _evaluate, _TREES)
 
     example = "constituency encode cvg.safetensors phrases.txt"
@@ -78,10 +78,13 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
     name, texts = tasks.input_of(arguments)
     batches = _load(arguments)._stream(name, texts, arguments.format)
     if arguments.draw == "svg":
-        yield as_svg(tasks.for_one_picture(name, chain.from_iterable(batches)))
+        yield as_svg(tasks.for_one_picture(name, (each for each in chain.from_iterable(batches) if each.words)))
         return
-    for parse in chain.from_iterable(batches):
-        yield (parse.draw() if arguments.draw else json.dumps(parse._facts()) if arguments.json else str(parse)) + "\n"
+    for batch in batches:
+        if arguments.json:
+            yield "".join(json.dumps(parse._facts()) + "\n" for parse in batch)
+        else:
+            yield "".join((parse.draw() if arguments.draw else str(parse)) + "\n" for parse in batch)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:

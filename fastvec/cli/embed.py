@@ -2,7 +2,7 @@
 
 import argparse
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
@@ -34,13 +34,9 @@ def register(commands: Commands) -> None:
 
 def _rows(arguments: argparse.Namespace) -> Iterator[bytes]:
     from fastvec._runtime.machine import check_threads
-    from fastvec._runtime.reading import display_name, stream_text
-    from fastvec.corpus.pairs import load_pairs, read_sentences
+    from fastvec.corpus.limits import SizeLimit
+    from fastvec.corpus.pairs import load_pairs, load_sentences, read_sentences
     from fastvec.vectors.writers import number_lines
-
-    def read(path: str, *, from_pairs: bool) -> Iterator[list[str]]:
-        texts = stream_text(path, arguments.encoding, arguments.errors)
-        return read_sentences(display_name(path), texts, from_pairs=from_pairs)
 
     if (arguments.output or "").lower().endswith((".npy", ".npz")):
         raise OptionError("output", "is written as text, which numpy.loadtxt reads; end its name in .tsv")
@@ -53,14 +49,19 @@ def _rows(arguments: argparse.Namespace) -> Iterator[bytes]:
         model.tagger = tagger = fastvec.Parser._load(arguments.tagger)
         tagger.threads = check_threads(arguments.threads)
     model.pairs = arguments.pairs and load_pairs(arguments.pairs, arguments.encoding, arguments.errors, scored=True)
-    batches: Iterable[list[str]] = read(arguments.input, from_pairs=False)
+    name, texts = tasks.input_of(arguments)
     if model.weighting in _USES["fit"] and not arguments.fit:
-        model.fit(chain.from_iterable(batches := list(batches)))
+        whole = list(read_sentences(name, SizeLimit("fit on a part of it, with --fit").checked(name, texts)))
+        model.fit(chain.from_iterable(whole))
+        batches = iter(whole)
     else:
-        model.fit(chain.from_iterable(read(arguments.fit, from_pairs=True)) if arguments.fit else ())
+        model.fit(load_sentences(arguments.fit, arguments.encoding, arguments.errors) if arguments.fit else ())
+        batches = read_sentences(name, texts)
     total = empty = 0
     for sentences in batches:
         yield number_lines(model.transform(sentences))
-        total, empty = total + len(sentences), empty + model.empty_count
+        blank = sentences.count("")
+        total += len(sentences) - blank
+        empty += model.empty_count - blank
     if empty:
         warnings.warn(f"{empty:,} of {total:,} sentences have no known word, and got zeros", stacklevel=1)

@@ -25,7 +25,11 @@ def register(commands: Commands) -> None:
 
     summary = "write a column file back with new tags, or give the entities of each line of text as JSON"
     predict = tasks.add_filter(group, "predict", summary, "ner predict ner.safetensors news.txt", _predictions)
-    predict.add_argument("--format", help="of the input: columns, or lines of raw text (default: by content)")
+    predict.add_argument(
+        "--format",
+        help="of the input: columns, lines (raw text, with a result for each line) or text (running text, with one for "
+        "each sentence) (default: columns or lines, by content)",
+    )
     predict.add_argument("--json", action="store_true", help="write JSON for a column file too")
 
     example = "ner evaluate ner.safetensors test.conll"

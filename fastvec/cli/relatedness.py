@@ -2,9 +2,9 @@
 
 import argparse
 import json
+import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 
 import fastvec
 from fastvec._runtime.errors import InputError
@@ -50,7 +50,7 @@ def register(commands: Commands) -> None:
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
     model = tasks.load(fastvec.Relatedness, arguments)
     for scores in model._stream(arguments.input, arguments.encoding, arguments.errors):
-        yield "".join(f"{score:.4f}\n" for score in scores)
+        yield "".join("\n" if math.isnan(score) else f"{score:.4f}\n" for score in scores)
 
 
 def _report(scores: dict[str, float | None]) -> None:
@@ -58,27 +58,21 @@ def _report(scores: dict[str, float | None]) -> None:
         print(name, "-" if score is None else f"{score:.4f}", sep="\t")
 
 
-def _sentences(arguments: argparse.Namespace, *, from_pairs: bool) -> Iterator[list[str]]:
-    from fastvec._runtime.reading import display_name, stream_text
-    from fastvec.corpus.pairs import read_sentences
-
-    texts = stream_text(arguments.input, arguments.encoding, arguments.errors)
-    return read_sentences(display_name(arguments.input), texts, from_pairs=from_pairs)
-
-
 def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
+    from fastvec.corpus.pairs import read_sentences
     from fastvec.vectors.writers import number_lines
 
     model = tasks.load(fastvec.Relatedness, arguments)
-    return (number_lines(model.encode(sentences)) for sentences in _sentences(arguments, from_pairs=False))
+    return (number_lines(model.encode(sentences)) for sentences in read_sentences(*tasks.input_of(arguments)))
 
 
 def _rankings(arguments: argparse.Namespace) -> Iterator[str]:
     from fastvec._runtime.reading import display_name
+    from fastvec.corpus.pairs import load_sentences
     from fastvec.corpus.pictures import printable
 
     model = tasks.load(fastvec.Relatedness, arguments)
-    sentences = list(chain.from_iterable(_sentences(arguments, from_pairs=True)))
+    sentences = load_sentences(arguments.input, arguments.encoding, arguments.errors)
     if not sentences:
         raise InputError(f"{display_name(arguments.input)} is empty: it holds no sentences")
     rankings = model._rankings(arguments.query, sentences, arguments.topn)

@@ -73,7 +73,7 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
     name, texts = tasks.input_of(arguments)
     batches = tasks.load(fastvec.Sentiment, arguments)._stream(name, texts, arguments.format)
     if arguments.draw:
-        yield as_svg(tasks.for_one_picture(name, chain.from_iterable(batches)))
+        yield as_svg(tasks.for_one_picture(name, (each for each in chain.from_iterable(batches) if each.words)))
         return
     line_of = _json_line if arguments.json else _text_line
     for batch in batches:
@@ -81,13 +81,16 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
 
 
 def _text_line(verdict: "fastvec.Verdict", with_tree: bool) -> str:
+    if verdict.probabilities is None:
+        return ""
     fields = [str(verdict.label), *(f"{share:.4f}" for share in verdict.probabilities)]
     return "\t".join([*fields, str(verdict)] if with_tree else fields)
 
 
 def _json_line(verdict: "fastvec.Verdict", with_tree: bool) -> str:
     facts = {"label": verdict.label, "probabilities": verdict.probabilities, "words": verdict.words}
-    return json.dumps(facts | ({"tree": str(verdict), "phrases": verdict.phrases} if with_tree else {}))
+    tree = {"tree": str(verdict) or None, "phrases": verdict.phrases}
+    return json.dumps(facts | tree if with_tree else facts)
 
 
 def _report(scores: dict[str, float | None]) -> None:

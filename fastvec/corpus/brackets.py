@@ -9,6 +9,7 @@ from typing import Self
 from fastvec._runtime.errors import InputError, excerpt, line_error
 from fastvec._runtime.reading import line_blocks
 from fastvec.corpus.files import Files, read_examples
+from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
 from fastvec.corpus.sentence import MAX_WORDS
 
 MAX_NODES = 4 * MAX_WORDS
@@ -16,7 +17,8 @@ MAX_NODES = 4 * MAX_WORDS
 # An opening bracket and its label, which with a word is a whole leaf; a closing bracket; or a stray word.
 _PART = re.compile(r"\(\s*+([^\s()]*+)\s*+(?:([^\s()]++)\s*+\))?|(\))|([^\s()]++)", re.ASCII)
 WRAPPERS = ("", "ROOT", "TOP", "S1")
-_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(" \t\n\r\v\f", "\xa0"))
+_SPACES = " \t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # which would end a word or a line
+_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(_SPACES, "\xa0"))
 
 
 @dataclass
@@ -87,8 +89,15 @@ class _Reader:
         self._open: list[tuple[str, int, int]] = []  # each bracket's label, first word and earlier siblings
         self._children = 0  # so far, of the innermost open bracket
         self._word = ""  # of a leaf that is not closed on the line where it opened
+        self._characters = 0  # since the last tree
 
     def read(self, number: int, line: str) -> Iterator[Tree]:
+        self._characters += len(line) + 1
+        if self._characters > MAX_SENTENCE_CHARACTERS:
+            problem = f"a tree, with the lines before it, is past the limit of {MAX_SENTENCE_CHARACTERS:,} characters"
+            raise line_error(self._name, number, problem)
+        if not self._open and line.isspace():
+            return
         if line.startswith("("):  # the further lines of a tree are indented
             self.finish()
         tree, opened, children = self._tree, self._open, self._children
@@ -120,9 +129,14 @@ class _Reader:
                 tree.wrapper = label
             if not opened:
                 self._check_size()
+                self._characters = 0
                 yield tree
         self._children = children
         self._check_size()
+
+    @property
+    def is_in_tree(self) -> bool:
+        return bool(self._open)
 
     def finish(self) -> None:
         if self._open:
@@ -146,5 +160,32 @@ def read_trees(name: str, texts: Iterable[str]) -> Iterator[list[Tree]]:
     reader.finish()
 
 
+def read_tree_lines(name: str, texts: Iterable[str]) -> Iterator[list[Tree]]:
+    """As `read_trees`, but while each tree has one line, a blank line gives a tree with no words."""
+    reader, blank = _Reader(name), Tree()
+    blank_lines, started, indented = 0, False, False
+    for first, lines in line_blocks(name, texts):
+        trees: list[Tree] = []
+        for number, line in zip(count(first), lines):
+            found = list(reader.read(number, line))
+            indented = indented or reader.is_in_tree
+            started = started or bool(found)
+            blank_lines += not line.strip()
+            # Blank lines at the start wait until the first tree shows how the file is laid out.
+            if started and not indented:
+                trees += [blank] * blank_lines
+                blank_lines = 0
+            trees += found
+        yield trees
+    reader.finish()
+    if not indented:
+        yield [blank] * blank_lines
+
+
 def read_tree_files(files: Files, encoding: str, errors: str) -> list[Tree]:
-    return read_examples(files, read_trees, "trees", encoding, errors)
+    limit = SizeLimit(brackets=True)
+
+    def read(name: str, texts: Iterator[str]) -> Iterator[list[Tree]]:
+        return read_trees(name, limit.checked(name, texts))
+
+    return read_examples(files, read, "trees", encoding, errors)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from fastvec._runtime.errors import InputError, excerpt, line_error
 from fastvec._runtime.reading import line_blocks, opening_text
 from fastvec.corpus.entities import SCHEMES, split_tag
 from fastvec.corpus.files import Files, read_examples
+from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
 from fastvec.corpus.sentence import MAX_WORDS, split_tokens
 
 _SAMPLE_LINES, _MANY_ROWS = 2000, 20
@@ -94,8 +95,11 @@ def sample_of(texts: Iterator[str]) -> tuple[str, Iterable[str]]:
     return start, chain([start], texts)
 
 
-def looks_like_columns(name: str, sample: str, usual: Layout) -> bool:
-    """A few lines of prose may chance to be even, or to hold an "o" or an "I-95", so they need more to show for it."""
+def looks_like_columns(name: str, sample: str, usual: Layout, is_word: Callable[[str], bool]) -> bool:
+    """A few lines of prose may chance to be even, or to hold an "o" or an "I-95", so they need more to show for it.
+
+    In a script without spaces a whole sentence looks like one column, which `is_word` tells from a word.
+    """
     rows = _sample_rows(sample)
     columns, many = _columns(rows), len(rows) >= _MANY_ROWS
     if _SUFFIX.search(name) or len(rows) < 2:
@@ -103,6 +107,9 @@ def looks_like_columns(name: str, sample: str, usual: Layout) -> bool:
     is_tag = split_tag if many else _PLAIN_TAG.fullmatch
     if any(2 * sum(bool(is_tag(cell) or cell == "_") for cell in column) > len(rows) for column in columns):
         return True
+    words = columns[_is_numbered(columns)]
+    if 2 * sum(map(is_word, words)) <= len(words):
+        return False
     tabbed = all(
         len(split_tokens(line)) == len(line.strip().split("\t"))
         for line in sample.split("\n", _MANY_ROWS)[:_MANY_ROWS]
@@ -111,7 +118,7 @@ def looks_like_columns(name: str, sample: str, usual: Layout) -> bool:
     return len(columns[0]) == len(rows) and (
         tabbed
         or (many and "\n\n" in sample.strip())
-        or (len(columns) == usual.width and _are_blank(columns[usual.tag]))
+        or (len(columns) == usual.width and set(columns[usual.tag]) <= _BLANKS)
     )
 
 
@@ -120,10 +127,14 @@ def read_columns(
 ) -> Iterator[list[Passage]]:
     """The passages that each block of text completes. `usual` serves a file whose tags are blanked out."""
     layout = _find_layout(name, _sample_rows(sample), choice, usual)
-    passage = Passage(layout, origin=name)
+    passage, characters = Passage(layout, origin=name), 0
     for first, lines in line_blocks(name, texts):
         done = []
         for number, line in zip(count(first), lines):
+            characters += len(line) + 1
+            if characters > MAX_SENTENCE_CHARACTERS:
+                problem = f"a sentence, with its comments, is past the limit of {MAX_SENTENCE_CHARACTERS:,} characters"
+                raise line_error(name, number, f"{problem}; end each with a blank line")
             cells = split_tokens(line)
             if len(cells) != layout.width and "\t" in line:  # a word may hold spaces
                 cells = _TABS.split(line.strip(" \t\v\f")) if cells else []
@@ -131,6 +142,7 @@ def read_columns(
             if not line.strip() or cells[0].upper() == _DOCUMENT or cells[layout.word : layout.word + 1] == [_DOCUMENT]:
                 done.append(passage)
                 passage = Passage(layout, origin=name, line=number + 1)
+                characters = 0
             elif not (cells[0][0] == "#" and _is_comment(line, cells, layout, bool(passage.rows))):
                 passage.rows.append(cells)
                 passage.places.append(len(passage.lines) - 1)
@@ -148,9 +160,10 @@ def read_columns(
 
 def read_column_files(files: Files, choice: Choice, encoding: str, errors: str) -> list[Passage]:
     """Their sentences."""
+    limit = SizeLimit()
 
     def read(name: str, texts: Iterator[str]) -> Iterator[list[Passage]]:
-        for batch in read_columns(name, *sample_of(texts), choice):
+        for batch in read_columns(name, *sample_of(limit.checked(name, texts)), choice):
             yield [passage for passage in batch if passage.rows]
 
     return read_examples(files, read, "words", encoding, errors)
@@ -181,7 +194,7 @@ def _find_layout(name: str, rows: list[list[str]], choice: Choice, usual: Layout
     for role, chosen in choice._asdict().items():
         if chosen and chosen > width + (role == "tag"):
             raise InputError(f"{name} has no column {chosen} for --{role}-column: its lines have {width}")
-    is_numbered = width > 1 and all(map(str.isdecimal, columns[0])) and columns[0][:1] in (("0",), ("1",))
+    is_numbered = _is_numbered(columns)
     word = choice.word - 1 if choice.word else int(is_numbered and not (width == 2 and _are_tags(columns[1])))
     pos = choice.pos and choice.pos - 1
     others = [index for index in range(word + 1, width) if index != pos]
@@ -209,6 +222,10 @@ def _columns(rows: list[list[str]]) -> list[tuple[str, ...]]:
     """Of the rows that have the commonest width."""
     widths = Counter(map(len, rows)).most_common(1)
     return list(zip(*(row for row in rows if len(row) == widths[0][0]), strict=True))
+
+
+def _is_numbered(columns: Sequence[Sequence[str]]) -> bool:
+    return len(columns) > 1 and all(map(str.isdecimal, columns[0])) and columns[0][:1] in (("0",), ("1",))
 
 
 def _are_blank(cells: Sequence[str]) -> bool:

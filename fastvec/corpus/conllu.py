@@ -8,12 +8,12 @@ from itertools import chain
 from fastvec._runtime.errors import InputError, excerpt, line_error
 from fastvec._runtime.reading import FilePath, display_name, line_blocks, stream_text
 from fastvec.corpus.files import list_files
-from fastvec.corpus.sentence import COLUMNS, DEPREL, FORM, ID, MAX_WORDS, UPOS, Sentence
+from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
+from fastvec.corpus.sentence import COLUMNS, DEPREL, EMPTY_NODE, FORM, ID, MAX_WORDS, UPOS, Sentence
 
 Treebank = FilePath | Sequence[FilePath] | Iterable[Sentence]
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
-_EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
 # The second form has spaces for tabs. It is not CoNLL-U, but must be told so, and not be parsed as prose.
 _TELLTALE = re.compile(r"^(# *(sent_id|text) *=|[0-9]+([-.][0-9]+)?(\t.*\t| +\S+( +\S+)* +_( |$)))", re.MULTILINE)
 
@@ -31,6 +31,10 @@ class _Reader:
     def read(self, first_number: int, lines: list[str]) -> Iterator[Sentence]:
         rows = self._sentence.rows
         for number, line in enumerate(lines, first_number):
+            self._characters += len(line) + 1
+            if self._characters > MAX_SENTENCE_CHARACTERS:
+                problem = f"a sentence, with the lines before it, is past the limit of {MAX_SENTENCE_CHARACTERS:,}"
+                raise line_error(self._name, number, f"{problem} characters")
             row = line.split("\t")
             if rows and len(row) == COLUMNS and row[ID] == str(len(rows) + 1) and row[FORM]:
                 rows.append(row)
@@ -51,7 +55,7 @@ class _Reader:
 
     def _start_sentence(self) -> None:
         self._sentence = Sentence([], {}, self._name)
-        self._other_count = self._range_stop = self._range_line = 0
+        self._characters = self._other_count = self._range_stop = self._range_line = 0
 
     def _add_other(self, number: int, line: str) -> None:
         """Takes a sentence's first word, and whatever else the loop above passes over."""
@@ -84,7 +88,7 @@ class _Reader:
             if not (span[1] == str(expected) and self._range_stop < expected <= int(span[2])):
                 raise line_error(self._name, number, f"the range {found} overlaps another, or is not before its words")
             self._range_stop, self._range_line = int(span[2]), number
-        elif not _EMPTY_NODE.fullmatch(found):
+        elif not EMPTY_NODE.fullmatch(found):
             remedy = "; put a blank line between sentences" if found == "1" else ""
             raise line_error(self._name, number, f"expected the ID {expected}, found {excerpt(found)}{remedy}")
 
@@ -111,10 +115,12 @@ def read_treebank(treebank: Treebank, encoding: str = "utf-8", errors: str = "st
             paths += list_files([each])
         elif not isinstance(each, Sentence):
             raise InputError(f"a treebank is CoNLL-U files or Sentence objects, not a {type(each).__name__}")
+    limit = SizeLimit()
     for path in paths:
-        found = list(chain.from_iterable(read_conllu(display_name(path), stream_text(path, encoding, errors))))
+        name = display_name(path)
+        found = list(chain.from_iterable(read_conllu(name, limit.checked(name, stream_text(path, encoding, errors)))))
         if not any(found):
-            raise InputError(f"{display_name(path)} is empty: it holds no sentences")
+            raise InputError(f"{name} is empty: it holds no sentences")
         sentences += found
     if not any(sentences):
         raise InputError("the treebank is empty: it holds no sentences")

@@ -4,12 +4,13 @@ import csv
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 from typing import Any, NamedTuple
 
 from fastvec._runtime.errors import InputError, excerpt, line_error
 from fastvec._runtime.reading import FilePath, display_name, line_blocks, opening_text, stream_text
+from fastvec.corpus.limits import SizeLimit, batched
 
 Pairs = FilePath | Iterable[FilePath | Iterable[Any]]
 
@@ -21,6 +22,8 @@ _COLUMNS = [
     re.compile(r"((relatedness|similarity)[ _-]?)?score|relatedness|similarity"),
 ]
 _ID = re.compile(r"(?=\S*\d)[\w.-]+")
+_BLANK_ROW = re.compile(r"[\s,;]*+")
+_HALF_ROW = re.compile(r"[^\S\t]*+\t[^\t]*+|[^\t]*+\t[^\S\t]*+")  # one of its two sentences is blank
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _EXPECTED = "two sentences, after an optional id and before their score, parted by tabs"
 
@@ -30,6 +33,13 @@ class Pair(NamedTuple):
     second: str
     score: float = math.nan
 
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.first.strip() and self.second.strip())
+
+
+_NO_PAIR = Pair("", "")
+
 
 class _Layout(NamedTuple):
     delimiter: str
@@ -38,34 +48,50 @@ class _Layout(NamedTuple):
     header: list[str] | None
 
 
-def read_pairs(name: str, texts: Iterable[str], *, scored: bool) -> Iterator[list[Pair]]:
-    """The pairs in each block of text. Unless `scored`, any scores are ignored. The first row sets the columns."""
+def read_pairs(name: str, texts: Iterable[str], *, scored: bool) -> Iterator[Sequence[Pair]]:
+    """A pair for each line, which for a header or a blank line is not complete. The first row sets the columns.
+
+    Unless `scored`, any scores are ignored, and a sentence may be blank.
+    """
     layout = None
     for first, lines in line_blocks(name, texts):
         pairs = []
         for number, line in zip(count(first), lines):
-            if not line.strip(" \t,;"):
+            if _BLANK_ROW.fullmatch(line) or (not (scored or layout) and _HALF_ROW.fullmatch(line)):
+                pairs.append(_NO_PAIR)
                 continue
             try:
                 layout = layout or _layout_of(line)
-                if (fields := _split(line, layout.delimiter)) != layout.header:  # joined files repeat it
-                    pairs.append(_pair_of(fields, layout, scored))
+                if _split(line, layout.delimiter) != layout.header:  # joined files repeat it
+                    pairs.append(_pair_of(line, layout, scored))
                 elif scored and layout.columns[2] is None:
                     raise ValueError("the header has no column named score")
+                else:
+                    pairs.append(_NO_PAIR)
             except (ValueError, csv.Error) as error:
                 raise line_error(name, number, str(error)) from None
-        yield pairs
+        yield from batched(pairs)
 
 
-def read_sentences(name: str, texts: Iterator[str], *, from_pairs: bool) -> Iterator[list[str]]:
-    """A sentence on each line or, if the first line is a row of pairs and `from_pairs` allows it, both of each pair."""
-    start = opening_text(texts, lambda text: "\n" in text.lstrip())
-    first = start.lstrip().partition("\n")[0].strip()
-    if "\t" in first or any(_header_columns(first.split(delimiter)) for delimiter in ";,"):
-        if not from_pairs:
-            raise InputError(f"{name} starts with a row of several columns; give one sentence on each line")
-        return map(sentences_of, read_pairs(name, chain([start], texts), scored=False))
-    return (list(filter(None, map(str.strip, lines))) for _, lines in line_blocks(name, chain([start], texts)))
+def read_sentences(name: str, texts: Iterator[str]) -> Iterator[Sequence[str]]:
+    """The sentence on each line, which is "" for a blank one."""
+    start, first_row = _opening(texts)
+    if _is_header(first_row) or _is_scored_row(first_row):
+        raise InputError(f"{name} starts as a file of pairs does; give one sentence on each line")
+    for _, lines in line_blocks(name, chain([start], texts)):
+        yield from batched(list(map(str.strip, lines)))
+
+
+def load_sentences(path: FilePath, encoding: str, errors: str) -> list[str]:
+    """Those on the lines that are not blank or, if the first line is a row of pairs, both of each pair."""
+    name = display_name(path)
+    texts = SizeLimit().checked(name, stream_text(path, encoding, errors))
+    start, first_row = _opening(texts)
+    if "\t" in first_row or _is_header(first_row):
+        batches: Iterable[Sequence[str]] = map(sentences_of, read_pairs(name, chain([start], texts), scored=False))
+    else:
+        batches = read_sentences(name, chain([start], texts))
+    return list(filter(None, chain.from_iterable(batches)))
 
 
 def sentences_of(pairs: Iterable[Pair]) -> list[str]:
@@ -73,24 +99,41 @@ def sentences_of(pairs: Iterable[Pair]) -> list[str]:
 
 
 def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *, scored: bool) -> list[Pair]:
-    """From files, or from tuples. With `scored` there must be some, each with its score."""
-    pairs = []
+    """From files, or from tuples. With `scored` there must be some, each complete and with its score."""
+    pairs, limit = [], SizeLimit()
     for number, each in enumerate([given] if isinstance(given, str | os.PathLike) else given, 1):
         if not isinstance(each, str | os.PathLike) or not (scored or each is given):
             pairs.append(_as_pair(each, number, scored))
             continue
-        found = read_pairs(display_name(each), stream_text(each, encoding, errors), scored=scored)
-        if not (listed := list(chain.from_iterable(found))) and scored:
-            raise InputError(f"{display_name(each)} is empty: it holds no pairs")
+        name = display_name(each)
+        found = read_pairs(name, limit.checked(name, stream_text(each, encoding, errors)), scored=scored)
+        listed = [pair for pair in chain.from_iterable(found) if pair.is_complete]
+        if scored and not listed:
+            raise InputError(f"{name} is empty: it holds no pairs")
         pairs += listed
     if scored and not pairs:
         raise InputError("the input is empty: it holds no pairs")
     return pairs
 
 
+def _opening(texts: Iterator[str]) -> tuple[str, str]:
+    """The first blocks, and their first line that is not blank."""
+    start = opening_text(texts, lambda text: "\n" in text.lstrip())
+    return start, start.lstrip().partition("\n")[0].strip()
+
+
+def _is_header(line: str) -> bool:
+    return any(_header_columns(line.split(delimiter)) for delimiter in "\t;,")
+
+
+def _is_scored_row(line: str) -> bool:
+    return any(_number(field) is not None for field in line.split("\t", 4)[2:4])
+
+
 def _as_pair(given: object, number: int, scored: bool) -> Pair:
     row = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else []
-    if not (2 + scored <= len(row) <= 3 and all(isinstance(text, str) and text.strip() for text in row[:2])):
+    has_sentences = all(isinstance(text, str) and (text.strip() or not scored) for text in row[:2])
+    if not (2 + scored <= len(row) <= 3 and has_sentences):
         raise InputError(f"pair {number} must be two sentences, each a string{', and their score' * scored}")
     try:
         return Pair(row[0], row[1], _checked_score(row[2]) if scored else math.nan)
@@ -131,7 +174,7 @@ def _layout_of(line: str) -> _Layout:
             return _Layout(delimiter, len(fields), columns, fields)
         for first in (0, 1) if fields and _ID.fullmatch(fields[0]) else (0,):
             sentences, scores = fields[first : first + 2], fields[first + 2 : first + 3]
-            fits = len(sentences) == 2 and all(_number(text) is None for text in sentences)
+            fits = len(sentences) == 2 and all(text and _number(text) is None for text in sentences)
             if fits and all(map(_is_score, scores)) and (delimiter == "\t" or first or scores):
                 return _Layout(delimiter, len(fields), [first, first + 1, first + 2], None)
     remedy = "or a header with the columns sentence1, sentence2 and score"
@@ -142,13 +185,15 @@ def _is_score(field: str) -> bool:
     return field in ("", "_", "?") or _number(field) is not None
 
 
-def _pair_of(fields: list[str], layout: _Layout, scored: bool) -> Pair:
+def _pair_of(line: str, layout: _Layout, scored: bool) -> Pair:
+    fields = _split(line, layout.delimiter)
     if len(fields) > layout.width:
         raise ValueError(f"expected {layout.width} columns like the first row's, found {len(fields)}")
     first, second, score = (fields[k] if k is not None and k < len(fields) else "" for k in layout.columns)
     if layout.delimiter != "\t" and not _is_score(score):
         raise ValueError(f"{excerpt(score)} is not a score; quote a sentence that holds {layout.delimiter!r}")
-    if not (first and second and (score or not scored)):
+    has_both_columns = line.count(layout.delimiter) >= max(column or 0 for column in layout.columns[:2])
+    if not (all((first, second, score)) if scored else has_both_columns):
         raise ValueError(f"a {'score' if first and second else 'sentence'} is missing; a row has {_EXPECTED}")
     return Pair(first, second, _checked_score(score) if scored else math.nan)
 

@@ -1,6 +1,7 @@
 """A sentence with its dependency tree, as CoNLL-U holds it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -13,7 +14,7 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 
 NO_SPACE = "SpaceAfter=No"
 MAX_WORDS = 100_000
 
-LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff]"  # with accents and vowel signs
+EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
 split_tokens = re.compile(r"[^ \t\v\f]+").findall
 
 
@@ -101,6 +102,18 @@ class Sentence:
     def _copy(self) -> "Sentence":
         return Sentence(list(map(list.copy, self.rows)), self._other_lines, self._origin, self._first_word_line)
 
+    def _prepare_for_new_tree(self) -> None:
+        """Drops the enhanced graph, which describes the former tree, and spells all in NFC, as CoNLL-U requires."""
+        for row in self.rows:
+            row[DEPS] = "_"
+            if not unicodedata.is_normalized("NFC", "\t".join(row)):
+                row[:] = map(composed, row)
+        kept = (
+            (index, [composed(line) for line in lines if not EMPTY_NODE.match(line)])
+            for index, lines in self._other_lines.items()
+        )
+        self._other_lines = {index: lines for index, lines in kept if lines}
+
     def _tokens(self) -> Iterator[Token]:
         first = 0
         while first < len(self.rows):
@@ -109,12 +122,21 @@ class Sentence:
                 if line.startswith(f"{first + 1}-"):
                     row = line.split("\t")
                     stop = int(row[ID].partition("-")[2])
-            yield Token(row[FORM], first, stop, NO_SPACE not in row[MISC])
+            yield Token(row[FORM], first, stop, NO_SPACE not in row[MISC].split("|"))
             first = stop
 
     def _error(self, word: int, problem: str) -> InputError:
         between = sum(len(lines) for index, lines in self._other_lines.items() if 0 < index <= word)
         return line_error(self._origin, self._first_word_line + word + between, problem)
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def given_words(line: str) -> list[str]:
+    """The words of a line that is split already. One may hold another kind of space, but not at its ends."""
+    return list(filter(None, map(str.strip, split_tokens(line))))
 
 
 def checked_words(given: Iterable[str], number: int) -> list[str]:

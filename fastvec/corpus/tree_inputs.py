@@ -1,19 +1,20 @@
 """Every kind of input to the models of bracketed trees, as batches of trees or of lists of words."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, count
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, islice
 
 from fastvec._runtime import options
 from fastvec._runtime.errors import InputError, line_error
 from fastvec._runtime.reading import as_guessed, line_blocks, opening_text
-from fastvec.corpus.brackets import Tree, read_trees
-from fastvec.corpus.sentence import MAX_WORDS, checked_words, split_tokens
+from fastvec.corpus.brackets import Tree, read_tree_lines, read_trees
+from fastvec.corpus.limits import batched
+from fastvec.corpus.penn import Cutter
+from fastvec.corpus.sentence import MAX_WORDS, checked_words, given_words
 
 FORMATS = ("trees", "lines", "tokens")
 
-Input = Tree | Sequence[str]
-Splitter = Callable[[str], list[str]]  # from a raw sentence to its words
+Input = Tree | Sequence[str]  # a blank line is a list of no words
 
 # A sentence may start with a bracket too, but hardly with two, and is not a single leaf.
 _TREE = re.compile(
@@ -22,17 +23,18 @@ _TREE = re.compile(
 _LABELLED_NODES = re.compile(r"\(\d \(\d |\([A-Z][-A-Z\d=]* \([A-Z]+ [^\s()]+\)")
 
 
-def read_inputs(
-    name: str, texts: Iterator[str], format: str | None, split_words: Splitter
-) -> Iterator[Sequence[Input]]:
-    """Without a `format`, the first line says whether these are trees or raw sentences. Blank lines are passed over."""
+def read_inputs(name: str, texts: Iterator[str], format: str | None, cutter: Cutter) -> Iterator[Sequence[Input]]:
+    """Without a `format`, the first line that is not blank says whether these are trees or raw sentences."""
     start = opening_text(texts, lambda text: "\n" in text.lstrip() and (text.lstrip()[0] != "(" or ")" in text))
     chosen = (
-        ("trees" if _TREE.match(start) else "lines") if format is None else options.choice("format", format, FORMATS)
+        ("trees" if _TREE.match(start.lstrip()) else "lines")
+        if format is None
+        else options.choice("format", format, FORMATS)
     )
     if chosen == "trees":
-        trees = read_trees(name, chain([start], texts))
-        yield from trees if format else as_guessed(trees, "trees")
+        trees = read_tree_lines(name, chain([start], texts))
+        for batch in trees if format else as_guessed(trees, "trees"):
+            yield from batched([tree if tree.words else [] for tree in batch])
         return
     for first, lines in line_blocks(name, chain([start], texts)):
         sentences = []
@@ -41,23 +43,27 @@ def read_inputs(
                 raise line_error(
                     name, number, "this looks like a tree, but the input does not start as one; name the format"
                 )
-            words = split_tokens(line) if chosen == "tokens" else split_words(line)
+            words = given_words(line) if chosen == "tokens" else _raw_words(line, cutter)
             if len(words) > MAX_WORDS:
                 raise line_error(name, number, f"this sentence is past the limit of {MAX_WORDS:,} words")
-            sentences += [words] if words else []
-        yield sentences
+            sentences.append(words)
+        yield from batched(sentences)
 
 
-def as_inputs(sentences: Iterable[str | Sequence[str]], split_words: Splitter) -> list[Input]:
+def as_inputs(sentences: Iterable[str | Sequence[str]], cutter: Cutter) -> list[Input]:
     """One input for each raw sentence, bracketed tree or list of words."""
     inputs: list[Input] = []
     for number, given in enumerate(sentences, 1):
         if isinstance(given, str) and _TREE.match(given):
-            found: Sequence[Input] = list(chain.from_iterable(read_trees(f"sentence {number}", [given])))
+            trees = list(chain.from_iterable(read_trees(f"sentence {number}", [given])))
+            if len(trees) > 1:
+                raise InputError(f"sentence {number} holds several trees")
+            inputs += trees
         else:
-            words = checked_words(split_words(given) if isinstance(given, str) else given, number)
-            found = [words] if words else []
-        if len(found) != 1:
-            raise InputError(f"sentence {number} {'holds several trees' if found else 'is empty'}")
-        inputs += found
+            inputs.append(checked_words(_raw_words(given, cutter) if isinstance(given, str) else given, number))
     return inputs
+
+
+def _raw_words(sentence: str, cutter: Cutter) -> list[str]:
+    """It stops just past the limit, so that an endless sentence is refused quickly."""
+    return [word.spelling for word in islice(cutter.cut(sentence), MAX_WORDS + 1)]

@@ -1,4 +1,4 @@
-"""Labelled bracket scores, by the rules of evalb with COLLINS.prm."""
+"""Labelled bracket scores, as from evalb with COLLINS.prm, but no outer bracket counts and no sentence is skipped."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import Self
 
@@ -13,7 +14,7 @@ from fastvec._runtime.errors import InputError
 from fastvec._runtime.modelfile import ModelFile, Stored, nest
 from fastvec.corpus.brackets import Tree
 from fastvec.corpus.constituents import Constituents
-from fastvec.corpus.penn import fold
+from fastvec.corpus.penn import Cutter, fold
 from fastvec.evaluation.sentiment import accuracies
 from fastvec.nn.epochs import DevScore, Training
 from fastvec.nn.parameters import Matrix
@@ -37,6 +38,10 @@ class Classifier:
     vocabulary: Vocabulary
     scorer: TreeNetwork | NaiveBayes
     bracketer: Bracketer
+
+    @cached_property
+    def cutter(self) -> Cutter:
+        return Cutter(self.vocabulary)
 
     def probabilities(self, phrases: Constituents, threads: int) -> Matrix:
         """A row for each node."""

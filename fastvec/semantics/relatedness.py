@@ -1,5 +1,6 @@
 """The Relatedness model: its options, and the ways in and out of its comparer."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.modelfile import ModelFile, Stored
 from fastvec._runtime.reading import FilePath, display_name, stream_text
+from fastvec.corpus.limits import batched
 from fastvec.corpus.pairs import Pairs, load_pairs, read_pairs
 from fastvec.evaluation.words import pearson, spearman
 from fastvec.nn.model import DenseModel
@@ -24,8 +26,6 @@ from fastvec.syntax.parser import Parser
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.search import unit_rows
 from fastvec.vectors.vectors import Vectors
-
-_SENTENCES_TOGETHER = 4096
 
 
 @dataclass(kw_only=True, eq=False)
@@ -65,13 +65,16 @@ class Relatedness(DenseModel[Comparer]):
         return self
 
     def predict(self, pairs: Pairs) -> list[float]:
-        """The score of each pair of raw sentences, which may also be in a file."""
+        """The score of each pair of raw sentences, or of each line of a file. It is NaN where a sentence is blank."""
         if isinstance(pairs, str | os.PathLike):
             return list(self.predict_file(pairs))
-        return list(self._require_fitted().scores(load_pairs(pairs, scored=False), thread_count(self.threads)).tolist())
+        comparer, listed = self._require_fitted(), load_pairs(pairs, scored=False)
+        complete = [pair for pair in listed if pair.is_complete]
+        scores = iter(comparer.scores(complete, thread_count(self.threads)).tolist())
+        return [next(scores) if pair.is_complete else math.nan for pair in listed]
 
     def predict_file(self, path: FilePath, *, encoding: str = "utf-8", errors: str = "strict") -> Iterator[float]:
-        """Reads a file, or "-" for standard input, in constant memory."""
+        """Reads a file, or "-" for standard input, in constant memory. A header or a blank line gives NaN."""
         return chain.from_iterable(self._stream(path, encoding, errors))
 
     def evaluate(self, test: Pairs, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float | None]:
@@ -82,14 +85,18 @@ class Relatedness(DenseModel[Comparer]):
         return {"pearson": pearson(found, wanted), "spearman": spearman(found, wanted), "mse": error}
 
     def encode(self, sentences: Iterable[str]) -> NDArray[np.float32]:
-        """A row for each raw sentence: the state of its tree's root."""
+        """A row for each raw sentence: the state of its tree's root, or zeros for a blank one."""
         network, threads = self._require_fitted().network, thread_count(self.threads)
         parts = [np.empty((0, network.design.dim), np.float32)]
-        for data in self._encoded(_listed(sentences)):
+        listed = _listed(sentences)
+        filled = [place for place, sentence in enumerate(listed) if sentence.strip()]
+        for data in self._encoded([listed[place] for place in filled]):
             # The head takes its trees in twos.
             order = np.append(np.arange(len(data.forest)), np.zeros(len(data.forest) % 2, int))
             parts.append(network.predict(data, threads, order)[1][: len(data.forest)])
-        return np.concatenate(parts)
+        rows = np.zeros((len(listed), network.design.dim), np.float32)
+        rows[filled] = np.concatenate(parts)
+        return rows
 
     def rank(
         self, query: str, sentences: Iterable[str], topn: int = 10, *, mean: bool = False
@@ -102,7 +109,8 @@ class Relatedness(DenseModel[Comparer]):
 
     def _rankings(self, query: str, sentences: Iterable[str], topn: int) -> list[list[tuple[str, float]]]:
         comparer, threads = self._require_fitted(), thread_count(self.threads)
-        distinct, count = list(dict.fromkeys(_listed(sentences))), options.whole("topn", topn, 1)
+        distinct = list(dict.fromkeys(filter(str.strip, _listed(sentences))))
+        count = options.whole("topn", topn, 1)
         scores: list[float] = []
         cosines: list[float] = []
         for data in self._encoded(distinct, _listed([query])):
@@ -116,9 +124,8 @@ class Relatedness(DenseModel[Comparer]):
         ]
 
     def _encoded(self, sentences: Sequence[str], first: Sequence[str] = ()) -> Iterator[Trees]:
-        for start in range(0, len(sentences), _SENTENCES_TOGETHER):
-            part = [*first, *sentences[start : start + _SENTENCES_TOGETHER]]
-            yield self._require_fitted().encode(part, thread_count(self.threads))
+        for part in batched(sentences):
+            yield self._require_fitted().encode([*first, *part], thread_count(self.threads))
 
     def _stream(self, path: FilePath, encoding: str, errors: str) -> Iterator[list[float]]:
         return map(self.predict, read_pairs(display_name(path), stream_text(path, encoding, errors), scored=False))

@@ -11,9 +11,9 @@ from fastvec._runtime.errors import OptionError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.modelfile import ModelFile, Stored
 from fastvec._runtime.reading import FilePath, display_name, plain_text, stream_text
+from fastvec.corpus.brackets import Tree
 from fastvec.corpus.constituents import Constituents, read_sentiment_trees
 from fastvec.corpus.files import Files
-from fastvec.corpus.penn import split_words
 from fastvec.corpus.tree_inputs import Input, as_inputs, read_inputs
 from fastvec.evaluation.sentiment import Scores, accuracies, bracket_f1, sentiment_scores
 from fastvec.nn.model import DenseModel
@@ -74,12 +74,15 @@ class Sentiment(DenseModel[Classifier]):
         return self
 
     def predict(self, sentences: str | os.PathLike[str] | Iterable[str | Sequence[str]]) -> list[Verdict]:
-        """Takes a list of raw sentences, bracketed trees or lists of words; or the lines of a string or a `Path`."""
+        """Takes a list of raw sentences, bracketed trees or lists of words; or the lines of a string or a `Path`.
+
+        A blank sentence keeps its place, with a verdict that has no words and whose label is None.
+        """
         if isinstance(sentences, os.PathLike):
             return list(self.predict_file(sentences))
         if isinstance(sentences, str):
             return list(chain.from_iterable(self._stream("the text", iter([plain_text(sentences)]), None)))
-        return self._judge(as_inputs(sentences, self._split_words))
+        return self._judge(as_inputs(sentences, self._require_fitted().cutter))
 
     def predict_file(
         self, path: FilePath, *, format: str | None = None, encoding: str = "utf-8", errors: str = "strict"
@@ -101,16 +104,14 @@ class Sentiment(DenseModel[Classifier]):
         return sentiment_scores(gold, lambda trees: classifier.probabilities(trees, threads)) | bracketing
 
     def _stream(self, name: str, texts: Iterator[str], format: str | None) -> Iterator[list[Verdict]]:
-        return map(self._judge, read_inputs(name, texts, format, self._split_words))
-
-    def _split_words(self, sentence: str) -> list[str]:
-        return split_words(sentence, self._require_fitted().vocabulary)
+        return map(self._judge, read_inputs(name, texts, format, self._require_fitted().cutter))
 
     def _judge(self, inputs: Sequence[Input]) -> list[Verdict]:
         classifier, threads = self._require_fitted(), thread_count(self.threads)
-        phrases = Constituents(classifier.as_trees(inputs, threads))
+        phrases = Constituents(classifier.as_trees(list(filter(None, inputs)), threads))
         nodes, bounds = classifier.probabilities(phrases, threads), pairwise(phrases.starts.tolist())
-        return [Verdict(tree, nodes[first:stop]) for tree, (first, stop) in zip(phrases.trees, bounds, strict=True)]
+        found = (Verdict(tree, nodes[first:stop]) for tree, (first, stop) in zip(phrases.trees, bounds, strict=True))
+        return [next(found) if given else Verdict(Tree(), nodes[:0]) for given in inputs]
 
     def _store(self, fitted: Classifier) -> tuple[list[str], Stored]:
         return list(fitted.vocabulary), fitted.stored()

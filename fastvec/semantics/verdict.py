@@ -15,7 +15,10 @@ _LEVEL_HEIGHT, _RADIUS = 30, 11
 
 @dataclass(eq=False)
 class Verdict:
-    """Labels run from 0, very negative, to 4, very positive. `str(verdict)` is the tree with every node's label."""
+    """Labels run from 0, very negative, to 4, very positive. `str(verdict)` is the tree with every node's label.
+
+    A blank sentence has no words or phrases, and None for its label and probabilities.
+    """
 
     _tree: Tree = field(repr=False)
     _nodes: Matrix = field(repr=False)
@@ -25,12 +28,12 @@ class Verdict:
         return list(self._tree.words)
 
     @property
-    def label(self) -> int:
-        return int(self._nodes[-1].argmax())
+    def label(self) -> int | None:
+        return int(self._nodes[-1].argmax()) if self._tree.words else None
 
     @property
-    def probabilities(self) -> list[float]:
-        return list(self._nodes[-1].tolist())
+    def probabilities(self) -> list[float] | None:
+        return list(self._nodes[-1].tolist()) if self._tree.words else None
 
     @property
     def phrases(self) -> list[dict[str, Any]]:
@@ -58,7 +61,7 @@ class Verdict:
 
 
 def as_svg(verdicts: Iterable[Verdict]) -> str:
-    return svg_page(verdicts, _shapes)
+    return svg_page((verdict for verdict in verdicts if verdict.words), _shapes)
 
 
 def _shapes(verdict: Verdict, top: int) -> tuple[list[str], int, int]:

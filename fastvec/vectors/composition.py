@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar, Protocol, Self
 
@@ -16,8 +16,10 @@ from fastvec._runtime.errors import InputError, OptionError, TrainingError
 from fastvec._runtime.modelfile import ModelFile, write_model
 from fastvec._runtime.reading import FilePath
 from fastvec.corpus.pairs import Pairs, load_pairs, sentences_of
-from fastvec.corpus.sentence import LETTER, checked_words
-from fastvec.vectors.pretrained import as_vectors, find_row
+from fastvec.corpus.penn import Cutter, Word
+from fastvec.corpus.segmentation import combining_marks
+from fastvec.corpus.sentence import checked_words
+from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
 from fastvec.vectors.search import Matrix
 from fastvec.vectors.vectors import Vectors
 from fastvec.vectors.weighting import OTHER_TAG_WEIGHT, TAG_WEIGHTS, PairLoss, Tokens, Weights, idf_weights, sif_weights
@@ -26,8 +28,6 @@ Sentences = Iterable[str | Sequence[str]]
 
 WEIGHTINGS = ("sum", "mean", "idf", "sif", "pos", "learned")
 NEED_SENTENCES = ("idf", "sif")
-
-_PIECES = re.compile(rf"{LETTER}+|\S")
 
 
 class Tagger(Protocol):
@@ -41,6 +41,23 @@ class _Weighting:
     of_tags: dict[str, float] = field(default_factory=dict)  # with "" for the other tags
     common: Matrix | None = None  # the direction to take out
     averaged: bool = True
+
+    @cached_property
+    def cutter(self) -> Cutter:
+        return Cutter(self.vectors.keys[:KEPT_VECTORS])
+
+    def split(self, row_of: Callable[[str], int | None], chunk: str) -> list[str]:
+        """Cuts what stands between spaces at its punctuation, or as the keys are cut if that finds more of it."""
+        pieces = _pieces(row_of, chunk)
+        words = [piece for piece in pieces if piece[0].isalnum()]
+        if not words or (len(words) == 1 and (words[0].isascii() or row_of(words[0]) is not None)):
+            return pieces
+        as_keys = [piece for word in self.cutter.cut(chunk) for piece in _word_pieces(row_of, chunk, word)]
+
+        def merit(parts: list[str]) -> tuple[int, int]:
+            return sum(len(part) for part in parts if row_of(part) is not None), -len(parts)
+
+        return max(pieces, as_keys, key=merit)
 
     def compose(self, tokens: Tokens) -> Matrix:
         weights = self.of_words[tokens.rows]
@@ -84,7 +101,9 @@ class SentenceVectors:
         vectors = as_vectors(self.vectors)
         fitted = _Weighting(vectors, np.ones(len(vectors)), averaged=self.weighting != "sum")
         if self.weighting in NEED_SENTENCES:
-            tokens = self._tokens(vectors, sentences, tagged=False)
+            # A blank line is no document, so it changes no other line's vector.
+            documents = [each for each in _listed(sentences) if not _is_blank(each)]
+            tokens = self._tokens(fitted, documents, tagged=False)
             if np.count_nonzero(np.diff(tokens.starts)) < 2:
                 raise InputError(f"{self.weighting} must be fitted on two or more sentences that have known words")
             fitted.of_words = (idf_weights if self.weighting == "idf" else sif_weights)(tokens, len(vectors))
@@ -102,7 +121,7 @@ class SentenceVectors:
         fitted = self._require_fitted()
         if fitted.of_tags and self.tagger is None:
             raise OptionError("tagger", "is missing, and these weights depend on tags")
-        tokens = self._tokens(fitted.vectors, sentences, tagged=bool(fitted.of_tags))
+        tokens = self._tokens(fitted, sentences, tagged=bool(fitted.of_tags))
         self.empty_count = int((np.diff(tokens.starts) == 0).sum())
         return fitted.compose(tokens)
 
@@ -153,7 +172,7 @@ class SentenceVectors:
 
     def _learn(self, fitted: _Weighting, given: Pairs) -> None:
         pairs = load_pairs(given, scored=True)
-        tokens = self._tokens(fitted.vectors, sentences_of(pairs), tagged=self.tagger is not None)
+        tokens = self._tokens(fitted, sentences_of(pairs), tagged=self.tagger is not None)
         if not len(tokens.rows):
             raise InputError("the vectors hold no word of the pairs")
         fitted.of_words = 1 + idf_weights(tokens, len(fitted.vectors))
@@ -165,9 +184,9 @@ class SentenceVectors:
                 zip(loss.tags.tolist(), of_tags.tolist(), strict=True)
             )
 
-    def _tokens(self, vectors: Vectors, sentences: Sentences, *, tagged: bool) -> Tokens:
-        row_of = cache(partial(find_row, vectors))
-        pieces_of = cache(partial(_pieces, row_of))
+    def _tokens(self, fitted: _Weighting, sentences: Sentences, *, tagged: bool) -> Tokens:
+        row_of = cache(partial(find_row, fitted.vectors))
+        pieces_of = cache(partial(fitted.split, row_of))
         listed = [
             list(chain.from_iterable(map(pieces_of, each.split()))) if isinstance(each, str) else checked_words(each, n)
             for n, each in enumerate(_listed(sentences), 1)
@@ -191,14 +210,29 @@ class SentenceVectors:
         return self._fitted
 
 
+@cache
+def _piece_pattern() -> re.Pattern[str]:
+    return re.compile(rf"\w[\w{combining_marks()}]*|\S")
+
+
+def _word_pieces(row_of: Callable[[str], int | None], chunk: str, word: Word) -> list[str]:
+    own = chunk[word.start : word.stop]
+    is_respelled = len(word.spelling) == len(own) and row_of(word.spelling) is not None
+    return [word.spelling] if is_respelled else _pieces(row_of, own)
+
+
 def _pieces(row_of: Callable[[str], int | None], chunk: str) -> list[str]:
     """Cuts what stands between spaces at its punctuation, but keeps a known middle such as "don't" or "u.s." whole."""
-    pieces = _PIECES.findall(chunk.replace("\u2019", "'")) if row_of(chunk) is None else [chunk]
+    pieces = _piece_pattern().findall(chunk.replace("\u2019", "'")) if row_of(chunk) is None else [chunk]
     words = [place for place, piece in enumerate(pieces) if piece[0].isalnum()]
     for stop in (words[-1] + 2, words[-1] + 1) if words else ():
         if row_of(middle := "".join(pieces[words[0] : stop])) is not None:
             return [*pieces[: words[0]], middle, *pieces[stop:]]
     return pieces
+
+
+def _is_blank(sentence: object) -> bool:
+    return not sentence.strip() if isinstance(sentence, str) else isinstance(sentence, Sequence) and not sentence
 
 
 def _listed(sentences: Sentences) -> list[str | Sequence[str]]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, overload
+from itertools import accumulate, chain, islice
+from typing import Any, ClassVar, NamedTuple, Self, overload
 
 from fastvec._runtime import options
 from fastvec._runtime.errors import InputError, OptionError
@@ -13,26 +13,24 @@ from fastvec._runtime.reading import FilePath, as_guessed, display_name, line_bl
 from fastvec.corpus.columns import Choice, Passage, looks_like_columns, read_column_files, read_columns, sample_of
 from fastvec.corpus.entities import Entity, Span, tags_of
 from fastvec.corpus.files import Files
+from fastvec.corpus.limits import batched
 from fastvec.corpus.sentence import checked_words
 from fastvec.evaluation.entities import entity_scores
 from fastvec.nn.epochs import Schedule
 from fastvec.nn.model import DenseModel
 from fastvec.semantics.ner.recogniser import Recogniser, Words, gold_spans, learn_recogniser
+from fastvec.semantics.ner.sentences import running_sentences
 from fastvec.syntax.parser import Parser
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
-Item = TypeVar("Item")
-
-FORMATS = ("columns", "lines")
+FORMATS = ("columns", "lines", "text")
 MAX_COLUMN = 1000
 SCHEDULE = Schedule(epochs=15, patience=5, batch=8, rate=0.3, dropout=0.6, input_dropout=0.2, epsilon=3, clip=5)
 
-_SENTENCES_TOGETHER = 4096
-
 
 class Line(NamedTuple):
-    """A line of raw text, or a sentence of a column file with spaces between its words."""
+    """A line of raw text, or a sentence of running text or of a column file, with single spaces between its words."""
 
     text: str
     entities: list[Entity]
@@ -102,16 +100,16 @@ class NER(DenseModel[Recogniser]):
             raise InputError(
                 "pass a string or a list of strings; `tag` takes lists of words, and `predict_file` a path"
             )
-        recogniser, threads = self._require_fitted(), thread_count(self.threads)
-        found = [each for part in _batched(texts) for each in recogniser.find_in_texts(part, threads)]
+        found = self._require_fitted().find_in_texts(texts, thread_count(self.threads))
         return found[0] if isinstance(text, str) else found
 
     def predict_file(
         self, path: FilePath, *, format: str | None = None, encoding: str = "utf-8", errors: str = "strict"
     ) -> Iterator[list[Entity]]:
-        """The entities of each line of raw text, or of each sentence of a column file, in constant memory.
+        """The entities of each line or sentence of a file, in constant memory.
 
-        `format` is "columns" or "lines", which is also called "text". By default the content says which it is.
+        `format` is "columns", "lines" (a result for each line of raw text) or "text" (one for each sentence of running
+        text, in which a line end is a space). By default the content says which of the first two it is.
         """
         lines = chain.from_iterable(self._stream(display_name(path), stream_text(path, encoding, errors), format))
         return (line.entities for line in lines if line.text or line.columns is None)
@@ -120,7 +118,7 @@ class NER(DenseModel[Recogniser]):
         """The tags of sentences that are each a list of words, in the training file's scheme."""
         recogniser, listed = self._require_fitted(), [checked_words(given, n) for n, given in enumerate(sentences, 1)]
         found = (
-            spans for part in _batched(listed) for spans in recogniser.find(Words(part), thread_count(self.threads))
+            spans for part in batched(listed) for spans in recogniser.find(Words(part), thread_count(self.threads))
         )
         return [tags_of(spans, len(words), recogniser.scheme) for words, spans in zip(listed, found, strict=True)]
 
@@ -131,10 +129,22 @@ class NER(DenseModel[Recogniser]):
 
     def _stream(self, name: str, texts: Iterator[str], format: str | None) -> Iterator[list[Line]]:
         recogniser, (sample, source) = self._require_fitted(), sample_of(texts)
-        guess = "columns" if looks_like_columns(name, sample, recogniser.layout) else "lines"
-        if format == "text" or options.choice("format", guess if format is None else format, FORMATS) == "lines":
+
+        def is_word(text: str) -> bool:
+            return len(list(islice(recogniser.cutter.cut(text), 2))) < 2
+
+        if format is None:
+            chosen = "columns" if looks_like_columns(name, sample, recogniser.layout, is_word) else "lines"
+        else:
+            chosen = options.choice("format", format, FORMATS)
+        if chosen == "lines":
             for _, lines in line_blocks(name, source):
                 yield list(map(Line, lines, self.predict(lines)))
+            return
+        if chosen == "text":
+            for sentences in running_sentences(source, recogniser.cutter):
+                found = recogniser.find_in_sentences(sentences, thread_count(self.threads))
+                yield [Line(text, entities) for (text, _), entities in zip(sentences, found, strict=True)]
             return
         batches = read_columns(name, sample, source, self._choice(), recogniser.layout)
         for batch in batches if format else as_guessed(batches, "columns"):
@@ -142,7 +152,7 @@ class NER(DenseModel[Recogniser]):
 
     def _find(self, passages: Sequence[Passage]) -> list[list[Span]]:
         recogniser, threads = self._require_fitted(), thread_count(self.threads)
-        return [spans for part in _batched(passages) for spans in recogniser.find(Words.of(part), threads)]
+        return [spans for part in batched(passages) for spans in recogniser.find(Words.of(part), threads)]
 
     def _choice(self) -> Choice:
         self._check_options()
@@ -159,10 +169,6 @@ class NER(DenseModel[Recogniser]):
         for name in ("word_column", "tag_column", "pos_column"):
             if (column := getattr(self, name)) is not None:
                 setattr(self, name, options.whole(name, column, 1, MAX_COLUMN))
-
-
-def _batched(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + _SENTENCES_TOGETHER] for start in range(0, len(items), _SENTENCES_TOGETHER))
 
 
 def _line_of(passage: Passage, spans: list[Span], scheme: str) -> Line:

@@ -1,11 +1,10 @@
 """A trained CRF with all that turns words into its features, and how it is learnt."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,14 +15,14 @@ from fastvec._runtime.errors import InputError
 from fastvec._runtime.modelfile import ModelFile, Stored, nest
 from fastvec.corpus.columns import Layout, Passage
 from fastvec.corpus.entities import SCHEMES, Entity, Span, scheme_of, spans_of
-from fastvec.corpus.penn import Cutter, Word, fold
-from fastvec.corpus.sentence import MAX_WORDS
+from fastvec.corpus.penn import Cutter, Word, fold, partings_of
 from fastvec.evaluation.entities import entity_scores
 from fastvec.nn.chain import VECTORS, ChainNetwork, Featured
 from fastvec.nn.epochs import DevScore, Schedule, Training
 from fastvec.nn.parameters import Parameters
 from fastvec.semantics.ner.features import ATTRIBUTES, POS, Features
 from fastvec.semantics.ner.labels import MAX_TYPES, allowed_transitions, labels_of, spans_in
+from fastvec.semantics.ner.sentences import sentences_in
 from fastvec.syntax.lexicon import VECTOR, Lexicon
 from fastvec.syntax.pipeline import Pipeline
 from fastvec.syntax.sequences import Sequences
@@ -33,7 +32,7 @@ from fastvec.vectors.vectors import Vectors
 
 VECTOR_LENGTH, MARGIN = 1.0, 3.5
 
-_LINE = re.compile(r"[^\r\n]+")
+_WORDS_TOGETHER = 1 << 16
 
 
 class Words(NamedTuple):
@@ -84,13 +83,26 @@ class Recogniser:
             return [[] for _ in words.forms]
         return self.decode(self.featured(self.reader.read(words, threads)), threads)
 
+    @cached_property
+    def cutter(self) -> Cutter:
+        return Cutter(self.reader.lexicon.values["form"], self.partings)
+
     def find_in_texts(self, texts: Sequence[str], threads: int) -> list[list[Entity]]:
-        sentences = [(number, words) for number, text in enumerate(texts) for words in self._sentences(text)]
-        forms = [[texts[number][start:stop] for _, start, stop in words] for number, words in sentences]
+        sentences = ((number, words) for number, text in enumerate(texts) for words in sentences_in(text, self.cutter))
         entities = [list[Entity]() for _ in texts]
-        for (number, words), spans in zip(sentences, self.find(Words(forms), threads), strict=True):
+        for batch in _batches(sentences):
+            found = self.find_in_sentences([(texts[number], words) for number, words in batch], threads)
+            for (number, _), own in zip(batch, found, strict=True):
+                entities[number] += own
+        return entities
+
+    def find_in_sentences(self, sentences: Sequence[tuple[str, list[Word]]], threads: int) -> list[list[Entity]]:
+        """Each is a text, and some of its words."""
+        forms = [[self._form(text, word) for word in words] for text, words in sentences]
+        entities = []
+        for (text, words), spans in zip(sentences, self.find(Words(forms), threads), strict=True):
             places = ((words[first].start, words[stop - 1].stop, kind) for first, stop, kind in spans)
-            entities[number] += (Entity(texts[number][start:end], kind, start, end) for start, end, kind in places)
+            entities.append([Entity(text[start:end], kind, start, end) for start, end, kind in places])
         return entities
 
     def featured(self, ids: Sequences) -> Featured:
@@ -123,24 +135,20 @@ class Recogniser:
         scheme = options.choice("scheme", details["scheme"], SCHEMES)
         return cls(reader, features, network, types, scheme, Layout(*details["layout"]), str(details["partings"]))
 
-    @cached_property
-    def _cutter(self) -> Cutter:
-        return Cutter(set(map(fold, self.reader.lexicon.values["form"])), self.partings)
+    def _form(self, text: str, word: Word) -> str:
+        own = text[word.start : word.stop]
+        return word.spelling if own != word.spelling and fold(word.spelling) in self.cutter.known else own
 
-    def _sentences(self, text: str) -> Iterator[list[Word]]:
-        """A line ends one, and so does a full stop before a capital."""
-        for line in _LINE.finditer(text):
-            words = [
-                Word(spelling, line.start() + start, line.start() + stop)
-                for spelling, start, stop in self._cutter.cut(line[0])
-            ]
-            ends = [
-                k
-                for k, (a, b) in enumerate(pairwise(words), 1)
-                if a.spelling in (".", "!", "?") and b.spelling[0].isupper()
-            ]
-            for first, stop in pairwise([0, *ends, len(words)]):
-                yield from (words[start : min(start + MAX_WORDS, stop)] for start in range(first, stop, MAX_WORDS))
+
+def _batches(sentences: Iterable[tuple[int, list[Word]]]) -> Iterator[list[tuple[int, list[Word]]]]:
+    batch, words = [], 0
+    for sentence in sentences:
+        batch.append(sentence)
+        words += len(sentence[1])
+        if words >= _WORDS_TOGETHER:
+            yield batch
+            batch, words = [], 0
+    yield batch
 
 
 def gold_spans(passages: Sequence[Passage], types: Sequence[str]) -> list[list[Span]]:
@@ -177,7 +185,7 @@ def learn_recogniser(
     ids = reader.read(words, training.threads)
     features = Features.learn(ids, reader.sizes())
     network = ChainNetwork.untrained(features.rows, features.templates, allowed_transitions(len(types)), table)
-    result = Recogniser(reader, features, network, types, scheme, layout, Cutter.like(forms).partings)
+    result = Recogniser(reader, features, network, types, scheme, layout, partings_of(Counter(forms)))
     sizes = f"{len(passages):,} sentences, {len(forms):,} words, {counts.total():,} entities of {len(types)} types"
     training.progress.note(f"{sizes} in {scheme}; {features.rows:,} features")
 

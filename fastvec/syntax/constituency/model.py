@@ -80,7 +80,10 @@ class Constituency(DenseModel[Pipeline]):
         return self
 
     def predict(self, sentences: Sentences) -> list[Parse]:
-        """Takes a list of raw sentences, bracketed trees or lists of words; or the lines of a string or a `Path`."""
+        """Takes a list of raw sentences, bracketed trees or lists of words; or the lines of a string or a `Path`.
+
+        A blank sentence keeps its place, with a parse that has no words.
+        """
         return list(chain.from_iterable(self._batches(sentences)))
 
     def predict_file(
@@ -90,7 +93,7 @@ class Constituency(DenseModel[Pipeline]):
         return chain.from_iterable(self._stream(display_name(path), stream_text(path, encoding, errors), format))
 
     def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
-        """evalb's scores in percent, with the F1 of the PCFG alone and of the best parse in each list."""
+        """Labelled bracket scores in percent, with the F1 of the PCFG alone and of the best parse in each list."""
         pipeline, gold = self._require_fitted(), read_treebank(test, encoding, errors)
         judge = Judge(pipeline.grammar.inventory.categories)
 
@@ -107,7 +110,7 @@ class Constituency(DenseModel[Pipeline]):
         return bracket_scores(gold, own) | rivals
 
     def encode(self, phrases: Sentences) -> Matrix:
-        """A row for each phrase or sentence, which is parsed by itself. One that gets a flat tree has zeros."""
+        """A row for each phrase or sentence, which is parsed by itself. A blank or flat one has zeros."""
         return np.concatenate([self._roots([]), *map(self._roots, self._batches(phrases))])
 
     def neighbours(
@@ -118,14 +121,17 @@ class Constituency(DenseModel[Pipeline]):
 
     def heads(self) -> list[dict[str, Any]]:
         """For each pair of categories with a matrix of its own, the commonest first: its `left` and `right` category,
-        its `count`, the `left_share` of its weights, and so which child is its soft `head`. @NP is the start of an NP.
+        its `count`, the `left_share` of its weights, and so its soft `head`: "left", "right", or "undecided" for
+        a share that is too near one half. @NP is the start of an NP.
         """
         pipeline = self._require_fitted()
         reranker, names = pipeline.reranker, list(map(str, pipeline.grammar.inventory.categories))
         shares, pairs = reranker.left_shares()[reranker.blocks], []
         for left, right in np.argwhere(reranker.blocks[:, :-1] >= FALLBACKS).tolist():
             count, share = int(reranker.pair_counts[left, right]), float(shares[left, right])
-            head = "left" if share >= 0.5 else "right"
+            head = "undecided"
+            if abs(share - 0.5) > reranker.share_margin:
+                head = "left" if share > 0.5 else "right"
             pairs.append(
                 {"left": names[left], "right": names[right], "count": count, "left_share": share, "head": head}
             )
@@ -136,16 +142,18 @@ class Constituency(DenseModel[Pipeline]):
             return self._stream(display_name(sentences), stream_text(sentences), None)
         if isinstance(sentences, str):
             return self._stream("the text", iter([plain_text(sentences)]), None)
-        return self._parse("the input", [as_inputs(sentences, self._require_fitted().split_words)])
+        return self._parse("the input", [as_inputs(sentences, self._require_fitted().cutter)])
 
     def _stream(self, name: str, texts: Iterator[str], format: str | None) -> Iterator[list[Parse]]:
-        return self._parse(name, read_inputs(name, texts, format, self._require_fitted().split_words))
+        return self._parse(name, read_inputs(name, texts, format, self._require_fitted().cutter))
 
     def _parse(self, name: str, batches: Iterable[Sequence[Input]]) -> Iterator[list[Parse]]:
         pipeline, done = self._require_fitted(), 0
         for batch in batches:
             sentences = [plain_tree(given).words if isinstance(given, Tree) else given for given in batch]
-            parses = pipeline.rank(sentences, *self._effort(), lambda _, each: pipeline.parse_of(each, each.best))
+            filled = list(filter(None, sentences))
+            found = iter(pipeline.rank(filled, *self._effort(), lambda _, each: pipeline.parse_of(each, each.best)))
+            parses = [next(found) if words else Parse(Tree(), None) for words in sentences]
             for number, parse in enumerate(parses, done + 1):
                 warn_if_flat(parse, f"sentence {number:,} of {name}")
             done += len(parses)
@@ -176,7 +184,8 @@ class Constituency(DenseModel[Pipeline]):
         if own.is_flat:
             raise InputError("the sentence has no parse, and so no vector to compare")
         direction = self._profiles([own])[0]
-        for parses in batches:
+        for batch in batches:
+            parses = [parse for parse in batch if parse.words]
             cosines = (self._profiles(parses) @ direction).clip(-1, 1).tolist()
             nearest.update(zip((" ".join(parse.words) for parse in parses), cosines, strict=True))
             nearest = dict(sorted(nearest.items(), key=lambda pair: -pair[1])[:count])

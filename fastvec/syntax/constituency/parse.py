@@ -17,7 +17,10 @@ _LEVEL_HEIGHT = 36
 
 @dataclass(eq=False)
 class Parse:
-    """`str(parse)` is the bracketed tree, inside the outer bracket that the training file has."""
+    """`str(parse)` is the bracketed tree, inside the outer bracket that the training file has.
+
+    A blank sentence has no words, tags or phrases, and its tree is "".
+    """
 
     _tree: Tree = field(repr=False)
     _vectors: Matrix | None = field(repr=False)  # of each node
@@ -32,7 +35,7 @@ class Parse:
 
     @property
     def is_flat(self) -> bool:
-        """Whether the sentence was too long or had no parse. Then it has no vectors."""
+        """Whether the sentence was blank, too long or had no parse. Then it has no vectors."""
         return self._vectors is None
 
     @property
@@ -60,6 +63,8 @@ class Parse:
 
     def __str__(self) -> str:
         tree = self._tree
+        if not tree.words:
+            return ""
         if tree.labels[-1] == TOP and tree.child_counts[-1]:
             return str(replace(tree, labels=[*tree.labels[:-1], tree.wrapper or ""]))
         return str(tree) if tree.wrapper is None else f"({tree.wrapper} {tree})"
@@ -73,7 +78,7 @@ class Parse:
                 joint, stem = ("└─ ", "   ") if number == count else ("├─ ", "│  ")
                 lines += joint + top, *(stem + line for line in below)
             waiting[len(waiting) - count :] = [lines]
-        return "".join(f"{line}\n" for line in waiting[0])
+        return "".join(f"{line}\n" for lines in waiting for line in lines)
 
     def to_svg(self) -> str:
         return as_svg([self])
@@ -86,11 +91,11 @@ class Parse:
         if self._vectors is not None:
             vectors = self._vectors[[count > 0 for count in self._tree.child_counts]].astype(float).round(5).tolist()
             phrases = [phrase | {"vector": vector} for phrase, vector in zip(phrases, vectors, strict=True)]
-        return {"tree": str(self), "words": self.words, "tags": self.tags, "phrases": phrases}
+        return {"tree": str(self) or None, "words": self.words, "tags": self.tags, "phrases": phrases}
 
 
 def as_svg(parses: Iterable[Parse]) -> str:
-    return svg_page(parses, _shapes)
+    return svg_page((parse for parse in parses if parse.words), _shapes)
 
 
 def _shapes(parse: Parse, top: int) -> tuple[list[str], int, int]:

@@ -17,7 +17,7 @@ from fastvec._runtime.errors import excerpt
 from fastvec._runtime.modelfile import ModelFile, Stored, nest
 from fastvec._runtime.workers import on_threads
 from fastvec.corpus.brackets import Tree, escaped
-from fastvec.corpus.penn import Cutter, fold
+from fastvec.corpus.penn import Cutter
 from fastvec.corpus.treebank import TOP
 from fastvec.nn.parameters import Matrix
 from fastvec.syntax.constituency.annotation import PART, PHRASE, TAG
@@ -53,10 +53,9 @@ class Pipeline:
     wrapper: str | None
     partings: str
 
-    def split_words(self, sentence: str) -> list[str]:
-        """Quotes, dashes and brackets stay as they are if the treebank has them so."""
-        words = ((sentence[start:stop], spelling) for spelling, start, stop in self._cutter.cut(sentence))
-        return [own if fold(own) in self._cutter.known else spelling for own, spelling in words]
+    @cached_property
+    def cutter(self) -> Cutter:
+        return Cutter(self.grammar.lexicon.values["form"], self.partings)
 
     def rank(
         self, sentences: Sequence[Sequence[str]], wanted: int, threads: int, use: Callable[[int, Ranking], Result]
@@ -105,10 +104,6 @@ class Pipeline:
         reranker = Reranker.restore(file.part("network"), lexicon, len(grammar.inventory.categories))
         return cls(grammar, reranker, None if wrapper is None else str(wrapper), str(file.details["partings"]))
 
-    @cached_property
-    def _cutter(self) -> Cutter:
-        return Cutter(set(map(fold, self.grammar.lexicon.values["form"])), self.partings)
-
     def _rankings(self, sentences: Sequence[Sequence[str]], wanted: int) -> Iterator[Ranking]:
         words, scratch = encode_words(self.grammar.lexicon, sentences), Scratch()
         for own, start, (candidates, tags) in zip(
@@ -122,7 +117,7 @@ class Pipeline:
 
 
 def warn_if_flat(parse: Parse, name: str) -> None:
-    if parse.is_flat:
+    if parse.is_flat and parse.words:
         too_long = f"its {len(parse.words):,} words are past the limit of {MAX_CHART_WORDS}"
         reason = too_long if len(parse.words) > MAX_CHART_WORDS else "the grammar has no parse for it"
         warnings.warn(f"{name}, {excerpt(' '.join(parse.words[:20]))}, gets a flat tree: {reason}", stacklevel=1)

@@ -127,6 +127,11 @@ class Reranker:
         """Each candidate's score, and each phrase's vector."""
         return self.native.score(sentence.candidates, sentence.ids, self.vectors_of(sentence), scratch)
 
+    @property
+    def share_margin(self) -> float:
+        """A share this near one half shows no head. The random start alone has a deviation of about 0.02 / dim."""
+        return max(0.005, 0.08 / float(self.dim))
+
     def left_shares(self) -> Matrix:
         """For each block, the left child's share of the two children's weights, by their Frobenius norms."""
         weights = self.parameters["compose"].reshape(-1, 2 * self.dim + 2, self.dim)[:, : 2 * self.dim]

@@ -17,7 +17,7 @@ from fastvec._runtime.arrays import piece_slices
 from fastvec._runtime.errors import InputError
 from fastvec._runtime.workers import map_in_order, on_threads
 from fastvec.corpus.brackets import Tree
-from fastvec.corpus.penn import Cutter
+from fastvec.corpus.penn import partings_of
 from fastvec.evaluation.matches import match_scores
 from fastvec.nn.descent import Lessons, Order, train_sparsely
 from fastvec.nn.epochs import DevScore, Schedule, Training
@@ -79,7 +79,7 @@ def learn_pipeline(
         raise InputError("no tree could be parsed by a grammar of the others; use more trees, or set folds to 0")
     history = _train(reranker, examples, held_out, recipe, training)
     wrapper = Counter(tree.wrapper for tree in trees).most_common(1)[0][0]
-    return Pipeline(grammar, reranker, wrapper, Cutter.like(forms).partings), history
+    return Pipeline(grammar, reranker, wrapper, partings_of(Counter(forms))), history
 
 
 def _pair_counts(grammar: Grammar) -> NDArray[np.int64]:

@@ -1,0 +1,51 @@
+"""The size limits of annotated text, which a small compressed file could otherwise expand into all the memory."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from fastvec._runtime.errors import InputError
+from fastvec._runtime.reading import zstd
+
+Item = TypeVar("Item")
+
+MAX_BYTES = 512 << 20
+MAX_LINES = 10_000_000
+MAX_SENTENCE_CHARACTERS = 1 << 22
+BATCH_SENTENCES = 4096
+
+
+class SizeLimit:
+    """For files that are held in memory together. With `brackets`, each opening one counts as a line does."""
+
+    def __init__(self, remedy: str = "use a part of it", *, brackets: bool = False) -> None:
+        self._remedy = remedy
+        self._counts_brackets = brackets
+        self._bytes = self._lines = self._brackets = 0
+
+    def checked(self, name: str, texts: Iterable[str]) -> Iterator[str]:
+        """Measures the whole text before any is parsed, since parsed text is far larger and slower to make."""
+        blocks = deque[bytes]()
+        for text in texts:
+            block = text.encode("utf-8", "surrogatepass")
+            blocks.append(zstd.compress(block, 1))  # so that a refusal takes little memory
+            self._bytes += len(block)
+            self._lines += block.count(b"\n")
+            if self._counts_brackets:
+                self._brackets += block.count(b"(")
+            if limit := self._passed():
+                raise InputError(f"{name} is past the limit of {limit} for text that is read whole; {self._remedy}")
+        while blocks:
+            yield zstd.decompress(blocks.popleft()).decode("utf-8", "surrogatepass")
+
+    def _passed(self) -> str | None:
+        if self._bytes > MAX_BYTES:
+            return f"{MAX_BYTES >> 20} MB"
+        if self._lines > MAX_LINES:
+            return f"{MAX_LINES:,} lines"
+        return f"{MAX_LINES:,} nodes" if self._brackets > MAX_LINES else None
+
+
+def batched(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """A block of text can hold so many short lines that their results would not fit in memory together."""
+    return (items[start : start + BATCH_SENTENCES] for start in range(0, len(items), BATCH_SENTENCES))

@@ -1,7 +1,10 @@
 import gzip
 import json
 import pickle
+import re
 import subprocess
+import sys
+import unicodedata
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -127,12 +130,56 @@ def test_streamed_text_does_not_depend_on_its_blocks(parser, monkeypatch, text):
 
 def test_conllu_keeps_what_is_not_predicted(model):
     blank = CLEAN.replace("3\taux", "_\t_").replace("3\tpunct", "99\tx") + "# the end\n"
-    for line, before in zip(predicted(model, blank).split("\n"), (blank + "\n").split("\n"), strict=True):
+    without_empty_nodes = re.sub(r"(?m)^\d\.1\t.*\n", "", blank + "\n")
+    for line, before in zip(predicted(model, blank).split("\n"), without_empty_nodes.split("\n"), strict=True):
         found, wanted = line.split("\t"), before.split("\t")
         if found[0].isdigit():
             assert found[6].isdigit()
             wanted[3], wanted[6:8] = found[3], found[6:8]
         assert found == wanted
+
+
+ENHANCED = """\
+# sent_id = a
+# text = The cafe\u0301 sees
+1|The|the|DET|_|_|2|det|2:det|_
+2|cafe\u0301|cafe\u0301|NOUN|_|_|3|nsubj|3:nsubj|_
+2.1|sees|see|VERB|_|_|_|_|3:conj|_
+3|sees|see|VERB|_|_|0|root|0:root|_
+
+""".replace("|", "\t")
+
+
+def test_the_output_is_valid_whatever_the_input_has(parser, file):
+    pytest.importorskip("udtools")
+    raw = "The cafe\u0301 sees \u1112\u1161\u11ab \u2028 \u212b\xa0 \u0301!\n\x85\n"
+    inputs = {"conllu": ENHANCED, "text": raw, "lines": raw, "tokens": raw}
+    outputs = ("".join(map(str, parser.predict_file(file(text), format=format))) for format, text in inputs.items())
+    text = "".join(output.replace("sent_id = ", f"sent_id = {number}-") for number, output in enumerate(outputs))
+    validator = [sys.executable, "-c", "from udtools.cli import main; main()", "--lang", "ud", "--level", "2"]
+    done = subprocess.run([*validator, file(text)], capture_output=True, text=True, timeout=60, check=False)
+    assert "*** PASSED ***" in done.stderr, done.stderr
+    assert {line.split("\t")[8] for line in text.split("\n") if line[:1].isdigit()} == {"_"}
+
+
+def test_gold_text_that_is_not_composed_is_scored_and_left_as_it_is(parser, file):
+    gold = read_treebank(file(ENHANCED))
+    composed = read_treebank(file(unicodedata.normalize("NFC", ENHANCED)))
+    for raw in (False, True):
+        assert parser.evaluate(gold, raw=raw) == parser.evaluate(composed, raw=raw)
+    assert str(gold[0]) == ENHANCED
+
+
+@pytest.mark.parametrize("with_text", [False, True])
+def test_a_treebank_without_space_after_still_teaches_the_tokeniser(file, with_text):
+    sentences = read_treebank(file(treebank.conllu(100, 0)))
+    for sentence in sentences:
+        sentence._other_lines[0] = [f"# text = {sentence.text}"] * with_text + [
+            line for line in sentence._other_lines.get(0, ()) if not line.startswith("#")
+        ]
+    unspaced = file("".join(map(str, sentences)).replace("SpaceAfter=No", "_"))
+    model = fastvec.Parser(threads=1, hidden=16, epochs=1, folds=0).fit(unspaced, progress=False)
+    assert model.predict("The cat sees the dog.")[0].words[-2:] == ["dog", "."]
 
 
 def test_tags_are_the_taggers_unless_kept(parser):

@@ -30,13 +30,13 @@ class _Document:
         for sentence in sentences:
             opening, heads = stop, [len(self.words) + head - 1 if head else _ROOT for head in sentence.heads]
             for token in sentence._tokens():
-                texts.append(_without_spaces(token.form))
+                texts.append(_decomposed(_without_spaces(token.form)))
                 start, stop = stop, stop + len(texts[-1])
                 self.tokens.add((start, stop))
                 multiword = token.stop > token.first + 1
                 for index in range(token.first, token.stop):
                     row = sentence.rows[index]
-                    form = row[FORM] if multiword else texts[-1]
+                    form = _decomposed(row[FORM]) if multiword else texts[-1]
                     annotation = row[UPOS], heads[index], row[DEPREL].partition(":")[0]
                     self.words.append(_Word(start, stop, multiword, form.lower(), *annotation))
             self.sentences.add((opening, stop))
@@ -63,6 +63,11 @@ def attachment_scores(gold_sentences: Iterable[Sentence], predicted: Iterable[Se
         "tokens": 200 * len(gold.tokens & system.tokens) / (len(gold.tokens) + len(system.tokens)),
         "sentences": 200 * len(gold.sentences & system.sentences) / (len(gold.sentences) + len(system.sentences)),
     }
+
+
+def _decomposed(form: str) -> str:
+    """The parser writes NFC, which the gold text may not be. In NFD they agree wherever their tokens end."""
+    return unicodedata.normalize("NFD", form)
 
 
 def _without_spaces(form: str) -> str:

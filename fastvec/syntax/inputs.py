@@ -7,7 +7,7 @@ from itertools import chain
 from fastvec._runtime.errors import line_error
 from fastvec._runtime.reading import line_blocks, opening_text
 from fastvec.corpus.conllu import looks_like_conllu, read_conllu
-from fastvec.corpus.sentence import MAX_WORDS, Sentence, split_tokens
+from fastvec.corpus.sentence import MAX_WORDS, Sentence, composed, given_words
 from fastvec.syntax.tokeniser import Tokeniser
 
 FORMATS = ("conllu", "tokens", "lines", "text")
@@ -21,7 +21,7 @@ _FIRST_LINE = re.compile(r"^[ \t]*[^#\s].*\n", re.MULTILINE)
 def detect_format(name: str, texts: Iterator[str]) -> tuple[str, Iterable[str]]:
     """CoNLL-U or raw text, and the texts again."""
     start = opening_text(texts, _FIRST_LINE.search)
-    is_conllu = re.search(r"\.conllu(\.(gz|bz2|xz))?$", name.lower()) or looks_like_conllu(start)
+    is_conllu = re.search(r"\.conllu(\.(gz|bz2|xz|zst))?$", name.lower()) or looks_like_conllu(start)
     return "conllu" if is_conllu else "text", chain([start], texts)
 
 
@@ -49,7 +49,7 @@ def _read_lines(
     name: str, texts: Iterable[str], format: str, tokeniser: Tokeniser, threads: int
 ) -> Iterator[list[Sentence]]:
     for first, lines in line_blocks(name, texts):
-        chunks = list(map(split_tokens if format == "tokens" else str.split, lines))
+        chunks = list(map(given_words if format == "tokens" else str.split, map(composed, lines)))
         for number, (line, words) in enumerate(zip(lines, chunks, strict=True), first):
             if len(words) > MAX_WORDS or (format == "lines" and len(line) > PIECE_CHARACTERS):
                 limit = f"{MAX_WORDS:,} words" if format == "tokens" else f"{PIECE_CHARACTERS:,} characters"
@@ -67,7 +67,7 @@ def _split_text(texts: Iterable[str], tokeniser: Tokeniser, threads: int) -> Ite
         *ended, rest = _PARAGRAPH_BREAK.split(unfinished + text)
         ready: list[str] = []
         for index, paragraph in enumerate([*ended, rest]):
-            words = " ".join(paragraph.split())
+            words = composed(" ".join(paragraph.split()))
             while len(words) > PIECE_CHARACTERS:
                 settled, words = _split_piece(words, tokeniser, threads)
                 yield tokeniser.split(ready, threads) + settled

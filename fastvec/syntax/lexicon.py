@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.modelfile import ModelFile, pack_strings
+from fastvec.corpus.sentence import composed
 from fastvec.syntax.sequences import Sequences
 
 _CACHED_FORMS = 1 << 16
@@ -55,10 +56,6 @@ ATTRIBUTES: dict[str, Callable[[str, str], str]] = {
 VECTOR = "vector"
 
 
-def _composed(form: str) -> str:
-    return unicodedata.normalize("NFC", form)
-
-
 def _fold(form: str) -> str:
     return form.lower().translate(_DIGITS)
 
@@ -74,7 +71,7 @@ class Lexicon:
 
         @lru_cache(_CACHED_FORMS)
         def row_of(form: str) -> bytes:
-            folded = _fold(form := _composed(form))
+            folded = _fold(form := composed(form))
             row = [find(attribute(form, folded), UNKNOWN_ID) for find, attribute in lookups]
             if vectors is not None:
                 row.append(vectors.get(form) or vectors.get(form.lower(), UNKNOWN_ID))
@@ -84,7 +81,7 @@ class Lexicon:
 
     @classmethod
     def learn(cls, attributes: Iterable[str], forms: Iterable[str], vector_keys: list[str] | None = None) -> Self:
-        counted = [(form, _fold(form), times) for form, times in Counter(map(_composed, forms)).items()]
+        counted = [(form, _fold(form), times) for form, times in Counter(map(composed, forms)).items()]
         values = {} if vector_keys is None else {VECTOR: vector_keys}
         for name in set(attributes) & ATTRIBUTES.keys():
             totals: Counter[str] = Counter()

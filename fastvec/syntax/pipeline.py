@@ -37,6 +37,8 @@ class Pipeline:
 
     def annotate(self, sentences: Sequence[Sentence], keep_tags: bool, beam: int, threads: int) -> None:
         """Fills in UPOS, HEAD and DEPREL."""
+        for sentence in sentences:
+            sentence._prepare_for_new_tree()
         if any(sentences):
             _ = self.tagger.labeller.scorer, self.attacher.stage.scorer  # built once, before the threads ask
             parts = piece_slices(starts_of(list(map(len, sentences))), PIECE_ROWS)

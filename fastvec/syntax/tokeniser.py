@@ -4,8 +4,8 @@ One stage cuts characters into tokens, and tokens such as "don't" into words. A 
 sentence, and those such as French "du" whose words are spelled differently.
 """
 
+import re
 import unicodedata
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastvec._native.dense import FIRST_ID
-from fastvec.corpus.sentence import MISC, NO_SPACE, Sentence
+from fastvec.corpus.segmentation import is_unspaced
+from fastvec.corpus.sentence import MISC, NO_SPACE, Sentence, composed
 from fastvec.nn.epochs import Training
 from fastvec.syntax.labeller import Labeller
 from fastvec.syntax.lexicon import Lexicon
@@ -25,6 +26,8 @@ from fastvec.syntax.stage import Recipe, columns_of
 INSIDE, WORD_END, TOKEN_END = range(CUTS := 3)
 ENDS_SENTENCE, RESPELLED = 1, 2  # bits of the second stage's class
 PARAGRAPH_SENTENCES = 8  # training joins sentences at random, so as not to rely on the breaks that a text may lack
+
+_TEXT_COMMENT = re.compile(r"# *text *=(.*)")
 
 
 class _Token(NamedTuple):
@@ -56,9 +59,7 @@ class Tokeniser:
         recipes: tuple[Recipe, Recipe],
         training: Training,
     ) -> Self:
-        gold, held_out = ([_gold_tokens(sentence) for sentence in sentences] for sentences in (train, dev))
-        if all(token.space_after for token in chain(*gold)):
-            warnings.warn(f"the treebank has no {NO_SPACE}, so the tokeniser will cut at spaces only", stacklevel=4)
+        gold, held_out = _spaced_tokens(train), _spaced_tokens(dev)
         characters = Lexicon.learn(columns_of(recipes[0].features), "".join(map(_text, gold)) + " ")
         cutter = Labeller.untrained(recipes[0], characters.table_rows(), CUTS, None, training)
         splitter = Labeller.untrained(recipes[1], {**words.table_rows(), "space": FIRST_ID + 2}, 4, None, training)
@@ -135,10 +136,47 @@ class Tokeniser:
         return tokens
 
 
+def _spaced_tokens(sentences: Sequence[Sentence]) -> list[list[_Token]]:
+    """A treebank that never has SpaceAfter=No would teach the tokeniser to cut at spaces only."""
+    gold = list(map(_gold_tokens, sentences))
+    if not all(token.space_after for token in chain(*gold)):
+        return gold
+    for sentence, tokens in zip(sentences, gold, strict=True):
+        forms = [token.form for token in tokens]
+        spaces = _spaces_in_comment(sentence, forms) or _usual_spaces(forms)
+        tokens[:-1] = (token._replace(space_after=space) for token, space in zip(tokens, spaces, strict=False))
+    return gold
+
+
+def _spaces_in_comment(sentence: Sentence, forms: list[str]) -> list[bool] | None:
+    """Whether a space stands between each two tokens, if the sentence's text is given and fits them."""
+    comment = next(filter(None, map(_TEXT_COMMENT.match, sentence._other_lines.get(0, ()))), None)
+    chunks = composed(comment[1]).split() if comment else []
+    forms = [form.replace(" ", "") for form in forms]
+    if "".join(chunks) != "".join(forms):
+        return None
+    ends = set(accumulate(map(len, chunks)))
+    return [end in ends for end in accumulate(map(len, forms[:-1]))]
+
+
+def _usual_spaces(forms: list[str]) -> list[bool]:
+    """Whether print would put a space between each two tokens, by the Unicode categories of their characters."""
+    spaces, in_quotes = [], forms[0] == '"'
+    for before, after in pairwise(forms):
+        last, first = unicodedata.category(before[-1]), unicodedata.category(after[0])
+        opens = last in ("Ps", "Pi") or (before == '"' and in_quotes) or (len(before) > 1 and before[-1] in "'\u2019")
+        closes = in_quotes if after == '"' else first in ("Pe", "Pf", "Po") or after[1:2] in ("'", "\u2019")
+        is_elided = after[-1] in "'\u2019" and after[0].isalpha()
+        joined = "-" in (before, after[0]) or is_unspaced(before[-1]) or is_unspaced(after[0])
+        spaces.append(not (opens or (closes and not is_elided) or joined))
+        in_quotes ^= after == '"'
+    return spaces
+
+
 def _gold_tokens(sentence: Sentence) -> list[_Token]:
-    words = sentence.words
+    words = list(map(composed, sentence.words))
     return [
-        _Token(" ".join(token.form.split()) or "_", words[token.first : token.stop], token.space_after)
+        _Token(" ".join(composed(token.form).split()) or "_", words[token.first : token.stop], token.space_after)
         for token in sentence._tokens()
     ]
 

@@ -3,6 +3,7 @@ import json
 import math
 import pickle
 import random
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import fastvec
 from benchmarks.peers.kneser_ney import KneserNey
 from fastvec import InputError, LanguageModel, OptionError, TrainingError
+from fastvec.embeddings.context.spelling import SpellingModel
 from tests.conftest import saved_bytes, topic_purity
 from tests.test_modelfile import STORED
 
@@ -49,7 +51,7 @@ def test_a_sentence_scores_the_product_of_its_words(model):
     steps = zip(["", "a1", "a1 b2", "a1 b2 novel"], ["a1", "b2", "<unk>", "</s>"], strict=True)
     wanted = sum(math.log(dict(model.next_words(start, None))[word]) for start, word in steps)
     others = ["a2 b3 c2", "", "a0 " * 20_000]
-    assert model.predict([*others, "A1\tb2 novel", ["a1", "B2", "other"]])[3:] == pytest.approx([wanted] * 2, abs=1e-3)
+    assert model.predict([*others, "A1\tb2 <unk>", ["a1", "B2", "<UNK>"]])[3:] == pytest.approx([wanted] * 2, abs=1e-3)
     assert model.next_words("a3 b0", 1)[0][0] == "c3" and model.predict([]) == []
 
 
@@ -73,6 +75,74 @@ def test_the_unknown_word_is_trained(name, file):
 def test_a_literal_unk_is_the_unknown_word():
     model = fit([["a", "<unk>", "b"]] * 500, "hlbl")
     assert model.vectors.keys == ["a", "b"] and dict(model.next_words("a novel"))["b"] > 0.9
+
+
+def prose(count, seed):
+    """Words of up to four syllables, with Zipf's frequencies, so that many are rare and some are new."""
+    syllables = ["".join(pair) for pair in product(["b", "d", "k", "m", "st", "pr"], ["a", "e", "o", "an", "ir"])]
+    ranks = np.random.default_rng(seed).zipf(1.2, (count, 8)).tolist()
+    return [["".join(random.Random(rank).choices(syllables, k=2 + rank % 3)) for rank in line] for line in ranks]
+
+
+def misspelled(word, draw):
+    place, letter = draw.randrange(len(word) - 1), draw.choice("abdeikmnoprstxz")
+    start, first, second, end = word[:place], word[place], word[place + 1], word[place + 2 :]
+    changed = start + draw.choice([second, letter + second, first + letter + second, second + first]) + end
+    return misspelled(word, draw) if changed == word else changed
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_real_sentence_beats_its_misspelling(name):
+    model, draw = LanguageModel(model=name, threads=1).fit(prose(2500, 0), progress=False), random.Random(0)
+    real = prose(400, 1)
+    wrong = [[*words[:3], misspelled(words[3], draw), *words[4:]] for words in real]
+    wins = np.greater(model.predict(real), model.predict(wrong))
+    unknown = [words[3] not in model.vectors for words in real]
+    assert wins.mean() > 0.9 and sum(unknown) > 50 and wins[unknown].mean() > 0.85
+    assert model.predict([["xqzt"] * 8])[0] < min(model.predict(real))
+
+
+def test_hlbl_does_not_overfit_a_small_corpus():
+    train, test = prose(2500, 0), prose(400, 1)
+    perplexities = [fit(train, name, dim=100).evaluate(test)["perplexity"] for name in ("hlbl", "nnlm")]
+    assert perplexities[0] < 1.2 * perplexities[1]
+
+
+def test_unknown_words_share_the_probability_of_unk(file, tmp_path):
+    fit([["a", "b"]] * 50 + [["a", "seldom"]] * 4 + [["a", "once"]], "nnlm").save(tmp_path / "m.safetensors")
+    assert b"seldom" not in (tmp_path / "m.safetensors").read_bytes()
+    model = fastvec.load(tmp_path / "m.safetensors")
+    whole, *parts = model.predict(["a <unk>", "a seldom", "a once", "a ab", "a " + "z" * 5000, "a \udcff"])
+    assert parts[0] > parts[1] > parts[2] > parts[3] > -math.inf and np.logaddexp.reduce(parts) < whole
+    assert model.evaluate(file("a xqzt\n"))["perplexity"] == pytest.approx(math.exp(-whole / 3))
+
+
+def test_spellings_sum_to_one():
+    model = SpellingModel(["a", "ab", "ba", "b", "abb", "aa"] + ["a" * size for size in range(3, 6)])
+    words = ["".join(letters) for size in range(15) for letters in product("ab", repeat=size)]
+    assert 0.5 < np.exp(model.log_probabilities(words)).sum() < 1
+
+
+@pytest.mark.parametrize("options", [(), ("--tokenize", "--lowercase"), ("--max-vocab", 10)])
+def test_marked_text_gives_the_same_as_unmarked(cli, piped, file, tmp_path, options):
+    lines = [*agreeing(300, 0).splitlines(), "", "a1 <unk> c1"]
+    results = []
+    for pattern in ("{}\n", "<s> {} </s>\n", "{}\t</s>\n"):
+        text = file("".join(map(pattern.format, lines)))
+        cli("lm", "train", text, "--dev", text, "--dim", 8, "--threads", 1, "-o", "m", *options)
+        outputs = [piped("lm", "predict", "m", text, *flags).out for flags in ((), ("--json",), ("--next", 3))]
+        assert {len(output.splitlines()) for output in outputs} == {len(lines)}
+        results.append([(tmp_path / "m").read_bytes(), cli("lm", "evaluate", "m", text).out, *outputs])
+    assert results[0] == results[1] == results[2]
+
+
+def test_markers_stay_whole_and_may_bound_several_sentences(file):
+    model = fit([["<S>", "a,", "<UNK>", "</S>", "<s>", "b", "</s>"]] * 50, "nnlm", tokenize=True, lowercase=True)
+    assert sorted(model.vectors.keys) == [",", "a", "b"]
+    scores = model.evaluate(file("<s> a, <unk> </s> <s> b </s>\n"))
+    assert (scores["words"], scores["lines"], scores["unknown"]) == (4, 2, 1)
+    both, blank = model.predict(["<S> a, <unk> </s> <s> b </s>", "<s> </s>"])
+    assert both == pytest.approx(-6 * math.log(scores["perplexity"])) and [blank] == model.predict([""])
 
 
 def test_the_best_epoch_on_dev_is_kept(capsys):
@@ -156,6 +226,11 @@ def test_the_trigram_baseline_sums_to_one():
     model = KneserNey(text, 31)
     for context in ([0], [0, 1], [0, 1, 2], [0, 30, 30]):
         assert sum(np.exp(model.word_logs(np.uint32([*context, word]))[-1]) for word in range(31)) == pytest.approx(1)
+
+
+def test_a_stored_model_does_not_prefer_junk():
+    real, junk, whole = fastvec.load(STORED / "lm-v2.safetensors").predict(["a3 b0 c3", "a3 xq c3", "a3 <unk> c3"])
+    assert junk < min(real, whole - 10)
 
 
 def test_stored_models_keep_opening():

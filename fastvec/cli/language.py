@@ -10,7 +10,10 @@ from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_raw_text
 
 _TEXT = "text, with a sentence or paragraph on each line"
-_SCHEDULE = {"epochs": "2; hlbl: 4; more for little text, except for nnlm", "rate": "0.06; nnlm: 0.08; hlbl: 0.2"}
+_SCHEDULE = {
+    "epochs": "2; hlbl: 4; for little text, more for rnnlm and fewer for hlbl",
+    "rate": "0.06; nnlm: 0.08; hlbl: 0.2",
+}
 
 
 def register(commands: Commands) -> None:
@@ -51,15 +54,13 @@ def register(commands: Commands) -> None:
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
     from fastvec._runtime import options
     from fastvec._runtime.reading import line_blocks
-    from fastvec.embeddings.context.network import UNKNOWN
 
     model = tasks.load(fastvec.LanguageModel, arguments)
     wanted = None if arguments.next is None else options.whole("next", arguments.next, 1)
     for _, lines in line_blocks(*tasks.input_of(arguments)):
         if wanted is None:
-            for line, score in zip(lines, model.predict(lines), strict=True):
+            for score, unknown in zip(*model._scores(lines), strict=True):
                 if arguments.json:
-                    unknown = int((model._ids_of([line]) == UNKNOWN).sum())
                     yield json.dumps({"log_probability": score, "unknown": unknown}) + "\n"
                 else:
                     yield f"{score:.4f}\n"

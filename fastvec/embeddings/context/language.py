@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain, count
+from itertools import chain, compress, count, groupby, islice, repeat
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,30 +13,47 @@ from numpy.typing import NDArray
 from fastvec._native.context import BOUNDARY
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime import options
+from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.errors import InputError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.modelfile import ModelFile
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.reading import FilePath, line_blocks, plain_text
 from fastvec._runtime.workers import map_in_order, on_threads
-from fastvec.corpus.counted import count_corpus
+from fastvec.corpus.counted import CountedCorpus, count_corpus
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.given import as_kind
-from fastvec.corpus.respelling import respelled_words
-from fastvec.corpus.sources import Corpus, Reading
+from fastvec.corpus.respelling import lower_case, respelled_keys, respelled_words
+from fastvec.corpus.sources import Corpus, Reading, Source
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.context.model import UNKNOWN_WORD, ContextModel, Recipe
+from fastvec.embeddings.context.markers import (
+    END,
+    UNKNOWN_PLACEHOLDER,
+    UNKNOWN_WORD,
+    bounds_of,
+    marked_source,
+    marked_words,
+)
+from fastvec.embeddings.context.model import ContextModel, Recipe
 from fastvec.embeddings.context.network import FIRST_WORD, UNKNOWN, ContextNetwork, class_count, frequency_classes
 from fastvec.embeddings.context.text import Ids, id_counts, line_pieces, score_lines, whole_lines
+from fastvec.embeddings.context.unknown import (
+    MOST_RARE_WORDS,
+    RARE_ARRAYS,
+    UnknownWords,
+    rare_arrays,
+    stored_rare_arrays,
+)
 from fastvec.embeddings.huffman import huffman_tree
+from fastvec.embeddings.model import Arrays, Fitted
 from fastvec.nn.parameters import Matrix, Parameters
 from fastvec.vectors.vectors import Vectors
 
 Sentence = str | Sequence[Any]
 
-END = "</s>"
 # If the corpus has fewer unknown words than this for each known one, that many of each are read as unknown in an epoch.
 LEAST_UNKNOWN = 0.25
+_LINE_END = "\0\n"  # among words, which no corpus can spell so
 
 
 @dataclass(kw_only=True, eq=False)
@@ -64,9 +81,10 @@ class LanguageModel(ContextModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._scorer: tuple[ContextNetwork, dict[Any, int]] | None = None
+        self._unknown_words: UnknownWords | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_scorer": None}
+        return vars(self) | {"_scorer": None, "_unknown_words": None}
 
     def fit(
         self,
@@ -85,23 +103,24 @@ class LanguageModel(ContextModel):
 
         fitted, network = self._train(corpus, vectors, Progress(progress), None if dev is None else assessor)
         fitted.arrays |= {name: table.links if name == "tree" else table for name, table in network.tables.items()}
-        self._fitted, self._scorer = fitted, None
+        self._fitted = fitted
+        self._scorer = None
+        self._unknown_words = None
         return self
 
     def evaluate(self, test: Corpus, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
-        """The `perplexity` over all `words` and the ends of the `lines`. The `unknown` ones count as one word."""
+        """The `perplexity` over all `words` and the ends of the `lines`. The `unknown` ones count as one word,
+        <unk>, as is usual."""
         reading = replace(self._reading(), encoding=encoding, errors=errors)
         with self._scratch():
             return self._measure(self._parts()[0], self._encode(reading, test, self._require_fitted().vocabulary))
 
     def predict(self, sentences: str | Iterable[Sentence]) -> list[float]:
         """The natural logarithm of each sentence's probability, with its end. A sentence is a string or a list of
-        words, and a string alone has one on each line."""
+        words, and a string alone has one on each line. An unknown word gets only its share of <unk>."""
         if isinstance(sentences, str):
             sentences = chain.from_iterable(lines for _, lines in line_blocks("the text", [plain_text(sentences)]))
-        ids = self._ids_of(sentences)
-        starts = np.flatnonzero(ids == BOUNDARY)[:-1]
-        return np.add.reduceat(self._word_logs(ids), starts, dtype=float).tolist() if len(starts) else []
+        return self._scores(sentences)[0]
 
     def next_words(self, start: Sentence = "", topn: int | None = 10) -> list[tuple[Any, float]]:
         """The likeliest words after the start of a sentence, with their probabilities, or with None all of them.
@@ -113,21 +132,59 @@ class LanguageModel(ContextModel):
             (words[id - FIRST_WORD] if id >= FIRST_WORD else (END, UNKNOWN_WORD)[id], math.exp(logs[id])) for id in best
         ]
 
+    def _scores(self, sentences: Iterable[Sentence]) -> tuple[list[float], list[int]]:
+        """Each sentence's log-probability, and its count of unknown words."""
+        words, starts = self._words_of(sentences)
+        if not words:
+            return [], []
+        ids = self._word_ids(words)
+        logs = self._word_logs(ids).astype(float)
+        unknown = ids[1:] == UNKNOWN
+        logs[unknown] += self._log_shares(list(compress(words, unknown.tolist())))
+        return np.add.reduceat(logs, starts).tolist(), np.add.reduceat(unknown, starts, dtype=int).tolist()
+
+    def _log_shares(self, words: list[str]) -> list[float]:
+        """A literal <unk> stands for all the unknown words, so it has the whole."""
+        shares = {UNKNOWN_WORD: 0.0}
+        if spelled := list(set(words).difference(shares)):
+            if self._unknown_words is None:
+                fitted = self._require_fitted()
+                self._unknown_words = UnknownWords(fitted.vocabulary, fitted.arrays)
+            shares.update(zip(spelled, self._unknown_words.log_shares(spelled).tolist(), strict=True))
+        return list(map(shares.__getitem__, words))
+
     def _ids_of(self, sentences: Iterable[Sentence]) -> Ids:
-        known, ids = self._parts()[1], [BOUNDARY]
+        return self._word_ids(self._words_of(sentences)[0])
+
+    def _word_ids(self, words: list[str]) -> Ids:
+        ids = map(self._parts()[1].get, words, repeat(UNKNOWN))
+        return np.fromiter(chain([BOUNDARY], ids), np.uint32, 1 + len(words))
+
+    def _words_of(self, sentences: Iterable[Sentence]) -> tuple[list[str], NDArray[np.int64]]:
+        """The words, with a line's end after each sentence, and where each sentence starts."""
+        known = self._parts()[1]
+        bounds = bounds_of(known)
         if not isinstance(sentences, Iterable):
             raise InputError(f"pass a string or a list of sentences, not {type(sentences).__name__}")
+        lines = []
         for number, sentence in enumerate(sentences, 1):
             if not isinstance(sentence, Iterable) or isinstance(sentence, bytes):
                 raise InputError(f"sentence {number} is neither a string nor a list of words")
-            if isinstance(sentence, str):
-                words = respelled_words(sentence, self.lowercase, self.tokenize)
-            else:
-                words = [str(word).lower() if self.lowercase else str(word) for word in sentence]
-                words = respelled_words(" ".join(words), False, True) if self.tokenize else words
-            ids += [known.get(word, UNKNOWN) for word in words]
-            ids.append(BOUNDARY)
-        return np.array(ids, np.uint32)
+            words = self._respelled(sentence)
+            if bounds.isdisjoint(words):
+                lines.append([*words, _LINE_END])
+                continue
+            parts = [[*part, _LINE_END] for are_bounds, part in groupby(words, bounds.__contains__) if not are_bounds]
+            lines.append(list(chain.from_iterable(parts)) or [_LINE_END])
+        return list(chain.from_iterable(lines)), starts_of(list(map(len, lines)))[:-1]
+
+    def _respelled(self, sentence: Sentence) -> list[str]:
+        tokens = respelled_words(sentence, False, False) if isinstance(sentence, str) else list(map(str, sentence))
+        if not self.lowercase and not self.tokenize:
+            return tokens
+        if self.tokenize or isinstance(sentence, str):
+            return list(marked_words(tokens, self.lowercase, self.tokenize))
+        return list(map(lower_case, tokens))
 
     def _word_logs(self, ids: Ids) -> Matrix:
         network = self._parts()[0]
@@ -136,10 +193,11 @@ class LanguageModel(ContextModel):
         )
 
     def _encode(self, reading: Reading, corpus: Corpus, vocabulary: Vocabulary) -> EncodedCorpus:
-        with count_corpus(reading.open(corpus), thread_count(self.threads), Progress(False), self._budget()) as counted:
+        source = marked_source(reading.open(corpus), reading, bounds_of(vocabulary.words))
+        with count_corpus(source, thread_count(self.threads), Progress(False), self._budget()) as counted:
             if not counted.token_count():
                 raise InputError(f"{counted.name} is empty: it holds no words")
-            words = as_kind(vocabulary.words, counted.has_ids, "the model")
+            words = as_kind(self._spelled(vocabulary), counted.has_ids, "the model")
             if not (counts := counted.counts_of(words)).any():
                 raise InputError(f"{counted.name} holds no word that the model knows")
             return counted.encode(Vocabulary(words, counts), unknown=True)
@@ -157,7 +215,7 @@ class LanguageModel(ContextModel):
         if self._scorer is None:
             fitted = self._require_fitted()
             self._require_fit(fitted)
-            arrays = dict(fitted.arrays)
+            arrays = _network_arrays(fitted)
             tables = (
                 {"tree": HuffmanTree.of_links(arrays.pop("tree"))}
                 if "tree" in arrays
@@ -165,8 +223,26 @@ class LanguageModel(ContextModel):
             )
             arrays["embeddings"] = np.concatenate([arrays.pop("specials"), arrays.pop("vectors")])
             network = ContextNetwork(self._design(), Parameters(arrays), **tables)
-            self._scorer = network, dict(zip(map(str, fitted.vocabulary.words), count(FIRST_WORD)))
+            ids = dict(zip(map(str, self._spelled(fitted.vocabulary)), count(FIRST_WORD)))
+            self._scorer = network, ids | {_LINE_END: BOUNDARY}
         return self._scorer
+
+    def _spelled(self, vocabulary: Vocabulary) -> list[Any]:
+        return respelled_keys(vocabulary.words, self.lowercase, self.tokenize)
+
+    def _source(self, corpus: Corpus) -> Source:
+        return marked_source(super()._source(corpus), self._reading())
+
+    def _vocabulary(self, counted: CountedCorpus) -> tuple[Vocabulary, Arrays]:
+        frequent = super()._vocabulary(counted)[0]
+        vocabulary = Vocabulary.of(entry for entry in frequent.entries() if entry[0] != UNKNOWN_PLACEHOLDER)
+        others = islice(counted.frequent(1, len(frequent) + MOST_RARE_WORDS).entries(), len(frequent), None)
+        rare = Vocabulary.of(entry for entry in others if entry[0] != UNKNOWN_PLACEHOLDER)
+        unknown_tokens = counted.token_count() - int(vocabulary.counts.sum())
+        return vocabulary, rare_arrays(rare, max(unknown_tokens, LEAST_UNKNOWN * len(vocabulary), 1))
+
+    def _fits(self, fitted: Fitted) -> bool:
+        return super()._fits(replace(fitted, arrays=_network_arrays(fitted)))
 
     def _tables(self, corpus: EncodedCorpus) -> dict[str, Any]:
         counts = id_counts(corpus)
@@ -190,5 +266,10 @@ class LanguageModel(ContextModel):
     @classmethod
     def _restore(cls, file: ModelFile) -> Self:
         model = super()._restore(file)
+        model._require_fitted().arrays |= stored_rare_arrays(file)
         model._parts()  # raises now, while the file can be blamed, if its tables are damaged
         return model
+
+
+def _network_arrays(fitted: Fitted) -> Arrays:
+    return {name: array for name, array in fitted.arrays.items() if name not in RARE_ARRAYS}

@@ -15,24 +15,25 @@ from fastvec._runtime.machine import thread_count
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.reading import FilePath
 from fastvec._runtime.resources import Needs
-from fastvec.corpus.counted import count_corpus, describe
+from fastvec.corpus.counted import CountedCorpus, count_corpus, describe
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.sources import Corpus
+from fastvec.corpus.sources import Corpus, Source
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
 from fastvec.embeddings.context.network import FIRST_WORD, ContextNetwork, Design
 from fastvec.embeddings.context.run import ContextRun
 from fastvec.embeddings.context.text import id_counts
-from fastvec.embeddings.model import EmbeddingModel, Fitted, require_two_words
+from fastvec.embeddings.model import Arrays, EmbeddingModel, Fitted, require_two_words
 from fastvec.embeddings.start import Start
 from fastvec.nn.epochs import Schedule, Training
 from fastvec.vectors.pretrained import load_vectors
 from fastvec.vectors.search import centred_directions
 from fastvec.vectors.vectors import Vectors
 
-UNKNOWN_WORD = "<unk>"  # which some corpora spell out
 MAX_UNITS = 2047
 STEADY_STATE = 100  # the default rate falls for a wider recurrent state, which it would unsettle
 FULL_CORPUS, MOST_EPOCHS_FACTOR = 5_000_000, 4  # by default a smaller corpus gets more epochs
+HLBL_TOKENS_PER_EPOCH = 30  # hlbl gets an epoch for this many tokens of the average word
+HLBL_FEWEST_TOKENS = 50_000  # in all its epochs, or it would take too few steps
 PRETRAINED_DEVIATION, CLIP = 0.2, 15
 
 
@@ -67,6 +68,13 @@ class ContextModel(EmbeddingModel):
     def _keep_chances(self, corpus: EncodedCorpus) -> NDArray[np.float64]:
         """See `ContextRun`."""
 
+    def _source(self, corpus: Corpus) -> Source:
+        return self._reading().open(corpus)
+
+    def _vocabulary(self, counted: CountedCorpus) -> tuple[Vocabulary, Arrays]:
+        """With the arrays that the model keeps of the other words."""
+        return counted.vocabulary(self.min_count, self.max_vocab, 12 * self.dim), {}
+
     def _train(
         self,
         corpus: Corpus,
@@ -82,10 +90,8 @@ class ContextModel(EmbeddingModel):
             raise OptionError("dim", f"gives vectors of {self.dim}, but the given ones have {start.vectors.dim}")
         training = Training(thread_count(self.threads), progress, np.random.default_rng(self.seed))
         with self._scratch():
-            with count_corpus(self._reading().open(corpus), training.threads, progress, self._budget()) as counted:
-                vocabulary = counted.vocabulary(self.min_count, self.max_vocab, 12 * self.dim)
-                if design.output != "ranking":
-                    vocabulary = Vocabulary.of(entry for entry in vocabulary.entries() if entry[0] != UNKNOWN_WORD)
+            with count_corpus(self._source(corpus), training.threads, progress, self._budget()) as counted:
+                vocabulary, rare = self._vocabulary(counted)
                 require_two_words(vocabulary)
                 encoded = counted.encode(vocabulary, unknown=design.output != "ranking")
             progress.note(describe(len(vocabulary), encoded.tokens, self.min_count, self.max_vocab))
@@ -101,7 +107,7 @@ class ContextModel(EmbeddingModel):
             network.parameters["embeddings"][FIRST_WORD + placement.rows] = (
                 PRETRAINED_DEVIATION * self.dim**0.5 * directions
             )
-        epochs, rate = self.epochs or self._usual_epochs(encoded.tokens), self.rate or recipe.rate
+        epochs, rate = self.epochs or self._usual_epochs(encoded.tokens, len(vocabulary)), self.rate or recipe.rate
         if design.encoder == "recurrent" and not self.rate:
             rate *= min(STEADY_STATE / self.dim, 1)
         run = ContextRun(
@@ -127,12 +133,15 @@ class ContextModel(EmbeddingModel):
         arrays["specials"], arrays["vectors"] = map(
             np.ascontiguousarray, np.split(arrays.pop("embeddings"), [FIRST_WORD])
         )
-        return Fitted(vocabulary, arrays, history), run.network
+        return Fitted(vocabulary, arrays | rare, history), run.network
 
-    def _usual_epochs(self, tokens: int) -> int:
-        """nnlm would overfit a small corpus."""
+    def _usual_epochs(self, tokens: int, words: int) -> int:
+        """nnlm would overfit a small corpus, and so would hlbl where each word has few tokens."""
         longer = 1 if self.model == "nnlm" else np.clip((FULL_CORPUS / tokens) ** 0.25, 1, MOST_EPOCHS_FACTOR)
-        return round(self._recipes[self.model].epochs * float(longer))
+        epochs = round(self._recipes[self.model].epochs * float(longer))
+        if self.model != "hlbl":
+            return epochs
+        return min(epochs, round(max(2, tokens / words / HLBL_TOKENS_PER_EPOCH, HLBL_FEWEST_TOKENS / tokens)))
 
     def _design(self) -> Design:
         recipe = self._recipes[self.model]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec._runtime.reading import zstd
+from fastvec._runtime.reading import plain_text, stream_text, zstd
 from fastvec._runtime.terminal import printable
 from tests.conftest import command
 
@@ -71,3 +71,8 @@ def test_a_list_that_expands_without_end_is_refused(cli, file, corpus, unit):
     assert cli("evaluate", "v.bin", bomb).failed_with(bomb, "limit")
     assert cli("align", "v.bin", "v.bin", bomb, "--translate", "a").failed_with(bomb, "limit")
     assert cli("train", corpus, "--vocab", bomb, "-o", "o.bin").failed_with(bomb, "limit")
+
+
+@pytest.mark.parametrize(("text", "read"), [("a\rb\nc\r\n", "a b\nc\n"), ("a\rb\r", "a\nb\n")])
+def test_a_stray_carriage_return_adds_no_line(file, text, read):
+    assert "".join(stream_text(file(text))) == plain_text(text) == read

@@ -189,15 +189,23 @@ def _read_arrived(path: FilePath, stream: Any) -> bytes:
 def stream_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> Iterator[str]:
     """A file's text as it arrives, with LF for every kind of line end."""
     check_decoding(encoding, errors)
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    for text in read_text(path, encoding, errors, ENCODING_REMEDY, promptly=True):
-        yield newlines.decode(text)
-    yield newlines.decode("", final=True)
+    yield from _with_line_feeds(read_text(path, encoding, errors, ENCODING_REMEDY, promptly=True))
 
 
 def plain_text(text: str) -> str:
     """A caller's string, as `stream_text` would give it."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return "".join(_with_line_feeds([text.removeprefix("\ufeff")]))
+
+
+def _with_line_feeds(texts: Iterable[str]) -> Iterator[str]:
+    """Once a text has shown an LF, a lone CR is only a space, so that its lines are those that `paste` sees."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=False)  # holds back a CR that an LF may follow
+    has_line_feeds = False
+    for text in map(newlines.decode, texts):
+        has_line_feeds = has_line_feeds or "\n" in text
+        yield text.replace("\r\n", "\n").replace("\r", " " if has_line_feeds else "\n")
+    if newlines.decode("", final=True):
+        yield "\n"
 
 
 def opening_text(texts: Iterator[str], enough: Callable[[str], object]) -> str:

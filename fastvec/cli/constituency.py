@@ -7,6 +7,7 @@ from itertools import chain
 
 import fastvec
 from fastvec._runtime.errors import OptionError
+from fastvec._runtime.terminal import print_table, table_row
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_command, add_json, print_json
 
@@ -109,7 +110,6 @@ def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
 
 
 def _neighbours(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.corpus.pictures import printable
 
     model = _load(arguments)
     found = model._neighbours(
@@ -118,12 +118,11 @@ def _neighbours(arguments: argparse.Namespace) -> Iterator[str]:
     if arguments.json:
         yield json.dumps([{"sentence": sentence, "cosine": cosine} for sentence, cosine in found]) + "\n"
     else:
-        yield "".join(f"{cosine:.4f}\t{printable(sentence)}\n" for sentence, cosine in found)
+        yield "".join(table_row(f"{cosine:.4f}", sentence) for sentence, cosine in found)
 
 
 def _heads(arguments: argparse.Namespace) -> None:
     from fastvec._runtime import options
-    from fastvec.corpus.pictures import printable
 
     pairs = fastvec.Constituency._load(arguments.model).heads()[: options.cap("topn", arguments.topn)]
     if arguments.json:
@@ -131,4 +130,4 @@ def _heads(arguments: argparse.Namespace) -> None:
         return
     print("left", "right", "count", "left share", "head", sep="\t")
     for left, right, count, share, head in (pair.values() for pair in pairs):
-        print(printable(left), printable(right), count, f"{share:.3f}", head, sep="\t")
+        print_table([(left, right, count, f"{share:.3f}", head)])

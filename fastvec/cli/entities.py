@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 
 import fastvec
+from fastvec._runtime.terminal import print_table
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, print_json
 
@@ -59,7 +60,6 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from fastvec.corpus.pictures import printable
 
     scores = _load(arguments).evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)
     if arguments.json:
@@ -68,4 +68,4 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     print("type", "precision", "recall", "F1", "found", "gold", sep="\t")
     for name, own in [*scores["types"].items(), ("all", scores)]:
         shares = (f"{own[key]:.2f}" for key in ("precision", "recall", "f1"))
-        print(printable(name), *shares, own["found"], own["gold"], sep="\t")
+        print_table([(name, *shares, own["found"], own["gold"])])

@@ -8,6 +8,7 @@ from functools import partial
 
 import fastvec
 from fastvec._runtime.errors import InputError
+from fastvec._runtime.terminal import table_row
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_json
 
@@ -69,7 +70,6 @@ def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
 def _rankings(arguments: argparse.Namespace) -> Iterator[str]:
     from fastvec._runtime.reading import display_name
     from fastvec.corpus.pairs import load_sentences
-    from fastvec.corpus.pictures import printable
 
     model = tasks.load(fastvec.Relatedness, arguments)
     sentences = load_sentences(arguments.input, arguments.encoding, arguments.errors)
@@ -82,4 +82,4 @@ def _rankings(arguments: argparse.Namespace) -> Iterator[str]:
         return
     titles = "By the model (1 to 5)", "\nBy mean word vectors (cosine)"
     for title, ranking in zip(titles, rankings, strict=True):
-        yield f"{title}\n" + "".join(f"{score:.2f}\t{printable(sentence)}\n" for sentence, score in ranking)
+        yield f"{title}\n" + "".join(table_row(f"{score:.2f}", sentence) for sentence, score in ranking)

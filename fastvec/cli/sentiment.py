@@ -8,6 +8,7 @@ from itertools import chain
 
 import fastvec
 from fastvec._runtime.errors import OptionError
+from fastvec._runtime.terminal import printable
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands
 
@@ -84,7 +85,7 @@ def _text_line(verdict: "fastvec.Verdict", with_tree: bool) -> str:
     if verdict.probabilities is None:
         return ""
     fields = [str(verdict.label), *(f"{share:.4f}" for share in verdict.probabilities)]
-    return "\t".join([*fields, str(verdict)] if with_tree else fields)
+    return "\t".join([*fields, printable(str(verdict))] if with_tree else fields)
 
 
 def _json_line(verdict: "fastvec.Verdict", with_tree: bool) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastvec.corpus.pictures import MARGIN, column_centres, printable, svg_page, svg_text, text_width
+from fastvec.corpus.pictures import MARGIN, column_centres, drawable, svg_page, svg_text, text_width
 
 MAX_LEVELS = 40  # arcs nested deeper share the last level, which keeps a picture's size linear in its words
 
@@ -33,7 +33,7 @@ def as_text(tree: Tree) -> str:
         grid[[top, bottom], column + 1 :] |= _LEFT | _RIGHT
     grid[np.equal(tree.heads, 0)] |= _LEFT | _RIGHT
     columns = [[str(number) for number in range(1, len(grid) + 1)], tree.words, tree.tags, tree.labels]
-    cells = zip(*(_aligned(list(map(printable, column))) for column in columns), strict=True)
+    cells = zip(*(_aligned(list(map(drawable, column))) for column in columns), strict=True)
     rows = zip(_BOXES[grid].tolist(), cells, tree.heads, strict=True)
     return "".join(f"{''.join(boxes)} {'  '.join(texts)}  {head}\n" for boxes, texts, head in rows)
 

@@ -6,8 +6,7 @@ from itertools import chain
 from typing import TypeVar
 
 from fastvec._runtime.errors import InputError
-from fastvec._runtime.paths import list_files as list_files
-from fastvec._runtime.paths import matching as matching
+from fastvec._runtime.paths import list_files
 from fastvec._runtime.reading import FilePath, display_name, stream_text
 
 Files = FilePath | Sequence[FilePath]

@@ -1,5 +1,6 @@
 """What the pictures of trees share. Users' text stays text in all of them."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from html import escape
@@ -7,11 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
+from fastvec._runtime.terminal import printable
+
 Drawn = TypeVar("Drawn")
 Place = tuple[int, int]  # x, and the height above the leaves
 
 MARGIN = 16
 _CHARACTER_WIDTH = 9
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
 def svg_page(items: Iterable[Drawn], shapes_of: Callable[[Drawn, int], tuple[list[str], int, int]]) -> str:
@@ -29,13 +33,13 @@ def svg_page(items: Iterable[Drawn], shapes_of: Callable[[Drawn, int], tuple[lis
 
 
 def svg_text(x: int, y: int, text: str, style: str = "") -> str:
-    return f'<text x="{x}" y="{y}"{style and " "}{style}>{escape(printable(text))}</text>'
+    return f'<text x="{x}" y="{y}"{style and " "}{style}>{escape(drawable(text))}</text>'
 
 
 def column_centres(*rows: list[str]) -> tuple[list[int], int]:
     """The middle of each column of these texts, and the width of the picture that holds them."""
     cells = zip(*rows, strict=True)
-    widths = np.array([max(2, *(text_width(printable(text)) for text in texts)) for texts in cells], int)
+    widths = np.array([max(2, *(text_width(drawable(text)) for text in texts)) for texts in cells], int)
     widths = _CHARACTER_WIDTH * widths + MARGIN
     return (np.cumsum(widths) - widths // 2 + MARGIN).tolist(), int(widths.sum()) + 2 * MARGIN
 
@@ -56,11 +60,9 @@ def tree_layout(
     return places, children
 
 
-def printable(text: str) -> str:
-    """Spells out what would steer a terminal, or is not allowed in XML."""
-    if text.isprintable():
-        return text
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text)
+def drawable(text: str) -> str:
+    """Also spells out what XML does not allow."""
+    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], printable(text))
 
 
 def text_width(text: str) -> int:

@@ -13,7 +13,7 @@ from fastvec._runtime import options
 from fastvec._runtime.errors import InputError, OptionError, needs_package
 from fastvec._runtime.output import atomic_output, check_output
 from fastvec._runtime.reading import FilePath
-from fastvec.corpus.pictures import printable
+from fastvec.corpus.pictures import drawable
 from fastvec.vectors.clusters import k_means
 from fastvec.vectors.labels import place_labels
 from fastvec.vectors.search import Matrix, unit_rows
@@ -143,6 +143,6 @@ def _draw(
 
 
 def _label(axes: Any, key: str, group: int, bold: bool) -> Any:
-    text = printable(key if len(key) <= _LONGEST_LABEL else key[: _LONGEST_LABEL - 1] + "…")
+    text = drawable(key if len(key) <= _LONGEST_LABEL else key[: _LONGEST_LABEL - 1] + "…")
     style = {"color": _COLOURS[group % len(_COLOURS)], "weight": "bold" if bold else "normal"}
     return axes.text(0, 0, text, ha="center", va="center", fontsize=10, **style)

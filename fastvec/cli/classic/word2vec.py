@@ -10,11 +10,11 @@ from fastvec._runtime.errors import OptionError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.options import whole
 from fastvec._runtime.output import atomic_output, check_outputs
+from fastvec._runtime.paths import list_files
 from fastvec._runtime.progress import Progress
 from fastvec._runtime.reading import display_name
 from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.counted import CountedCorpus, count_corpus
-from fastvec.corpus.files import list_files
 from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.embeddings.job import Job

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastvec._runtime.errors import InputError
 from fastvec.corpus.brackets import Tree
-from fastvec.corpus.pictures import MARGIN, column_centres, printable, svg_page, svg_text, tree_layout
+from fastvec.corpus.pictures import MARGIN, column_centres, drawable, svg_page, svg_text, tree_layout
 from fastvec.corpus.treebank import TOP, tags_of
 from fastvec.nn.parameters import Matrix
 
@@ -73,7 +73,7 @@ class Parse:
         """The tree as an outline, for a terminal."""
         tree, waiting = self._tree, list[list[str]]()
         for label, first, _, count in tree.nodes():
-            lines = [printable(label if count else f"{label} {tree.words[first]}")]
+            lines = [drawable(label if count else f"{label} {tree.words[first]}")]
             for number, (top, *below) in enumerate(waiting[len(waiting) - count :], 1):
                 joint, stem = ("└─ ", "   ") if number == count else ("├─ ", "│  ")
                 lines += joint + top, *(stem + line for line in below)

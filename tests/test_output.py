@@ -240,3 +240,32 @@ def test_a_model_larger_than_the_memory_opens(tmp_path):
     done = shell("ulimit -d 200000; OPENBLAS_NUM_THREADS=1 fastvec convert v.safetensors --limit 2 -o v.bin", tmp_path)
     assert (done.stderr, len(Vectors.load(tmp_path / "v.bin"))) == ("", 2)
     (tmp_path / "v.safetensors").unlink()
+
+
+def test_save_spares_the_text_that_fit_read(corpus, text):
+    model = train(corpus)
+    for save in (model.vectors.save, fastvec.Phrases().fit(corpus, progress=False).save):
+        with pytest.raises(InputError, match="also an input"):
+            save(corpus)
+    assert corpus.read_text() == text
+
+
+def test_a_checkpoint_is_local_and_no_output(cli, corpus):
+    assert cli("train", corpus, "-o", "v.bin", "--checkpoint", "s3://me:secret@bucket").failed_with("local folder")
+    assert cli("train", corpus, "-o", checkpoint.STATE, "--checkpoint", ".").failed_with("a file of the checkpoint")
+    assert os.listdir() == ["corpus.txt"]
+
+
+def test_the_projectors_keys_are_guarded_with_their_numbers(cli, vectors):
+    Path("p.tsv").touch(0o600)
+    vectors.save("p.tsv")
+    assert modes_below(Path()) == {0o600}
+    assert cli("convert", "p.tsv", "-o", "p.metadata.tsv", "--format", "glove-text").failed_with("also an input")
+    assert Vectors.load("p.tsv", limit=1)["a"].tolist() == [1, 2]
+    Path("p.metadata.tsv").write_text("word\na\nb\n")
+    assert cli("convert", "p.tsv", "--limit", 1, "-o", "v.vec").failed_with("lists 3")
+
+
+def test_ids_in_a_vocabulary_are_not_counts(cli, corpus, file):
+    numbered = file("".join(f"t0w{number} {number}\n" for number in range(8)))
+    assert cli("train", corpus, "-o", "v.bin", "--vocab", numbered).failed_with("numbers its words")

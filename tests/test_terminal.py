@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec._runtime.reading import plain_text, stream_text, zstd
+from fastvec._runtime.reading import _with_line_feeds, plain_text, stream_text, zstd
 from fastvec._runtime.terminal import printable
 from tests.conftest import command
 
@@ -75,4 +75,4 @@ def test_a_list_that_expands_without_end_is_refused(cli, file, corpus, unit):
 
 @pytest.mark.parametrize(("text", "read"), [("a\rb\nc\r\n", "a b\nc\n"), ("a\rb\r", "a\nb\n")])
 def test_a_stray_carriage_return_adds_no_line(file, text, read):
-    assert "".join(stream_text(file(text))) == plain_text(text) == read
+    assert "".join(stream_text(file(text))) == plain_text(text) == "".join(_with_line_feeds(text)) == read

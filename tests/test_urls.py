@@ -94,6 +94,15 @@ def test_a_failure_names_its_cause_and_no_secret(cli, host, path, cause):
         assert "RET" not in outcome.out + outcome.err
 
 
+def test_a_cache_hides_no_cause(cli, host):
+    assert cli("info", f"simplecache::http://{host}/403").failed_with("403 Forbidden")
+
+
+def test_text_vectors_load_quietly(host, file, caplog):
+    file("a 1 2\n", "v.txt")
+    assert fastvec.Vectors.load(f"http://{host}/v.txt").keys == ["a"] and not caplog.records
+
+
 def test_a_checkpoint_holds_no_secret(cli, host, corpus):
     train = "train", "-o", "m.safetensors", "--checkpoint", "run", "--checkpoint-every", 1e-9, *QUICK
     for options, secret in (([], "SECRET"), (["--resume"], "SECRET2")):

@@ -22,7 +22,7 @@ from safetensors.numpy import save_file
 from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.keys import are_ids
 from fastvec._runtime.output import COMPRESSORS, atomic_path, check_output
-from fastvec._runtime.reading import STDIN, FilePath, display_name, known_size, open_bytes
+from fastvec._runtime.reading import STDIN, FilePath, display_name, known_size, open_bytes, require_no_training_text
 from fastvec._runtime.scratch import scratch_folder
 from fastvec._runtime.urls import is_url, local_path
 
@@ -50,6 +50,7 @@ def check_model_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     if Path(path).suffix.lower() in COMPRESSORS:
         raise InputError(f"{path}: a model file cannot be compressed; end the name in {SUFFIX}")
     check_output(path, inputs)
+    require_no_training_text(path)
 
 
 def pack_strings(name: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:

@@ -34,6 +34,8 @@ def cap(option: str, value: object) -> int | None:
 def folder(option: str, value: object) -> str | None:
     if value is not None and not (isinstance(value, str | os.PathLike) and os.fspath(value)):
         raise OptionError(option, f"must name a folder, not {value!r}")
+    if "://" in str(value):
+        raise OptionError(option, "must be a local folder, not a URL")
     return None if value is None else os.fspath(value)
 
 

@@ -4,6 +4,7 @@ import errno
 import glob
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from fastvec._runtime.errors import InputError
 from fastvec._runtime.reading import STDIN, FilePath
@@ -30,7 +31,13 @@ def list_files(paths: Iterable[FilePath]) -> list[str]:
 def files_on_this_machine(paths: Iterable[FilePath]) -> list[str]:
     """The local files that reading these would open, such as the archive at the end of a chained URL."""
     ends = (path.rpartition("::")[2] if is_url(path) else path for path in map(local_path, paths))
-    return [file for path in ends if not is_url(path) for file in _local_files(local_path(path))]
+    files = [file for path in ends if not is_url(path) for file in _local_files(local_path(path))]
+    return files + [str(metadata_path(file)) for file in files if file.lower().endswith(".tsv")]
+
+
+def metadata_path(path: FilePath) -> Path:
+    """The file that holds the keys of the projector's vectors."""
+    return Path(path).with_suffix(".metadata.tsv")
 
 
 def matching(path: str) -> list[str]:

@@ -47,6 +47,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda file: io.BufferedReader(AllStreams(file, _zstd_decompressor)),
 }
 _ERROR_HANDLERS = ("strict", "replace", "ignore", "surrogateescape", "backslashreplace")
+_texts_read: set[tuple[int, ...]] = set()
 _standard_output: ContextVar[os.stat_result | None] = ContextVar("standard_output", default=None)
 
 
@@ -159,6 +160,8 @@ def read_text(
         return line_error(display_name(path, part), line + before.count("\n"), problem)
 
     with open_input(path) as stream:
+        if identity := _identity(path):
+            _texts_read.add(identity)
         if part is not None:
             stream.seek(part.start)
         while True:
@@ -182,6 +185,18 @@ def read_text(
             started = started or bool(text)
 
 
+def require_no_training_text(path: FilePath) -> None:
+    """A model does not know its files, so this is how `save` spares one that `fit` read."""
+    if _identity(path) in _texts_read:
+        raise InputError(f"{path} is also an input; choose another output")
+
+
+def _identity(path: FilePath) -> tuple[int, ...] | None:
+    """A new file may take the number of a deleted one, but not its time too."""
+    facts = os.stat(file) if os.path.isfile(file := local_path(path)) else None
+    return facts and (facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns)
+
+
 def _read_arrived(path: FilePath, stream: Any) -> bytes:
     return bytes((stream.read if os.path.isfile(path) else stream.read1)(PROMPT_BLOCK_BYTES))
 
@@ -198,14 +213,17 @@ def plain_text(text: str) -> str:
 
 
 def _with_line_feeds(texts: Iterable[str]) -> Iterator[str]:
-    """Once a text has shown an LF, a lone CR is only a space, so that its lines are those that `paste` sees."""
+    """In a text that has an LF, a lone CR is only a space, so that its lines are those that `paste` sees."""
     newlines = io.IncrementalNewlineDecoder(None, translate=False)  # holds back a CR that an LF may follow
-    has_line_feeds = False
+    waiting, line_end = "", ""
     for text in map(newlines.decode, texts):
-        has_line_feeds = has_line_feeds or "\n" in text
-        yield text.replace("\r\n", "\n").replace("\r", " " if has_line_feeds else "\n")
-    if newlines.decode("", final=True):
-        yield "\n"
+        waiting += text
+        if not line_end and ("\n" in text or len(waiting) > _SNIFFED_CHARACTERS):
+            line_end = "\n" if "\n" in text else "\r" if "\r" in waiting else ""
+        if line_end or "\r" not in waiting:
+            yield waiting.replace("\r\n", "\n").replace("\r", "\n" if line_end == "\r" else " ")
+            waiting = ""
+    yield (waiting + newlines.decode("", final=True)).replace("\r", "\n")
 
 
 def opening_text(texts: Iterator[str], enough: Callable[[str], object]) -> str:

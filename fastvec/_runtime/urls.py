@@ -99,6 +99,7 @@ class _Remote(io.RawIOBase):
         self._file = file
         self._seekable = seekable
         self._position = 0
+        self._has_ended = False
 
     def readable(self) -> bool:
         return True
@@ -115,12 +116,15 @@ class _Remote(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
+        if self._has_ended:  # aiohttp logs a warning if it is asked again and again
+            return 0
         with _explained(self._url):
             content = self._file.read(len(buffer))
             if not content and self._position < (getattr(self._file, "size", None) or 0):
                 raise EOFError("it shrank while it was read")
         buffer[: len(content)] = content
         self._position += len(content)
+        self._has_ended = not content and not self._seekable
         return len(content)
 
 
@@ -135,9 +139,14 @@ def _explained(url: str) -> Iterator[None]:
         status = getattr(cause, "status", None)
         is_of_the_web = type(cause).__module__.startswith("aiohttp") or isinstance(cause, TimeoutError)
         if isinstance(error, FileNotFoundError) and (status == HTTPStatus.NOT_FOUND or not is_of_the_web):
+            if (link := _WEB_URL.search(url)) and link.start():  # a cache or an archive hides the server's answer
+                with open_url(url[link.start(1) :]):
+                    pass
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), redact_url(url)) from None
         if isinstance(status, int) and status >= HTTPStatus.BAD_REQUEST:
             reason = f"the server answered {status} {getattr(cause, 'message', '')}"
+        elif type(cause).__name__ == "TooManyRedirects":
+            reason = "the server redirects without end"
         elif isinstance(cause, TimeoutError):
             reason = "the transfer stalled, and timed out"
         else:

@@ -1,6 +1,7 @@
 """`fastvec train`."""
 
 import argparse
+import os
 from dataclasses import fields
 from inspect import signature
 from typing import Any
@@ -110,7 +111,7 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from fastvec._runtime.output import check_output
-    from fastvec._runtime.paths import list_files
+    from fastvec._runtime.paths import CHECKPOINT_FILES, list_files
     from fastvec._runtime.progress import Progress
     from fastvec.vectors.writers import check_vector_output
 
@@ -121,6 +122,9 @@ def run(arguments: argparse.Namespace) -> None:
     format = check_vector_output(arguments.output, arguments.format, inputs)
     if format != "safetensors" and "continue" in given:  # a model may take its own place, but vectors may not
         check_output(arguments.output, [given["continue"]])
+    for name in CHECKPOINT_FILES if "checkpoint" in given else ():
+        if os.path.realpath(arguments.output) == os.path.realpath(os.path.join(given["checkpoint"], name)):
+            raise OptionError("output", "names a file of the checkpoint; choose another")
     if "checkpoint_every" in given and "checkpoint" not in given:
         raise OptionError("checkpoint_every", "needs the folder of a checkpoint (--checkpoint)")
     if given.pop("freeze_all", False) and given.setdefault("freeze", True) is not True:

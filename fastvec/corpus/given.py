@@ -45,7 +45,10 @@ def given_vocabulary(given: GivenVocabulary) -> list[Any] | Vocabulary:
             raise InputError(f"{display_name(given)} is empty; expected a word on each line, with or without its count")
         if spaced := [(number, line) for number, line in lines if re.search("[ \t]", line)]:
             lines = lines if spaced[0] == lines[0] or spaced[0][1][-1].isdigit() else spaced  # to blame the odd line
-            return _checked(Vocabulary.parse(display_name(given), lines))
+            counted = Vocabulary.parse(display_name(given), lines)
+            if len(counted) > 3 and counted.counts[0] <= 1 and (np.diff(counted.counts) == 1).all():
+                raise InputError(f"{display_name(given)} numbers its words, and has no counts; keep only the words")
+            return _checked(counted)
         given = [line for _, line in lines]
     if isinstance(given, Mapping):
         words = given_words("vocab", given.keys())

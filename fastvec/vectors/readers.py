@@ -18,6 +18,7 @@ from fastvec._native.rows import read_rows
 from fastvec._runtime.errors import InputError, excerpt, line_error
 from fastvec._runtime.machine import usable_cores
 from fastvec._runtime.options import MAX_DIM
+from fastvec._runtime.paths import metadata_path
 from fastvec._runtime.reading import MAX_VOCABULARY, STDIN, FilePath, display_name, known_size, read_lines
 from fastvec._runtime.urls import local_path
 from fastvec._runtime.workers import map_in_order
@@ -81,12 +82,13 @@ def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | N
         raise line_error(name, layout.line, problem)
     if layout.dim > MAX_DIM:
         raise InputError(f"{name} claims {layout.dim:,} dimensions, past the limit of {MAX_DIM:,}")
-    rows = _collect(name, layout, stream, Allowance(name, _stored_size(path)), limit)
+    # Only the count of all the rows shows whether the projector's keys belong to them.
+    rows = _collect(name, layout, stream, Allowance(name, _stored_size(path)), None if layout.metadata else limit)
     if layout.metadata:
-        return Rows(_projector_keys(name, layout.metadata, len(rows.keys), limit), rows.matrix)
+        return Rows(_projector_keys(name, layout.metadata, len(rows.keys))[:limit], rows.matrix[:limit])
     if layout.first_column is not None and are_coordinates(rows.keys, layout.first_column):
         raise InputError(
-            f"{name} has no keys: its rows hold only numbers. Put a key before each row or, for a NAME.tsv, list the "
+            f"{name} has no keys: its rows hold only numbers. Put a key before each row or, for a local NAME.tsv, list the "
             f"keys in NAME.metadata.tsv. If the first column does hold the keys, {_AS_KEYS}"
         )
     return rows
@@ -100,7 +102,7 @@ def _find_layout(name: str, sample: bytes, metadata: Path | None) -> _Layout:
     (number, offset, first), lines = found[0], [line for _, _, line in found]
     if re.search(rb"\d ?\r[^\r\n]", first):
         raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
-    if metadata and all(map(is_number, fields_of(first))) and are_coordinates(_first_column(lines)):
+    if metadata and all(map(is_number, fields_of(first))):
         return _Layout(len(fields_of(first)), sample[offset:], number, metadata=metadata)
 
     after = sample[offset + len(first) :]
@@ -130,20 +132,19 @@ def _stored_size(path: FilePath) -> int | None:
 
 
 def _metadata_beside(path: FilePath) -> Path | None:
-    if not os.path.isfile(file := local_path(path)):
-        return None
-    metadata = Path(file).with_suffix(".metadata.tsv")
-    return metadata if os.path.isfile(metadata) else None
+    file = local_path(path)
+    is_export = file.lower().endswith(".tsv") and os.path.isfile(file) and metadata_path(file).is_file()
+    return metadata_path(file) if is_export else None
 
 
-def _projector_keys(name: str, metadata: Path, rows: int, limit: int | None) -> list[str]:
+def _projector_keys(name: str, metadata: Path, rows: int) -> list[str]:
     """The projector's rule is that only a file of several columns has a header. The first column names the points."""
     keys = [line for _, line in read_lines(metadata, "surrogateescape", MAX_VOCABULARY)]
     if keys and "\t" in keys[0]:
         keys = [line.partition("\t")[0] for line in keys[1:]]
-    if len(keys[:limit]) != rows:
+    if len(keys) != rows:
         raise InputError(f"{name} has no keys, and {metadata} lists {len(keys):,} for its {rows:,} rows")
-    return keys[:limit]
+    return keys
 
 
 def _collect(name: str, layout: _Layout, stream: IO[bytes], allowance: Allowance, limit: int | None) -> Rows:

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import stat
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from itertools import chain, repeat, zip_longest
@@ -19,7 +20,8 @@ from fastvec._runtime.machine import usable_cores
 from fastvec._runtime.modelfile import SUFFIX
 from fastvec._runtime.options import choice
 from fastvec._runtime.output import COMPRESSORS, atomic_output, check_output, is_stream
-from fastvec._runtime.reading import FilePath
+from fastvec._runtime.paths import metadata_path
+from fastvec._runtime.reading import FilePath, require_no_training_text
 from fastvec._runtime.workers import map_in_order
 from fastvec.vectors.layout import are_coordinates
 
@@ -42,6 +44,7 @@ def named_format(path: FilePath) -> str | None:
 
 
 def choose_format(path: FilePath, format: str | None) -> str:
+    require_no_training_text(path)
     chosen = named_format(path) if format is None else choice("format", format, FORMATS.values())
     if chosen is None:
         known = ", ".join(f"{suffix} ({name})" for suffix, name in FORMATS.items())
@@ -57,7 +60,7 @@ def check_vector_output(path: FilePath, format: str | None, inputs: Sequence[Fil
     """Fails now if saving there would fail, and returns the format."""
     check_output(path, inputs)
     if (chosen := choose_format(path, format)) == "projector":
-        check_output(_metadata_path(path), inputs)
+        check_output(metadata_path(path), inputs)
         _require_own_metadata(path)
     return chosen
 
@@ -96,7 +99,8 @@ def write_projector(path: FilePath, keys: Sequence[str], matrix: NDArray[np.floa
     """The two files of the TensorBoard projector: the numbers, and beside them NAME.metadata.tsv with the keys."""
     _check_keys(keys, "the projector", r"[\t\r\n]|^\s*$", "is blank or has a tab or line end")
     _require_own_metadata(path)
-    with atomic_output(_metadata_path(path)) as labels, atomic_output(path) as numbers:
+    private = os.path.exists(path) and not os.stat(path).st_mode & stat.S_IROTH and not metadata_path(path).exists()
+    with atomic_output(metadata_path(path), private=private) as labels, atomic_output(path) as numbers:
         labels.write("".join(f"{key}\n" for key in keys).encode("utf-8", "surrogateescape"))
         labels.flush()
         _write_blocks(numbers, lambda block: number_lines(matrix[block]), matrix)
@@ -107,15 +111,11 @@ def number_lines(matrix: NDArray[np.float32]) -> bytes:
     return b"".join(row[1:].replace(b" ", b"\t") + b"\n" for row in format_rows(np.ascontiguousarray(matrix), True))
 
 
-def _metadata_path(path: FilePath) -> Path:
-    return Path(path).with_suffix(".metadata.tsv")
-
-
 def _require_own_metadata(path: FilePath) -> None:
     """The user named only the numbers. The keys may go with them if they are those of the same earlier export."""
     if is_stream(path):
         raise InputError(f"the projector needs two files, so {path} cannot be its output; name a .tsv file")
-    metadata = _metadata_path(path)
+    metadata = metadata_path(path)
     if not os.path.lexists(metadata):
         return
     # The keys are written first, so later ones have been edited.

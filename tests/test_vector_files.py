@@ -288,3 +288,8 @@ def test_convert_and_the_projector(cli, tmp_path):
 def test_keys_that_would_read_back_as_numbers_are_not_written(tmp_path):
     with pytest.raises(InputError, match=r"\.vec"):
         Vectors(["0.5", "-1.25"], [[1, 2], [3, 4]]).save(tmp_path / "v.txt")
+
+
+def test_whole_numbers_take_the_keys_beside_them(file):
+    file("cat\ndog\n", "s.metadata.tsv")
+    assert Vectors.load(file("1\t0\t1\n0\t1\t1\n", "s.tsv"))["dog"].tolist() == [0, 1, 1]

@@ -88,8 +88,8 @@ def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | N
         return Rows(_projector_keys(name, layout.metadata, len(rows.keys))[:limit], rows.matrix[:limit])
     if layout.first_column is not None and are_coordinates(rows.keys, layout.first_column):
         raise InputError(
-            f"{name} has no keys: its rows hold only numbers. Put a key before each row or, for a local NAME.tsv, list the "
-            f"keys in NAME.metadata.tsv. If the first column does hold the keys, {_AS_KEYS}"
+            f"{name} has no keys: its rows hold only numbers. Put a key before each row or, for a local NAME.tsv, "
+            f"list the keys in NAME.metadata.tsv. If the first column does hold the keys, {_AS_KEYS}"
         )
     return rows
 
@@ -102,7 +102,9 @@ def _find_layout(name: str, sample: bytes, metadata: Path | None) -> _Layout:
     (number, offset, first), lines = found[0], [line for _, _, line in found]
     if re.search(rb"\d ?\r[^\r\n]", first):
         raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
-    if metadata and all(map(is_number, fields_of(first))):
+    # Whole numbers before others with decimals are ids, whatever file lies beside them.
+    has_ids = metadata and b"." in b"".join(lines) and not are_coordinates(_first_column(lines))
+    if metadata and all(map(is_number, fields_of(first))) and not has_ids:
         return _Layout(len(fields_of(first)), sample[offset:], number, metadata=metadata)
 
     after = sample[offset + len(first) :]

@@ -10,7 +10,7 @@ import fastvec
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands
 
-_SCHEDULE = tasks.scaled(epochs="40", batch="32", dropout="0.25", rate="0.1")
+_SCHEDULE = tasks.scaled(epochs="40", batch="32", dropout="0.25", rate="0.2; half that with --vectors")
 
 
 def register(commands: Commands) -> None:
@@ -38,22 +38,22 @@ def register(commands: Commands) -> None:
 
 
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.corpus.triples import QUESTION, read_triples
+    from fastvec.corpus.triples import read_triple_lines
 
     model = tasks.load(fastvec.KnowledgeBase, arguments)
-    for batch in read_triples(*tasks.input_of(arguments)):
-        asking = [QUESTION in (triple.head, triple.tail) for triple in batch]
-        margins, lines = iter(model._margins([each for each, asks in zip(batch, asking, strict=True) if not asks])), []
-        for triple, asks in zip(batch, asking, strict=True):
-            if asks:
+    for batch in read_triple_lines(*tasks.input_of(arguments)):
+        margins = iter(model._margins([triple for triple in batch if triple and not triple.is_question()]))
+        lines = []
+        for triple in batch:
+            facts: dict[str, Any] = {"label": None, "score": None}
+            found = []
+            if triple and triple.is_question():
                 found = model._answers(triple, arguments.topn)
-                facts: dict[str, Any] = {"answers": [{"entity": entity, "score": score} for entity, score in found]}
-            else:
+                facts = {"answers": [{"entity": entity, "score": score} for entity, score in found]}
+            elif triple:
                 margin = next(margins)
-                found, facts = (
-                    [("1" if margin > 0 else "-1", margin)],
-                    {"label": 1 if margin > 0 else -1, "score": margin},
-                )
+                facts = {"label": 1 if margin > 0 else -1, "score": margin}
+                found = [(str(facts["label"]), margin)]
             lines.append(
                 json.dumps(facts) if arguments.json else "\t".join(f"{name}\t{score:.4f}" for name, score in found)
             )
@@ -61,7 +61,7 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
 
 
 def _report(scores: dict[str, Any]) -> None:
-    from fastvec.corpus.pictures import printable
+    from fastvec._runtime.terminal import printable
 
     relations = {f"accuracy of {printable(name)}": score for name, score in scores.pop("relations").items()}
     tasks.print_scores(scores | relations)

@@ -8,8 +8,9 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from fastvec._runtime.errors import InputError, excerpt
+from fastvec._runtime.paths import matching
 from fastvec._runtime.reading import FilePath, line_blocks
-from fastvec.corpus.files import matching, read_examples
+from fastvec.corpus.files import read_examples
 from fastvec.corpus.sentence import split_tokens
 
 Triples = FilePath | Iterable[FilePath | Iterable[Any]]
@@ -42,6 +43,9 @@ class Triple(NamedTuple):
             )
         return _LABELS[self.label.lower()]
 
+    def is_question(self) -> bool:
+        return QUESTION in (self.head, self.tail)
+
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")
 
@@ -53,15 +57,23 @@ def words_of(entity: str) -> list[str]:
 
 
 def read_triples(name: str, texts: Iterable[str]) -> Iterator[list[Triple]]:
-    """The triples in each block of text. Tabs part the fields or, on a line without any, spaces do."""
+    """The triples in each block of text."""
+    return (list(filter(None, lines)) for lines in read_triple_lines(name, texts))
+
+
+def read_triple_lines(name: str, texts: Iterable[str]) -> Iterator[list[Triple | None]]:
+    """For each line in each block, its triple, or None if it is blank, a comment or a header.
+
+    Tabs part the fields or, on a line without any, spaces do."""
     for first, lines in line_blocks(name, texts):
-        triples = []
+        triples: list[Triple | None] = []
         for number, line in zip(count(first), lines):
             where, fields = f"{name}, line {number}", _fields(line)
             titles = [
                 next((k for k, title in enumerate(_TITLES) if title.fullmatch(field)), None) for field in fields[:3]
             ]
             if not line.strip() or line.startswith("# ") or titles == [0, 1, 2]:
+                triples.append(None)
                 continue
             if set(titles) == {0, 1, 2}:
                 raise InputError(f"{where}: the columns must come in the order head, relation, tail")
@@ -73,18 +85,41 @@ def read_triples(name: str, texts: Iterable[str]) -> Iterator[list[Triple]]:
 
 def load_triples(given: Triples, encoding: str = "utf-8", errors: str = "strict") -> list[Triple]:
     """From files, or from tuples."""
-    triples, listed = [], [given] if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable) else given
+    triples = []
+    for number, each in enumerate(_listed(given), 1):
+        if isinstance(each, str | os.PathLike):
+            triples += read_examples(each, read_triples, "triples", encoding, errors)
+        elif triple := _from_tuple(each, number):
+            triples.append(triple)
+    return triples
+
+
+def load_triple_lines(given: Triples) -> list[Triple | None]:
+    """One for each tuple and each line of a file, with None where that holds no triple."""
+    triples: list[Triple | None] = []
+    for number, each in enumerate(_listed(given), 1):
+        if not isinstance(each, str | os.PathLike):
+            triples.append(_from_tuple(each, number))
+        elif isinstance(each, str) and not each.strip():
+            triples.append(None)
+        else:
+            triples += read_examples(each, read_triple_lines, "triples", "utf-8", "strict")
+    return triples
+
+
+def _listed(given: Triples) -> Iterable[Any]:
     if isinstance(given, tuple) and len(given) in (3, 4) and isinstance(given[0], str) and not matching(given[0]):
         raise InputError(f"{excerpt(given[0])} is not a file; to pass one triple, put it in a list")
-    for number, each in enumerate(listed, 1):
-        if not isinstance(each, str | os.PathLike):
-            fields = list(each) if isinstance(each, Iterable) and not isinstance(each, Mapping) else [None]
-            if not all(isinstance(field, str | Integral) for field in fields[:3]):
-                raise InputError(f"triple {number} must be a tuple of a head, a relation and a tail, each a string")
-            triples.append(_checked(list(map(str, fields)), f"triple {number}"))
-            continue
-        triples += read_examples(each, read_triples, "triples", encoding, errors)
-    return triples
+    return [given] if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable) else given
+
+
+def _from_tuple(given: object, number: int) -> Triple | None:
+    """None for the fields of a blank line."""
+    fields = list(given) if isinstance(given, Iterable) and not isinstance(given, Mapping) else [None]
+    if not all(isinstance(field, str | Integral) for field in fields[:3]):
+        raise InputError(f"triple {number} must be a tuple of a head, a relation and a tail, each a string")
+    texts = list(map(str, fields))
+    return _checked(texts, f"triple {number}") if "".join(texts).strip() else None
 
 
 def _fields(line: str) -> list[str]:

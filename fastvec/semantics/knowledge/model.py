@@ -1,5 +1,6 @@
 """The KnowledgeBase model: its options, and the ways in and out of its reasoner."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -12,7 +13,7 @@ from fastvec._runtime.errors import InputError
 from fastvec._runtime.machine import thread_count
 from fastvec._runtime.modelfile import ModelFile, Stored
 from fastvec._runtime.reading import FilePath
-from fastvec.corpus.triples import QUESTION, Triple, Triples, load_triples
+from fastvec.corpus.triples import QUESTION, Triple, Triples, load_triple_lines, load_triples
 from fastvec.nn.epochs import Schedule
 from fastvec.nn.model import DenseModel
 from fastvec.semantics.knowledge.reasoner import UNKNOWN_WORD, Reasoner
@@ -21,7 +22,7 @@ from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
 MAX_DIM = 256
-SCHEDULE = Schedule(epochs=40, patience=10, batch=32, rate=0.1, dropout=0.25, l2=0.03, epsilon=0.01)
+SCHEDULE = Schedule(epochs=40, patience=10, batch=32, rate=0.2, dropout=0.25, l2=0.01, epsilon=0.01)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -29,7 +30,7 @@ class KnowledgeBase(DenseModel[Reasoner]):
     """Tells whether a triple of a head, a relation and a tail is true, with the Neural Tensor Network.
 
     Options:
-        dim: the numbers in a word's vector. An entity's is the mean of its words'.
+        dim: the numbers in a word's vector. An entity's is the mean of its words' and one of its own.
         slices: of each relation's tensor.
         negative: the corruptions of each training triple in an epoch.
         epochs, dropout, rate, batch: None takes the model's own setting.
@@ -56,13 +57,17 @@ class KnowledgeBase(DenseModel[Reasoner]):
         progress: bool = True,
     ) -> Self:
         """Trains on true triples, in files or as tuples. Those of `dev` each have a fourth field, the label 1 or -1,
-        and choose the thresholds and the epoch."""
+        and choose the thresholds and the epoch. Without `dev`, a trial run holds some triples out for the
+        thresholds."""
         training, triples = self._training(progress), _statements(load_triples(train, self.encoding, self.errors))
         for triple in triples:
             if triple.label is not None and not triple.is_true():
                 raise triple.error("a false triple cannot be trained on; put it in the dev set")
         held_out = [] if dev is None else _statements(load_triples(dev, self.encoding, self.errors))
-        schedule = replace(SCHEDULE.scaled(2 * len(triples)), **self._schedule_changes())
+        schedule = SCHEDULE.scaled(2 * len(triples))
+        if vectors is not None:  # larger steps would wipe out what the vectors know
+            schedule = replace(schedule, rate=schedule.rate / 2)
+        schedule = replace(schedule, **self._schedule_changes())
         recipe, pretrained = (
             Recipe(self.dim, self.slices, self.negative, schedule),
             None if vectors is None else as_vectors(vectors),
@@ -70,17 +75,20 @@ class KnowledgeBase(DenseModel[Reasoner]):
         self._fitted, self.history = learn_reasoner(triples, held_out, pretrained, recipe, training)
         return self
 
-    def predict(self, triples: Triples) -> list[bool]:
-        """Whether each is true."""
-        return [margin > 0 for margin in self.score(triples)]
+    def predict(self, triples: Triples) -> list[bool | None]:
+        """Whether each is true. A blank tuple or line, a comment and a header keep their places, with None."""
+        return [None if math.isnan(margin) else margin > 0 for margin in self.score(triples)]
 
     def score(self, triples: Triples) -> list[float]:
-        """How far each one's score lies above its relation's threshold."""
-        return self._margins(load_triples(triples))
+        """How far each one's score lies above its relation's threshold. It is NaN where `predict` gives None."""
+        lines = load_triple_lines(triples)
+        margins = iter(self._margins(list(filter(None, lines))))
+        return [next(margins) if triple else math.nan for triple in lines]
 
     def rank(self, head: str, relation: str, tail: str = QUESTION, *, topn: int = 10) -> list[tuple[str, float]]:
         """The entities of the training set that best fill the place of "?", the tail or the head, with their scores."""
-        return self._answers(load_triples([(head, relation, tail)])[0], topn)
+        questions = load_triples([(head, relation, tail)])
+        return self._answers(questions[0], topn) if questions else []
 
     def evaluate(self, test: Triples, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, Any]:
         """The `accuracy` in percent, also by `relations`. Of the distinct entities, `unseen_entities` were not trained
@@ -134,6 +142,6 @@ def _statements(triples: Sequence[Triple]) -> Sequence[Triple]:
     if not triples:
         raise InputError("the input is empty: it holds no triples")
     for triple in triples:
-        if QUESTION in (triple.head, triple.tail):
+        if triple.is_question():
             raise triple.error("this is a question, where a triple is needed")
     return triples

@@ -30,17 +30,19 @@ class Encoded(NamedTuple):
 
 
 class Reasoner:
-    """Word k has row k + 1, after the unknown word's."""
+    """Word k has row k + 1, after the unknown word's. Then each entity has a row, unless the model's file had none."""
 
     def __init__(
         self, words: list[str], entities: list[str], relations: list[str], matrices: Mapping[str, Matrix]
     ) -> None:
         self.words, self.entities, self.relations = words, entities, relations
         self.parameters, self.thresholds = Parameters(matrices), np.zeros(len(relations), np.float32)
-        if (len(matrices["words"]), len(matrices["mixers"])) != (len(words) + 1, len(relations)):
+        entity_rows = len(matrices["words"]) - len(words) - 1
+        if entity_rows not in (0, len(entities)) or len(matrices["mixers"]) != len(relations):
             raise ValueError("the matrices do not fit the names")
         self.native = Tensors(instruction_set(), self.parameters)
         self._rows, self._numbers = dict(zip(words, count(1))), dict(zip(relations, count()))
+        self._entity_rows = dict(zip(entities[:entity_rows], count(len(words) + 1)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (
@@ -56,8 +58,9 @@ class Reasoner:
         return self._numbers[triple.relation]
 
     def word_rows(self, entity: str) -> list[int]:
-        """Those of its known words, or else the unknown word's."""
-        return list(filter(None, map(self._rows.get, words_of(entity)))) or [UNKNOWN_WORD]
+        """Those of its known words and then its own, or else the unknown word's."""
+        rows = [*map(self._rows.get, words_of(entity)), self._entity_rows.get(entity)]
+        return list(filter(None, rows)) or [UNKNOWN_WORD]
 
     def encode(self, triples: Sequence[Triple]) -> Encoded:
         """The entities are numbered as they come."""
@@ -97,11 +100,16 @@ class Reasoner:
 
     def stored(self) -> Stored:
         names = pack_strings("entity", self.entities) | pack_strings("relation", self.relations)
-        return self.parameters.matrices() | names | {"thresholds": self.thresholds}, {}
+        matrices = self.parameters.matrices()
+        if self._entity_rows:
+            matrices["words"], matrices["entities"] = np.split(matrices["words"], [len(self.words) + 1])
+        return matrices | names | {"thresholds": self.thresholds}, {}
 
     @classmethod
     def restore(cls, file: ModelFile) -> Self:
         matrices = {name: file.array(name, np.float32, None, None) for name in ("tensors", "mixers", "words")}
+        if file.has("entities"):
+            matrices["words"] = np.concatenate([matrices["words"], file.array("entities", np.float32, None, None)])
         reasoner = cls(file.strings("key"), file.strings("entity"), file.strings("relation"), matrices)
         reasoner.thresholds = file.array("thresholds", np.float32, len(reasoner.relations))
         return reasoner

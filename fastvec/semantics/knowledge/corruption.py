@@ -1,0 +1,69 @@
+"""False triples, made from true ones by replacing the head or the tail."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.uint32]
+Chances = NDArray[np.float64]
+
+HEAD, RELATION, TAIL = range(3)
+DRAWS = 12  # for a corruption that is not a known fact
+UNTYPED_SHARES = 0.2, 0.85  # of the corruptions in training, for a small type and for a large one
+TYPE_SIZES = 100, 2000
+
+
+class Corrupter:
+    """An entity is of the right type for a side of a relation if some fact has it there."""
+
+    def __init__(self, facts: Ids, entities: int, relations: int) -> None:
+        self._entities = entities
+        self._relations = relations
+        self._facts = np.unique(self._keys(facts))
+        # Role 2r is the head of relation r, and role 2r + 1 its tail.
+        roles = 2 * facts[:, RELATION, None].astype(np.int64) + [0, 1]
+        roles, self._members = np.divmod(np.unique(roles * entities + facts[:, [HEAD, TAIL]]), entities)
+        self._sizes = np.bincount(roles, minlength=2 * relations)
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        heads, tails = self._sizes.reshape(-1, 2).T
+        # The side with fewer entities is the one that a question asks for: a person's city, not a city's person.
+        self._head_chances = tails / np.maximum(heads + tails, 1)
+
+    def of_right_type(self, facts: Ids, random: np.random.Generator) -> Ids:
+        return self._corrupt(facts, self._head_chances, np.zeros(len(self._sizes)), random)
+
+    def of_any_type(self, facts: Ids, random: np.random.Generator) -> Ids:
+        return self._corrupt(facts, self._head_chances, np.ones(len(self._sizes)), random)
+
+    def for_training(self, facts: Ids, random: np.random.Generator) -> Ids:
+        """Those of the right type teach the facts, and the others the types."""
+        # One threshold serves all heads and tails only if training replaces both.
+        head_chances = (self._head_chances + 0.5) / 2
+        # A small type is soon learnt, so more of its draws go to the facts.
+        untyped = np.interp(self._sizes, TYPE_SIZES, UNTYPED_SHARES)
+        return self._corrupt(facts, head_chances, untyped, random)
+
+    def _corrupt(self, facts: Ids, head_chances: Chances, untyped: Chances, random: np.random.Generator) -> Ids:
+        """One for each fact, which is itself a fact only if the draws found no other. `untyped` goes by role."""
+        corruptions = facts.copy()
+        pending = np.arange(len(facts))
+        for _ in range(DRAWS):
+            drawn = facts[pending]
+            at_tail = random.random(len(drawn)) >= head_chances[drawn[:, RELATION]]
+            roles = 2 * drawn[:, RELATION] + at_tail
+            typed = self._members[self._starts[roles] + random.integers(self._sizes[roles])]
+            anyone = random.integers(self._entities, size=len(drawn))
+            replacements = np.where(random.random(len(drawn)) < untyped[roles], anyone, typed)
+            drawn[np.arange(len(drawn)), np.where(at_tail, TAIL, HEAD)] = replacements
+            corruptions[pending] = drawn
+            pending = pending[self.are_facts(drawn)]
+            if not len(pending):
+                break
+        return corruptions
+
+    def are_facts(self, triples: Ids) -> NDArray[np.bool_]:
+        keys = self._keys(triples)
+        return np.asarray(self._facts.take(np.searchsorted(self._facts, keys), mode="clip") == keys)
+
+    def _keys(self, triples: Ids) -> NDArray[np.int64]:
+        heads, relations, tails = triples.astype(np.int64).T
+        return np.asarray((heads * self._relations + relations) * self._entities + tails)

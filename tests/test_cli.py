@@ -27,7 +27,7 @@ def test_train_then_use(cli, corpus, output):
 def test_info_shows_a_models_options(cli, corpus):
     assert cli("train", corpus, "-o", "m.safetensors", "--model", "cbow", "--hs", "--negative", 0, "-q") == (0, "", "")
     facts = json.loads(cli("info", "m.safetensors", "--json").out)
-    assert (facts["kind"], facts["format_version"], facts["options"]["model"]) == ("word2vec", 2, "cbow")
+    assert (facts["kind"], facts["format_version"], facts["options"]["model"]) == ("word2vec", 3, "cbow")
 
 
 def test_evaluate_prints_coverage_and_limit(cli):

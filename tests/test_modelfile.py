@@ -27,6 +27,14 @@ def test_every_kind_has_a_stored_file_that_opens():
     assert kinds == set(_KINDS)
 
 
+def test_version_3_files_keep_their_scores():
+    facts = [("Apple", "is", "firm"), ("apple", "is", "firm")]
+    assert fastvec.load(STORED / "kb-v3.safetensors").score(facts) == pytest.approx([2.1399, -1.9354], abs=1e-3)
+    assert fastvec.load(STORED / "lm-v3.safetensors").predict(["a b", "a rare", "a xq"]) == pytest.approx(
+        [-0.8279, -5.4266, -37.7486], abs=1e-3
+    )
+
+
 def test_a_version_1_word2vec_file_opens():
     model = fastvec.load(STORED / "word2vec-v1.safetensors")
     assert (model.model, model.hs, model.vectors.matrix.shape, len(model.history)) == ("cbow", True, (96, 8), 5)

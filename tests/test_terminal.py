@@ -42,6 +42,17 @@ def test_a_key_stays_in_its_field(cli, file, arguments, lines):
     assert (ESCAPED in shown, len(shown.splitlines())) == (True, lines)
 
 
+def test_the_answers_of_a_model_stay_text(piped, file):
+    fastvec.LanguageModel(dim=4, epochs=1).fit([["a", NASTY]] * 9, progress=False).save("lm")
+    fastvec.KnowledgeBase(epochs=1).fit([("a", "is", NASTY), ("b", "is", "c")], progress=False).save("kb")
+    for arguments in (
+        ["lm", "predict", "lm", file("a\n", "a"), "--next", 9],
+        ["kb", "predict", "kb", file("a is ?\n")],
+    ):
+        shown = piped(*arguments).out
+        assert (ESCAPED[:-10] in shown, len(shown.splitlines())) == (True, 1)
+
+
 def test_escapes_in_a_corpus_a_section_or_a_name_stay_text(cli, file):
     fastvec.Vectors(list("abcd"), np.eye(4)).save("v.bin")
     outcomes = [

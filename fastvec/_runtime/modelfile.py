@@ -26,7 +26,7 @@ from fastvec._runtime.reading import STDIN, FilePath, display_name, known_size, 
 from fastvec._runtime.scratch import scratch_folder
 from fastvec._runtime.urls import is_url, local_path
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUFFIX = ".safetensors"
 
 Stored = tuple[dict[str, NDArray[Any]], dict[str, object]]  # the arrays and details of a model, or of a part of one

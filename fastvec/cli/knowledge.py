@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import fastvec
+from fastvec._runtime.terminal import printable
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands
 
@@ -55,13 +56,13 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
                 facts = {"label": 1 if margin > 0 else -1, "score": margin}
                 found = [(str(facts["label"]), margin)]
             lines.append(
-                json.dumps(facts) if arguments.json else "\t".join(f"{name}\t{score:.4f}" for name, score in found)
+                json.dumps(facts)
+                if arguments.json
+                else "\t".join(f"{printable(name)}\t{score:.4f}" for name, score in found)
             )
         yield "".join(f"{line}\n" for line in lines)
 
 
 def _report(scores: dict[str, Any]) -> None:
-    from fastvec._runtime.terminal import printable
-
     relations = {f"accuracy of {printable(name)}": score for name, score in scores.pop("relations").items()}
     tasks.print_scores(scores | relations)

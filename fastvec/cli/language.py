@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import fastvec
+from fastvec._runtime.terminal import printable
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_raw_text
 
@@ -68,5 +69,7 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
         for found in (model.next_words(line, wanted) for line in lines):
             listed = {"next": [{"word": word, "probability": chance} for word, chance in found]}
             yield (
-                json.dumps(listed) if arguments.json else "\t".join(f"{word}\t{chance:.4g}" for word, chance in found)
+                json.dumps(listed)
+                if arguments.json
+                else "\t".join(f"{printable(str(word))}\t{chance:.4g}" for word, chance in found)
             ) + "\n"

@@ -5,8 +5,8 @@ from statistics import mean
 
 from benchmarks.peers.finding import PEERS
 from benchmarks.tables import Table
-from fastvec._runtime.errors import needs_package
-from fastvec._runtime.output import atomic_output
+from fastvec.errors import needs_package
+from fastvec.io.write import atomic_output
 
 OWN, OWN_DEFAULTS = "`fastvec train`", "fastvec's defaults"
 _LABELS = {OWN: "fastvec", OWN_DEFAULTS: "fastvec, its defaults"}

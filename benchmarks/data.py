@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fastvec import InputError
-from fastvec._runtime.reading import open_input
+from fastvec.io.read import open_input
 
 CORPUS = "corpus/*.txt*"
 WORD_SETS = {

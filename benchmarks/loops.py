@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import fastvec
 from benchmarks.bench import timed
-from fastvec._runtime.epochs import Position
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.workers import run_tasks
+from fastvec._runtime.threads import run_tasks
 from fastvec.corpus.counted import encode_corpus
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.sources import Reading
 from fastvec.embeddings.start import Placement, Start
 from fastvec.embeddings.word2vec_run import Word2VecRun
 from fastvec.embeddings.word2vec_weights import Weights
+from fastvec.training.loop import Position
+from fastvec.training.progress import Progress
 
 if TYPE_CHECKING:
     from benchmarks.groups.word2vec import Job

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.bench import BenchmarkError, timed
-from fastvec._runtime.machine import instruction_set
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.hardware import instruction_set
+from fastvec._runtime.threads import on_threads
 
 _HERE = Path(__file__).resolve().parent
 _TARGETS = {"avx512": ["-mavx512f", "-mfma"], "avx2": ["-mavx2", "-mfma"]}

@@ -11,8 +11,8 @@ from typing import Any
 
 import fastvec
 from benchmarks.bench import Bench
-from fastvec._runtime.machine import instruction_set, usable_cores
-from fastvec._runtime.output import atomic_output
+from fastvec._runtime.hardware import instruction_set, usable_cores
+from fastvec.io.write import atomic_output
 
 SETTINGS = ("quick", "threads", "repeats", "peer_repeats", "given_epochs")
 

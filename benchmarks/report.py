@@ -8,7 +8,7 @@ from benchmarks import chart, records
 from benchmarks.bench import BenchmarkError
 from benchmarks.peers.finding import Peers
 from benchmarks.tables import Table
-from fastvec._runtime.output import atomic_output
+from fastvec.io.write import atomic_output
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks/results"

@@ -5,15 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastvec._loading import load
-    from fastvec._runtime.errors import (
-        ClusterError,
-        FastvecError,
-        InputError,
-        MissingPackageError,
-        OptionError,
-        TrainingError,
-        UnknownWordError,
-    )
     from fastvec.corpus.cooccurrences import Cooccurrences
     from fastvec.corpus.entities import Entity
     from fastvec.corpus.phrases import Phrases
@@ -24,6 +15,15 @@ if TYPE_CHECKING:
     from fastvec.embeddings.counts import CountModel
     from fastvec.embeddings.glove import GloVe
     from fastvec.embeddings.word2vec import Word2Vec
+    from fastvec.errors import (
+        ClusterError,
+        FastvecError,
+        InputError,
+        MissingPackageError,
+        OptionError,
+        TrainingError,
+        UnknownWordError,
+    )
     from fastvec.evaluation.words import evaluate
     from fastvec.semantics.knowledge.model import KnowledgeBase
     from fastvec.semantics.ner.model import NER

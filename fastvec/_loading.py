@@ -3,10 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from fastvec._runtime import checkpoint
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.modelfile import ModelFile, read_model
-from fastvec._runtime.reading import FilePath
 from fastvec.corpus.cooccurrences import Cooccurrences
 from fastvec.corpus.phrases import Phrases
 from fastvec.embeddings.context.language import LanguageModel
@@ -14,12 +10,16 @@ from fastvec.embeddings.context.ranking import RankingModel
 from fastvec.embeddings.counts import CountModel
 from fastvec.embeddings.glove import GloVe
 from fastvec.embeddings.word2vec import Word2Vec
+from fastvec.errors import InputError
+from fastvec.io.modelfile import ModelFile, read_model
+from fastvec.io.read import FilePath
 from fastvec.semantics.knowledge.model import KnowledgeBase
 from fastvec.semantics.ner.model import NER
 from fastvec.semantics.relatedness import Relatedness
 from fastvec.semantics.sentiment import Sentiment
 from fastvec.syntax.constituency.model import Constituency
 from fastvec.syntax.parser import Parser
+from fastvec.training import checkpoint
 from fastvec.vectors.alignment import Alignment
 from fastvec.vectors.composition import SentenceVectors
 from fastvec.vectors.vectors import Vectors

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import settings
 
 from fastvec._native import simd
-from fastvec._runtime.checkpoint import Checkpoint
 from fastvec.cli import main
 from fastvec.nn.epochs import Schedule
+from fastvec.training.checkpoint import Checkpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

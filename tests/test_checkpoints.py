@@ -9,8 +9,8 @@ import pytest
 
 import fastvec
 from fastvec import GloVe, InputError, OptionError, Word2Vec
-from fastvec._runtime import checkpoint as checkpoints
-from fastvec._runtime.checkpoint import DATA, STATE
+from fastvec.training import checkpoint as checkpoints
+from fastvec.training.checkpoint import DATA, STATE
 from tests.conftest import command, run_process, saved_bytes, topic_purity
 
 SMALL = {"dim": 12, "epochs": 3, "threads": 1}

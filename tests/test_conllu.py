@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 from fastvec import InputError, Sentence
-from fastvec._runtime import reading
 from fastvec.corpus import conllu
 from fastvec.corpus.conllu import looks_like_conllu, read_treebank
+from fastvec.io import read as reading
 
 CLEAN = """\
 # text = Don't go.

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from fastvec import InputError
 from fastvec._native.text import LINE_END, MAX_TOKEN_BYTES
-from fastvec._runtime import reading
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import read_text
 from fastvec.corpus.counted import encode_corpus
 from fastvec.corpus.sources import Reading
+from fastvec.io import read as reading
+from fastvec.io.read import read_text
+from fastvec.training.progress import Progress
 
 TEXT = "the café sat\nthe no\u00a0break café\nlast the"
 LINES = [["the", "café", "sat"], ["the", "no\u00a0break", "café"], ["last", "the"]]

@@ -3,12 +3,12 @@ import pytest
 from scipy import sparse
 
 import fastvec
-from fastvec._runtime.progress import Progress
 from fastvec.corpus import documents
 from fastvec.corpus.counted import encode_corpus
 from fastvec.corpus.sources import Reading
 from fastvec.embeddings import count_weights, svd
 from fastvec.embeddings.counts import RECIPES
+from fastvec.training.progress import Progress
 from tests.conftest import topic_purity
 from tests.reference import counts as reference
 

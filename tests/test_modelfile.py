@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 import fastvec
 from fastvec._loading import _KINDS
-from fastvec._runtime.modelfile import read_model
+from fastvec.io.modelfile import read_model
 from tests import reviews, treebank
 from tests.conftest import topic_purity
 from tests.test_composition import SENTENCES

@@ -10,8 +10,9 @@ import pytest
 
 import fastvec
 from fastvec import InputError, Vectors, Word2Vec
-from fastvec._runtime import checkpoint, reading
-from fastvec._runtime.output import COMPRESSORS, atomic_output, check_output
+from fastvec.io import read as reading
+from fastvec.io.write import COMPRESSORS, atomic_output, check_output
+from fastvec.training import checkpoint
 from tests.conftest import command
 
 STORED = Path(__file__).parent / "stored"
@@ -223,8 +224,8 @@ def test_on_windows_no_replaced_file_is_mapped(corpus, folder, stop_after, tmp_p
         os.rename(source, target)
 
     stop_after(1, lambda **options: train(corpus, **options))
-    monkeypatch.setattr("fastvec._runtime.modelfile.sys", type(sys)("sys"))
-    monkeypatch.setattr("fastvec._runtime.modelfile.sys.platform", "win32", raising=False)
+    monkeypatch.setattr("fastvec.io.modelfile.sys", type(sys)("sys"))
+    monkeypatch.setattr("fastvec.io.modelfile.sys.platform", "win32", raising=False)
     monkeypatch.setattr(Path, "replace", replace)
     path = tmp_path / "m.safetensors"
     train(corpus, checkpoint=folder, resume=True).save(path)

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from fastvec._runtime.machine import available_memory, usable_cores
-from fastvec._runtime.workers import map_in_order, run_tasks
+from fastvec._runtime.hardware import available_memory, usable_cores
+from fastvec._runtime.threads import map_in_order, run_tasks
 
 G = 1 << 30
 

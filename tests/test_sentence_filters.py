@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec._runtime.reading import zstd
 from fastvec.corpus import brackets, columns, conllu, limits
+from fastvec.io.read import zstd
 from tests.test_modelfile import STORED
 
 SENTIMENT, RELATEDNESS, PARSER, VECTORS = (

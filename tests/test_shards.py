@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fastvec import InputError
-from fastvec._runtime import reading
 from fastvec.corpus import shards
 from fastvec.corpus.shards import File, shard_blocks, share_out, sized_files
 from fastvec.corpus.sources import Reading
+from fastvec.io import read as reading
 from tests.test_corpus import LINES, TEXT, lines_of
 
 TEXTS = st.lists(st.text("ab é\ufeff\n\n", max_size=60), min_size=1, max_size=3)

@@ -12,10 +12,7 @@ import pytest
 
 import fastvec
 from fastvec._native.text import LINE_END, TokenTable
-from fastvec._runtime import reading, resources
-from fastvec._runtime.machine import available_memory
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.scratch import ScratchFile
+from fastvec._runtime.hardware import available_memory
 from fastvec.corpus.cells import CellCounter, Window
 from fastvec.corpus.counted import count_corpus
 from fastvec.corpus.counting import TokenCounts
@@ -26,6 +23,10 @@ from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.start import Placement, Start
 from fastvec.embeddings.word2vec_run import Word2VecRun
 from fastvec.embeddings.word2vec_weights import Weights
+from fastvec.io import read as reading
+from fastvec.io.scratch import ScratchFile
+from fastvec.training import resources
+from fastvec.training.progress import Progress
 from tests.test_corpus import encode
 
 SILENT = Progress(False)

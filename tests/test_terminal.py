@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec._runtime.reading import _with_line_feeds, plain_text, stream_text, zstd
-from fastvec._runtime.terminal import printable
+from fastvec.io.read import _with_line_feeds, plain_text, stream_text, zstd
+from fastvec.io.terminal import printable
 from tests.conftest import command
 
 NASTY = "x\x1b[2J\t0.9\nforged\u2028\x9b"

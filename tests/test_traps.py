@@ -8,8 +8,8 @@ import pytest
 
 import fastvec
 from fastvec import InputError, OptionError, Vectors, Word2Vec
-from fastvec._runtime.epochs import Position, Tally
-from fastvec._runtime.machine import thread_count, usable_cores
+from fastvec._runtime.hardware import thread_count, usable_cores
+from fastvec.training.loop import Position, Tally
 from tests.conftest import topic_purity
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 import fastvec
-from fastvec._runtime import urls
-from fastvec._runtime.paths import list_files
-from fastvec._runtime.reading import read_text
-from fastvec._runtime.redaction import redact, redact_url
+from fastvec.io import urls
+from fastvec.io.paths import list_files
+from fastvec.io.read import read_text
+from fastvec.redaction import redact, redact_url
 
 aiohttp = pytest.importorskip("aiohttp")
 

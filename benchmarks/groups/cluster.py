@@ -4,7 +4,7 @@ from itertools import product
 
 import fastvec
 from benchmarks.bench import Bench
-from fastvec._runtime.errors import needs_package
+from fastvec.errors import needs_package
 
 
 def clusters(bench: Bench) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 import fastvec
 from benchmarks.bench import Bench, timed
 from benchmarks.peers.kneser_ney import KneserNey
-from fastvec._runtime.reading import read_lines
 from fastvec.embeddings.context.network import FIRST_WORD
+from fastvec.io.read import read_lines
 
 HELD_OUT_SHARE, WORDS = 0.02, 30_000
 

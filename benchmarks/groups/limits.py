@@ -18,10 +18,10 @@ from benchmarks.loops import MEMORY, encoded, predictions_per_second, word2vec_r
 from benchmarks.probes import Probes
 from fastvec._native.text import LINE_END
 from fastvec._runtime.arrays import padded_zeros
-from fastvec._runtime.progress import Progress
 from fastvec.corpus.cells import CellCounter
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.embeddings.word2vec_run import Word2VecRun
+from fastvec.training.progress import Progress
 
 DIMS, MANY_THREADS = (100, 300), 32
 JOBS = {"Skip-gram": Job(), "CBOW": Job(cbow=True)}

@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_limits
 import fastvec
 from benchmarks.bench import Bench, timed
 from benchmarks.peers.numpy_rntn import Data, NumpyRNTN
-from fastvec._runtime.progress import Progress
 from fastvec.corpus.constituents import read_sentiment_trees
 from fastvec.evaluation.sentiment import accuracies
 from fastvec.nn.epochs import Training
 from fastvec.nn.tree_learning import train_trees
 from fastvec.semantics.classifier import encode, targets_of, untrained_network, vocabulary_of
 from fastvec.semantics.recipes import SENTIMENT
+from fastvec.training.progress import Progress
 
 ACCURACIES = {"Fine, all": "all_fine", "Fine, roots": "root_fine", "Binary, all": "all_binary"}
 ACCURACIES |= {"Binary, roots": "root_binary", "Own trees, fine": "own_root_fine"}

@@ -7,8 +7,8 @@ from typing import Any
 from ufal import udpipe
 
 from fastvec import InputError
-from fastvec._runtime.output import atomic_output
 from fastvec.corpus.conllu import read_treebank
+from fastvec.io.write import atomic_output
 
 
 def train(train: Path, dev: Path, output: Path, quick: bool) -> None:

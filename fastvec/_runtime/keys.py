@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
-from fastvec._runtime.errors import InputError
+from fastvec.errors import InputError
 
 Key = str | int
 

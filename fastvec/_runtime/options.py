@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection
 
-from fastvec._runtime.errors import OptionError
+from fastvec.errors import OptionError
 
 MAX_DIM = 65_536
 MAX_WINDOW = 100_000

@@ -10,9 +10,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from fastvec._runtime.errors import FastvecError, OptionError
-from fastvec._runtime.redaction import redact
-from fastvec._runtime.terminal import printable
 from fastvec.cli import (
     align,
     constituency,
@@ -34,6 +31,9 @@ from fastvec.cli import (
 )
 from fastvec.cli.arguments import Parser, ShowVersion, flag_of
 from fastvec.cli.classic import TOOLS
+from fastvec.errors import FastvecError, OptionError
+from fastvec.io.terminal import printable
+from fastvec.redaction import redact
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -80,7 +80,7 @@ def _run(arguments: list[str]) -> None:
     else:
         parsed = new_parser().parse_args(arguments or ["--help"])
         run = partial(parsed.run, parsed)
-    from fastvec._runtime.reading import never_reading_standard_output
+    from fastvec.io.read import never_reading_standard_output
 
     with never_reading_standard_output():
         run()

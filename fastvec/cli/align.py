@@ -4,8 +4,8 @@ import argparse
 from typing import Any
 
 import fastvec
-from fastvec._runtime.terminal import print_table
 from fastvec.cli.arguments import FORMAT_HELP, Commands, add_command, add_json, add_limit, print_json
+from fastvec.io.terminal import print_table
 
 
 def register(commands: Commands) -> None:
@@ -27,8 +27,8 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.progress import Progress
     from fastvec.corpus.dictionaries import read_dictionary
+    from fastvec.training.progress import Progress
     from fastvec.vectors.writers import check_vector_output
 
     alignment = fastvec.Alignment(method=arguments.method)

@@ -5,8 +5,8 @@ import json
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import fastvec
-from fastvec._runtime.redaction import redact
-from fastvec._runtime.terminal import printable
+from fastvec.io.terminal import printable
+from fastvec.redaction import redact
 
 if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction["Parser"]
@@ -43,7 +43,7 @@ class ShowVersion(argparse.Action):
         super().__init__(option_strings, argparse.SUPPRESS, 0, help="show the version and the instruction set")
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from fastvec._runtime.machine import instruction_set
+        from fastvec._runtime.hardware import instruction_set
 
         print(f"fastvec {fastvec.__version__} ({instruction_set()})")
         parser.exit()

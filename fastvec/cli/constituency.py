@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 import fastvec
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.terminal import print_table, table_row
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_command, add_json, print_json
+from fastvec.errors import OptionError
+from fastvec.io.terminal import print_table, table_row
 
 _TREES = "Penn-style trees"
 _SCHEDULE = tasks.scaled(epochs="7", batch="8", dropout="0.2", rate="0.05")

@@ -28,7 +28,7 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.machine import instruction_set, usable_cores
+    from fastvec._runtime.hardware import instruction_set, usable_cores
 
     paragraphs = [text.split() for text in dict.fromkeys(_paragraphs())]
     tokens = sum(map(len, paragraphs))

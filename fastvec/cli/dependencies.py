@@ -6,9 +6,9 @@ from itertools import chain
 from typing import Any
 
 import fastvec
-from fastvec._runtime.errors import OptionError
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, print_json
+from fastvec.errors import OptionError
 
 _SCHEDULE = tasks.scaled(
     epochs="10; 2014: 500", batch="256; 2014: 10000", dropout="0.2; 2014: 0.5", rate="0.05; 2014: 0.01"

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import chain
 
 import fastvec
-from fastvec._runtime.errors import OptionError
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_command, add_vectors
+from fastvec.errors import OptionError
 
 # The weightings that each of these options serves.
 _USES = {"fit": ("idf", "sif"), "tagger": ("pos", "learned"), "pairs": ("learned",)}
@@ -33,7 +33,7 @@ def register(commands: Commands) -> None:
 
 
 def _rows(arguments: argparse.Namespace) -> Iterator[bytes]:
-    from fastvec._runtime.machine import check_threads
+    from fastvec._runtime.hardware import check_threads
     from fastvec.corpus.limits import SizeLimit
     from fastvec.corpus.pairs import load_pairs, load_sentences, read_sentences
     from fastvec.vectors.writers import number_lines

@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator
 
 import fastvec
-from fastvec._runtime.terminal import print_table
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, print_json
+from fastvec.io.terminal import print_table
 
 _COLUMNS = "CoNLL columns with IOB1, IOB2 or BIOES tags"
 _SCHEDULE = tasks.scaled(epochs="15", batch="8", dropout="0.6", rate="0.3")

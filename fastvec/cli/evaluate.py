@@ -4,8 +4,8 @@ import argparse
 from typing import Any
 
 import fastvec
-from fastvec._runtime.terminal import printable
 from fastvec.cli.arguments import Commands, add_command, add_json, add_vectors, print_json
+from fastvec.io.terminal import printable
 
 
 def register(commands: Commands) -> None:
@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.paths import list_files
+    from fastvec.io.paths import list_files
 
     files = list_files(arguments.files)
     vectors = fastvec.Vectors.load(arguments.vectors)

@@ -4,9 +4,9 @@ import argparse
 from typing import Any
 
 import fastvec
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.terminal import printable
 from fastvec.cli.arguments import FORMAT_HELP, Commands, add_command, add_json, add_limit, add_vectors, print_json
+from fastvec.errors import OptionError
+from fastvec.io.terminal import printable
 
 
 def register(commands: Commands) -> None:
@@ -36,7 +36,7 @@ def _convert(arguments: argparse.Namespace) -> None:
 
 
 def _describe(path: str) -> dict[str, Any]:
-    from fastvec._runtime.modelfile import is_model_path, read_model
+    from fastvec.io.modelfile import is_model_path, read_model
 
     if is_model_path(path):
         with read_model(path) as model:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 
 import fastvec
-from fastvec._runtime.terminal import printable
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_raw_text
+from fastvec.io.terminal import printable
 
 _TEXT = "text, with a sentence or paragraph on each line"
 _SCHEDULE = {
@@ -54,7 +54,7 @@ def register(commands: Commands) -> None:
 
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
     from fastvec._runtime import options
-    from fastvec._runtime.reading import line_blocks
+    from fastvec.io.read import line_blocks
 
     model = tasks.load(fastvec.LanguageModel, arguments)
     wanted = None if arguments.next is None else options.whole("next", arguments.next, 1)

@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Iterator
 
 import fastvec
-from fastvec._runtime.terminal import print_table
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_command
+from fastvec.io.terminal import print_table
 
 
 def register(commands: Commands) -> None:
@@ -28,8 +28,8 @@ def register(commands: Commands) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.modelfile import check_model_output
-    from fastvec._runtime.paths import list_files
+    from fastvec.io.modelfile import check_model_output
+    from fastvec.io.paths import list_files
 
     names = ("min_count", "threshold", "memory", "threads", "encoding", "errors")
     phrases, files = fastvec.Phrases(**{name: getattr(arguments, name) for name in names}), list_files(arguments.corpus)

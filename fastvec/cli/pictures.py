@@ -3,9 +3,9 @@
 import argparse
 
 import fastvec
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.terminal import print_table
 from fastvec.cli.arguments import Commands, add_command, add_json, add_limit, add_vectors, load_vectors, print_json
+from fastvec.errors import OptionError
+from fastvec.io.terminal import print_table
 
 
 def register(commands: Commands) -> None:
@@ -40,8 +40,8 @@ def register(commands: Commands) -> None:
 
 
 def _plot(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.output import check_output
     from fastvec.corpus.dictionaries import read_words
+    from fastvec.io.write import check_output
 
     if len(arguments.arrows) % 2:
         raise OptionError("arrows", "must be pairs of words, but one word is left over")

@@ -3,8 +3,8 @@
 import argparse
 import json
 
-from fastvec._runtime.terminal import print_table, printable
 from fastvec.cli.arguments import Commands, add_command, add_json, add_limit, add_vectors, load_vectors, print_json
+from fastvec.io.terminal import print_table, printable
 
 
 def register(commands: Commands) -> None:

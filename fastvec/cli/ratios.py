@@ -4,9 +4,9 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.terminal import print_table
 from fastvec.cli.arguments import Commands, add_command, add_json, add_raw_text, print_json
+from fastvec.errors import InputError
+from fastvec.io.terminal import print_table
 
 
 def register(commands: Commands) -> None:
@@ -45,13 +45,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _measure(arguments: argparse.Namespace) -> list[dict[str, Any]]:
     from fastvec._runtime import options
+    from fastvec._runtime.hardware import thread_count
     from fastvec._runtime.keys import index_keys
-    from fastvec._runtime.machine import thread_count
-    from fastvec._runtime.progress import Progress
     from fastvec.corpus.cells import CellCounter, Window
     from fastvec.corpus.counted import encode_corpus
     from fastvec.corpus.ratios import dense_rows, telling_contexts
     from fastvec.corpus.sources import Reading
+    from fastvec.training.progress import Progress
 
     if arguments.first == arguments.second:
         raise InputError(f"ratios needs two different words, not {arguments.first!r} twice")

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 
 import fastvec
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.terminal import table_row
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands, add_json
+from fastvec.errors import InputError
+from fastvec.io.terminal import table_row
 
 _PAIRS = "sentence pairs with scores from 1 to 5"
 _SCHEDULE = {"epochs": "15; mean: 100", "batch": "25", "dropout": "0", "rate": "0.1; mean: 0.2"}
@@ -68,8 +68,8 @@ def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
 
 
 def _rankings(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec._runtime.reading import display_name
     from fastvec.corpus.pairs import load_sentences
+    from fastvec.io.read import display_name
 
     model = tasks.load(fastvec.Relatedness, arguments)
     sentences = load_sentences(arguments.input, arguments.encoding, arguments.errors)

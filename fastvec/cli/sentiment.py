@@ -7,10 +7,10 @@ from functools import partial
 from itertools import chain
 
 import fastvec
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.terminal import printable
 from fastvec.cli import tasks
 from fastvec.cli.arguments import Commands
+from fastvec.errors import OptionError
+from fastvec.io.terminal import printable
 
 _TREES = "binary trees with a label from 0 to 4 on every node"
 _REPORT = """\

@@ -8,12 +8,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import fastvec
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.terminal import print_table
 from fastvec.cli.arguments import Commands, Parser, add_command, add_json, print_json
+from fastvec.errors import InputError
+from fastvec.io.terminal import print_table
 
 if TYPE_CHECKING:
-    from fastvec._runtime import model
+    from fastvec.training import model
 
 Model = TypeVar("Model", bound="model.Model[Any]")
 Item = TypeVar("Item")
@@ -86,7 +86,7 @@ def add_evaluate(group: Commands, summary: str, example: str, run: object, forma
 
 
 def load(kind: type[Model], arguments: argparse.Namespace) -> Model:
-    from fastvec._runtime.machine import check_threads
+    from fastvec._runtime.hardware import check_threads
 
     threads = check_threads(arguments.threads)
     model = kind._load(arguments.model)
@@ -96,14 +96,14 @@ def load(kind: type[Model], arguments: argparse.Namespace) -> Model:
 
 def names_model(path: str) -> bool:
     """Some commands also take another tool's output in a model's place."""
-    from fastvec._runtime.modelfile import SUFFIX, is_model_path
+    from fastvec.io.modelfile import SUFFIX, is_model_path
 
     return is_model_path(path) or path.endswith(SUFFIX)
 
 
 def input_of(arguments: argparse.Namespace) -> tuple[str, Iterator[str]]:
     """Its name and its text."""
-    from fastvec._runtime.reading import display_name, stream_text
+    from fastvec.io.read import display_name, stream_text
 
     return display_name(arguments.input), stream_text(arguments.input, arguments.encoding, arguments.errors)
 
@@ -135,9 +135,9 @@ def with_common(parser: Parser) -> Parser:
 
 
 def _train(name: str, arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.modelfile import check_model_output
-    from fastvec._runtime.paths import list_files
-    from fastvec._runtime.progress import Progress
+    from fastvec.io.modelfile import check_model_output
+    from fastvec.io.paths import list_files
+    from fastvec.training.progress import Progress
 
     kind, given = getattr(fastvec, name), dict(vars(arguments))
     model = kind(**{option.name: given.pop(option.name) for option in fields(kind)})
@@ -150,7 +150,7 @@ def _train(name: str, arguments: argparse.Namespace) -> None:
 
 def write(texts_of: Texts, files: Iterable[str], arguments: argparse.Namespace) -> None:
     """`files` names the arguments that are read besides the input, and so must not be the output."""
-    from fastvec._runtime.output import atomic_output, check_output, standard_output
+    from fastvec.io.write import atomic_output, check_output, standard_output
 
     if arguments.output:
         check_output(arguments.output, filter(None, (getattr(arguments, name) for name in (*files, "input"))))

@@ -7,8 +7,8 @@ from inspect import signature
 from typing import Any
 
 import fastvec
-from fastvec._runtime.errors import OptionError
 from fastvec.cli.arguments import FORMAT_HELP, Commands, add_command, add_raw_text
+from fastvec.errors import OptionError
 
 _CLASSES = {
     "Word2Vec": ("skipgram", "cbow", "ivlbl", "vlbl"),
@@ -110,9 +110,9 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.output import check_output
-    from fastvec._runtime.paths import CHECKPOINT_FILES, list_files
-    from fastvec._runtime.progress import Progress
+    from fastvec.io.paths import CHECKPOINT_FILES, list_files
+    from fastvec.io.write import check_output
+    from fastvec.training.progress import Progress
     from fastvec.vectors.writers import check_vector_output
 
     given = {name: value for name, value in vars(arguments).items() if name not in _NOT_OPTIONS}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import MAX_TOKEN_BYTES, TokenTable
-from fastvec._runtime.errors import InputError
+from fastvec.errors import InputError
 
 SPLIT_THEM = "a corpus is a path, a list of paths, or an iterable of token lists such as line.split()"
 _SENTENCE_BLOCK_CHARACTERS = 1 << 20

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Self
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import line_blocks
 from fastvec.corpus.files import Files, read_examples
 from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
 from fastvec.corpus.sentence import MAX_WORDS
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.read import line_blocks
 
 MAX_NODES = 4 * MAX_WORDS
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from fastvec._native.cells import CELL, Segment, merge
 from fastvec._runtime import options
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.scratch import ScratchFile
-from fastvec._runtime.workers import map_in_order
+from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.io.scratch import ScratchFile
+from fastvec.training.progress import Progress
 
 Cells = NDArray[np.void]
 CellStream = Generator[Cells, None, None]

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import NamedTuple
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import line_blocks, opening_text
 from fastvec.corpus.entities import SCHEMES, split_tag
 from fastvec.corpus.files import Files, read_examples
 from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
 from fastvec.corpus.sentence import MAX_WORDS, split_tokens
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.read import line_blocks, opening_text
 
 _SAMPLE_LINES, _MANY_ROWS = 2000, 20
 _DOCUMENT = "-DOCSTART-"

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.paths import list_files
-from fastvec._runtime.reading import FilePath, display_name, line_blocks, stream_text
 from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
 from fastvec.corpus.sentence import COLUMNS, DEPREL, EMPTY_NODE, FORM, ID, MAX_WORDS, UPOS, Sentence
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.paths import list_files
+from fastvec.io.read import FilePath, display_name, line_blocks, stream_text
 
 Treebank = FilePath | Sequence[FilePath] | Iterable[Sentence]
 

@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastvec._native.cells import CELL
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError
+from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key, index_keys, plain_keys
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.modelfile import ModelFile, write_model
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath
 from fastvec.corpus.cells import CellCounter, CellStream, Window, add_row_lengths, first_bad_count
 from fastvec.corpus.counted import encode_corpus
 from fastvec.corpus.sources import Corpus, Reading
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.errors import InputError
+from fastvec.io.modelfile import ModelFile, write_model
+from fastvec.io.read import FilePath
+from fastvec.training.progress import Progress
 
 SparseMatrix = Any  # SciPy has no type stubs, and is imported only where it is needed
 

@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 
 from fastvec._native.text import DROP, LINE_END, renumber
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.machine import usable_cores
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.resources import require_disk
-from fastvec._runtime.scratch import ScratchFile, scratch_folder
-from fastvec._runtime.workers import map_in_order
+from fastvec._runtime.hardware import usable_cores
+from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.counting import TokenCounts
 from fastvec.corpus.encoded import ID_BYTES, PIECE_IDS, EncodedCorpus
 from fastvec.corpus.ranking import Counted, Ranked, Selection
 from fastvec.corpus.sources import Source
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.errors import InputError
+from fastvec.io.scratch import ScratchFile, scratch_folder
+from fastvec.training.progress import Progress
+from fastvec.training.resources import require_disk
 
 _MOST_SPLITTERS = 4  # one reader cannot feed more, and each holds a block
 _DEFAULT_MEMORY = options.size("memory", options.DEFAULT_MEMORY)

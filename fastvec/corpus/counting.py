@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.text import BUCKETS, DROP, TokenTable
 from fastvec._runtime.arrays import starts_of
-from fastvec._runtime.scratch import ScratchFile
+from fastvec.io.scratch import ScratchFile
 
 _PEAK_BYTES_PER_TOKEN = 112  # beside its text, at the moment when the table doubles
 

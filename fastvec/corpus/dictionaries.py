@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import MAX_VOCABULARY, FilePath, display_name, read_lines
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
 
 Dictionary = FilePath | Iterable[Sequence[str]]
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fastvec._native.text import LINE_END
-from fastvec._runtime.errors import InputError
 from fastvec.corpus.cooccurrences import SparseMatrix
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.errors import InputError
 
 _BLOCK_IDS = 1 << 21
 

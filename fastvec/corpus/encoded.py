@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import LINE_END
-from fastvec._runtime.scratch import ScratchFile
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.io.scratch import ScratchFile
 
 ID_BYTES = 4
 PIECE_IDS = 1 << 18

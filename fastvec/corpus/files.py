@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.paths import list_files
-from fastvec._runtime.reading import FilePath, display_name, stream_text
+from fastvec.errors import InputError
+from fastvec.io.paths import list_files
+from fastvec.io.read import FilePath, display_name, stream_text
 
 Files = FilePath | Sequence[FilePath]
 Example = TypeVar("Example")

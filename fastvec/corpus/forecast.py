@@ -4,9 +4,9 @@ import numpy as np
 
 from fastvec._native.cells import CELL
 from fastvec._native.text import LINE_END
-from fastvec._runtime.resources import Needs
 from fastvec.corpus.cells import CellCounter, Window
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.training.resources import Needs
 
 _FEW_CELLS = 1 << 22  # not worth a closer look
 _RUN_OVERHEAD = 1.5  # the sorted runs of a corpus that is counted in segments repeat its frequent cells

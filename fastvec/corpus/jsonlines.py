@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import line_blocks
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.read import line_blocks
 
 _JSON_OBJECT = re.compile(r'\s*\{\s*"[^"]{1,100}"\s*:.*\}\s*')
 _SNIFFED_LINES = 20

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.reading import zstd
+from fastvec.errors import InputError
+from fastvec.io.read import zstd
 
 Item = TypeVar("Item")
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import FilePath, display_name, line_blocks, opening_text, stream_text
 from fastvec.corpus.limits import SizeLimit, batched
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.read import FilePath, display_name, line_blocks, opening_text, stream_text
 
 Pairs = FilePath | Iterable[FilePath | Iterable[Any]]
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from fastvec._native.text import PhraseJoiner, PhraseTable
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.model import Model
-from fastvec._runtime.modelfile import ModelFile, pack_strings, write_model
-from fastvec._runtime.output import atomic_output, check_output
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath, display_name, stream_text
+from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.blocks import SENTENCES, TEXT, Block, Syntax, sentence_blocks, token_blocks
 from fastvec.corpus.cells import CellCounter, Window
 from fastvec.corpus.counted import count_corpus
 from fastvec.corpus.sources import Corpus, Reading, Source
+from fastvec.errors import InputError
+from fastvec.io.modelfile import ModelFile, pack_strings, write_model
+from fastvec.io.read import FilePath, display_name, stream_text
+from fastvec.io.write import atomic_output, check_output
+from fastvec.training.model import Model
+from fastvec.training.progress import Progress
 
 Scores = dict[tuple[str, str], float]
 

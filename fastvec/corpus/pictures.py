@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from fastvec._runtime.terminal import printable
+from fastvec.io.terminal import printable
 
 Drawn = TypeVar("Drawn")
 Place = tuple[int, int]  # x, and the height above the leaves

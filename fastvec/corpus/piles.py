@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.cells import CELL, Dealer, shuffle
-from fastvec._runtime.scratch import ScratchFile
-from fastvec._runtime.workers import map_in_order, on_threads
+from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.corpus.cells import Cells, CellStream
+from fastvec.io.scratch import ScratchFile
 
 PAGE_CELL_RANGE = (64, 1 << 13)
 # A larger pile is shuffled in several hands of randomly chosen pages.

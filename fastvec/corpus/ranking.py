@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import MAX_TOKEN_BYTES, TokenTable
-from fastvec._runtime.errors import InputError, excerpt
-from fastvec._runtime.resources import require_memory
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary, require_frequent
+from fastvec.errors import InputError, excerpt
+from fastvec.training.resources import require_memory
 
 _ID_SHIFT = 2**63  # see TokenTable.split_integers
 _LISTED_AT_ONCE = 1 << 16

@@ -5,9 +5,9 @@ from typing import IO
 import numpy as np
 
 from fastvec._native.cells import CELL
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.reading import FilePath, display_name, open_input
 from fastvec.corpus.cells import Cells, CellStream, first_bad_count
+from fastvec.errors import InputError
+from fastvec.io.read import FilePath, display_name, open_input
 
 MAX_ID = 2**31 - 1
 _BLOCK_CELLS = 1 << 15

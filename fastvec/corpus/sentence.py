@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple, Self
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
 from fastvec.corpus import drawing
+from fastvec.errors import InputError, excerpt, line_error
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 10)
 NO_SPACE = "SpaceAfter=No"

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastvec._native.text import TokenTable
 from fastvec._runtime.arrays import starts_of
-from fastvec._runtime.errors import InputError
 from fastvec._runtime.keys import ID_RANGE
 from fastvec.corpus.blocks import Syntax, as_list, mixed_tokens
+from fastvec.errors import InputError
 
 _BLOCK_IDS = 1 << 18
 _USE_SEQUENCES = "for flat values with offsets, pass fastvec.Sequences(values, offsets)"

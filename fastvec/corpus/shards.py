@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.paths import list_files
-from fastvec._runtime.reading import MAX_LINE_CHARACTERS, compression_of, display_name, open_bytes
-from fastvec._runtime.urls import is_url, list_url
 from fastvec.corpus.blocks import Block
 from fastvec.corpus.sources import Reading
+from fastvec.errors import InputError
+from fastvec.io.paths import list_files
+from fastvec.io.read import MAX_LINE_CHARACTERS, compression_of, display_name, open_bytes
+from fastvec.io.urls import is_url, list_url
 
 # A longer line may be cut between two tokens, or a corpus of one line would go to one reader.
 LONGEST_WHOLE_LINE = 1 << 20

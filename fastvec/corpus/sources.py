@@ -14,10 +14,6 @@ from numpy.typing import NDArray
 
 from fastvec._native.text import TokenTable
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, OptionError, excerpt
-from fastvec._runtime.paths import list_files, matching
-from fastvec._runtime.reading import ENCODING_REMEDY, FilePath, check_decoding, display_name, read_text
-from fastvec._runtime.urls import is_url
 from fastvec.corpus.blocks import (
     ORIGINAL_TOOLS,
     SENTENCES,
@@ -32,6 +28,10 @@ from fastvec.corpus.blocks import (
 from fastvec.corpus.jsonlines import field_texts, unless_json
 from fastvec.corpus.respelling import Respelling
 from fastvec.corpus.sequences import IdBlock, Sequences, as_sequences, list_blocks
+from fastvec.errors import InputError, OptionError, excerpt
+from fastvec.io.paths import list_files, matching
+from fastvec.io.read import ENCODING_REMEDY, FilePath, check_decoding, display_name, read_text
+from fastvec.io.urls import is_url
 
 Corpus = FilePath | Sequence[FilePath] | Iterable[Iterable[str]] | Iterable[Iterable[int]] | Sequences
 

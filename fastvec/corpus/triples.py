@@ -7,11 +7,11 @@ from itertools import count
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from fastvec._runtime.errors import InputError, excerpt
-from fastvec._runtime.paths import matching
-from fastvec._runtime.reading import FilePath, line_blocks
 from fastvec.corpus.files import read_examples
 from fastvec.corpus.sentence import split_tokens
+from fastvec.errors import InputError, excerpt
+from fastvec.io.paths import matching
+from fastvec.io.read import FilePath, line_blocks
 
 Triples = FilePath | Iterable[FilePath | Iterable[Any]]
 

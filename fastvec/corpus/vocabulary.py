@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import MAX_VOCABULARY, FilePath, display_name, read_lines
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
 
 WORD_BYTES = 200  # the memory that a word takes in lists, tables and the index of its vectors
 SMALLER_MODEL = "raise --min-count, or lower --max-vocab or --dim"

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.cells import CELL, merge
-from fastvec._runtime.progress import Progress
 from fastvec.corpus.cells import CellCounter, Cells, Window
 from fastvec.distributed.seat import Seat
 from fastvec.distributed.team import Team
+from fastvec.training.progress import Progress
 
 _MOST_WAVE_CELLS = 1 << 22
 

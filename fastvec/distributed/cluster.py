@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
-from fastvec._runtime.errors import ClusterError, OptionError, needs_package
-from fastvec._runtime.machine import usable_cores
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import display_name
-from fastvec._runtime.redaction import redact
+from fastvec._runtime.hardware import usable_cores
 from fastvec.distributed.local import local_cluster
 from fastvec.distributed.seat import WorkerLost
 from fastvec.distributed.team import Team, WorkerPaused, workers_of
+from fastvec.errors import ClusterError, OptionError, needs_package
+from fastvec.io.read import display_name
+from fastvec.redaction import redact
+from fastvec.training.progress import Progress
 
 Result = TypeVar("Result")
 

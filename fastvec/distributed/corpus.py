@@ -10,11 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import TokenTable
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import STDIN, display_name
-from fastvec._runtime.urls import is_url, local_path
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.threads import on_threads
 from fastvec.corpus.blocks import TEXT
 from fastvec.corpus.counted import CountedCorpus, NoWordsError, count_corpus
 from fastvec.corpus.counting import bucket_passes
@@ -35,6 +31,10 @@ from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.distributed.cluster import Cluster
 from fastvec.distributed.seat import Seat
 from fastvec.distributed.team import Team
+from fastvec.errors import InputError
+from fastvec.io.read import STDIN, display_name
+from fastvec.io.urls import is_url, local_path
+from fastvec.training.progress import Progress
 
 _OPENING_THREADS = 16  # opening remote files is mostly waiting
 _LEAST_PASS_BYTES = 1 << 24

@@ -17,8 +17,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from fastvec._runtime.errors import ClusterError, needs_package
-from fastvec._runtime.scratch import scratch_folder
+from fastvec.errors import ClusterError, needs_package
+from fastvec.io.scratch import scratch_folder
 
 _LOOPBACK = {"host": "127.0.0.1", "protocol": "tls://", "dashboard": False}
 _CONFIG: dict[str, Any] = {

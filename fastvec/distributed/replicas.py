@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.exchange import Replicated
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.threads import on_threads
 from fastvec.distributed.merging import Change, Curvature, merge
 from fastvec.distributed.seat import Seat
 from fastvec.distributed.team import Future, Team

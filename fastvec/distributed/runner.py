@@ -7,11 +7,11 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from fastvec._runtime.epochs import Position, Saving, Tally, run_epochs
-from fastvec._runtime.progress import Progress
 from fastvec.distributed.cluster import Cluster
 from fastvec.distributed.seat import WorkerLost
 from fastvec.distributed.team import Team
+from fastvec.training.loop import Position, Saving, Tally, run_epochs
+from fastvec.training.progress import Progress
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -16,10 +16,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from fastvec._runtime.errors import FastvecError, TrainingError
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.resources import Needs, readable
-from fastvec._runtime.scratch import scratch_in
+from fastvec.errors import FastvecError, TrainingError
+from fastvec.io.scratch import scratch_in
+from fastvec.training.progress import Progress
+from fastvec.training.resources import Needs, readable
 
 Item = TypeVar("Item")
 

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 from weakref import WeakSet
 
 import fastvec
-from fastvec._runtime.errors import ClusterError, InputError, MissingPackageError, TrainingError
-from fastvec._runtime.reading import display_name
-from fastvec._runtime.redaction import redact
 from fastvec.distributed.seat import WorkerLost, source_hash, stop_team
+from fastvec.errors import ClusterError, InputError, MissingPackageError, TrainingError
+from fastvec.io.read import display_name
+from fastvec.redaction import redact
 
 Future = Any  # Dask is optional, and is imported only where it is needed
 

@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, OptionError, TrainingError
+from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.progress import Progress
 from fastvec.corpus.cells import WEIGHTINGS, CellCounter, Window
 from fastvec.corpus.cooccurrences import Cooccurrences, SparseMatrix, as_cooccurrences, to_sparse
 from fastvec.corpus.counted import encode_corpus
@@ -21,6 +19,8 @@ from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings import count_weights
 from fastvec.embeddings.model import EmbeddingModel, Fitted, require_two_words
 from fastvec.embeddings.svd import truncated_svd
+from fastvec.errors import InputError, OptionError, TrainingError
+from fastvec.training.progress import Progress
 from fastvec.vectors.search import unit_rows
 
 TRANSFORMS = {"log": count_weights.log, "root": count_weights.root, "plain": count_weights.plain}

@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
+from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.reading import FilePath
-from fastvec._runtime.resources import Needs
 from fastvec.corpus.cells import CellCounter, CellStream, Window
 from fastvec.corpus.cooccurrences import Cooccurrences, SparseMatrix, as_cooccurrences
 from fastvec.corpus.forecast import counting_needs, holding_needs
@@ -28,6 +26,8 @@ from fastvec.embeddings.iterative import IterativeModel
 from fastvec.embeddings.job import Job
 from fastvec.embeddings.model import Arrays, Fitted, require_two_words
 from fastvec.embeddings.start import Placement, hash_of, rows_of
+from fastvec.io.read import FilePath
+from fastvec.training.resources import Needs
 from fastvec.vectors.vectors import Vectors
 
 COMBINATIONS: dict[str, Callable[[Parameters, Parameters], Parameters]] = {

@@ -11,10 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.epochs import Position, Tally
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.resources import Needs
-from fastvec._runtime.workers import run_tasks
+from fastvec._runtime.threads import run_tasks
 from fastvec.corpus.cells import CellCounter, Cells, Window
 from fastvec.corpus.forecast import counting_needs
 from fastvec.corpus.vocabulary import SMALLER_MODEL, Vocabulary
@@ -26,6 +23,9 @@ from fastvec.embeddings.glove_tiles import Sums, Tiles, choose_stripes, untraine
 from fastvec.embeddings.glove_weights import GloVeWeights, Settings
 from fastvec.embeddings.job import Job
 from fastvec.embeddings.model import Arrays
+from fastvec.training.loop import Position, Tally
+from fastvec.training.progress import Progress
+from fastvec.training.resources import Needs
 
 Block = tuple[NDArray[np.float32], NDArray[np.float32]]  # rows and biases, with their sums
 

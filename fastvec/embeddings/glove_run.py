@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from fastvec._runtime.epochs import Position, Saving, run_epochs
-from fastvec._runtime.progress import Progress
 from fastvec.corpus.cells import CellStream
 from fastvec.embeddings.glove_tiles import Tiles, choose_stripes, untrained_loss
 from fastvec.embeddings.glove_weights import GloVeWeights, Settings
+from fastvec.training.loop import Position, Saving, run_epochs
+from fastvec.training.progress import Progress
 
 
 class GloVeRun:

@@ -12,13 +12,13 @@ import numpy as np
 
 from fastvec._native.glove import Trainer, prepare
 from fastvec._runtime.arrays import padded_width
-from fastvec._runtime.epochs import Tally
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.machine import instruction_set
-from fastvec._runtime.progress import Progress
+from fastvec._runtime.hardware import instruction_set
 from fastvec.corpus.cells import Cells
 from fastvec.corpus.piles import MOST_HAND_CELLS, Page, Piles
 from fastvec.embeddings.glove_weights import GloVeWeights
+from fastvec.errors import InputError
+from fastvec.training.loop import Tally
+from fastvec.training.progress import Progress
 
 STRIPE_BYTES = 3 << 19  # parameters of one stripe: a tile trains two stripes, which should stay near the core
 STRIPE_RANGE = (8, 64)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import fill_uniform, padded_width, padded_zeros, row_blocks
-from fastvec._runtime.epochs import diverged, require_finite, require_moved
-from fastvec._runtime.scratch import ScratchFile
+from fastvec.io.scratch import ScratchFile
+from fastvec.training.loop import diverged, require_finite, require_moved
 
 # As in the original's binary files: a row for each word and then for each context, with the bias last.
 Parameters = NDArray[np.float32]

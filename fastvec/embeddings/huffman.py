@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.word2vec import HuffmanTree
-from fastvec._runtime.errors import InputError
+from fastvec.errors import InputError
 
 Numbers = NDArray[np.int64]
 

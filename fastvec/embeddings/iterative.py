@@ -13,11 +13,7 @@ import numpy as np
 
 from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
-from fastvec._runtime.checkpoint import Checkpoint
-from fastvec._runtime.errors import InputError, OptionError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath
+from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.counted import count_corpus, describe
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.given import GivenVocabulary, GivenWords, given_vocabulary, given_words
@@ -31,6 +27,10 @@ from fastvec.distributed.runner import ClusterRun, Trainer
 from fastvec.embeddings.job import Job
 from fastvec.embeddings.model import EmbeddingModel, Fitted
 from fastvec.embeddings.start import Start
+from fastvec.errors import InputError, OptionError
+from fastvec.io.read import FilePath
+from fastvec.training.checkpoint import Checkpoint
+from fastvec.training.progress import Progress
 from fastvec.vectors.pretrained import load_vectors
 from fastvec.vectors.vectors import Vectors
 

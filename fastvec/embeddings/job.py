@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.checkpoint import Checkpoint, State
-from fastvec._runtime.epochs import Position, Saving
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.resources import Needs
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.start import Start
+from fastvec.training.checkpoint import Checkpoint, State
+from fastvec.training.loop import Position, Saving
+from fastvec.training.progress import Progress
+from fastvec.training.resources import Needs
 
 
 @dataclass

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, OptionError, TrainingError
-from fastvec._runtime.model import Model
-from fastvec._runtime.modelfile import SUFFIX, ModelFile, write_model
-from fastvec._runtime.reading import FilePath
-from fastvec._runtime.scratch import scratch_in
 from fastvec.corpus.sources import Reading
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.errors import InputError, OptionError, TrainingError
+from fastvec.io.modelfile import SUFFIX, ModelFile, write_model
+from fastvec.io.read import FilePath
+from fastvec.io.scratch import scratch_in
+from fastvec.training.model import Model
 from fastvec.vectors.vectors import Vectors
 from fastvec.vectors.writers import choose_format, named_format
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.keys import are_ids, index_keys
-from fastvec._runtime.progress import Progress
 from fastvec.corpus.given import as_kind
 from fastvec.corpus.ranking import Counted
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.embeddings.model import Fitted
+from fastvec.errors import InputError, OptionError
+from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
 
 Rows = NDArray[np.int64]

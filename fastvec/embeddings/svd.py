@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.workers import map_in_order
+from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.cooccurrences import SparseMatrix
+from fastvec.training.progress import Progress
 
 # These spectra are flat, so the subspace needs more rounds and more spare directions than is usual.
 ROUNDS = 6

@@ -8,10 +8,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime import options
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.modelfile import ModelFile
-from fastvec._runtime.resources import Needs
+from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
@@ -24,6 +21,9 @@ from fastvec.embeddings.model import Fitted, require_two_words
 from fastvec.embeddings.word2vec_cluster import Word2VecTeam
 from fastvec.embeddings.word2vec_run import Word2VecRun
 from fastvec.embeddings.word2vec_weights import Settings, Weights, weight_rows
+from fastvec.errors import OptionError
+from fastvec.io.modelfile import ModelFile
+from fastvec.training.resources import Needs
 
 MAX_NEGATIVE_POWER = 4
 MAX_NEGATIVE = 1000

@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.word2vec import HuffmanTree
-from fastvec._runtime.epochs import Position, Tally
-from fastvec._runtime.resources import Needs
-from fastvec._runtime.workers import run_tasks
+from fastvec._runtime.threads import run_tasks
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
 from fastvec.distributed import replicas
@@ -23,6 +21,8 @@ from fastvec.distributed.team import Team
 from fastvec.embeddings.model import Arrays
 from fastvec.embeddings.word2vec_run import SMALL_VOCABULARY, Span, Word2VecRun, rate_after
 from fastvec.embeddings.word2vec_weights import Settings, Weights
+from fastvec.training.loop import Position, Tally
+from fastvec.training.resources import Needs
 
 # A cycle ends with an exchange of all rows. More workers need more cycles, and short runs more in each epoch.
 CYCLES_PER_DOUBLING, LEAST_EPOCHS = 0.75, 5

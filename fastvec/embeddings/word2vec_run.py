@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from fastvec._native.word2vec import REACH, AliasTable, Replica, Worker
 from fastvec._runtime.arrays import padded_zeros
-from fastvec._runtime.epochs import Position, Saving, Tally, run_epochs
-from fastvec._runtime.machine import instruction_set
-from fastvec._runtime.progress import Progress
+from fastvec._runtime.hardware import instruction_set
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.word2vec_weights import Settings, Weights
+from fastvec.training.loop import Position, Saving, Tally, run_epochs
+from fastvec.training.progress import Progress
 
 # The rate would reach zero this many epochs after the end. Short runs score better for not winding down fully.
 RATE_OVERHANG = 0.5

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime.arrays import copy_rows, fill_uniform, padded_zeros, strip_padding
-from fastvec._runtime.epochs import diverged, require_finite, require_moved
-from fastvec._runtime.errors import TrainingError
 from fastvec.embeddings.huffman import grown_tree, huffman_tree
 from fastvec.embeddings.model import Arrays
 from fastvec.embeddings.start import Placement, Start
+from fastvec.errors import TrainingError
+from fastvec.training.loop import diverged, require_finite, require_moved
 
 # Output rows start at about this length, not at zero, so that input rows learn from the very first step.
 OUTPUT_LENGTH = 0.87

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from fastvec._runtime.errors import InputError, excerpt
 from fastvec.corpus.brackets import WRAPPERS, Tree, escaped
 from fastvec.corpus.treebank import tags_of
+from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.matches import match_scores
 
 PUNCTUATION = frozenset([",", ":", ".", "``", "''"])

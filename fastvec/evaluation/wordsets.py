@@ -5,8 +5,8 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.reading import FilePath, display_name, read_lines
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.read import FilePath, display_name, read_lines
 
 _WORD_COLUMNS = [
     re.compile(rf"(word|w|term)[ _]?[{number}{letter}]{other}")

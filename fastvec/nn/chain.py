@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from fastvec._native import chain
 from fastvec._native.descent import Descent
 from fastvec._runtime.arrays import padded_width, padded_zeros, piece_slices
-from fastvec._runtime.machine import instruction_set
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.hardware import instruction_set
+from fastvec._runtime.threads import on_threads
 from fastvec.nn.descent import Lessons, Order, train_sparsely
 from fastvec.nn.epochs import DevScore, Schedule, Training
 from fastvec.nn.parameters import Matrix, Parameters

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from fastvec._runtime.epochs import Tally, diverged, require_finite, run_epochs
-from fastvec._runtime.progress import Progress
 from fastvec.nn.parameters import Parameters
+from fastvec.training.loop import Tally, diverged, require_finite, run_epochs
+from fastvec.training.progress import Progress
 
 Task = TypeVar("Task")
 

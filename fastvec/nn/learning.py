@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from fastvec._native.dense import MAX_WIDTH, RIGHT, Learner
 from fastvec._runtime.arrays import aligned_zeros
-from fastvec._runtime.epochs import Tally
 from fastvec.nn.epochs import DevScore, Schedule, Training, train_epochs
 from fastvec.nn.network import Network
 from fastvec.nn.parameters import Parameters
+from fastvec.training.loop import Tally
 
 _DROPOUT_FACTORS = MAX_WIDTH + 4096
 _TASK_PRODUCTS = 1 << 32  # multiply-adds in a task's plain forward pass: tens of milliseconds

@@ -7,12 +7,12 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from fastvec._runtime import options
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.model import Model
-from fastvec._runtime.modelfile import ModelFile, Stored, write_model
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath
+from fastvec._runtime.hardware import thread_count
+from fastvec.io.modelfile import ModelFile, Stored, write_model
+from fastvec.io.read import FilePath
 from fastvec.nn.epochs import Training
+from fastvec.training.model import Model
+from fastvec.training.progress import Progress
 
 Fitted = TypeVar("Fitted")
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from fastvec._native import dense
 from fastvec._runtime.arrays import padded_zeros
-from fastvec._runtime.machine import instruction_set
-from fastvec._runtime.modelfile import ModelFile
+from fastvec._runtime.hardware import instruction_set
+from fastvec.io.modelfile import ModelFile
 from fastvec.nn.parameters import Matrix, Parameters
 
 # Ids go by falling frequency, so the first ones cover most text.

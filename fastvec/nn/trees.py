@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from fastvec._native import trees
 from fastvec._native.trees import CLASSES, Forest
 from fastvec._runtime.arrays import aligned_zeros, piece_slices, starts_of
-from fastvec._runtime.machine import instruction_set
-from fastvec._runtime.modelfile import ModelFile, Stored
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.hardware import instruction_set
+from fastvec._runtime.threads import on_threads
+from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Matrix, Parameters
 
 WORDS = "table.words"

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.trees import CLASSES
-from fastvec._runtime.modelfile import ModelFile, Stored
 from fastvec.corpus.constituents import Constituents
+from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Matrix
 
 SMOOTHING = 1

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 
 from fastvec._runtime.arrays import piece_slices, starts_of
-from fastvec._runtime.modelfile import ModelFile, Stored
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.threads import on_threads
 from fastvec.corpus.brackets import Tree
 from fastvec.corpus.constituents import Constituents
+from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.epochs import Training
 from fastvec.semantics.recipes import BRACKETER
 from fastvec.syntax.attacher import Attacher

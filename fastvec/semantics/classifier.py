@@ -10,12 +10,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.modelfile import ModelFile, Stored, nest
 from fastvec.corpus.brackets import Tree
 from fastvec.corpus.constituents import Constituents
 from fastvec.corpus.penn import Cutter, fold
+from fastvec.errors import InputError
 from fastvec.evaluation.sentiment import accuracies
+from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.epochs import DevScore, Training
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.tree_learning import UNKNOWN_WORD, Targets, train_trees

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, OptionError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.modelfile import ModelFile, Stored
-from fastvec._runtime.reading import FilePath, display_name, stream_text
+from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.limits import batched
 from fastvec.corpus.pairs import Pairs, load_pairs, read_pairs
+from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.words import pearson, spearman
+from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.read import FilePath, display_name, stream_text
 from fastvec.nn.model import DenseModel
 from fastvec.nn.trees import Trees
 from fastvec.semantics.comparer import Comparer, expected_scores, learn_comparer

@@ -7,15 +7,15 @@ from itertools import chain, pairwise
 from typing import ClassVar, Self
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.modelfile import ModelFile, Stored
-from fastvec._runtime.reading import FilePath, display_name, plain_text, stream_text
+from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.brackets import Tree
 from fastvec.corpus.constituents import Constituents, read_sentiment_trees
 from fastvec.corpus.files import Files
 from fastvec.corpus.tree_inputs import Input, as_inputs, read_inputs
+from fastvec.errors import OptionError
 from fastvec.evaluation.sentiment import Scores, accuracies, bracket_f1, sentiment_scores
+from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.read import FilePath, display_name, plain_text, stream_text
 from fastvec.nn.model import DenseModel
 from fastvec.semantics.bayes import NaiveBayes
 from fastvec.semantics.bracketer import Bracketer

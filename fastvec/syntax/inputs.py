@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from fastvec._runtime.errors import line_error
-from fastvec._runtime.reading import line_blocks, opening_text
 from fastvec.corpus.conllu import looks_like_conllu, read_conllu
 from fastvec.corpus.sentence import MAX_WORDS, Sentence, composed, given_words
+from fastvec.errors import line_error
+from fastvec.io.read import line_blocks, opening_text
 from fastvec.syntax.tokeniser import Tokeniser
 
 FORMATS = ("conllu", "tokens", "lines", "text")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastvec._native import structure
 from fastvec._native.dense import FIRST_ID
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.threads import on_threads
 from fastvec.nn.epochs import DevScore, Training
 from fastvec.nn.learning import Examples, one_right
 from fastvec.syntax.sequences import Sequences

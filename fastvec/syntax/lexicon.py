@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import starts_of
-from fastvec._runtime.modelfile import ModelFile, pack_strings
 from fastvec.corpus.sentence import composed
+from fastvec.io.modelfile import ModelFile, pack_strings
 from fastvec.syntax.sequences import Sequences
 
 _CACHED_FORMS = 1 << 16

@@ -9,13 +9,13 @@ from typing import ClassVar, Self
 from fastvec._native.dense import MAX_WIDTH
 from fastvec._native.structure import MAX_BEAM
 from fastvec._runtime import options
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.modelfile import ModelFile, Stored
-from fastvec._runtime.reading import FilePath, as_guessed, display_name, plain_text, stream_text
+from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.conllu import Treebank, read_treebank
 from fastvec.corpus.sentence import Sentence, checked_words
+from fastvec.errors import OptionError
 from fastvec.evaluation.attachment import attachment_scores
+from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.read import FilePath, as_guessed, display_name, plain_text, stream_text
 from fastvec.nn.model import DenseModel
 from fastvec.syntax import inputs
 from fastvec.syntax.pipeline import Pipeline

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from fastvec._native.dense import UNKNOWN_ID
 from fastvec._runtime.arrays import piece_slices, starts_of
-from fastvec._runtime.errors import excerpt
-from fastvec._runtime.modelfile import ModelFile, Stored
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.threads import on_threads
 from fastvec.corpus.sentence import DEPREL, HEAD, UPOS, Sentence
+from fastvec.errors import excerpt
+from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Parameters
 from fastvec.syntax.attacher import Attacher
 from fastvec.syntax.labeller import Labeller

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID, Scorer
 from fastvec._runtime.arrays import piece_slices, starts_of
-from fastvec._runtime.modelfile import ModelFile
+from fastvec.io.modelfile import ModelFile
 from fastvec.nn.epochs import DevScore, Schedule, Training
 from fastvec.nn.learning import Examples, train_network
 from fastvec.nn.network import Design, Network

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
-from fastvec._runtime.progress import Progress
 from fastvec.nn.epochs import Training
 from fastvec.nn.parameters import Parameters
 from fastvec.syntax.labeller import ANSWER, Labeller
 from fastvec.syntax.sequences import Ids, Sequences
 from fastvec.syntax.stage import Recipe
+from fastvec.training.progress import Progress
 
 # The parser is also told the second-best tag, if its score is within this of the best.
 RIVAL_MARGIN = 3.0

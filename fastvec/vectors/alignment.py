@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, TrainingError
-from fastvec._runtime.modelfile import ModelFile, pack_strings, write_model
-from fastvec._runtime.reading import FilePath
 from fastvec.corpus.dictionaries import Dictionary, read_dictionary
+from fastvec.errors import InputError, TrainingError
+from fastvec.io.modelfile import ModelFile, pack_strings, write_model
+from fastvec.io.read import FilePath
 from fastvec.vectors.pretrained import as_vectors, find_row
 from fastvec.vectors.search import Matrix, nearest, unit_rows
 from fastvec.vectors.vectors import Neighbours, Vectors

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row, row_blocks
-from fastvec._runtime.errors import InputError, excerpt
-from fastvec._runtime.machine import available_memory
-from fastvec._runtime.resources import readable
+from fastvec._runtime.hardware import available_memory
+from fastvec.errors import InputError, excerpt
+from fastvec.training.resources import readable
 
 # A compressed file may take this many times its size in memory, or the least room if that is more.
 MAX_EXPANSION = 500

@@ -12,13 +12,13 @@ import numpy as np
 
 from fastvec._runtime import options
 from fastvec._runtime.arrays import starts_of
-from fastvec._runtime.errors import InputError, OptionError, TrainingError
-from fastvec._runtime.modelfile import ModelFile, write_model
-from fastvec._runtime.reading import FilePath
 from fastvec.corpus.pairs import Pairs, load_pairs, sentences_of
 from fastvec.corpus.penn import Cutter, Word
 from fastvec.corpus.segmentation import combining_marks
 from fastvec.corpus.sentence import checked_words
+from fastvec.errors import InputError, OptionError, TrainingError
+from fastvec.io.modelfile import ModelFile, write_model
+from fastvec.io.read import FilePath
 from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
 from fastvec.vectors.search import Matrix
 from fastvec.vectors.vectors import Vectors

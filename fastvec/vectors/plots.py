@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, OptionError, needs_package
-from fastvec._runtime.output import atomic_output, check_output
-from fastvec._runtime.reading import FilePath
 from fastvec.corpus.pictures import drawable
+from fastvec.errors import InputError, OptionError, needs_package
+from fastvec.io.read import FilePath
+from fastvec.io.write import atomic_output, check_output
 from fastvec.vectors.clusters import k_means
 from fastvec.vectors.labels import place_labels
 from fastvec.vectors.search import Matrix, unit_rows

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.dense import MAX_WIDTH
-from fastvec._runtime.errors import InputError, OptionError
-from fastvec._runtime.reading import FilePath
+from fastvec.errors import InputError, OptionError
+from fastvec.io.read import FilePath
 from fastvec.vectors.search import centred_directions
 from fastvec.vectors.spelling import spellings
 from fastvec.vectors.vectors import Vectors

@@ -15,13 +15,13 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from fastvec._native.rows import read_rows
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MAX_DIM
-from fastvec._runtime.paths import metadata_path
-from fastvec._runtime.reading import MAX_VOCABULARY, STDIN, FilePath, display_name, known_size, read_lines
-from fastvec._runtime.urls import local_path
-from fastvec._runtime.workers import map_in_order
+from fastvec._runtime.threads import map_in_order
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.paths import metadata_path
+from fastvec.io.read import MAX_VOCABULARY, STDIN, FilePath, display_name, known_size, read_lines
+from fastvec.io.urls import local_path
 from fastvec.vectors.collector import Allowance, Collector, Rows
 from fastvec.vectors.layout import (
     are_coordinates,

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row
-from fastvec._runtime.errors import InputError, UnknownWordError, excerpt, needs_package
 from fastvec._runtime.keys import Key, RepeatedKeyError, are_ids, index_keys, plain_keys
-from fastvec._runtime.modelfile import ModelFile, is_model_file, read_model, write_model
 from fastvec._runtime.options import whole
-from fastvec._runtime.reading import FilePath, display_name, open_input
-from fastvec._runtime.resources import require_memory
-from fastvec._runtime.urls import is_url, local_path
+from fastvec.errors import InputError, UnknownWordError, excerpt, needs_package
+from fastvec.io.modelfile import ModelFile, is_model_file, read_model, write_model
+from fastvec.io.read import FilePath, display_name, open_input
+from fastvec.io.urls import is_url, local_path
+from fastvec.training.resources import require_memory
 from fastvec.vectors.clusters import MAX_CLASSES, k_means
 from fastvec.vectors.collector import without_repeats
 from fastvec.vectors.readers import read_vectors

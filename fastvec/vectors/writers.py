@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 
 from fastvec._native.rows import format_rows
 from fastvec._runtime.arrays import row_blocks
-from fastvec._runtime.errors import InputError, excerpt
-from fastvec._runtime.machine import usable_cores
-from fastvec._runtime.modelfile import SUFFIX
+from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import choice
-from fastvec._runtime.output import COMPRESSORS, atomic_output, check_output, is_stream
-from fastvec._runtime.paths import metadata_path
-from fastvec._runtime.reading import FilePath, require_no_training_text
-from fastvec._runtime.workers import map_in_order
+from fastvec._runtime.threads import map_in_order
+from fastvec.errors import InputError, excerpt
+from fastvec.io.modelfile import SUFFIX
+from fastvec.io.paths import metadata_path
+from fastvec.io.read import FilePath, require_no_training_text
+from fastvec.io.write import COMPRESSORS, atomic_output, check_output, is_stream
 from fastvec.vectors.layout import are_coordinates
 
 FORMATS = {

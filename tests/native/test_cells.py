@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastvec._native.cells import CELL, Segment
-from fastvec._runtime.progress import Progress
 from fastvec.corpus.cells import WEIGHTINGS, CellCounter, Window
 from fastvec.corpus.counted import encode_corpus
 from fastvec.corpus.piles import Piles
 from fastvec.corpus.sources import Reading
+from fastvec.training.progress import Progress
 from tests.reference import counts as reference
 
 SILENT = Progress(False)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastvec._runtime.errors import InputError, excerpt, line_error
-from fastvec._runtime.terminal import printable
 from fastvec.cli.classic.prompts import FileTool, typed_lines
+from fastvec.errors import InputError, excerpt, line_error
+from fastvec.io.terminal import printable
 from fastvec.vectors.search import solve_analogies
 from fastvec.vectors.vectors import Vectors
 

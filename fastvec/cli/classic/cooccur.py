@@ -3,12 +3,8 @@
 from contextlib import closing
 from types import SimpleNamespace
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MAX_WINDOW, whole
-from fastvec._runtime.output import standard_output
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import STDIN
 from fastvec.cli.classic.tool import (
     VERBOSE,
     VOCAB_FILE,
@@ -22,6 +18,10 @@ from fastvec.corpus.counted import count_corpus
 from fastvec.corpus.records import write_records
 from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.errors import InputError
+from fastvec.io.read import STDIN
+from fastvec.io.write import standard_output
+from fastvec.training.progress import Progress
 
 
 def run(flags: SimpleNamespace) -> None:

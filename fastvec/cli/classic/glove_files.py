@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from fastvec._runtime.arrays import row_blocks
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.output import atomic_path, check_outputs
-from fastvec._runtime.reading import display_name, open_input
 from fastvec.embeddings.glove import COMBINATIONS
 from fastvec.embeddings.glove_weights import GloVeWeights, Parameters
+from fastvec.errors import InputError
+from fastvec.io.read import display_name, open_input
+from fastvec.io.write import atomic_path, check_outputs
 from fastvec.vectors.writers import write_vectors
 
 UNKNOWN = "<unk>"

@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.reading import STDIN, line_blocks, stream_text
-from fastvec._runtime.terminal import printable
 from fastvec.cli.classic.tool import check_standard_output
+from fastvec.errors import InputError
+from fastvec.io.read import STDIN, line_blocks, stream_text
+from fastvec.io.terminal import printable
 from fastvec.vectors.vectors import Neighbours, Vectors
 
 ANSWERS = 40

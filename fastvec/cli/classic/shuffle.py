@@ -4,11 +4,8 @@ from contextlib import closing
 from types import SimpleNamespace
 
 from fastvec._native.cells import CELL
-from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MIN_MEMORY, whole
-from fastvec._runtime.output import standard_output
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import STDIN
 from fastvec.cli.classic.tool import (
     SEED,
     VERBOSE,
@@ -20,6 +17,9 @@ from fastvec.cli.classic.tool import (
 )
 from fastvec.corpus.piles import Piles
 from fastvec.corpus.records import read_records, write_records
+from fastvec.io.read import STDIN
+from fastvec.io.write import standard_output
+from fastvec.training.progress import Progress
 
 STRIPES = 16
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from fastvec._runtime.errors import FastvecError, OptionError
 from fastvec._runtime.options import MIN_MEMORY, real
-from fastvec._runtime.output import check_output
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import STDIN, display_name
-from fastvec._runtime.scratch import scratch_in
+from fastvec.errors import FastvecError, OptionError
+from fastvec.io.read import STDIN, display_name
+from fastvec.io.scratch import scratch_in
+from fastvec.io.write import check_output
+from fastvec.training.progress import Progress
 
 
 class Flag(NamedTuple):

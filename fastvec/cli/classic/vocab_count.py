@@ -2,15 +2,15 @@
 
 from types import SimpleNamespace
 
-from fastvec._runtime.machine import usable_cores
+from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import whole
-from fastvec._runtime.output import standard_output
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import STDIN
 from fastvec.cli.classic.tool import VERBOSE, Flag, Tool
 from fastvec.corpus.counted import count_corpus
 from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.io.read import STDIN
+from fastvec.io.write import standard_output
+from fastvec.training.progress import Progress
 
 _AS_SIGNED = bytes(byte ^ 0x80 for byte in range(256))
 

@@ -5,14 +5,14 @@ import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
-from fastvec._runtime.errors import InputError, OptionError
-from fastvec._runtime.output import atomic_output, check_output
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import display_name, read_text
 from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.blocks import ORIGINAL_TOOLS, Syntax, token_blocks
 from fastvec.corpus.phrases import Phrases
 from fastvec.corpus.sources import OriginalText
+from fastvec.errors import InputError, OptionError
+from fastvec.io.read import display_name, read_text
+from fastvec.io.write import atomic_output, check_output
+from fastvec.training.progress import Progress
 
 # The original counts the pair across a line end too, though it never joins one.
 _ONE_LINE = Syntax(b"".join(ORIGINAL_TOOLS), b"")

@@ -6,19 +6,19 @@ from types import SimpleNamespace
 import numpy as np
 
 from fastvec._runtime.arrays import fill_uniform
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.machine import thread_count
+from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.options import whole
-from fastvec._runtime.output import atomic_output, check_outputs
-from fastvec._runtime.paths import list_files
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import display_name
 from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.counted import CountedCorpus, count_corpus
 from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.embeddings.job import Job
 from fastvec.embeddings.word2vec import Word2Vec
+from fastvec.errors import OptionError
+from fastvec.io.paths import list_files
+from fastvec.io.read import display_name
+from fastvec.io.write import atomic_output, check_outputs
+from fastvec.training.progress import Progress
 from fastvec.vectors.clusters import word_classes
 from fastvec.vectors.writers import write_vectors
 

@@ -14,12 +14,8 @@ from fastvec._native.context import BOUNDARY
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime import options
 from fastvec._runtime.arrays import starts_of
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.modelfile import ModelFile
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath, line_blocks, plain_text
-from fastvec._runtime.workers import map_in_order, on_threads
+from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.corpus.counted import CountedCorpus, count_corpus
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.given import as_kind
@@ -46,7 +42,11 @@ from fastvec.embeddings.context.unknown import (
 )
 from fastvec.embeddings.huffman import huffman_tree
 from fastvec.embeddings.model import Arrays, Fitted
+from fastvec.errors import InputError
+from fastvec.io.modelfile import ModelFile
+from fastvec.io.read import FilePath, line_blocks, plain_text
 from fastvec.nn.parameters import Matrix, Parameters
+from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
 
 Sentence = str | Sequence[Any]

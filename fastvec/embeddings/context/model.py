@@ -10,11 +10,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.context import MAX_CONTEXT
 from fastvec._runtime import options
-from fastvec._runtime.errors import OptionError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath
-from fastvec._runtime.resources import Needs
+from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.counted import CountedCorpus, count_corpus, describe
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.sources import Corpus, Source
@@ -24,7 +20,11 @@ from fastvec.embeddings.context.run import ContextRun
 from fastvec.embeddings.context.text import id_counts
 from fastvec.embeddings.model import Arrays, EmbeddingModel, Fitted, require_two_words
 from fastvec.embeddings.start import Start
+from fastvec.errors import OptionError
+from fastvec.io.read import FilePath
 from fastvec.nn.epochs import Schedule, Training
+from fastvec.training.progress import Progress
+from fastvec.training.resources import Needs
 from fastvec.vectors.pretrained import load_vectors
 from fastvec.vectors.search import centred_directions
 from fastvec.vectors.vectors import Vectors

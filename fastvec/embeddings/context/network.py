@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastvec._native.context import Context
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime.arrays import fill_uniform
-from fastvec._runtime.machine import instruction_set
+from fastvec._runtime.hardware import instruction_set
 from fastvec.nn.parameters import Matrix, Parameters
 
 # The ids of the words come after those of a line's boundary and of the unknown word.

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from fastvec._native.word2vec import AliasTable
 from fastvec._runtime import options
-from fastvec._runtime.errors import TrainingError
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.sources import Corpus
 from fastvec.embeddings.context.model import ContextModel, Recipe
 from fastvec.embeddings.context.network import FIRST_WORD
 from fastvec.embeddings.context.text import inverse_document_frequencies
 from fastvec.embeddings.word2vec import MAX_NEGATIVE_POWER, default_sample
+from fastvec.errors import TrainingError
+from fastvec.io.read import FilePath
+from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
 
 MAX_NEGATIVE = 128

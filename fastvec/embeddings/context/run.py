@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 
 from fastvec._native.context import BOUNDARY
 from fastvec._native.descent import Descent
-from fastvec._runtime.epochs import Tally, diverged, require_finite, run_epochs
-from fastvec._runtime.errors import TrainingError
-from fastvec._runtime.workers import map_in_order
+from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.embeddings.context.network import FIRST_WORD, UNKNOWN, ContextNetwork
 from fastvec.embeddings.context.splits import split_tree
 from fastvec.embeddings.context.text import STREAMS, Ids, id_counts, network_ids, score_lines, whole_lines
+from fastvec.errors import TrainingError
 from fastvec.nn.descent import new_descent
 from fastvec.nn.epochs import Schedule, Training
 from fastvec.nn.learning import starting_sums
 from fastvec.nn.parameters import Matrix
+from fastvec.training.loop import Tally, diverged, require_finite, run_epochs
 
 SPAN_PRODUCTS = 1 << 29  # multiply-adds in a span's forward pass: tens of milliseconds, so that Ctrl-C is prompt
 SPAN_RANGE = 1 << 9, 1 << 14

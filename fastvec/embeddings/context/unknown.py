@@ -7,10 +7,10 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.modelfile import ModelFile
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.context.spelling import SpellingModel
 from fastvec.embeddings.model import Arrays
+from fastvec.io.modelfile import ModelFile
 
 MOST_RARE_WORDS = 200_000
 MOST_SPELLED_WORDS = 100_000

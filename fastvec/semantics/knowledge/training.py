@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from fastvec._native.descent import Descent
 from fastvec._native.triples import tensor_features
 from fastvec._runtime.arrays import starts_of
-from fastvec._runtime.epochs import diverged
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.resources import require_memory
 from fastvec.corpus.triples import Triple, words_of
+from fastvec.errors import InputError
 from fastvec.nn.descent import Lessons, Order, train_sparsely
 from fastvec.nn.epochs import DevScore, Schedule, Training
 from fastvec.semantics.knowledge.corruption import HEAD, RELATION, TAIL, Corrupter, Ids
 from fastvec.semantics.knowledge.reasoner import UNKNOWN_WORD, Encoded, Reasoner
 from fastvec.semantics.knowledge.thresholds import TRAINING_WEIGHT, Scored, cross_validated_accuracy, fit_thresholds
+from fastvec.training.loop import diverged
+from fastvec.training.resources import require_memory
 from fastvec.vectors.pretrained import fitted_rows
 from fastvec.vectors.vectors import Vectors
 

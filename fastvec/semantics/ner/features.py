@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.chain import NO_FEATURE
 from fastvec._native.dense import FIRST_ID
-from fastvec._runtime.modelfile import ModelFile, Stored
+from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.syntax.sequences import Sequences
 
 POS = "pos"

@@ -6,16 +6,16 @@ from itertools import accumulate, chain, islice
 from typing import Any, ClassVar, NamedTuple, Self, overload
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, OptionError
-from fastvec._runtime.machine import thread_count
-from fastvec._runtime.modelfile import ModelFile, Stored
-from fastvec._runtime.reading import FilePath, as_guessed, display_name, line_blocks, stream_text
+from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.columns import Choice, Passage, looks_like_columns, read_column_files, read_columns, sample_of
 from fastvec.corpus.entities import Entity, Span, tags_of
 from fastvec.corpus.files import Files
 from fastvec.corpus.limits import batched
 from fastvec.corpus.sentence import checked_words
+from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.entities import entity_scores
+from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.read import FilePath, as_guessed, display_name, line_blocks, stream_text
 from fastvec.nn.epochs import Schedule
 from fastvec.nn.model import DenseModel
 from fastvec.semantics.ner.recogniser import Recogniser, Words, gold_spans, learn_recogniser

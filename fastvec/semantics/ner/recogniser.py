@@ -11,12 +11,12 @@ import numpy as np
 
 from fastvec._native.dense import FIRST_ID
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.modelfile import ModelFile, Stored, nest
 from fastvec.corpus.columns import Layout, Passage
 from fastvec.corpus.entities import SCHEMES, Entity, Span, scheme_of, spans_of
 from fastvec.corpus.penn import Cutter, Word, fold, partings_of
+from fastvec.errors import InputError
 from fastvec.evaluation.entities import entity_scores
+from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.chain import VECTORS, ChainNetwork, Featured
 from fastvec.nn.epochs import DevScore, Schedule, Training
 from fastvec.nn.parameters import Parameters

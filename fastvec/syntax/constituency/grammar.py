@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from fastvec._native import chart
 from fastvec._native.chart import MAX_CHART_WORDS, Candidates
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.modelfile import ModelFile, Stored
+from fastvec.errors import InputError
+from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Matrix
 from fastvec.syntax.constituency.annotation import PART, PHRASE, TAG, Category, Derivations
 from fastvec.syntax.constituency.tagging import Tagging

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._runtime.errors import InputError
 from fastvec.corpus.brackets import Tree
 from fastvec.corpus.pictures import MARGIN, column_centres, drawable, svg_page, svg_text, tree_layout
 from fastvec.corpus.treebank import TOP, tags_of
+from fastvec.errors import InputError
 from fastvec.nn.parameters import Matrix
 
 _LEVEL_HEIGHT = 36

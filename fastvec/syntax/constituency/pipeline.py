@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from fastvec._native.chart import MAX_CHART_WORDS, NO_CHILD, Candidates
 from fastvec._native.descent import Scratch
 from fastvec._runtime.arrays import piece_slices, starts_of
-from fastvec._runtime.errors import excerpt
-from fastvec._runtime.modelfile import ModelFile, Stored, nest
-from fastvec._runtime.workers import on_threads
+from fastvec._runtime.threads import on_threads
 from fastvec.corpus.brackets import Tree, escaped
 from fastvec.corpus.penn import Cutter
 from fastvec.corpus.treebank import TOP
+from fastvec.errors import excerpt
+from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.syntax.constituency.annotation import PART, PHRASE, TAG
 from fastvec.syntax.constituency.grammar import Grammar

@@ -11,8 +11,8 @@ from fastvec._native.chart import NO_CHILD, Candidates
 from fastvec._native.descent import Scratch
 from fastvec._native.untied import GAP_REACH, GAP_ROLES, LENGTH_ROWS, Untied
 from fastvec._runtime.arrays import padded_width, starts_of
-from fastvec._runtime.machine import instruction_set
-from fastvec._runtime.modelfile import ModelFile, Stored
+from fastvec._runtime.hardware import instruction_set
+from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Matrix, Parameters
 from fastvec.syntax.lexicon import VECTOR, Lexicon
 from fastvec.syntax.sequences import Sequences

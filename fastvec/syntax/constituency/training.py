@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
 from fastvec._native.descent import Descent, Scratch
 from fastvec._runtime.arrays import piece_slices
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.workers import map_in_order, on_threads
+from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.corpus.brackets import Tree
 from fastvec.corpus.penn import partings_of
+from fastvec.errors import InputError
 from fastvec.evaluation.matches import match_scores
 from fastvec.nn.descent import Lessons, Order, train_sparsely
 from fastvec.nn.epochs import DevScore, Schedule, Training

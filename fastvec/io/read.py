@@ -16,10 +16,10 @@ from contextvars import ContextVar
 from functools import partial
 from typing import IO, Any, TypeVar
 
-from fastvec._runtime.errors import InputError, OptionError, line_error
-from fastvec._runtime.redaction import redact_url
-from fastvec._runtime.streams import AllStreams
-from fastvec._runtime.urls import is_url, local_path, open_url
+from fastvec.errors import InputError, OptionError, line_error
+from fastvec.io.compression import AllStreams
+from fastvec.io.urls import is_url, local_path, open_url
+from fastvec.redaction import redact_url
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd

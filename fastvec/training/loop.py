@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row
-from fastvec._runtime.errors import TrainingError
-from fastvec._runtime.progress import Progress
 from fastvec._runtime.signals import HeldSignals
-from fastvec._runtime.workers import run_tasks
+from fastvec._runtime.threads import run_tasks
+from fastvec.errors import TrainingError
+from fastvec.training.progress import Progress
 
 Task = TypeVar("Task")
 

@@ -10,8 +10,8 @@ from http import HTTPStatus
 from typing import IO, Any
 from urllib.parse import unquote
 
-from fastvec._runtime.errors import InputError, needs_package
-from fastvec._runtime.redaction import redact_url
+from fastvec.errors import InputError, needs_package
+from fastvec.redaction import redact_url
 
 STALL_SECONDS = 300
 

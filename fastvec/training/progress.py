@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TextIO
 
-from fastvec._runtime.redaction import redact
-from fastvec._runtime.terminal import printable
+from fastvec.io.terminal import printable
+from fastvec.redaction import redact
 
 
 @dataclass

@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from fastvec._runtime import options
-from fastvec._runtime.errors import InputError, TrainingError
-from fastvec._runtime.machine import check_threads
-from fastvec._runtime.modelfile import ModelFile, read_model
-from fastvec._runtime.reading import FilePath, check_decoding
+from fastvec._runtime.hardware import check_threads
+from fastvec.errors import InputError, TrainingError
+from fastvec.io.modelfile import ModelFile, read_model
+from fastvec.io.read import FilePath, check_decoding
 
 State = TypeVar("State")
 

@@ -22,12 +22,12 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.errors import InputError, OptionError
-from fastvec._runtime.modelfile import read_model, write_model
-from fastvec._runtime.output import DRAFT_SUFFIX, PRIVATE, atomic_output
-from fastvec._runtime.paths import CHECKPOINT_FILES
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.redaction import redact_url
+from fastvec.errors import InputError, OptionError
+from fastvec.io.modelfile import read_model, write_model
+from fastvec.io.paths import CHECKPOINT_FILES
+from fastvec.io.write import DRAFT_SUFFIX, PRIVATE, atomic_output
+from fastvec.redaction import redact_url
+from fastvec.training.progress import Progress
 
 KIND = "checkpoint"
 STATE, DATA, FINISHED = CHECKPOINT_FILES

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from fastvec._runtime.redaction import redact
+from fastvec.redaction import redact
 
 
 class FastvecError(Exception):

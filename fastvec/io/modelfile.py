@@ -19,12 +19,12 @@ from numpy.typing import DTypeLike, NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from fastvec._runtime.errors import InputError, OptionError
 from fastvec._runtime.keys import are_ids
-from fastvec._runtime.output import COMPRESSORS, atomic_path, check_output
-from fastvec._runtime.reading import STDIN, FilePath, display_name, known_size, open_bytes, require_no_training_text
-from fastvec._runtime.scratch import scratch_folder
-from fastvec._runtime.urls import is_url, local_path
+from fastvec.errors import InputError, OptionError
+from fastvec.io.read import STDIN, FilePath, display_name, known_size, open_bytes, require_no_training_text
+from fastvec.io.scratch import scratch_folder
+from fastvec.io.urls import is_url, local_path
+from fastvec.io.write import COMPRESSORS, atomic_path, check_output
 
 FORMAT_VERSION = 3
 SUFFIX = ".safetensors"

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from fastvec._native import simd
-from fastvec._runtime.errors import FastvecError, OptionError
 from fastvec._runtime.options import whole
+from fastvec.errors import FastvecError, OptionError
 
 MAX_THREADS = 1024
 

@@ -5,11 +5,11 @@ import os
 import shutil
 from dataclasses import astuple, dataclass
 
-from fastvec._runtime.errors import TrainingError
-from fastvec._runtime.machine import available_memory
-from fastvec._runtime.progress import Progress
-from fastvec._runtime.reading import FilePath
-from fastvec._runtime.scratch import scratch_folder
+from fastvec._runtime.hardware import available_memory
+from fastvec.errors import TrainingError
+from fastvec.io.read import FilePath
+from fastvec.io.scratch import scratch_folder
+from fastvec.training.progress import Progress
 
 
 @dataclass

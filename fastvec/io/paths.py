@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.reading import STDIN, FilePath
-from fastvec._runtime.urls import is_url, list_url, local_path
+from fastvec.errors import InputError
+from fastvec.io.read import STDIN, FilePath
+from fastvec.io.urls import is_url, list_url, local_path
 
 CHECKPOINT_FILES = ("checkpoint.safetensors", "checkpoint.data", "checkpoint.finished")
 

@@ -19,11 +19,11 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
-from fastvec._runtime.errors import InputError
-from fastvec._runtime.paths import files_on_this_machine
-from fastvec._runtime.reading import STDIN, FilePath, display_name, zstd
-from fastvec._runtime.scratch import scratch_folder
-from fastvec._runtime.terminal import TerminalWriter
+from fastvec.errors import InputError
+from fastvec.io.paths import files_on_this_machine
+from fastvec.io.read import STDIN, FilePath, display_name, zstd
+from fastvec.io.scratch import scratch_folder
+from fastvec.io.terminal import TerminalWriter
 
 COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     # No name or time in the header, so that equal content gives equal files.

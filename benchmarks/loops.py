@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import fastvec
 from benchmarks.bench import timed
 from fastvec._runtime.threads import run_tasks
-from fastvec.corpus.counted import encode_corpus
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Reading
 from fastvec.embeddings.start import Placement, Start
 from fastvec.embeddings.word2vec_run import Word2VecRun

@@ -5,11 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastvec._loading import load
-    from fastvec.corpus.cooccurrences import Cooccurrences
-    from fastvec.corpus.entities import Entity
-    from fastvec.corpus.phrases import Phrases
-    from fastvec.corpus.sentence import Sentence
-    from fastvec.corpus.sequences import Sequences
+    from fastvec.cooccurrence.matrix import Cooccurrences
+    from fastvec.corpus.id_sequences import Sequences
     from fastvec.embeddings.context.language import LanguageModel
     from fastvec.embeddings.context.ranking import RankingModel
     from fastvec.embeddings.counts import CountModel
@@ -25,6 +22,9 @@ if TYPE_CHECKING:
         UnknownWordError,
     )
     from fastvec.evaluation.words import evaluate
+    from fastvec.formats.bio import Entity
+    from fastvec.formats.sentence import Sentence
+    from fastvec.phrases import Phrases
     from fastvec.semantics.knowledge.model import KnowledgeBase
     from fastvec.semantics.ner.model import NER
     from fastvec.semantics.relatedness import Relatedness
@@ -34,8 +34,8 @@ if TYPE_CHECKING:
     from fastvec.syntax.constituency.parse import Parse
     from fastvec.syntax.parser import Parser
     from fastvec.vectors.alignment import Alignment
-    from fastvec.vectors.composition import SentenceVectors
-    from fastvec.vectors.plots import plot
+    from fastvec.vectors.plotting import plot
+    from fastvec.vectors.sentences import SentenceVectors
     from fastvec.vectors.vectors import Vectors
 
 __version__ = "0.1.0"

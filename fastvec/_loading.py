@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from fastvec.corpus.cooccurrences import Cooccurrences
-from fastvec.corpus.phrases import Phrases
+from fastvec.cooccurrence.matrix import Cooccurrences
 from fastvec.embeddings.context.language import LanguageModel
 from fastvec.embeddings.context.ranking import RankingModel
 from fastvec.embeddings.counts import CountModel
@@ -13,6 +12,7 @@ from fastvec.embeddings.word2vec import Word2Vec
 from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile, read_model
 from fastvec.io.read import FilePath
+from fastvec.phrases import Phrases
 from fastvec.semantics.knowledge.model import KnowledgeBase
 from fastvec.semantics.ner.model import NER
 from fastvec.semantics.relatedness import Relatedness
@@ -21,7 +21,7 @@ from fastvec.syntax.constituency.model import Constituency
 from fastvec.syntax.parser import Parser
 from fastvec.training import checkpoint
 from fastvec.vectors.alignment import Alignment
-from fastvec.vectors.composition import SentenceVectors
+from fastvec.vectors.sentences import SentenceVectors
 from fastvec.vectors.vectors import Vectors
 
 _KINDS: dict[str, Callable[[ModelFile], object]] = {

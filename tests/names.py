@@ -2,7 +2,7 @@
 
 import random
 
-from fastvec.corpus.entities import Span, tags_of
+from fastvec.formats.bio import Span, tags_of
 
 PEOPLE = [f"{stem}{end}" for stem in "BDGKLMNPRST" for end in ("anna", "ob", "ike")]
 PLACES = [f"{stem}{end}" for stem in "BDGKLMNPRST" for end in ("orton", "aris", "ondon")]

@@ -5,7 +5,7 @@ import pytest
 
 import fastvec
 from fastvec import Alignment, InputError, Vectors
-from fastvec.corpus.dictionaries import read_dictionary
+from fastvec.formats.dictionaries import read_dictionary
 from fastvec.vectors.search import unit_rows
 
 RANDOM = np.random.default_rng(0)

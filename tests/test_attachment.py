@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fastvec import InputError
-from fastvec.corpus.conllu import read_conllu
 from fastvec.evaluation.attachment import attachment_scores
+from fastvec.formats.conllu import read_conllu
 
 OFFICIAL_NAMES = {
     "upos": "UPOS",

@@ -6,7 +6,7 @@ import pytest
 import fastvec
 from fastvec import InputError, OptionError, SentenceVectors, Vectors
 from fastvec.vectors.search import unit_rows
-from fastvec.vectors.weighting import PairLoss, Tokens
+from fastvec.vectors.sentence_weights import PairLoss, Tokens
 from tests.conftest import run_process
 from tests.reference.gradients import central_differences
 from tests.test_relatedness import PARSER

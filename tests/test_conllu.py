@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 import pytest
 
 from fastvec import InputError, Sentence
-from fastvec.corpus import conllu
-from fastvec.corpus.conllu import looks_like_conllu, read_treebank
+from fastvec.formats import conllu
+from fastvec.formats.conllu import looks_like_conllu, read_treebank
 from fastvec.io import read as reading
 
 CLEAN = """\

@@ -9,9 +9,9 @@ import pytest
 
 import fastvec
 from fastvec._native.chart import MAX_CHART_WORDS
-from fastvec.corpus.brackets import read_trees
-from fastvec.corpus.treebank import plain_tree, read_treebank
 from fastvec.evaluation.brackets import bracket_scores
+from fastvec.formats.ptb import plain_tree, read_treebank
+from fastvec.formats.trees import read_trees
 from tests import phrases
 from tests.conftest import saved_bytes
 from tests.test_modelfile import STORED

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from fastvec import InputError
 from fastvec._native.text import LINE_END, MAX_TOKEN_BYTES
-from fastvec.corpus.counted import encode_corpus
+from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Reading
 from fastvec.io import read as reading
 from fastvec.io.read import read_text

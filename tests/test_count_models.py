@@ -3,10 +3,10 @@ import pytest
 from scipy import sparse
 
 import fastvec
-from fastvec.corpus import documents
-from fastvec.corpus.counted import encode_corpus
+from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Reading
 from fastvec.embeddings import count_weights, svd
+from fastvec.embeddings.count import term_document as documents
 from fastvec.embeddings.counts import RECIPES
 from fastvec.training.progress import Progress
 from tests.conftest import topic_purity

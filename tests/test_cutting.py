@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastvec
-from fastvec.corpus.penn import Cutter
 from fastvec.semantics.ner import sentences
+from fastvec.text.ptb_tokenizer import Cutter
 from tests.test_modelfile import STORED
 
 CHARACTERS = "李 明 住 在 北 京 。 上 海"

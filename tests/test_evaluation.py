@@ -6,7 +6,7 @@ from scipy import stats
 
 from fastvec import InputError, Vectors, evaluate
 from fastvec.evaluation.words import spearman
-from fastvec.evaluation.wordsets import read_word_set
+from fastvec.formats.word_benchmarks import read_word_set
 
 VECTORS = Vectors(
     ["man", "woman", "King", "apple", "king", "queen", "QUEEN"],

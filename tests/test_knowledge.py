@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec.corpus.triples import words_of
+from fastvec.formats.triples import words_of
 from fastvec.semantics.knowledge.thresholds import Scored, fit_thresholds
 from tests.conftest import saved_bytes
 from tests.test_modelfile import STORED

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastvec
-from fastvec.corpus.entities import SCHEMES, Span, spans_of, tags_of
-from fastvec.corpus.penn import Cutter
 from fastvec.evaluation.entities import entity_scores
+from fastvec.formats.bio import SCHEMES, Span, spans_of, tags_of
+from fastvec.text.ptb_tokenizer import Cutter
 from tests import names
 from tests.test_modelfile import STORED
 

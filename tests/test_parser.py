@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import fastvec
 from fastvec._native.dense import FIRST_ID
-from fastvec.corpus.conllu import read_treebank
+from fastvec.formats.conllu import read_treebank
 from fastvec.syntax import inputs
 from fastvec.syntax.lexicon import Lexicon
 from fastvec.syntax.recipes import PARSERS

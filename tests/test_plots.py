@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec.vectors.labels import place_labels
+from fastvec.vectors.plotting import place_labels
 
 pytest.importorskip("matplotlib")
 pytest.importorskip("sklearn")

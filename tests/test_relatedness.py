@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec.corpus.pairs import Pair, load_pairs
+from fastvec.formats.sentence_pairs import Pair, load_pairs
 from tests.conftest import run_process
 from tests.treebank import NOUNS, VERBS
 

@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec.corpus import brackets, columns, conllu, limits
+from fastvec.formats import conll as columns
+from fastvec.formats import conllu
+from fastvec.formats import examples as limits
+from fastvec.formats import trees as brackets
 from fastvec.io.read import zstd
 from tests.test_modelfile import STORED
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec.corpus.constituents import Constituents, read_sentiment_trees
 from fastvec.evaluation.sentiment import bracket_f1, sentiment_scores
+from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.semantics.bracketer import Bracketer
 from tests import reviews
 from tests.conftest import run_process

@@ -13,12 +13,12 @@ import pytest
 import fastvec
 from fastvec._native.text import LINE_END, TokenTable
 from fastvec._runtime.hardware import available_memory
-from fastvec.corpus.cells import CellCounter, Window
-from fastvec.corpus.counted import count_corpus
-from fastvec.corpus.counting import TokenCounts
+from fastvec.cooccurrence.counter import CellCounter, Window
+from fastvec.cooccurrence.estimate import expected_cells
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.forecast import expected_cells
+from fastvec.corpus.scan import count_corpus
 from fastvec.corpus.sources import Reading
+from fastvec.corpus.token_counts import TokenCounts
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.start import Placement, Start
 from fastvec.embeddings.word2vec_run import Word2VecRun

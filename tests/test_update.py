@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import fastvec
 from fastvec import GloVe, InputError, OptionError, TrainingError, Vectors, Word2Vec
 from fastvec._native.word2vec import HuffmanTree
-from fastvec.corpus.given import given_words
+from fastvec.corpus.word_lists import given_words
 from fastvec.embeddings.huffman import grown_tree, huffman_tree
 from tests.conftest import topic_purity
 from tests.test_modelfile import STORED

@@ -5,8 +5,8 @@ from itertools import product
 
 import fastvec
 from benchmarks.bench import Bench, timed
-from fastvec.corpus.treebank import read_treebank
 from fastvec.evaluation.brackets import SHORT_WORDS
+from fastvec.formats.ptb import read_treebank
 
 SCORES = {"PCFG": "pcfg_f1", "F1": "f1", "Oracle": "oracle_f1", "F1 up to 40 words": "f1_up_to_40", "Tags": "tags"}
 

@@ -18,7 +18,7 @@ from benchmarks.loops import MEMORY, encoded, predictions_per_second, word2vec_r
 from benchmarks.probes import Probes
 from fastvec._native.text import LINE_END
 from fastvec._runtime.arrays import padded_zeros
-from fastvec.corpus.cells import CellCounter
+from fastvec.cooccurrence.counter import CellCounter
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.embeddings.word2vec_run import Word2VecRun
 from fastvec.training.progress import Progress

@@ -9,9 +9,9 @@ from benchmarks.bench import Bench, Figures, timed
 from benchmarks.groups.models import MODELS, NETWORKS
 from benchmarks.tables import Cells
 from fastvec._native.chain import NO_FEATURE
-from fastvec.corpus.columns import Choice, read_column_files
-from fastvec.corpus.entities import Span, spans_of, tags_of
 from fastvec.evaluation.entities import entity_scores
+from fastvec.formats.bio import Span, spans_of, tags_of
+from fastvec.formats.conll import Choice, read_column_files
 from fastvec.semantics.ner.recogniser import Words
 
 Items = list[list[list[str]]]

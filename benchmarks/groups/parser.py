@@ -7,8 +7,8 @@ from pathlib import Path
 
 import fastvec
 from benchmarks.bench import Bench, timed
-from fastvec.corpus.conllu import read_conllu, read_treebank
 from fastvec.evaluation.attachment import attachment_scores
+from fastvec.formats.conllu import read_conllu, read_treebank
 
 SCORES = ("upos", "uas", "las")
 TREEBANKS = {"English": "ud/en_*-{}.conllu*", "French": "ud/fr_*-{}.conllu*"}

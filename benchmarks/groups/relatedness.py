@@ -9,10 +9,10 @@ import numpy as np
 import fastvec
 from benchmarks.bench import Bench, timed
 from benchmarks.groups.parser import english_parser
-from fastvec.corpus.pairs import load_pairs, sentences_of
 from fastvec.evaluation.words import pearson, spearman
-from fastvec.vectors.composition import WEIGHTINGS
+from fastvec.formats.sentence_pairs import load_pairs, sentences_of
 from fastvec.vectors.search import unit_rows
+from fastvec.vectors.sentences import WEIGHTINGS
 
 SCORES = {"Pearson": "pearson", "Spearman": "spearman", "MSE": "mse"}
 

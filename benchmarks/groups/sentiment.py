@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 import fastvec
 from benchmarks.bench import Bench, timed
 from benchmarks.peers.numpy_rntn import Data, NumpyRNTN
-from fastvec.corpus.constituents import read_sentiment_trees
 from fastvec.evaluation.sentiment import accuracies
+from fastvec.formats.sst import read_sentiment_trees
 from fastvec.nn.epochs import Training
 from fastvec.nn.tree_learning import train_trees
 from fastvec.semantics.classifier import encode, targets_of, untrained_network, vocabulary_of

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.corpus.constituents import Constituents
+from fastvec.formats.sst import Constituents
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trees import TreeNetwork
 from fastvec.semantics.recipes import TreeRecipe

@@ -7,7 +7,7 @@ from typing import Any
 from ufal import udpipe
 
 from fastvec import InputError
-from fastvec.corpus.conllu import read_treebank
+from fastvec.formats.conllu import read_treebank
 from fastvec.io.write import atomic_output
 
 

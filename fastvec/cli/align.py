@@ -27,7 +27,7 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fastvec.corpus.dictionaries import read_dictionary
+    from fastvec.formats.dictionaries import read_dictionary
     from fastvec.training.progress import Progress
     from fastvec.vectors.writers import check_vector_output
 

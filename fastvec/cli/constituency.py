@@ -89,8 +89,8 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from fastvec.corpus.treebank import read_treebank
     from fastvec.evaluation.brackets import bracket_scores
+    from fastvec.formats.ptb import read_treebank
 
     if tasks.names_model(arguments.model):
         scores = _load(arguments).evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)

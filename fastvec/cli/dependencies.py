@@ -49,7 +49,7 @@ def register(commands: Commands) -> None:
 
 
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.corpus.drawing import as_svg
+    from fastvec.viz.dependency_tree import as_svg
 
     name, texts = tasks.input_of(arguments)
     batches = tasks.load(fastvec.Parser, arguments)._stream(
@@ -63,8 +63,8 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from fastvec.corpus.conllu import read_treebank
     from fastvec.evaluation.attachment import attachment_scores
+    from fastvec.formats.conllu import read_treebank
 
     decoding: dict[str, Any] = {"encoding": arguments.encoding, "errors": arguments.errors}
     parsing: dict[str, Any] = {"raw": arguments.raw, "keep_tags": arguments.keep_tags, "beam": arguments.beam}

@@ -34,8 +34,8 @@ def register(commands: Commands) -> None:
 
 def _rows(arguments: argparse.Namespace) -> Iterator[bytes]:
     from fastvec._runtime.hardware import check_threads
-    from fastvec.corpus.limits import SizeLimit
-    from fastvec.corpus.pairs import load_pairs, load_sentences, read_sentences
+    from fastvec.formats.examples import SizeLimit
+    from fastvec.formats.sentence_pairs import load_pairs, load_sentences, read_sentences
     from fastvec.vectors.writers import number_lines
 
     if (arguments.output or "").lower().endswith((".npy", ".npz")):

@@ -39,7 +39,7 @@ def register(commands: Commands) -> None:
 
 
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.corpus.triples import read_triple_lines
+    from fastvec.formats.triples import read_triple_lines
 
     model = tasks.load(fastvec.KnowledgeBase, arguments)
     for batch in read_triple_lines(*tasks.input_of(arguments)):

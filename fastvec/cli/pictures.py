@@ -40,7 +40,7 @@ def register(commands: Commands) -> None:
 
 
 def _plot(arguments: argparse.Namespace) -> None:
-    from fastvec.corpus.dictionaries import read_words
+    from fastvec.formats.dictionaries import read_words
     from fastvec.io.write import check_output
 
     if len(arguments.arrows) % 2:

@@ -54,7 +54,7 @@ def _analogy(arguments: argparse.Namespace) -> None:
 
 
 def _neighbours(arguments: argparse.Namespace) -> None:
-    from fastvec.corpus.dictionaries import read_words
+    from fastvec.formats.dictionaries import read_words
 
     words = list(dict.fromkeys(read_words(arguments.input)))
     found = load_vectors(arguments).neighbours(words, arguments.topn, limit=arguments.limit)

@@ -47,9 +47,9 @@ def _measure(arguments: argparse.Namespace) -> list[dict[str, Any]]:
     from fastvec._runtime import options
     from fastvec._runtime.hardware import thread_count
     from fastvec._runtime.keys import index_keys
-    from fastvec.corpus.cells import CellCounter, Window
-    from fastvec.corpus.counted import encode_corpus
-    from fastvec.corpus.ratios import dense_rows, telling_contexts
+    from fastvec.cooccurrence.counter import CellCounter, Window
+    from fastvec.cooccurrence.ratios import dense_rows, telling_contexts
+    from fastvec.corpus.scan import encode_corpus
     from fastvec.corpus.sources import Reading
     from fastvec.training.progress import Progress
 

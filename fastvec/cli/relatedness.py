@@ -60,7 +60,7 @@ def _report(scores: dict[str, float | None]) -> None:
 
 
 def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
-    from fastvec.corpus.pairs import read_sentences
+    from fastvec.formats.sentence_pairs import read_sentences
     from fastvec.vectors.writers import number_lines
 
     model = tasks.load(fastvec.Relatedness, arguments)
@@ -68,7 +68,7 @@ def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
 
 
 def _rankings(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.corpus.pairs import load_sentences
+    from fastvec.formats.sentence_pairs import load_sentences
     from fastvec.io.read import display_name
 
     model = tasks.load(fastvec.Relatedness, arguments)

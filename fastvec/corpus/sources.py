@@ -25,9 +25,9 @@ from fastvec.corpus.blocks import (
     sentence_blocks,
     token_blocks,
 )
+from fastvec.corpus.id_sequences import IdBlock, Sequences, as_sequences, list_blocks
 from fastvec.corpus.jsonlines import field_texts, unless_json
-from fastvec.corpus.respelling import Respelling
-from fastvec.corpus.sequences import IdBlock, Sequences, as_sequences, list_blocks
+from fastvec.corpus.normalize import Respelling
 from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.io.paths import list_files, matching
 from fastvec.io.read import ENCODING_REMEDY, FilePath, check_decoding, display_name, read_text

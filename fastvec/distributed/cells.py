@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.cells import CELL, merge
-from fastvec.corpus.cells import CellCounter, Cells, Window
+from fastvec.cooccurrence.counter import CellCounter, Cells, Window
 from fastvec.distributed.seat import Seat
 from fastvec.distributed.team import Team
 from fastvec.training.progress import Progress

@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 from fastvec._native.text import TokenTable
 from fastvec._runtime.threads import on_threads
 from fastvec.corpus.blocks import TEXT
-from fastvec.corpus.counted import CountedCorpus, NoWordsError, count_corpus
-from fastvec.corpus.counting import bucket_passes
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.ranking import Counted, Ranked, Selection
+from fastvec.corpus.scan import Counted, CountedCorpus, NoWordsError, Ranked, Selection, count_corpus
 from fastvec.corpus.shards import (
     File,
     Shard,
@@ -27,6 +25,7 @@ from fastvec.corpus.shards import (
     sized_files,
 )
 from fastvec.corpus.sources import Reading, Source, corpus_name
+from fastvec.corpus.token_counts import bucket_passes
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.distributed.cluster import Cluster
 from fastvec.distributed.seat import Seat

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.corpus.cooccurrences import SparseMatrix
+from fastvec.cooccurrence.matrix import SparseMatrix
 
 Values = NDArray[np.float64]
 

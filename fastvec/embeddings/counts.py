@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key
-from fastvec.corpus.cells import WEIGHTINGS, CellCounter, Window
-from fastvec.corpus.cooccurrences import Cooccurrences, SparseMatrix, as_cooccurrences, to_sparse
-from fastvec.corpus.counted import encode_corpus
-from fastvec.corpus.documents import word_document_matrix
+from fastvec.cooccurrence.counter import WEIGHTINGS, CellCounter, Window
+from fastvec.cooccurrence.matrix import Cooccurrences, SparseMatrix, as_cooccurrences, to_sparse
+from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings import count_weights
+from fastvec.embeddings.count.term_document import word_document_matrix
 from fastvec.embeddings.model import EmbeddingModel, Fitted, require_two_words
 from fastvec.embeddings.svd import truncated_svd
 from fastvec.errors import InputError, OptionError, TrainingError

@@ -12,12 +12,12 @@ from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key
-from fastvec.corpus.cells import CellCounter, CellStream, Window
-from fastvec.corpus.cooccurrences import Cooccurrences, SparseMatrix, as_cooccurrences
-from fastvec.corpus.forecast import counting_needs, holding_needs
-from fastvec.corpus.given import GivenVocabulary, GivenWords
+from fastvec.cooccurrence.counter import CellCounter, CellStream, Window
+from fastvec.cooccurrence.estimate import counting_needs, holding_needs
+from fastvec.cooccurrence.matrix import Cooccurrences, SparseMatrix, as_cooccurrences
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
+from fastvec.corpus.word_lists import GivenVocabulary, GivenWords
 from fastvec.distributed.corpus import ClusterCorpus
 from fastvec.embeddings.glove_cluster import GloVeTeam
 from fastvec.embeddings.glove_run import GloVeRun

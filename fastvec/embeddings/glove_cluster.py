@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.threads import run_tasks
-from fastvec.corpus.cells import CellCounter, Cells, Window
-from fastvec.corpus.forecast import counting_needs
+from fastvec.cooccurrence.counter import CellCounter, Cells, Window
+from fastvec.cooccurrence.estimate import counting_needs
 from fastvec.corpus.vocabulary import SMALLER_MODEL, Vocabulary
 from fastvec.distributed.cells import OwnCells, exchange_cells, split_by
 from fastvec.distributed.corpus import ClusterCorpus

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fastvec.corpus.cells import CellStream
+from fastvec.cooccurrence.counter import CellStream
 from fastvec.embeddings.glove_tiles import Tiles, choose_stripes, untrained_loss
 from fastvec.embeddings.glove_weights import GloVeWeights, Settings
 from fastvec.training.loop import Position, Saving, run_epochs

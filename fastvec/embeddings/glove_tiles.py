@@ -13,8 +13,8 @@ import numpy as np
 from fastvec._native.glove import Trainer, prepare
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import instruction_set
-from fastvec.corpus.cells import Cells
-from fastvec.corpus.piles import MOST_HAND_CELLS, Page, Piles
+from fastvec.cooccurrence.counter import Cells
+from fastvec.cooccurrence.shuffle import MOST_HAND_CELLS, Page, Piles
 from fastvec.embeddings.glove_weights import GloVeWeights
 from fastvec.errors import InputError
 from fastvec.training.loop import Tally

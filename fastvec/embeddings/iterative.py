@@ -14,13 +14,12 @@ import numpy as np
 from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import thread_count
-from fastvec.corpus.counted import count_corpus, describe
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.given import GivenVocabulary, GivenWords, given_vocabulary, given_words
-from fastvec.corpus.ranking import Counted
-from fastvec.corpus.respelling import respelled_keys
+from fastvec.corpus.normalize import respelled_keys
+from fastvec.corpus.scan import Counted, count_corpus, describe
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.corpus.word_lists import GivenVocabulary, GivenWords, given_vocabulary, given_words
 from fastvec.distributed.cluster import check_cluster, open_cluster
 from fastvec.distributed.corpus import ClusterCorpus, corpus_paths
 from fastvec.distributed.runner import ClusterRun, Trainer

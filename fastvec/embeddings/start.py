@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.keys import are_ids, index_keys
-from fastvec.corpus.given import as_kind
-from fastvec.corpus.ranking import Counted
+from fastvec.corpus.scan import Counted
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
+from fastvec.corpus.word_lists import as_kind
 from fastvec.embeddings.model import Fitted
 from fastvec.errors import InputError, OptionError
 from fastvec.training.progress import Progress

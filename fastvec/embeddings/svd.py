@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.threads import map_in_order
-from fastvec.corpus.cooccurrences import SparseMatrix
+from fastvec.cooccurrence.matrix import SparseMatrix
 from fastvec.training.progress import Progress
 
 # These spectra are flat, so the subspace needs more rounds and more spare directions than is usual.

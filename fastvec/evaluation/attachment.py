@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from fastvec.corpus.sentence import DEPREL, FORM, UPOS, Sentence
 from fastvec.errors import InputError, excerpt
+from fastvec.formats.sentence import DEPREL, FORM, UPOS, Sentence
 
 _ROOT = -1
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from fastvec.corpus.brackets import WRAPPERS, Tree, escaped
-from fastvec.corpus.treebank import tags_of
 from fastvec.errors import InputError, excerpt
-from fastvec.evaluation.matches import match_scores
+from fastvec.evaluation.metrics import match_scores
+from fastvec.formats.ptb import tags_of
+from fastvec.formats.trees import WRAPPERS, Tree, escaped
 
 PUNCTUATION = frozenset([",", ":", ".", "``", "''"])
 SHORT_WORDS = 40

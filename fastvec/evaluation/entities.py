@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fastvec.corpus.entities import Span
-from fastvec.evaluation.matches import match_scores
+from fastvec.evaluation.metrics import match_scores
+from fastvec.formats.bio import Span
 
 
 def entity_scores(gold: Iterable[Sequence[Span]], found: Iterable[Sequence[Span]]) -> dict[str, Any]:

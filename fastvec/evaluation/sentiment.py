@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.constituents import Constituents
+from fastvec.formats.sst import Constituents
+from fastvec.formats.trees import Tree
 
 Probabilities = NDArray[np.float32]  # a row for each node
 Scores = dict[str, float | None]

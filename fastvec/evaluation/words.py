@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.options import whole
-from fastvec.corpus.respelling import lower_case
-from fastvec.evaluation.wordsets import WordSet, read_word_set
+from fastvec.corpus.normalize import lower_case
+from fastvec.formats.word_benchmarks import WordSet, read_word_set
 from fastvec.io.read import FilePath, display_name
 from fastvec.vectors.search import solve_analogies, unit_rows
 from fastvec.vectors.vectors import Vectors

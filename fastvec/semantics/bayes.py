@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.trees import CLASSES
-from fastvec.corpus.constituents import Constituents
+from fastvec.formats.sst import Constituents
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Matrix
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.constituents import Constituents
+from fastvec.formats.sst import Constituents
+from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.epochs import Training
 from fastvec.semantics.recipes import BRACKETER

@@ -10,11 +10,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.constituents import Constituents
-from fastvec.corpus.penn import Cutter, fold
 from fastvec.errors import InputError
 from fastvec.evaluation.sentiment import accuracies
+from fastvec.formats.sst import Constituents
+from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.epochs import DevScore, Training
 from fastvec.nn.parameters import Matrix
@@ -23,6 +22,7 @@ from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees
 from fastvec.semantics.bayes import NaiveBayes
 from fastvec.semantics.bracketer import Bracketer
 from fastvec.semantics.recipes import TreeRecipe
+from fastvec.text.ptb_tokenizer import Cutter, fold
 from fastvec.vectors.pretrained import fitted_rows
 from fastvec.vectors.vectors import Vectors
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from fastvec._native.dense import MAX_WIDTH
 from fastvec._native.trees import CLASSES, NO_NODE, Forest
 from fastvec._runtime.arrays import starts_of
-from fastvec.corpus.pairs import LOWEST_SCORE, Pair, sentences_of
-from fastvec.corpus.sentence import HEAD
 from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.words import pearson
+from fastvec.formats.sentence import HEAD
+from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
 from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.epochs import DevScore, Training
 from fastvec.nn.parameters import Matrix

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
-from fastvec.corpus.limits import batched
-from fastvec.corpus.pairs import Pairs, load_pairs, read_pairs
 from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.words import pearson, spearman
+from fastvec.formats.examples import batched
+from fastvec.formats.sentence_pairs import Pairs, load_pairs, read_pairs
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, display_name, stream_text
 from fastvec.nn.model import DenseModel

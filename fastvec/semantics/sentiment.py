@@ -8,12 +8,12 @@ from typing import ClassVar, Self
 
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.constituents import Constituents, read_sentiment_trees
-from fastvec.corpus.files import Files
-from fastvec.corpus.tree_inputs import Input, as_inputs, read_inputs
 from fastvec.errors import OptionError
 from fastvec.evaluation.sentiment import Scores, accuracies, bracket_f1, sentiment_scores
+from fastvec.formats.examples import Files
+from fastvec.formats.sst import Constituents, read_sentiment_trees
+from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
+from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, display_name, plain_text, stream_text
 from fastvec.nn.model import DenseModel

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.pictures import MARGIN, column_centres, svg_page, svg_text, tree_layout
+from fastvec.formats.trees import Tree
 from fastvec.nn.parameters import Matrix
+from fastvec.viz.svg import MARGIN, column_centres, svg_page, svg_text, tree_layout
 
 # Red to blue, which readers who confuse red and green can tell apart.
 _FILLS = ("#b2182b", "#f4a582", "#f0f0f0", "#92c5de", "#2166ac")

@@ -15,8 +15,8 @@ import numpy as np
 from fastvec._native.dense import FIRST_ID, MAX_WIDTH
 from fastvec._native.structure import BUCKETS, STATE_COLUMNS, STEPS, Transitions
 from fastvec._runtime.threads import on_threads
-from fastvec.corpus.sentence import Sentence
 from fastvec.errors import InputError
+from fastvec.formats.sentence import Sentence
 from fastvec.nn.epochs import DevScore, Training
 from fastvec.nn.learning import Examples
 from fastvec.nn.parameters import Parameters

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from fastvec.corpus.conllu import looks_like_conllu, read_conllu
-from fastvec.corpus.sentence import MAX_WORDS, Sentence, composed, given_words
 from fastvec.errors import line_error
+from fastvec.formats.conllu import looks_like_conllu, read_conllu
+from fastvec.formats.sentence import MAX_WORDS, Sentence, composed, given_words
 from fastvec.io.read import line_blocks, opening_text
 from fastvec.syntax.tokeniser import Tokeniser
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import starts_of
-from fastvec.corpus.sentence import composed
+from fastvec.formats.sentence import composed
 from fastvec.io.modelfile import ModelFile, pack_strings
 from fastvec.syntax.sequences import Sequences
 

@@ -10,10 +10,10 @@ from fastvec._native.dense import MAX_WIDTH
 from fastvec._native.structure import MAX_BEAM
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
-from fastvec.corpus.conllu import Treebank, read_treebank
-from fastvec.corpus.sentence import Sentence, checked_words
 from fastvec.errors import OptionError
 from fastvec.evaluation.attachment import attachment_scores
+from fastvec.formats.conllu import Treebank, read_treebank
+from fastvec.formats.sentence import Sentence, checked_words
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, as_guessed, display_name, plain_text, stream_text
 from fastvec.nn.model import DenseModel

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from fastvec._native.dense import UNKNOWN_ID
 from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
-from fastvec.corpus.sentence import DEPREL, HEAD, UPOS, Sentence
 from fastvec.errors import excerpt
+from fastvec.formats.sentence import DEPREL, HEAD, UPOS, Sentence
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Parameters
 from fastvec.syntax.attacher import Attacher

@@ -15,13 +15,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastvec._native.dense import FIRST_ID
-from fastvec.corpus.segmentation import is_unspaced
-from fastvec.corpus.sentence import MISC, NO_SPACE, Sentence, composed
+from fastvec.formats.sentence import MISC, NO_SPACE, Sentence, composed
 from fastvec.nn.epochs import Training
 from fastvec.syntax.labeller import Labeller
 from fastvec.syntax.lexicon import Lexicon
 from fastvec.syntax.sequences import Sequences
 from fastvec.syntax.stage import Recipe, columns_of
+from fastvec.text.segmentation import is_unspaced
 
 INSIDE, WORD_END, TOKEN_END = range(CUTS := 3)
 ENDS_SENTENCE, RESPELLED = 1, 2  # bits of the second stage's class

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from fastvec._native.dense import FIRST_ID, MAX_WIDTH
-from fastvec.corpus.sentence import Sentence
 from fastvec.errors import InputError
+from fastvec.formats.sentence import Sentence
 from fastvec.nn.epochs import Training
 from fastvec.nn.parameters import Parameters
 from fastvec.syntax import recipes

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from fastvec._runtime import options
-from fastvec.corpus.dictionaries import Dictionary, read_dictionary
 from fastvec.errors import InputError, TrainingError
+from fastvec.formats.dictionaries import Dictionary, read_dictionary
 from fastvec.io.modelfile import ModelFile, pack_strings, write_model
 from fastvec.io.read import FilePath
 from fastvec.vectors.pretrained import as_vectors, find_row

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastvec._native.cells import CELL, Segment
-from fastvec.corpus.cells import WEIGHTINGS, CellCounter, Window
-from fastvec.corpus.counted import encode_corpus
-from fastvec.corpus.piles import Piles
+from fastvec.cooccurrence.counter import WEIGHTINGS, CellCounter, Window
+from fastvec.cooccurrence.shuffle import Piles
+from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Reading
 from fastvec.training.progress import Progress
 from tests.reference import counts as reference

@@ -13,9 +13,9 @@ from fastvec.cli.classic.tool import (
     gigabytes,
     temporary_files_beside,
 )
-from fastvec.corpus.cells import CellCounter, Window
-from fastvec.corpus.counted import count_corpus
-from fastvec.corpus.records import write_records
+from fastvec.cooccurrence.counter import CellCounter, Window
+from fastvec.cooccurrence.glove_format import write_records
+from fastvec.corpus.scan import count_corpus
 from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError

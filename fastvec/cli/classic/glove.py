@@ -11,7 +11,7 @@ import numpy as np
 from fastvec._runtime.options import whole
 from fastvec.cli.classic.glove_files import ParameterFiles, read_parameters
 from fastvec.cli.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
-from fastvec.corpus.records import read_records
+from fastvec.cooccurrence.glove_format import read_records
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.glove import GloVe
 from fastvec.training.progress import Progress

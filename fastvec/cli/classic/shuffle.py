@@ -15,8 +15,8 @@ from fastvec.cli.classic.tool import (
     gigabytes,
     temporary_files_beside,
 )
-from fastvec.corpus.piles import Piles
-from fastvec.corpus.records import read_records, write_records
+from fastvec.cooccurrence.glove_format import read_records, write_records
+from fastvec.cooccurrence.shuffle import Piles
 from fastvec.io.read import STDIN
 from fastvec.io.write import standard_output
 from fastvec.training.progress import Progress

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.blocks import ORIGINAL_TOOLS, Syntax, token_blocks
-from fastvec.corpus.phrases import Phrases
 from fastvec.corpus.sources import OriginalText
 from fastvec.errors import InputError, OptionError
 from fastvec.io.read import display_name, read_text
 from fastvec.io.write import atomic_output, check_output
+from fastvec.phrases import Phrases
 from fastvec.training.progress import Progress
 
 # The original counts the pair across a line end too, though it never joins one.

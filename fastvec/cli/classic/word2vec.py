@@ -9,7 +9,7 @@ from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.options import whole
 from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
-from fastvec.corpus.counted import CountedCorpus, count_corpus
+from fastvec.corpus.scan import CountedCorpus, count_corpus
 from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.embeddings.job import Job
@@ -19,7 +19,7 @@ from fastvec.io.paths import list_files
 from fastvec.io.read import display_name
 from fastvec.io.write import atomic_output, check_outputs
 from fastvec.training.progress import Progress
-from fastvec.vectors.clusters import word_classes
+from fastvec.vectors.kmeans import word_classes
 from fastvec.vectors.writers import write_vectors
 
 # Row 0 of every file. It stands for the end of a line, and is never trained.

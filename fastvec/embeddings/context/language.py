@@ -16,12 +16,12 @@ from fastvec._runtime import options
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.threads import map_in_order, on_threads
-from fastvec.corpus.counted import CountedCorpus, count_corpus
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.given import as_kind
-from fastvec.corpus.respelling import lower_case, respelled_keys, respelled_words
+from fastvec.corpus.normalize import lower_case, respelled_keys, respelled_words
+from fastvec.corpus.scan import CountedCorpus, count_corpus
 from fastvec.corpus.sources import Corpus, Reading, Source
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.corpus.word_lists import as_kind
 from fastvec.embeddings.context.markers import (
     END,
     UNKNOWN_PLACEHOLDER,

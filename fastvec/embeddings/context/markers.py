@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import groupby, product
 
 from fastvec.corpus.blocks import Block
-from fastvec.corpus.respelling import respelled_words
-from fastvec.corpus.sequences import IdBlock
+from fastvec.corpus.id_sequences import IdBlock
+from fastvec.corpus.normalize import respelled_words
 from fastvec.corpus.sources import Reading, Source
 
 START = "<s>"

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fastvec._native.context import MAX_CONTEXT
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
-from fastvec.corpus.counted import CountedCorpus, count_corpus, describe
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.scan import CountedCorpus, count_corpus, describe
 from fastvec.corpus.sources import Corpus, Source
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
 from fastvec.embeddings.context.network import FIRST_WORD, ContextNetwork, Design

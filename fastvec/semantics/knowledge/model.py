@@ -10,8 +10,8 @@ import numpy as np
 from fastvec._native.triples import MAX_CORRUPTIONS, MAX_SLICES
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
-from fastvec.corpus.triples import QUESTION, Triple, Triples, load_triple_lines, load_triples
 from fastvec.errors import InputError
+from fastvec.formats.triples import QUESTION, Triple, Triples, load_triple_lines, load_triples
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath
 from fastvec.nn.epochs import Schedule

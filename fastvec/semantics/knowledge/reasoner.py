@@ -12,8 +12,8 @@ from fastvec._native.triples import Tensors
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads
-from fastvec.corpus.triples import QUESTION, Triple, words_of
 from fastvec.errors import excerpt
+from fastvec.formats.triples import QUESTION, Triple, words_of
 from fastvec.io.modelfile import ModelFile, Stored, pack_strings
 from fastvec.nn.parameters import Matrix, Parameters
 

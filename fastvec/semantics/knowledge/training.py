@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fastvec._native.descent import Descent
 from fastvec._native.triples import tensor_features
 from fastvec._runtime.arrays import starts_of
-from fastvec.corpus.triples import Triple, words_of
 from fastvec.errors import InputError
+from fastvec.formats.triples import Triple, words_of
 from fastvec.nn.descent import Lessons, Order, train_sparsely
 from fastvec.nn.epochs import DevScore, Schedule, Training
 from fastvec.semantics.knowledge.corruption import HEAD, RELATION, TAIL, Corrupter, Ids

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.corpus.entities import Span
+from fastvec.formats.bio import Span
 
 ALONE, FIRST, INNER, LAST = range(PLACES := 4)
 MAX_TYPES = 250

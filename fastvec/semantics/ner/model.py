@@ -7,13 +7,12 @@ from typing import Any, ClassVar, NamedTuple, Self, overload
 
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
-from fastvec.corpus.columns import Choice, Passage, looks_like_columns, read_column_files, read_columns, sample_of
-from fastvec.corpus.entities import Entity, Span, tags_of
-from fastvec.corpus.files import Files
-from fastvec.corpus.limits import batched
-from fastvec.corpus.sentence import checked_words
 from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.entities import entity_scores
+from fastvec.formats.bio import Entity, Span, tags_of
+from fastvec.formats.conll import Choice, Passage, looks_like_columns, read_column_files, read_columns, sample_of
+from fastvec.formats.examples import Files, batched
+from fastvec.formats.sentence import checked_words
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, as_guessed, display_name, line_blocks, stream_text
 from fastvec.nn.epochs import Schedule

@@ -11,11 +11,10 @@ import numpy as np
 
 from fastvec._native.dense import FIRST_ID
 from fastvec._runtime import options
-from fastvec.corpus.columns import Layout, Passage
-from fastvec.corpus.entities import SCHEMES, Entity, Span, scheme_of, spans_of
-from fastvec.corpus.penn import Cutter, Word, fold, partings_of
 from fastvec.errors import InputError
 from fastvec.evaluation.entities import entity_scores
+from fastvec.formats.bio import SCHEMES, Entity, Span, scheme_of, spans_of
+from fastvec.formats.conll import Layout, Passage
 from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.chain import VECTORS, ChainNetwork, Featured
 from fastvec.nn.epochs import DevScore, Schedule, Training
@@ -27,6 +26,7 @@ from fastvec.syntax.lexicon import VECTOR, Lexicon
 from fastvec.syntax.pipeline import Pipeline
 from fastvec.syntax.sequences import Sequences
 from fastvec.syntax.tagger import tag_ids
+from fastvec.text.ptb_tokenizer import Cutter, Word, fold, partings_of
 from fastvec.vectors.pretrained import kept_keys, unit_table
 from fastvec.vectors.vectors import Vectors
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import starts_of
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.treebank import TOP
 from fastvec.errors import InputError
+from fastvec.formats.ptb import TOP
+from fastvec.formats.trees import Tree
 
 TAG, PHRASE, PART = range(3)
 MAX_CATEGORIES = 2048

@@ -11,12 +11,12 @@ import numpy as np
 from fastvec._native.dense import MAX_WIDTH
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.files import Files
-from fastvec.corpus.tree_inputs import Input, as_inputs, read_inputs
-from fastvec.corpus.treebank import plain_tree, read_treebank
 from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.brackets import bracket_scores
+from fastvec.formats.examples import Files
+from fastvec.formats.ptb import plain_tree, read_treebank
+from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
+from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, display_name, plain_text, stream_text
 from fastvec.nn.epochs import Schedule

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.pictures import MARGIN, column_centres, drawable, svg_page, svg_text, tree_layout
-from fastvec.corpus.treebank import TOP, tags_of
 from fastvec.errors import InputError
+from fastvec.formats.ptb import TOP, tags_of
+from fastvec.formats.trees import Tree
 from fastvec.nn.parameters import Matrix
+from fastvec.viz.svg import MARGIN, column_centres, drawable, svg_page, svg_text, tree_layout
 
 _LEVEL_HEIGHT = 36
 

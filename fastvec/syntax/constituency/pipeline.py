@@ -14,10 +14,9 @@ from fastvec._native.chart import MAX_CHART_WORDS, NO_CHILD, Candidates
 from fastvec._native.descent import Scratch
 from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
-from fastvec.corpus.brackets import Tree, escaped
-from fastvec.corpus.penn import Cutter
-from fastvec.corpus.treebank import TOP
 from fastvec.errors import excerpt
+from fastvec.formats.ptb import TOP
+from fastvec.formats.trees import Tree, escaped
 from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.syntax.constituency.annotation import PART, PHRASE, TAG
@@ -26,6 +25,7 @@ from fastvec.syntax.constituency.parse import Parse
 from fastvec.syntax.constituency.reranker import Reranker
 from fastvec.syntax.lexicon import Lexicon
 from fastvec.syntax.sequences import Sequences
+from fastvec.text.ptb_tokenizer import Cutter
 
 Result = TypeVar("Result")
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fastvec._native.chart import Candidates
 from fastvec._runtime.arrays import starts_of
-from fastvec.corpus.brackets import Tree
 from fastvec.evaluation.brackets import brackets_of, scored_label, word_places
+from fastvec.formats.trees import Tree
 from fastvec.syntax.constituency.annotation import PHRASE, Category
 
 

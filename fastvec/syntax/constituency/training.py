@@ -15,10 +15,9 @@ from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
 from fastvec._native.descent import Descent, Scratch
 from fastvec._runtime.arrays import piece_slices
 from fastvec._runtime.threads import map_in_order, on_threads
-from fastvec.corpus.brackets import Tree
-from fastvec.corpus.penn import partings_of
 from fastvec.errors import InputError
-from fastvec.evaluation.matches import match_scores
+from fastvec.evaluation.metrics import match_scores
+from fastvec.formats.trees import Tree
 from fastvec.nn.descent import Lessons, Order, train_sparsely
 from fastvec.nn.epochs import DevScore, Schedule, Training
 from fastvec.syntax.constituency.annotation import derive
@@ -28,6 +27,7 @@ from fastvec.syntax.constituency.reranker import ATTRIBUTES, Design, Reranker, S
 from fastvec.syntax.constituency.scoring import Judge, differences
 from fastvec.syntax.constituency.tagging import LEVELS
 from fastvec.syntax.lexicon import Lexicon
+from fastvec.text.ptb_tokenizer import partings_of
 from fastvec.vectors.pretrained import kept_keys, unit_table
 from fastvec.vectors.vectors import Vectors
 

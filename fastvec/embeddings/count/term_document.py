@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastvec._native.text import LINE_END
-from fastvec.corpus.cooccurrences import SparseMatrix
+from fastvec.cooccurrence.matrix import SparseMatrix
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.errors import InputError
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, islice
 
 from fastvec._runtime import options
-from fastvec.corpus.brackets import Tree, read_tree_lines, read_trees
-from fastvec.corpus.limits import batched
-from fastvec.corpus.penn import Cutter
-from fastvec.corpus.sentence import MAX_WORDS, checked_words, given_words
 from fastvec.errors import InputError, line_error
+from fastvec.formats.examples import batched
+from fastvec.formats.sentence import MAX_WORDS, checked_words, given_words
+from fastvec.formats.trees import Tree, read_tree_lines, read_trees
 from fastvec.io.read import as_guessed, line_blocks, opening_text
+from fastvec.text.ptb_tokenizer import Cutter
 
 FORMATS = ("trees", "lines", "tokens")
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from fastvec._native.cells import CELL
 from fastvec._native.text import LINE_END
-from fastvec.corpus.cells import CellCounter, Window
+from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.training.resources import Needs
 

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from fastvec.corpus.brackets import WRAPPERS, Tree, read_tree_files
-from fastvec.corpus.files import Files
 from fastvec.errors import excerpt
+from fastvec.formats.examples import Files
+from fastvec.formats.trees import WRAPPERS, Tree, read_tree_files
 
 EMPTY_TAG = "-NONE-"
 TOP = "TOP"  # the label of an outer bracket that holds several nodes

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import NamedTuple
 
-from fastvec.corpus.entities import SCHEMES, split_tag
-from fastvec.corpus.files import Files, read_examples
-from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
-from fastvec.corpus.sentence import MAX_WORDS, split_tokens
 from fastvec.errors import InputError, excerpt, line_error
+from fastvec.formats.bio import SCHEMES, split_tag
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, SizeLimit, read_examples
+from fastvec.formats.sentence import MAX_WORDS, split_tokens
 from fastvec.io.read import line_blocks, opening_text
 
 _SAMPLE_LINES, _MANY_ROWS = 2000, 20

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple, Self
 
-from fastvec.corpus import drawing
 from fastvec.errors import InputError, excerpt, line_error
+from fastvec.viz import dependency_tree as drawing
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 10)
 NO_SPACE = "SpaceAfter=No"

@@ -11,9 +11,9 @@ import numpy as np
 from fastvec._native.text import PhraseJoiner, PhraseTable
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
+from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.corpus.blocks import SENTENCES, TEXT, Block, Syntax, sentence_blocks, token_blocks
-from fastvec.corpus.cells import CellCounter, Window
-from fastvec.corpus.counted import count_corpus
+from fastvec.corpus.scan import count_corpus
 from fastvec.corpus.sources import Corpus, Reading, Source
 from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile, pack_strings, write_model

@@ -11,8 +11,8 @@ from fastvec._native.cells import CELL
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key, index_keys, plain_keys
-from fastvec.corpus.cells import CellCounter, CellStream, Window, add_row_lengths, first_bad_count
-from fastvec.corpus.counted import encode_corpus
+from fastvec.cooccurrence.counter import CellCounter, CellStream, Window, add_row_lengths, first_bad_count
+from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Corpus, Reading
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fastvec._native.trees import CLASSES, NO_NODE, Forest
 from fastvec._runtime.arrays import starts_of
-from fastvec.corpus.brackets import Tree, read_tree_files
-from fastvec.corpus.files import Files
 from fastvec.errors import excerpt
+from fastvec.formats.examples import Files
+from fastvec.formats.trees import Tree, read_tree_files
 
 _LABELS = frozenset(map(str, range(CLASSES)))
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from fastvec.corpus.limits import SizeLimit, batched
 from fastvec.errors import InputError, excerpt, line_error
+from fastvec.formats.examples import SizeLimit, batched
 from fastvec.io.read import FilePath, display_name, line_blocks, opening_text, stream_text
 
 Pairs = FilePath | Iterable[FilePath | Iterable[Any]]

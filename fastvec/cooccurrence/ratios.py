@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.corpus.cells import CellStream
+from fastvec.cooccurrence.counter import CellStream
 
 
 def dense_rows(blocks: CellStream, rows: Sequence[int], columns: int) -> NDArray[np.float64]:

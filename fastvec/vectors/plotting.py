@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec.corpus.pictures import drawable
 from fastvec.errors import InputError, OptionError, needs_package
 from fastvec.io.read import FilePath
 from fastvec.io.write import atomic_output, check_output
-from fastvec.vectors.clusters import k_means
-from fastvec.vectors.labels import place_labels
+from fastvec.vectors.kmeans import k_means
 from fastvec.vectors.search import Matrix, unit_rows
 from fastvec.vectors.vectors import Vectors
+from fastvec.viz.svg import drawable
 
 MAX_WORDS = 1000
 DEFAULT_WORDS = 150
@@ -146,3 +145,28 @@ def _label(axes: Any, key: str, group: int, bold: bool) -> Any:
     text = drawable(key if len(key) <= _LONGEST_LABEL else key[: _LONGEST_LABEL - 1] + "…")
     style = {"color": _COLOURS[group % len(_COLOURS)], "weight": "bold" if bold else "normal"}
     return axes.text(0, 0, text, ha="center", va="center", fontsize=10, **style)
+
+
+Pixels = NDArray[np.float64]  # an x and a y in each row
+
+_POINT, _RING_STEP, _RINGS = 4, 9, 16
+_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+
+
+def place_labels(points: Pixels, sizes: Pixels, page: Pixels) -> tuple[Pixels, NDArray[np.bool_]]:
+    """Each label in turn takes the nearest free place around its point, or else the one that hides least.
+
+    Returns the labels' centres, and which of them lie so far from their points that they need a line.
+    """
+    # The boxes taken: first the points, then the labels so far.
+    centres, halves = np.vstack([points, points]), np.vstack([np.full_like(points, _POINT), sizes / 2])
+    far, gaps = np.zeros(len(points), bool), _POINT + 1 + _RING_STEP * np.arange(_RINGS)
+    for index, point in enumerate(points):
+        own = len(points) + index
+        options = (point + _DIRECTIONS * (halves[own] + gaps[:, None, None])).reshape(-1, 2)
+        near = np.flatnonzero((abs(centres[:own] - point) < halves[:own] + 2 * halves[own] + gaps[-1]).all(axis=1))
+        hidden = (halves[near] + halves[own] - abs(options[:, None] - centres[near])).clip(0).prod(axis=2).sum(axis=1)
+        outside = (abs(options - page / 2) + halves[own] > page / 2).any(axis=1)
+        best = (hidden + 1e9 * outside).argmin()
+        centres[own], far[index] = options[best], best >= len(_DIRECTIONS)
+    return centres[len(points) :], far

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.cells import CELL, Dealer, shuffle
 from fastvec._runtime.threads import map_in_order, on_threads
-from fastvec.corpus.cells import Cells, CellStream
+from fastvec.cooccurrence.counter import Cells, CellStream
 from fastvec.io.scratch import ScratchFile
 
 PAGE_CELL_RANGE = (64, 1 << 13)

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Self
 
-from fastvec.corpus.files import Files, read_examples
-from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
-from fastvec.corpus.sentence import MAX_WORDS
 from fastvec.errors import InputError, excerpt, line_error
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, SizeLimit, read_examples
+from fastvec.formats.sentence import MAX_WORDS
 from fastvec.io.read import line_blocks
 
 MAX_NODES = 4 * MAX_WORDS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastvec.corpus.pictures import MARGIN, column_centres, drawable, svg_page, svg_text, text_width
+from fastvec.viz.svg import MARGIN, column_centres, drawable, svg_page, svg_text, text_width
 
 MAX_LEVELS = 40  # arcs nested deeper share the last level, which keeps a picture's size linear in its words
 

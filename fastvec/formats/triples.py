@@ -7,9 +7,9 @@ from itertools import count
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from fastvec.corpus.files import read_examples
-from fastvec.corpus.sentence import split_tokens
 from fastvec.errors import InputError, excerpt
+from fastvec.formats.examples import read_examples
+from fastvec.formats.sentence import split_tokens
 from fastvec.io.paths import matching
 from fastvec.io.read import FilePath, line_blocks
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from fastvec.corpus.limits import MAX_SENTENCE_CHARACTERS, SizeLimit
-from fastvec.corpus.sentence import COLUMNS, DEPREL, EMPTY_NODE, FORM, ID, MAX_WORDS, UPOS, Sentence
 from fastvec.errors import InputError, excerpt, line_error
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, SizeLimit
+from fastvec.formats.sentence import COLUMNS, DEPREL, EMPTY_NODE, FORM, ID, MAX_WORDS, UPOS, Sentence
 from fastvec.io.paths import list_files
 from fastvec.io.read import FilePath, display_name, line_blocks, stream_text
 

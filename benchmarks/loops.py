@@ -11,9 +11,9 @@ from fastvec._runtime.threads import run_tasks
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Reading
-from fastvec.embeddings.start import Placement, Start
-from fastvec.embeddings.word2vec_run import Word2VecRun
-from fastvec.embeddings.word2vec_weights import Weights
+from fastvec.embeddings.warm_start import Placement, Start
+from fastvec.embeddings.word2vec.trainer import Word2VecRun
+from fastvec.embeddings.word2vec.weights import Weights
 from fastvec.training.loop import Position
 from fastvec.training.progress import Progress
 

@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from fastvec._loading import load
     from fastvec.cooccurrence.matrix import Cooccurrences
     from fastvec.corpus.id_sequences import Sequences
-    from fastvec.embeddings.context.language import LanguageModel
-    from fastvec.embeddings.context.ranking import RankingModel
-    from fastvec.embeddings.counts import CountModel
-    from fastvec.embeddings.glove import GloVe
-    from fastvec.embeddings.word2vec import Word2Vec
+    from fastvec.embeddings.count.model import CountModel
+    from fastvec.embeddings.glove.model import GloVe
+    from fastvec.embeddings.lm.language import LanguageModel
+    from fastvec.embeddings.lm.ranking import RankingModel
+    from fastvec.embeddings.word2vec.model import Word2Vec
     from fastvec.errors import (
         ClusterError,
         FastvecError,
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
     from fastvec.formats.bio import Entity
     from fastvec.formats.sentence import Sentence
     from fastvec.phrases import Phrases
-    from fastvec.semantics.knowledge.model import KnowledgeBase
-    from fastvec.semantics.ner.model import NER
-    from fastvec.semantics.relatedness import Relatedness
-    from fastvec.semantics.sentiment import Sentiment
-    from fastvec.semantics.verdict import Verdict
-    from fastvec.syntax.constituency.model import Constituency
-    from fastvec.syntax.constituency.parse import Parse
-    from fastvec.syntax.parser import Parser
+    from fastvec.tasks.constituency.model import Constituency
+    from fastvec.tasks.constituency.parse import Parse
+    from fastvec.tasks.kb.model import KnowledgeBase
+    from fastvec.tasks.ner.model import NER
+    from fastvec.tasks.parser.model import Parser
+    from fastvec.tasks.relatedness.model import Relatedness
+    from fastvec.tasks.sentiment.model import Sentiment
+    from fastvec.tasks.sentiment.result import Verdict
     from fastvec.vectors.alignment import Alignment
     from fastvec.vectors.plotting import plot
     from fastvec.vectors.sentences import SentenceVectors

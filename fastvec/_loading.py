@@ -4,21 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from fastvec.cooccurrence.matrix import Cooccurrences
-from fastvec.embeddings.context.language import LanguageModel
-from fastvec.embeddings.context.ranking import RankingModel
-from fastvec.embeddings.counts import CountModel
-from fastvec.embeddings.glove import GloVe
-from fastvec.embeddings.word2vec import Word2Vec
+from fastvec.embeddings.count.model import CountModel
+from fastvec.embeddings.glove.model import GloVe
+from fastvec.embeddings.lm.language import LanguageModel
+from fastvec.embeddings.lm.ranking import RankingModel
+from fastvec.embeddings.word2vec.model import Word2Vec
 from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile, read_model
 from fastvec.io.read import FilePath
 from fastvec.phrases import Phrases
-from fastvec.semantics.knowledge.model import KnowledgeBase
-from fastvec.semantics.ner.model import NER
-from fastvec.semantics.relatedness import Relatedness
-from fastvec.semantics.sentiment import Sentiment
-from fastvec.syntax.constituency.model import Constituency
-from fastvec.syntax.parser import Parser
+from fastvec.tasks.constituency.model import Constituency
+from fastvec.tasks.kb.model import KnowledgeBase
+from fastvec.tasks.ner.model import NER
+from fastvec.tasks.parser.model import Parser
+from fastvec.tasks.relatedness.model import Relatedness
+from fastvec.tasks.sentiment.model import Sentiment
 from fastvec.training import checkpoint
 from fastvec.vectors.alignment import Alignment
 from fastvec.vectors.sentences import SentenceVectors

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from fastvec._native import simd
 from fastvec.cli import main
-from fastvec.nn.epochs import Schedule
+from fastvec.nn.trainer import Schedule
 from fastvec.training.checkpoint import Checkpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -135,7 +135,7 @@ def brief(monkeypatch):
 @pytest.fixture
 def few_cycles(monkeypatch):
     """A short run on a cluster exchanges no more often than a long one."""
-    monkeypatch.setattr("fastvec.embeddings.word2vec_cluster.LEAST_EPOCHS", 1)
+    monkeypatch.setattr("fastvec.embeddings.word2vec.distributed.LEAST_EPOCHS", 1)
 
 
 class Stopped(Exception):

@@ -16,7 +16,7 @@ from benchmarks.peers.finding import PACKAGES, Peers
 from benchmarks.peers.numpy_rntn import Data, NumpyRNTN
 from benchmarks.tables import Table
 from fastvec.formats.sst import read_sentiment_trees
-from fastvec.semantics.classifier import encode
+from fastvec.tasks.sentiment.classifier import encode
 from tests import names, phrases, reviews
 from tests.test_modelfile import STORED
 

@@ -10,7 +10,7 @@ import fastvec
 from fastvec.formats import trees as brackets
 from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.formats.trees import Tree, read_trees
-from fastvec.semantics.bracketer import _closings
+from fastvec.tasks.sentiment.binary_parser import _closings
 from fastvec.text.ptb_tokenizer import Cutter
 
 CLEAN = "(3 (2 It) (4 (2 's) (4 8\xa01\\/2)))\n(1 dull)\n"

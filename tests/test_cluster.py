@@ -16,9 +16,10 @@ import pytest
 import fastvec
 from fastvec import ClusterError, GloVe, InputError, OptionError, TrainingError, Word2Vec
 from fastvec.distributed import cluster as clusters
-from fastvec.distributed import runner, seat
+from fastvec.distributed import loop as runner
+from fastvec.distributed import worker_state as seat
 from fastvec.distributed.local import local_cluster
-from fastvec.distributed.team import Team
+from fastvec.distributed.worker_group import Team
 from tests.conftest import command, saved_bytes, topic_purity
 
 dask = pytest.importorskip("dask")
@@ -83,10 +84,10 @@ def test_many_rows_in_many_kinds_of_files_are_counted_exactly(client, file, tmp_
 
 def test_the_workers_cells_are_those_of_one_machine(client, mixed):
     """Before any training the loss is a weighted sum of the squared log counts."""
-    trainers, set_up = [], fastvec.embeddings.glove_cluster.GloVeTeam.set_up
+    trainers, set_up = [], fastvec.embeddings.glove.distributed.GloVeTeam.set_up
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            "fastvec.embeddings.glove_cluster.GloVeTeam.set_up", lambda *a: trainers.append(a[0]) or set_up(*a)
+            "fastvec.embeddings.glove.distributed.GloVeTeam.set_up", lambda *a: trainers.append(a[0]) or set_up(*a)
         )
         GloVe(dim=4, epochs=1, cluster=client).fit(mixed, progress=False)
     counts = fastvec.Cooccurrences.count(mixed, progress=False).matrix.data
@@ -240,7 +241,7 @@ def test_a_missing_or_different_fastvec_is_named(client, mixed, change, undo, me
 
 
 def test_another_build_of_the_same_version_is_refused(client, mixed, monkeypatch):
-    monkeypatch.setattr("fastvec.distributed.team.source_hash", lambda: "other")
+    monkeypatch.setattr("fastvec.distributed.worker_group.source_hash", lambda: "other")
     with pytest.raises(ClusterError, match=f"build {seat.source_hash()}, where this is other"):
         Word2Vec(cluster=client).fit(mixed)
 

@@ -103,7 +103,7 @@ def test_workers_import_the_clients_fastvec_and_nothing_from_the_current_folder(
         from fastvec.distributed.local import local_cluster
         os.environ["PYTHONPATH"] = os.pathsep.join(["", ".", "lib", os.getcwd()])
         with local_cluster(1, 1) as client:
-            print(*client.run(eval, "__import__('fastvec.distributed.seat').distributed.seat.__file__").values())
+            print(*client.run(eval, "__import__('fastvec.distributed.worker_state').distributed.seat.__file__").values())
     """
     preloads = {f"DASK_DISTRIBUTED__{role}__PRELOAD": "['preload.py']" for role in ("WORKER", "SCHEDULER")}
     done = subprocess.run(

@@ -9,7 +9,9 @@ import pytest
 
 from fastvec import ClusterError, GloVe, Word2Vec
 from fastvec.distributed import cluster as clusters
-from fastvec.distributed import replicas, seat, team
+from fastvec.distributed import replicas
+from fastvec.distributed import worker_group as team
+from fastvec.distributed import worker_state as seat
 from fastvec.distributed.local import local_cluster
 from tests.test_cluster import distributed, seats_left
 
@@ -153,6 +155,6 @@ def test_short_lived_workers_still_make_progress(corpus, monkeypatch):
         return run_cycle(current, *arguments)
 
     monkeypatch.setattr(replicas, "run_cycle", run_or_lose)
-    monkeypatch.setattr("fastvec.distributed.runner.COPY_COST_RATIO", 0)
+    monkeypatch.setattr("fastvec.distributed.loop.COPY_COST_RATIO", 0)
     with threaded_cluster(1, memory_limit=0) as cluster:
         assert len(Word2Vec(dim=4, epochs=3, cluster=cluster).fit(corpus, progress=False).history) == 3

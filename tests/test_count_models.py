@@ -5,9 +5,10 @@ from scipy import sparse
 import fastvec
 from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Reading
-from fastvec.embeddings import count_weights, svd
+from fastvec.embeddings.count import svd
 from fastvec.embeddings.count import term_document as documents
-from fastvec.embeddings.counts import RECIPES
+from fastvec.embeddings.count import weighting as count_weights
+from fastvec.embeddings.count.model import RECIPES
 from fastvec.training.progress import Progress
 from tests.conftest import topic_purity
 from tests.reference import counts as reference

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastvec
-from fastvec.semantics.ner import sentences
+from fastvec.tasks.ner import sentences
 from fastvec.text.ptb_tokenizer import Cutter
 from tests.test_modelfile import STORED
 

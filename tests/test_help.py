@@ -9,11 +9,11 @@ import pytest
 
 from fastvec.cli import new_parser
 from fastvec.cli.classic import TOOLS
-from fastvec.semantics import recipes
-from fastvec.semantics.knowledge import model as knowledge
-from fastvec.semantics.ner import model as ner
-from fastvec.syntax import recipes as syntax
-from fastvec.syntax.constituency import model as constituency
+from fastvec.tasks.constituency import model as constituency
+from fastvec.tasks.kb import model as knowledge
+from fastvec.tasks.ner import model as ner
+from fastvec.tasks.parser import presets as syntax
+from fastvec.tasks.sentiment import presets as recipes
 
 # Leaving one of these out turns something off, so it has no default.
 OFF_UNLESS_GIVEN = {"--dev", "--draw", "--next", "--top", "--pos-column", "--text-field", "--cluster"}

@@ -9,7 +9,7 @@ import pytest
 
 import fastvec
 from fastvec.formats.triples import words_of
-from fastvec.semantics.knowledge.thresholds import Scored, fit_thresholds
+from fastvec.tasks.kb.thresholds import Scored, fit_thresholds
 from tests.conftest import saved_bytes
 from tests.test_modelfile import STORED
 

@@ -11,7 +11,7 @@ import pytest
 import fastvec
 from benchmarks.peers.kneser_ney import KneserNey
 from fastvec import InputError, LanguageModel, OptionError, TrainingError
-from fastvec.embeddings.context.spelling import SpellingModel
+from fastvec.embeddings.lm.spelling import SpellingModel
 from tests.conftest import saved_bytes, topic_purity
 from tests.test_modelfile import STORED
 

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 import fastvec
 from fastvec._native.dense import FIRST_ID
 from fastvec.formats.conllu import read_treebank
-from fastvec.syntax import inputs
-from fastvec.syntax.lexicon import Lexicon
-from fastvec.syntax.recipes import PARSERS
+from fastvec.tasks.lexicon import Lexicon
+from fastvec.tasks.parser import inputs
+from fastvec.tasks.parser.presets import PARSERS
 from tests import treebank
 from tests.conftest import command, run_process, saved_bytes
 from tests.test_attachment import official_scores

@@ -10,7 +10,7 @@ import pytest
 import fastvec
 from fastvec.evaluation.sentiment import bracket_f1, sentiment_scores
 from fastvec.formats.sst import Constituents, read_sentiment_trees
-from fastvec.semantics.bracketer import Bracketer
+from fastvec.tasks.sentiment.binary_parser import Bracketer
 from tests import reviews
 from tests.conftest import run_process
 from tests.test_brackets import read

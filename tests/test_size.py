@@ -20,9 +20,9 @@ from fastvec.corpus.scan import count_corpus
 from fastvec.corpus.sources import Reading
 from fastvec.corpus.token_counts import TokenCounts
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.start import Placement, Start
-from fastvec.embeddings.word2vec_run import Word2VecRun
-from fastvec.embeddings.word2vec_weights import Weights
+from fastvec.embeddings.warm_start import Placement, Start
+from fastvec.embeddings.word2vec.trainer import Word2VecRun
+from fastvec.embeddings.word2vec.weights import Weights
 from fastvec.io import read as reading
 from fastvec.io.scratch import ScratchFile
 from fastvec.training import resources

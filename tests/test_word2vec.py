@@ -7,8 +7,8 @@ import pytest
 import fastvec
 from fastvec import InputError, OptionError, TrainingError, Word2Vec
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings import word2vec_run
-from fastvec.embeddings.word2vec_run import keep_thresholds
+from fastvec.embeddings.word2vec import trainer as word2vec_run
+from fastvec.embeddings.word2vec.trainer import keep_thresholds
 from tests.conftest import topic_purity
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import fastvec
 from benchmarks.bench import Bench, timed
 from benchmarks.peers.kneser_ney import KneserNey
-from fastvec.embeddings.context.network import FIRST_WORD
+from fastvec.embeddings.lm.network import FIRST_WORD
 from fastvec.io.read import read_lines
 
 HELD_OUT_SHARE, WORDS = 0.02, 30_000

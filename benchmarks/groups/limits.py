@@ -20,7 +20,7 @@ from fastvec._native.text import LINE_END
 from fastvec._runtime.arrays import padded_zeros
 from fastvec.cooccurrence.counter import CellCounter
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.embeddings.word2vec_run import Word2VecRun
+from fastvec.embeddings.word2vec.trainer import Word2VecRun
 from fastvec.training.progress import Progress
 
 DIMS, MANY_THREADS = (100, 300), 32

@@ -12,7 +12,7 @@ from fastvec._native.chain import NO_FEATURE
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import Span, spans_of, tags_of
 from fastvec.formats.conll import Choice, read_column_files
-from fastvec.semantics.ner.recogniser import Words
+from fastvec.tasks.ner.tagger import Words
 
 Items = list[list[list[str]]]
 

@@ -13,10 +13,10 @@ from benchmarks.bench import Bench, timed
 from benchmarks.peers.numpy_rntn import Data, NumpyRNTN
 from fastvec.evaluation.sentiment import accuracies
 from fastvec.formats.sst import read_sentiment_trees
-from fastvec.nn.epochs import Training
+from fastvec.nn.trainer import Training
 from fastvec.nn.tree_learning import train_trees
-from fastvec.semantics.classifier import encode, targets_of, untrained_network, vocabulary_of
-from fastvec.semantics.recipes import SENTIMENT
+from fastvec.tasks.sentiment.classifier import encode, targets_of, untrained_network, vocabulary_of
+from fastvec.tasks.sentiment.presets import SENTIMENT
 from fastvec.training.progress import Progress
 
 ACCURACIES = {"Fine, all": "all_fine", "Fine, roots": "root_fine", "Binary, all": "all_binary"}

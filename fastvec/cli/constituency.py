@@ -72,7 +72,7 @@ def _load(arguments: argparse.Namespace) -> "fastvec.Constituency":
 
 
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.syntax.constituency.parse import as_svg
+    from fastvec.tasks.constituency.parse import as_svg
 
     if arguments.draw and arguments.json:
         raise OptionError("draw", "cannot go with --json")

@@ -67,7 +67,7 @@ def register(commands: Commands) -> None:
 
 
 def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.semantics.verdict import as_svg
+    from fastvec.tasks.sentiment.result import as_svg
 
     if arguments.draw and arguments.json:
         raise OptionError("draw", "cannot go with --json")

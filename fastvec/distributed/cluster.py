@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from fastvec._runtime.hardware import usable_cores
 from fastvec.distributed.local import local_cluster
-from fastvec.distributed.seat import WorkerLost
-from fastvec.distributed.team import Team, WorkerPaused, workers_of
+from fastvec.distributed.worker_group import Team, WorkerPaused, workers_of
+from fastvec.distributed.worker_state import WorkerLost
 from fastvec.errors import ClusterError, OptionError, needs_package
 from fastvec.io.read import display_name
 from fastvec.redaction import redact

@@ -28,8 +28,8 @@ from fastvec.corpus.sources import Reading, Source, corpus_name
 from fastvec.corpus.token_counts import bucket_passes
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.distributed.cluster import Cluster
-from fastvec.distributed.seat import Seat
-from fastvec.distributed.team import Team
+from fastvec.distributed.worker_group import Team
+from fastvec.distributed.worker_state import Seat
 from fastvec.errors import InputError
 from fastvec.io.read import STDIN, display_name
 from fastvec.io.urls import is_url, local_path

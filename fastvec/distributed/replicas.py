@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from fastvec._native.exchange import Replicated
 from fastvec._runtime.threads import on_threads
 from fastvec.distributed.merging import Change, Curvature, merge
-from fastvec.distributed.seat import Seat
-from fastvec.distributed.team import Future, Team
+from fastvec.distributed.worker_group import Future, Team
+from fastvec.distributed.worker_state import Seat
 
 Matrices = dict[str, NDArray[np.float32]]
 Changes = dict[str, Change]

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from fastvec._native.descent import Descent
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec._runtime.hardware import instruction_set
-from fastvec.nn.epochs import DevScore, Schedule, Training, train_epochs
 from fastvec.nn.learning import dropout_pools, starting_sums, task_size
 from fastvec.nn.parameters import Parameters
+from fastvec.nn.trainer import DevScore, Schedule, Training, train_epochs
 from fastvec.training.loop import Tally
 
 Order = NDArray[np.uint32]

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from fastvec._native.dense import MAX_WIDTH, RIGHT, Learner
 from fastvec._runtime.arrays import aligned_zeros
-from fastvec.nn.epochs import DevScore, Schedule, Training, train_epochs
-from fastvec.nn.network import Network
+from fastvec.nn.feedforward import Network
 from fastvec.nn.parameters import Parameters
+from fastvec.nn.trainer import DevScore, Schedule, Training, train_epochs
 from fastvec.training.loop import Tally
 
 _DROPOUT_FACTORS = MAX_WIDTH + 4096

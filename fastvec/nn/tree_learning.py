@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from fastvec._native.trees import CLASSES, Learner
 from fastvec._runtime.arrays import aligned_zeros
-from fastvec.nn.epochs import DevScore, Schedule, Training, train_epochs
 from fastvec.nn.learning import dropout_pools, starting_sums, task_size
+from fastvec.nn.trainer import DevScore, Schedule, Training, train_epochs
 from fastvec.nn.trees import TreeNetwork, Trees
 from fastvec.training.loop import Tally
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from fastvec._native.chain import Tokens
-from fastvec.nn.chain import VECTORS, ChainNetwork
+from fastvec.nn.crf import VECTORS, ChainNetwork
 from fastvec.nn.parameters import Parameters
-from fastvec.semantics.ner.labels import allowed_transitions
+from fastvec.tasks.ner.labels import allowed_transitions
 from tests.native.conftest import assert_is_gradient, fixed_descent
 from tests.reference import chain as reference
 

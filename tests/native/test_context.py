@@ -3,10 +3,10 @@ import pytest
 
 from fastvec._native.descent import Descent
 from fastvec._native.word2vec import AliasTable
-from fastvec.embeddings.context.network import ContextNetwork, Design, frequency_classes
-from fastvec.embeddings.context.splits import split_tree
-from fastvec.embeddings.context.text import score_lines
 from fastvec.embeddings.huffman import huffman_tree
+from fastvec.embeddings.lm.hlbl_tree import split_tree
+from fastvec.embeddings.lm.network import ContextNetwork, Design, frequency_classes
+from fastvec.embeddings.lm.text import score_lines
 from tests.native.conftest import assert_is_gradient
 from tests.reference import context as reference
 

@@ -3,7 +3,7 @@ import pytest
 
 from fastvec._native import dense
 from fastvec._runtime.arrays import aligned_zeros
-from fastvec.nn.network import Design, Network
+from fastvec.nn.feedforward import Design, Network
 from fastvec.nn.parameters import Parameters
 from tests.reference import network as reference
 from tests.reference.gradients import central_differences

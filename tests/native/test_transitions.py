@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from fastvec._native import structure
 from fastvec._native.dense import FIRST_ID, RIGHT
-from fastvec.nn.network import Design, Network
-from fastvec.syntax import projective
-from fastvec.syntax.attacher import Attacher
-from fastvec.syntax.recipes import PARSERS
-from fastvec.syntax.sequences import Sequences
-from fastvec.syntax.stage import Stage, columns_of, features
+from fastvec.nn.feedforward import Design, Network
+from fastvec.tasks.parser import projective
+from fastvec.tasks.parser.presets import PARSERS
+from fastvec.tasks.parser.stage import Stage, columns_of, features
+from fastvec.tasks.parser.transition_parser import Attacher
+from fastvec.tasks.token_table import Sequences
 from tests.reference import transitions as reference
 
 LABELS, LONGEST = 3, 12

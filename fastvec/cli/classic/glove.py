@@ -13,7 +13,7 @@ from fastvec.cli.classic.glove_files import ParameterFiles, read_parameters
 from fastvec.cli.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
 from fastvec.cooccurrence.glove_format import read_records
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.glove import GloVe
+from fastvec.embeddings.glove.model import GloVe
 from fastvec.training.progress import Progress
 
 

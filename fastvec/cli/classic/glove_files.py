@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from fastvec._runtime.arrays import row_blocks
-from fastvec.embeddings.glove import COMBINATIONS
-from fastvec.embeddings.glove_weights import GloVeWeights, Parameters
+from fastvec.embeddings.glove.model import COMBINATIONS
+from fastvec.embeddings.glove.weights import GloVeWeights, Parameters
 from fastvec.errors import InputError
 from fastvec.io.read import display_name, open_input
 from fastvec.io.write import atomic_path, check_outputs

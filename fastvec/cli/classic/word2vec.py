@@ -12,8 +12,8 @@ from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.scan import CountedCorpus, count_corpus
 from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
-from fastvec.embeddings.job import Job
-from fastvec.embeddings.word2vec import Word2Vec
+from fastvec.embeddings.fit_context import Job
+from fastvec.embeddings.word2vec.model import Word2Vec
 from fastvec.errors import OptionError
 from fastvec.io.paths import list_files
 from fastvec.io.read import display_name

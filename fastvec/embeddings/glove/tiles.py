@@ -1,0 +1,89 @@
+"""GloVe's cells, cut into tiles by id modulo a number of stripes, and shuffled within tiles.
+
+Threads take tiles along a diagonal, which share no rows.
+"""
+
+import math
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+import numpy as np
+
+from fastvec._native.glove import Trainer, prepare
+from fastvec._runtime.arrays import padded_width
+from fastvec._runtime.hardware import instruction_set
+from fastvec.cooccurrence.counter import Cells
+from fastvec.cooccurrence.shuffle import MOST_HAND_CELLS, Page, Piles
+from fastvec.embeddings.glove.weights import GloVeWeights
+from fastvec.errors import InputError
+from fastvec.training.loop import Tally
+from fastvec.training.progress import Progress
+
+STRIPE_BYTES = 3 << 19  # parameters of one stripe: a tile trains two stripes, which should stay near the core
+STRIPE_RANGE = (8, 64)
+HAND_PRODUCTS = 1 << 26  # multiply-adds in a task's dot products: tens of milliseconds, so that Ctrl-C is prompt
+
+# Small tiles of one stripe make a task together, or many threads would wait for the GIL. But a stripe's training must
+# stay spread over the epoch.
+TASK_CELLS, LEAST_VISITS = 1 << 17, 8
+
+Sums = tuple[float, float]  # of the cells' costs before training, and of their weights
+
+
+def choose_stripes(words: int, dim: int, threads: int) -> int:
+    wanted = max(words * 2 * padded_width(dim) * 4 // STRIPE_BYTES, 2 * threads)
+    return 1 << (int(np.clip(wanted, *STRIPE_RANGE)) - 1).bit_length()
+
+
+def untrained_loss(sums: list[Sums], cells: int) -> float:
+    if not any(weight for _, weight in sums):
+        raise InputError("there is nothing to train on: no two words co-occur; put each sentence on one line")
+    return math.fsum(cost for cost, _ in sums) / cells
+
+
+class Tiles(Piles):
+    """The cells' order follows from the seed and the epoch or, if `seedless`, from the cells and the weights alone."""
+
+    def __init__(self, weights: GloVeWeights, memory: int, threads: int, *, seedless: bool = False) -> None:
+        hand_cells = min(HAND_PRODUCTS // padded_width(weights.settings.dim), MOST_HAND_CELLS)
+        seed = 0 if seedless else weights.settings.seed
+        super().__init__(weights.stripes, memory, threads, seed, hand_cells=hand_cells)
+        self._weights = weights
+        self._seedless = seedless
+
+    def prepare(self, progress: Progress) -> list[Sums]:
+        """Once the cells are dealt, shuffles them and rewrites them for the kernel."""
+        weights, settings, sums = self._weights, self._weights.settings, list[Sums]()
+
+        def store_prepared(hand: list[Page], cells: Cells) -> None:
+            sums.append(prepare(cells, weights.word_slots, weights.context_offset, settings.x_max, settings.alpha))
+            self.overwrite(hand, cells)
+
+        with progress.bar("shuffling", "cells", self.size) as advance, closing(self.shuffled(store_prepared)) as hands:
+            for cells in hands:
+                advance(len(cells))
+        return sums
+
+    def in_order(self, epoch: int) -> Iterator[list[Page]]:
+        # The biases differ in each epoch, and are the same in a run that starts from the saved parameters.
+        seed = [zlib.crc32(self._weights.biases.data)] if self._seedless else [self._weights.settings.seed, epoch + 1]
+        stripes, random = self._stripes, np.random.default_rng(seed)
+        rows, columns, shifts = (random.permutation(stripes) for _ in range(3))
+        tiles = rows * stripes + columns[(np.arange(stripes) + shifts[:, None]) % stripes]
+        together = int(np.clip(TASK_CELLS * stripes**2 // max(self.size, 1), 1, max(stripes // LEAST_VISITS, 1)))
+        groups = [group for at in range(0, stripes, together) for group in tiles[at : at + together].T.tolist()]
+        for turn in range(max(map(len, self.hands))):
+            for group in groups:
+                if pages := [page for tile in group for hand in self.hands[tile][turn : turn + 1] for page in hand]:
+                    yield pages
+
+    def workers(self) -> list[Callable[[list[Page]], Tally]]:
+        weights, settings = self._weights, self._weights.settings
+        trainer = Trainer(instruction_set(), weights.rows, weights.biases, settings.dim, settings.rate, settings.clip)
+
+        def train(hand: list[Page]) -> Tally:
+            cells = sum(page.size for page in hand)
+            return Tally(cells, trainer.train(*map(self.read, hand)), cells)
+
+        return [train] * self._threads

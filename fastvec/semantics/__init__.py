@@ -1,1 +1,0 @@
-"""Models of what sentences mean: sentiment and relatedness."""

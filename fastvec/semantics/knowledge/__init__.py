@@ -1,1 +1,0 @@
-"""Reasoning over knowledge bases, with the Neural Tensor Network."""

@@ -1,1 +1,0 @@
-"""Named entities, by a linear-chain CRF."""

@@ -1,1 +1,0 @@
-"""The Compositional Vector Grammar: a PCFG proposes parses, and a recursive network picks one."""

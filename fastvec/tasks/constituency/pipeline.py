@@ -1,0 +1,123 @@
+"""A trained grammar and reranker, working together."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._native.chart import MAX_CHART_WORDS, NO_CHILD, Candidates
+from fastvec._native.descent import Scratch
+from fastvec._runtime.arrays import piece_slices, starts_of
+from fastvec._runtime.threads import on_threads
+from fastvec.errors import excerpt
+from fastvec.formats.ptb import TOP
+from fastvec.formats.trees import Tree, escaped
+from fastvec.io.modelfile import ModelFile, Stored, nest
+from fastvec.nn.parameters import Matrix
+from fastvec.tasks.constituency.annotation import PART, PHRASE, TAG
+from fastvec.tasks.constituency.grammar import Grammar
+from fastvec.tasks.constituency.parse import Parse
+from fastvec.tasks.constituency.reranker import Reranker
+from fastvec.tasks.lexicon import Lexicon
+from fastvec.tasks.token_table import Sequences
+from fastvec.text.ptb_tokenizer import Cutter
+
+Result = TypeVar("Result")
+
+PIECE_WORDS = 1 << 10  # for one thread at a time
+
+
+class Ranking(NamedTuple):
+    """A sentence with its candidates, or with none and only a guess at its tags."""
+
+    words: Sequence[str]
+    tags: NDArray[np.uint32]
+    candidates: Candidates | None = None
+    best: int = 0
+    vectors: Matrix | None = None
+
+
+def encode_words(lexicon: Lexicon, sentences: Sequence[Sequence[str]]) -> Sequences:
+    return lexicon.encode([list(map(escaped, words)) for words in sentences])
+
+
+@dataclass
+class Pipeline:
+    grammar: Grammar
+    reranker: Reranker
+    wrapper: str | None
+    partings: str
+
+    @cached_property
+    def cutter(self) -> Cutter:
+        return Cutter(self.grammar.lexicon.values["form"], self.partings)
+
+    def rank(
+        self, sentences: Sequence[Sequence[str]], wanted: int, threads: int, use: Callable[[int, Ranking], Result]
+    ) -> list[Result]:
+        """`use` gets each sentence's index and ranking, which is too large to keep."""
+
+        def work(part: slice) -> list[Result]:
+            return [use(*each) for each in enumerate(self._rankings(sentences[part], wanted), part.start)]
+
+        parts = piece_slices(starts_of(list(map(len, sentences))), PIECE_WORDS)
+        return list(chain.from_iterable(on_threads(work, parts, threads)))
+
+    def parse_of(self, ranking: Ranking, candidate: int) -> Parse:
+        tree, categories = Tree(list(ranking.words), wrapper=self.wrapper), self.grammar.inventory.categories
+        if ranking.candidates is None or ranking.vectors is None:
+            for position, tag in enumerate(ranking.tags.tolist()):
+                tree.add(categories[tag].label, position, position + 1, 0)
+            root = categories[self.grammar.usual_root]
+            tree.add(root.label.split()[0] if root.kind == PHRASE else TOP, 0, len(tree.words), len(tree.words))
+            return Parse(tree, None)
+        order, waiting = [], [int(ranking.candidates.roots[candidate])]
+        while waiting:
+            order.append((waiting[-1], phrase := ranking.candidates.phrases.item(waiting.pop())))
+            waiting += (child for child in phrase[:2] if child != NO_CHILD)
+        rows, counts = list[int](), list[int]()  # the latter has the nodes that each waiting phrase stands for
+        for row, (_, right, category, first, stop) in reversed(order):
+            kind, chained = categories[category]
+            children = 0 if kind == TAG else counts.pop() + (0 if right == NO_CHILD else counts.pop())
+            counts.append(children if kind == PART else 1)
+            for label in [] if kind == PART else reversed(chained.split(" ")):
+                tree.add(label, first, stop, children)
+                rows.append(row)
+                children = 1
+        return Parse(tree, ranking.vectors[rows])
+
+    def stored(self) -> Stored:
+        lexicon = self.grammar.lexicon
+        arrays, details = nest(grammar=self.grammar.stored(), network=self.reranker.stored())
+        own = {"wrapper": self.wrapper, "partings": self.partings, "lexicons": {"words": list(lexicon.values)}}
+        return arrays | lexicon.stored("words"), details | own
+
+    @classmethod
+    def restore(cls, file: ModelFile) -> Self:
+        lexicon, wrapper = Lexicon.restore(file, "words"), file.details["wrapper"]
+        grammar = Grammar.restore(file.part("grammar"), lexicon)
+        reranker = Reranker.restore(file.part("network"), lexicon, len(grammar.inventory.categories))
+        return cls(grammar, reranker, None if wrapper is None else str(wrapper), str(file.details["partings"]))
+
+    def _rankings(self, sentences: Sequence[Sequence[str]], wanted: int) -> Iterator[Ranking]:
+        words, scratch = encode_words(self.grammar.lexicon, sentences), Scratch()
+        for own, start, (candidates, tags) in zip(
+            sentences, words.starts, self.grammar.parse(words, wanted), strict=False
+        ):
+            if candidates is None:
+                yield Ranking(own, tags)
+            else:
+                scores, vectors = self.reranker.score(self.reranker.read(candidates, words, start), scratch)
+                yield Ranking(own, tags, candidates, int(scores.argmax()), vectors)
+
+
+def warn_if_flat(parse: Parse, name: str) -> None:
+    if parse.is_flat and parse.words:
+        too_long = f"its {len(parse.words):,} words are past the limit of {MAX_CHART_WORDS}"
+        reason = too_long if len(parse.words) > MAX_CHART_WORDS else "the grammar has no parse for it"
+        warnings.warn(f"{name}, {excerpt(' '.join(parse.words[:20]))}, gets a flat tree: {reason}", stacklevel=1)

@@ -1,0 +1,95 @@
+"""The CRF's discrete features, each as a row of its weights."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._native.chain import NO_FEATURE
+from fastvec._native.dense import FIRST_ID
+from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.tasks.token_table import Sequences
+
+POS = "pos"
+_AROUND = range(-2, 3)
+_AFFIXES = [f"{side}{length}" for side in ("prefix", "suffix") for length in range(1, 7)]
+ATTRIBUTES = ("form", "word", "shape", *_AFFIXES)
+
+# A template is a column at an offset, or a pair of those. The templates of one table share weights, as a bag does.
+TABLES = [
+    *([f"{column}:{offset}"] for column in ("word", "shape", POS) for offset in _AROUND),
+    *([f"{column}:0"] for column in ("form", *_AFFIXES)),
+    *([f"{column}:{first} {column}:{first + 1}"] for column in ("shape", POS) for first in (-1, 0)),
+    *([f"word:{offset} shape:0"] for offset in (-1, 1)),
+    ["shape:-1 shape:1"],
+    *([f"word:{side * distance}" for distance in range(1, 5)] for side in (-1, 1)),
+]
+
+
+class Features:
+    """`pairs` has the known values of each table of pairs, by the table's number. `sizes` has each column's ids."""
+
+    def __init__(
+        self, tables: Sequence[Sequence[str]], sizes: Mapping[str, int], pairs: dict[int, NDArray[np.int64]]
+    ) -> None:
+        self.tables, self.pairs, self.templates = tables, pairs, sum(map(len, tables))
+        heights = [
+            len(pairs[k]) if " " in table[0] else sizes[table[0].split(":")[0]] for k, table in enumerate(tables)
+        ]
+        if any(part.split(":")[0] not in sizes or abs(int(part.split(":")[1])) > 64 for part in _parts(tables)):
+            raise ValueError("a feature is impossible")
+        self._firsts = np.cumsum([NO_FEATURE + 1, *heights]).tolist()
+        self.rows: int = self._firsts[-1]
+
+    @classmethod
+    def learn(cls, words: Sequences, sizes: Mapping[str, int]) -> Self:
+        tables = [table for table in TABLES if POS in words.columns or POS not in table[0]]
+        values = _Values(words)
+        return cls(
+            tables, sizes, {k: np.unique(values.of(table[0])) for k, table in enumerate(tables) if " " in table[0]}
+        )
+
+    def extract(self, words: Sequences) -> NDArray[np.uint32]:
+        """A row of features for each word."""
+        values, features = _Values(words), np.empty((self.templates, len(words.ids)), np.uint32)
+        templates = [(number, template) for number, table in enumerate(self.tables) for template in table]
+        for column, (number, template) in zip(features, templates, strict=True):
+            own = values.of(template)
+            if (known := self.pairs.get(number)) is not None:
+                places = np.searchsorted(known, own).clip(max=len(known) - 1)
+                column[:] = np.where(known[places] == own, self._firsts[number] + places, NO_FEATURE)
+            else:
+                # A bag holds only words, but a place can also tell that the sentence has ended.
+                in_bag = len(self.tables[number]) > 1
+                column[:] = np.where(own < FIRST_ID * in_bag, NO_FEATURE, self._firsts[number] + own)
+        return np.ascontiguousarray(features.T)
+
+    def stored(self) -> Stored:
+        return {str(number): known for number, known in self.pairs.items()}, {"tables": self.tables}
+
+    @classmethod
+    def restore(cls, file: ModelFile, sizes: Mapping[str, int]) -> Self:
+        return cls(
+            file.details["tables"], sizes, {int(name): file.array(name, np.int64, None) for name in file.names()}
+        )
+
+
+class _Values:
+    def __init__(self, words: Sequences) -> None:
+        lengths, self._words = np.diff(words.starts), words
+        self._before = np.arange(len(words.ids)) - np.repeat(words.starts[:-1], lengths)
+        self._after = np.repeat(lengths, lengths) - self._before - 1
+
+    def of(self, template: str) -> NDArray[np.int64]:
+        """For each word. Beyond the sentence, every column has the id 0."""
+        values = np.zeros(len(self._before), np.int64)
+        for part in template.split():
+            column, offset = part.split(":")
+            inside = self._after >= int(offset) if int(offset) > 0 else self._before >= -int(offset)
+            values = values << 32 | np.roll(self._words[column], -int(offset)) * inside
+        return values
+
+
+def _parts(tables: Iterable[Sequence[str]]) -> list[str]:
+    return [part for table in tables for template in table for part in template.split()]

@@ -1,0 +1,217 @@
+"""From text to sentences of words, as a treebank has them.
+
+One stage cuts characters into tokens, and tokens such as "don't" into words. A second finds the tokens that end a
+sentence, and those such as French "du" whose words are spelled differently.
+"""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastvec._native.dense import FIRST_ID
+from fastvec.formats.sentence import MISC, NO_SPACE, Sentence, composed
+from fastvec.nn.trainer import Training
+from fastvec.tasks.lexicon import Lexicon
+from fastvec.tasks.parser.stage import Labeller, Recipe, columns_of
+from fastvec.tasks.token_table import Sequences
+from fastvec.text.segmentation import is_unspaced
+
+INSIDE, WORD_END, TOKEN_END = range(CUTS := 3)
+ENDS_SENTENCE, RESPELLED = 1, 2  # bits of the second stage's class
+PARAGRAPH_SENTENCES = 8  # training joins sentences at random, so as not to rely on the breaks that a text may lack
+
+_TEXT_COMMENT = re.compile(r"# *text *=(.*)")
+
+
+class _Token(NamedTuple):
+    form: str
+    words: Sequence[str]
+    space_after: bool
+
+    @property
+    def respelled(self) -> bool:
+        return len(self.words) > 1 and "".join(self.words) != self.form
+
+
+@dataclass
+class Tokeniser:
+    characters: Lexicon
+    words: Lexicon
+    cutter: Labeller
+    splitter: Labeller
+    bridges: list[str]  # the Unicode categories on both sides of a space inside a token, such as NdNd for "10 000"
+    respellings: dict[str, list[str]]  # by lower-case token
+    ambiguous: list[str]  # those of them that can also be one word
+
+    @classmethod
+    def learn(
+        cls,
+        train: Sequence[Sentence],
+        dev: Sequence[Sentence],
+        words: Lexicon,
+        recipes: tuple[Recipe, Recipe],
+        training: Training,
+    ) -> Self:
+        gold, held_out = _spaced_tokens(train), _spaced_tokens(dev)
+        characters = Lexicon.learn(columns_of(recipes[0].features), "".join(map(_text, gold)) + " ")
+        cutter = Labeller.untrained(recipes[0], characters.table_rows(), CUTS, None, training)
+        splitter = Labeller.untrained(recipes[1], {**words.table_rows(), "space": FIRST_ID + 2}, 4, None, training)
+        bridges = {_bridge(*pair) for token in chain(*gold) for pair in pairwise(token.form.split(" "))}
+        tokeniser = cls(characters, words, cutter, splitter, sorted(bridges), *_respellings(list(chain(*gold))))
+
+        def into_paragraphs(sentences: Sequences) -> Sequences:
+            return sentences.joined(training.random.random(len(sentences)) < 1 / PARAGRAPH_SENTENCES)
+
+        cuts, ends = tokeniser._gold_cuts, tokeniser._gold_ends
+        cutter.learn("tokeniser", cuts(gold), cuts(held_out) or None, recipes[0], training, into_paragraphs)
+        splitter.learn("splitter", ends(gold), ends(held_out) or None, recipes[1], training, into_paragraphs)
+        return tokeniser
+
+    def split(self, paragraphs: Sequence[str], threads: int, *, whole: bool = False) -> list[Sentence]:
+        """Paragraphs have single spaces, and none at their ends. With `whole`, each is one sentence."""
+        tokens = self._cut(paragraphs, threads)
+        classes = iter(self.splitter.scores(self._encode(tokens), threads).argmax(axis=1).tolist())
+        sentences, ambiguous = [], set(self.ambiguous)
+        for paragraph in tokens:
+            start = 0
+            for stop, (token, found) in enumerate(zip(paragraph, classes, strict=False), 1):
+                if (key := token.form.lower()) in self.respellings and (found & RESPELLED or key not in ambiguous):
+                    paragraph[stop - 1] = token._replace(words=_cased_like(token.form, self.respellings[key]))
+                if stop == len(paragraph) or (found & ENDS_SENTENCE and not whole):
+                    sentences.append(_sentence(paragraph[start:stop]))
+                    start = stop
+        return sentences
+
+    def _cut(self, paragraphs: Sequence[str], threads: int) -> list[list[_Token]]:
+        texts = [paragraph + " " for paragraph in paragraphs]
+        characters, text = self.characters.encode(texts), "".join(texts)
+        cuts = self.cutter.scores(characters, threads).argmax(axis=1)
+        spaces = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4") == ord(" ")
+        for space in np.flatnonzero(spaces[1:] & (cuts[:-1] != TOKEN_END)).tolist():
+            if cuts[space] == WORD_END or _bridge(text[space], text[space + 2 : space + 3] or " ") not in self.bridges:
+                cuts[space] = TOKEN_END
+        cuts[spaces], cuts[characters.starts[1:] - 2] = INSIDE, TOKEN_END
+
+        tokens: list[list[_Token]] = [[]]
+        start, words, stops = 0, [], set(characters.starts.tolist())
+        places = np.flatnonzero(cuts)
+        for stop, cut in zip((places + 1).tolist(), cuts[places].tolist(), strict=True):
+            following = text[stop]
+            if not following.isascii() and unicodedata.category(following)[0] == "M":
+                continue  # an accent belongs to its letter
+            words.append(text[start:stop])
+            start = stop + (following == " ")
+            if cut == TOKEN_END:
+                tokens[-1].append(_Token("".join(words), words, following == " "))
+                words = []
+                if start in stops and following == " ":
+                    tokens.append([])
+        return tokens[:-1]
+
+    def _encode(self, sequences: Sequence[Sequence[_Token]]) -> Sequences:
+        encoded = self.words.encode([[token.form for token in tokens] for tokens in sequences])
+        return encoded.with_columns(space=[FIRST_ID + token.space_after for token in chain(*sequences)])
+
+    def _gold_cuts(self, sentences: Sequence[Sequence[_Token]]) -> Sequences:
+        answers = []
+        for token in chain(*sentences):
+            cuts = [FIRST_ID + INSIDE] * len(token.form)
+            for stop in accumulate(map(len, token.words)) if "".join(token.words) == token.form else ():
+                cuts[stop - 1] = FIRST_ID + WORD_END
+            answers += [*cuts[:-1], FIRST_ID + TOKEN_END] + [0] * token.space_after
+        return self.characters.encode(list(map(_text, sentences))).with_columns(answer=answers)
+
+    def _gold_ends(self, sentences: Sequence[Sequence[_Token]]) -> Sequences:
+        tokens = self._encode(sentences).with_columns(
+            answer=[FIRST_ID + RESPELLED * token.respelled for token in chain(*sentences)]
+        )
+        tokens["answer"][tokens.starts[1:] - 1] += ENDS_SENTENCE
+        return tokens
+
+
+def _spaced_tokens(sentences: Sequence[Sentence]) -> list[list[_Token]]:
+    """A treebank that never has SpaceAfter=No would teach the tokeniser to cut at spaces only."""
+    gold = list(map(_gold_tokens, sentences))
+    if not all(token.space_after for token in chain(*gold)):
+        return gold
+    for sentence, tokens in zip(sentences, gold, strict=True):
+        forms = [token.form for token in tokens]
+        spaces = _spaces_in_comment(sentence, forms) or _usual_spaces(forms)
+        tokens[:-1] = (token._replace(space_after=space) for token, space in zip(tokens, spaces, strict=False))
+    return gold
+
+
+def _spaces_in_comment(sentence: Sentence, forms: list[str]) -> list[bool] | None:
+    """Whether a space stands between each two tokens, if the sentence's text is given and fits them."""
+    comment = next(filter(None, map(_TEXT_COMMENT.match, sentence._other_lines.get(0, ()))), None)
+    chunks = composed(comment[1]).split() if comment else []
+    forms = [form.replace(" ", "") for form in forms]
+    if "".join(chunks) != "".join(forms):
+        return None
+    ends = set(accumulate(map(len, chunks)))
+    return [end in ends for end in accumulate(map(len, forms[:-1]))]
+
+
+def _usual_spaces(forms: list[str]) -> list[bool]:
+    """Whether print would put a space between each two tokens, by the Unicode categories of their characters."""
+    spaces, in_quotes = [], forms[0] == '"'
+    for before, after in pairwise(forms):
+        last, first = unicodedata.category(before[-1]), unicodedata.category(after[0])
+        opens = last in ("Ps", "Pi") or (before == '"' and in_quotes) or (len(before) > 1 and before[-1] in "'\u2019")
+        closes = in_quotes if after == '"' else first in ("Pe", "Pf", "Po") or after[1:2] in ("'", "\u2019")
+        is_elided = after[-1] in "'\u2019" and after[0].isalpha()
+        joined = "-" in (before, after[0]) or is_unspaced(before[-1]) or is_unspaced(after[0])
+        spaces.append(not (opens or (closes and not is_elided) or joined))
+        in_quotes ^= after == '"'
+    return spaces
+
+
+def _gold_tokens(sentence: Sentence) -> list[_Token]:
+    words = list(map(composed, sentence.words))
+    return [
+        _Token(" ".join(composed(token.form).split()) or "_", words[token.first : token.stop], token.space_after)
+        for token in sentence._tokens()
+    ]
+
+
+def _text(tokens: Sequence[_Token]) -> str:
+    return "".join(token.form + " " * token.space_after for token in tokens)
+
+
+def _bridge(before: str, after: str) -> str:
+    return unicodedata.category(before[-1]) + unicodedata.category(after[0])
+
+
+def _respellings(tokens: Sequence[_Token]) -> tuple[dict[str, list[str]], list[str]]:
+    seen: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+    for token in tokens:
+        if token.respelled:
+            seen[token.form.lower()][tuple(word.lower() for word in token.words)] += 1
+    ambiguous = seen.keys() & {token.form.lower() for token in tokens if not token.respelled}
+    return {form: list(ways.most_common(1)[0][0]) for form, ways in seen.items()}, sorted(ambiguous)
+
+
+def _cased_like(form: str, words: list[str]) -> list[str]:
+    if form.isupper() and len(form) > 1:
+        return [word.upper() for word in words]
+    return [words[0].capitalize(), *words[1:]] if form[0].isupper() else words
+
+
+def _sentence(tokens: Sequence[_Token]) -> Sentence:
+    sentence = Sentence._of_words(word for token in tokens for word in token.words)
+    first = 0
+    for token in tokens:
+        misc = "_" if token.space_after else NO_SPACE
+        if len(token.words) == 1:
+            sentence.rows[first][MISC] = misc
+        else:
+            line = "\t".join([f"{first + 1}-{first + len(token.words)}", token.form, *"_______", misc])
+            sentence._other_lines[first] = [line]
+        first += len(token.words)
+    return sentence

@@ -1,0 +1,148 @@
+"""A trained relatedness model: a parser, word vectors and the network that compares two dependency trees."""
+
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._native.dense import MAX_WIDTH
+from fastvec._native.trees import CLASSES, NO_NODE, Forest
+from fastvec._runtime.arrays import starts_of
+from fastvec.errors import InputError, excerpt
+from fastvec.evaluation.words import pearson
+from fastvec.formats.sentence import HEAD
+from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
+from fastvec.io.modelfile import ModelFile, Stored, nest
+from fastvec.nn.parameters import Matrix
+from fastvec.nn.trainer import DevScore, Training
+from fastvec.nn.tree_learning import Targets, train_trees
+from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees
+from fastvec.tasks.parser.inputs import PIECE_CHARACTERS
+from fastvec.tasks.parser.pipeline import Pipeline
+from fastvec.tasks.sentiment.presets import SIMILARITY_UNITS, TreeRecipe
+from fastvec.vectors.pretrained import kept_keys
+from fastvec.vectors.search import centred_directions
+from fastvec.vectors.vectors import Vectors
+
+# A word with no vector takes one of these random ones by its spelling, so that it still matches itself.
+SPARE_ROWS = 256
+MAX_VECTOR_DIM = MAX_WIDTH // 2
+
+
+class Parsed(NamedTuple):
+    forest: Forest
+    forms: list[str]
+
+
+def parse(pipeline: Pipeline, sentences: Sequence[str], threads: int) -> Parsed:
+    """A tree for each sentence. One that repeats is parsed once."""
+    spaced = {text: " ".join(text.split()) for text in sentences}
+    for text in spaced.values():
+        if not 0 < len(text) <= PIECE_CHARACTERS:
+            raise InputError(f"a sentence must have from 1 to {PIECE_CHARACTERS:,} characters, unlike {excerpt(text)}")
+    distinct = pipeline.tokeniser.split(list(spaced.values()), threads, whole=True)
+    pipeline.annotate(distinct, False, 1, threads)
+    parses = list(map(dict(zip(spaced, distinct, strict=True)).__getitem__, sentences))
+    starts = starts_of(list(map(len, parses)))
+    heads = np.array([int(row[HEAD]) for each in parses for row in each.rows], np.int64)
+    parents = np.where(heads, heads - 1 + np.repeat(starts[:-1], np.diff(starts)), NO_NODE)
+    return Parsed(Forest(starts, parents, False), [word for each in parses for word in each.words])
+
+
+def expected_scores(probabilities: Matrix) -> NDArray[np.float64]:
+    scores = np.arange(CLASSES) + float(LOWEST_SCORE)
+    return np.asarray(np.einsum("pc,c->p", probabilities, scores).clip(scores[0], scores[-1]))
+
+
+@dataclass
+class Comparer:
+    pipeline: Pipeline
+    rows: dict[str, int]  # of the word vectors, from SPARE_ROWS on
+    network: TreeNetwork
+
+    def encode(self, sentences: Sequence[str], threads: int) -> Trees:
+        return _look_up(parse(self.pipeline, sentences, threads), self.rows)
+
+    def scores(self, pairs: Sequence[Pair], threads: int) -> NDArray[np.float64]:
+        return expected_scores(self.network.predict(self.encode(sentences_of(pairs), threads), threads)[0])
+
+    def mean_vectors(self, data: Trees) -> Matrix:
+        words, starts = self.network.word_vectors[data.words], data.forest.starts
+        return np.asarray(np.add.reduceat(words, starts[:-1]) / np.diff(starts)[:, None], np.float32)
+
+    def stored(self) -> Stored:
+        return nest(network=self.network.stored(), parser=self.pipeline.stored())
+
+    @classmethod
+    def restore(cls, file: ModelFile) -> Self:
+        rows, network = dict(zip(file.keys(), count(SPARE_ROWS))), TreeNetwork.restore(file.part("network"))
+        if len(network.word_vectors) != SPARE_ROWS + len(rows) or not network.design.hidden:
+            raise ValueError("the network does not fit the words or the task")
+        comparer = cls(Pipeline.restore(file.part("parser")), rows, network)
+        comparer.scores([Pair("a", "b")], 1)  # raises now, while the file can be blamed, if the composer is wrong
+        return comparer
+
+
+def learn_comparer(
+    pipeline: Pipeline,
+    train: Sequence[Pair],
+    dev: Sequence[Pair],
+    vectors: Vectors,
+    recipe: TreeRecipe,
+    training: Training,
+) -> tuple[Comparer, list[float]]:
+    """Also returns each epoch's mean loss."""
+    if vectors.dim > MAX_VECTOR_DIM:
+        raise InputError(f"the vectors have {vectors.dim:,} dimensions, past the limit of {MAX_VECTOR_DIM:,}")
+    parsed, held_out = (parse(pipeline, sentences_of(pairs), training.threads) for pairs in (train, dev))
+    keys = kept_keys(vectors, chain(parsed.forms, held_out.forms), "the training pairs")
+    table = training.random.normal(0, recipe.pretrained_deviation, (SPARE_ROWS + len(keys), vectors.dim)).astype(
+        np.float32
+    )
+    table[SPARE_ROWS:] = centred_directions(vectors[keys]) * (recipe.pretrained_deviation * vectors.dim**0.5)
+    rows = dict(zip(keys, count(SPARE_ROWS)))
+    data, dev_data = _look_up(parsed, rows), _look_up(held_out, rows)
+    missing = 100 * np.mean(data.words < SPARE_ROWS)
+    training.progress.note(f"{len(train):,} pairs of sentences; {missing:.1f}% of their words have no vector")
+
+    design = TreeDesign(recipe.composer, recipe.dim or vectors.dim, vectors.dim, SIMILARITY_UNITS)
+    network = TreeNetwork.untrained(design, table, training.random, frozen=True)
+    wanted = np.array([pair.score for pair in dev])
+
+    def measure() -> float:
+        return 100 * (pearson(expected_scores(network.predict(dev_data, training.threads)[0]), wanted) or 0)
+
+    score = DevScore("Pearson x 100", measure) if dev else None
+    history = train_trees("relatedness", network, data, _targets(data, train), recipe.schedule, score, training)
+    return Comparer(pipeline, rows, network), history
+
+
+def _look_up(parsed: Parsed, rows: dict[str, int]) -> Trees:
+    """Punctuation that has no vector is left out, where no word depends on it."""
+    found = {form: _row_of(form, rows) for form in set(parsed.forms)}
+    idle = {form for form, row in found.items() if row < SPARE_ROWS and not any(map(str.isalnum, form))}
+    parents, kept = parsed.forest.parents, np.array([form not in idle for form in parsed.forms], bool)
+    roots = parents == NO_NODE
+    kept[parents[~roots]] = kept[roots] = True
+    places = starts_of(kept.astype(int))
+    forest = Forest(places[parsed.forest.starts], np.where(roots, NO_NODE, places[parents * ~roots])[kept], False)
+    return Trees(forest, np.fromiter(map(found.__getitem__, parsed.forms), np.uint32)[kept])
+
+
+def _row_of(form: str, rows: dict[str, int]) -> int:
+    """Lower case is tried first, so that a word matches itself at the start of a sentence."""
+    spelling = unicodedata.normalize("NFC", form).lower().replace("\u2019", "'")
+    spellings = spelling, form, "not" if spelling == "n't" else spelling.strip("'.")
+    return next(filter(None, map(rows.get, spellings)), zlib.crc32(spelling.encode("utf-8", "replace")) % SPARE_ROWS)
+
+
+def _targets(data: Trees, pairs: Sequence[Pair]) -> Targets:
+    first_roots = np.flatnonzero(data.forest.parents == NO_NODE)[::2]
+    targets = Targets(*np.zeros((2, len(data.words)), np.float32))
+    targets.classes[first_roots], targets.weights[first_roots] = [pair.score - LOWEST_SCORE for pair in pairs], 1
+    return targets

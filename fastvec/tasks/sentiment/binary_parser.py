@@ -1,0 +1,73 @@
+"""Finding the binary tree over a sentence's words.
+
+A binary tree is also a dependency tree, in which the first word of each phrase heads it. So the dependency parser
+learns the bracketing, with one label and no tags.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fastvec._runtime.arrays import piece_slices, starts_of
+from fastvec._runtime.threads import on_threads
+from fastvec.formats.sst import Constituents
+from fastvec.formats.trees import Tree
+from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.nn.trainer import Training
+from fastvec.tasks.lexicon import Lexicon
+from fastvec.tasks.parser.stage import PIECE_ROWS, Stage, columns_of
+from fastvec.tasks.parser.transition_parser import Attacher
+from fastvec.tasks.sentiment.presets import BRACKETER
+
+_LABELS = ["root", "next"]
+
+
+@dataclass
+class Bracketer:
+    lexicon: Lexicon
+    attacher: Attacher
+
+    @classmethod
+    def learn(cls, gold: Constituents, training: Training) -> Self:
+        lexicon = Lexicon.learn(columns_of(BRACKETER.features), gold.words)
+        data = lexicon.encode([tree.words for tree in gold.trees])
+        lengths = np.diff(data.starts)
+        heads, labels = np.repeat(data.starts[1:], lengths), np.zeros(len(gold.words), int)
+        heads[gold.firsts[gold.inner - 1]], labels[gold.firsts[gold.inner - 1]] = gold.firsts[gold.inner], 1
+        data = data.with_columns(head=heads - np.repeat(data.starts[:-1], lengths), arc_label=labels)
+        recipe = BRACKETER.scaled(len(gold.words))
+        attacher = Attacher.untrained(_LABELS, True, recipe, lexicon.table_rows(), None, training)
+        attacher.learn("bracketer", data, None, recipe, training)
+        return cls(lexicon, attacher)
+
+    def bracket(self, sentences: Sequence[Sequence[str]], threads: int) -> list[Tree]:
+        def bracket_some(part: slice) -> list[Tree]:
+            parses = self.attacher.parse(self.lexicon.encode(sentences[part]), 1)
+            return [
+                Tree.binary(words, _closings(parse[0])) for words, parse in zip(sentences[part], parses, strict=True)
+            ]
+
+        _ = self.attacher.stage.scorer  # built once, before the threads ask
+        parts = piece_slices(starts_of(list(map(len, sentences))), PIECE_ROWS)
+        return [tree for trees in on_threads(bracket_some, parts, threads) for tree in trees]
+
+    def stored(self) -> Stored:
+        stage = self.attacher.stage
+        details = {"stages": {"attacher": stage.details()}, "lexicons": {"words": list(self.lexicon.values)}}
+        return stage.network.stored("attacher") | self.lexicon.stored("words"), dict(details)
+
+    @classmethod
+    def restore(cls, file: ModelFile) -> Self:
+        return cls(Lexicon.restore(file, "words"), Attacher(_LABELS, True, Stage.restore(file, "attacher", None)))
+
+
+def _closings(heads: list[int]) -> list[int]:
+    """The inner nodes that end at each word. Each arc makes one, and a word takes those to its right first."""
+    lasts, closings = list(range(len(heads))), [0] * len(heads)
+    for word in reversed(range(len(heads))):
+        if (head := heads[word] - 1) >= 0:
+            lasts[head] = max(lasts[head], lasts[word])
+            closings[lasts[word if head < word else head]] += 1
+    return closings

@@ -1,0 +1,53 @@
+"""The sizes and schedules of the sentence models, chosen on held-out parts of SST and SICK."""
+
+from dataclasses import dataclass, replace
+
+from fastvec.nn.feedforward import Design
+from fastvec.nn.trainer import Schedule
+from fastvec.tasks.parser.stage import Recipe, features
+
+
+@dataclass(frozen=True)
+class TreeRecipe:
+    composer: str
+    dim: int
+    largest_dim: int
+    schedule: Schedule
+    word_dropout: float = 0
+    pretrained_deviation: float = 0.2  # of the numbers in a pretrained word vector, once it is scaled
+
+
+# Words must move much faster than the layers: most are met only a few times, and a layer in every node.
+_RECURSIVE = Schedule(epochs=25, patience=10, batch=16, rate=0.005, input_dropout=0.2, l2=0.02, table_rate=60)
+_MATRICES = replace(_RECURSIVE, epochs=12, patience=4, table_rate=15, table_l2=0.003)
+_LSTM = Schedule(epochs=10, patience=4, batch=25, rate=0.05, dropout=0.5, input_dropout=0.5, l2=1e-4)
+_CONV = replace(_LSTM, rate=0.03)
+
+SENTIMENT = {
+    "rntn": TreeRecipe("rntn", 32, 128, _RECURSIVE, word_dropout=2),
+    "rnn": TreeRecipe("rnn", 32, 512, _RECURSIVE, word_dropout=2),
+    "mvrnn": TreeRecipe("mvrnn", 25, 64, _MATRICES, word_dropout=2),
+    "conv": TreeRecipe("conv", 128, 512, _CONV, word_dropout=1),
+    "lstm": TreeRecipe("binary-lstm", 150, 512, _LSTM, word_dropout=1),
+}
+
+SIMILARITY_UNITS = 50
+_PAIRS = Schedule(epochs=15, patience=5, batch=25, rate=0.1, l2=3e-4, clip=5)
+_MEANS = replace(_PAIRS, epochs=100, patience=20, rate=0.2, l2=1e-4)
+
+RELATEDNESS = {
+    "lstm": TreeRecipe("child-sum-lstm", 150, 512, _PAIRS, pretrained_deviation=0.6),
+    "mean": TreeRecipe("mean", 0, 0, _MEANS, pretrained_deviation=1),  # it has its vectors' dimension
+}
+
+BRACKETER = Recipe(
+    [
+        *features("s0 s1 b0 b1 s0.last s1.last", "word suffix2 suffix3 shape"),
+        *features("s2 b2 s0.right1 s1.right1", "word suffix2"),
+        *features("s0 s1 s2", "distance"),
+        *features("s0 s1", "rights"),
+    ],
+    Design({"word": 32} | dict.fromkeys(("suffix2", "suffix3", "shape", "distance", "rights"), 16), (128,)),
+    Schedule(epochs=8, patience=8, batch=192, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=1e-4),
+    word_dropout=1,
+)

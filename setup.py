@@ -10,22 +10,22 @@ from setuptools import Extension, setup
 C_SOURCES = {
     "simd": sorted(glob("csrc/simd/*.c")),
     "text": ["csrc/text/table.c", "csrc/text/encode.c", "csrc/text/spill.c", "csrc/text/phrases.c"],
-    "rows": ["csrc/text/numbers.c", "csrc/text/rows.c"],
+    "vector_text": ["csrc/text/numbers.c", "csrc/text/rows.c"],
     "search": ["csrc/search/best.c"],
-    "cells": ["csrc/text/cells.c", "csrc/text/cooccur.c"],
+    "cooccurrence": ["csrc/text/cells.c", "csrc/text/cooccur.c"],
     "glove": ["csrc/embed/glove.c"],
     "word2vec": ["csrc/embed/alias.c", "csrc/embed/huffman.c"],
     "exchange": ["csrc/embed/exchange.c"],
-    "dense": [],
-    "structure": [
+    "feedforward": [],
+    "transitions": [
         f"csrc/structure/{name}.c" for name in ("oracle", "parser", "state_features", "transitions", "window")
     ],
     "chart": [f"csrc/structure/{name}.c" for name in ("candidates", "chart", "kbest")],
-    "descent": [],
-    "untied": [],
-    "chain": [],
-    "context": [],
-    "triples": [],
+    "adagrad": [],
+    "reranker": [],
+    "crf": [],
+    "lm": [],
+    "ntn": [],
     "trees": ["csrc/trees/forest.c"],
 }
 HEADERS = sorted(glob("csrc/**/*.h", recursive=True))

@@ -7,8 +7,8 @@ from collections import defaultdict
 
 import pytest
 
+from fastvec.classic import TOOLS
 from fastvec.cli import new_parser
-from fastvec.cli.classic import TOOLS
 from fastvec.tasks.constituency import model as constituency
 from fastvec.tasks.kb import model as knowledge
 from fastvec.tasks.ner import model as ner

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastvec
-from fastvec._native.dense import FIRST_ID
+from fastvec._native.feedforward import FIRST_ID
 from fastvec.formats.conllu import read_treebank
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser import inputs

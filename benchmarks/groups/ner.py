@@ -8,7 +8,7 @@ import fastvec
 from benchmarks.bench import Bench, Figures, timed
 from benchmarks.groups.models import MODELS, NETWORKS
 from benchmarks.tables import Cells
-from fastvec._native.chain import NO_FEATURE
+from fastvec._native.crf import NO_FEATURE
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import Span, spans_of, tags_of
 from fastvec.formats.conll import Choice, read_column_files

@@ -6,7 +6,7 @@ It is in NumPy because NLTK's is too slow for millions of words, and KenLM's pac
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.context import BOUNDARY
+from fastvec._native.lm import BOUNDARY
 
 Keys = NDArray[np.int64]
 

@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from fastvec._native.common cimport address, floats, fv_random_at, require
-from fastvec._native.dense cimport dropout_of
+from fastvec._native.feedforward cimport dropout_of
 from fastvec._native.simd cimport (
     FV_BINARY_LSTM, FV_CHILD_SUM_LSTM, FV_CONV, FV_MAX_WIDTH, FV_MEAN, FV_MV_RNN, FV_NO_NODE, FV_NOWHERE, FV_PADDED,
     FV_RNN, FV_RNTN, FV_TREE_CLASSES, fv_adagrad, fv_affine, fv_batch, fv_forest, fv_kernels, fv_tree_data,

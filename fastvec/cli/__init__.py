@@ -10,27 +10,27 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from fastvec.classic import TOOLS
 from fastvec.cli import (
     align,
     constituency,
     demo,
-    dependencies,
     embed,
-    entities,
     evaluate,
-    files,
-    knowledge,
-    language,
     phrases,
-    pictures,
     query,
     ratios,
     relatedness,
     sentiment,
     train,
 )
-from fastvec.cli.arguments import Parser, ShowVersion, flag_of
-from fastvec.cli.classic import TOOLS
+from fastvec.cli import convert as files
+from fastvec.cli import kb as knowledge
+from fastvec.cli import lm as language
+from fastvec.cli import ner as entities
+from fastvec.cli import parser as dependencies
+from fastvec.cli import plot as pictures
+from fastvec.cli._arguments import Parser, ShowVersion, flag_of
 from fastvec.errors import FastvecError, OptionError
 from fastvec.io.terminal import printable
 from fastvec.redaction import redact
@@ -75,7 +75,7 @@ def _run(arguments: list[str]) -> None:
     if arguments and arguments[0][:1] == "-" and arguments[0][1:2].isalpha() and arguments[0] != "-h":
         arguments = ["word2vec", *arguments]
     if arguments and arguments[0] in TOOLS:
-        tool = import_module(f"fastvec.cli.classic.{arguments[0].replace('-', '_')}").TOOL
+        tool = import_module(f"fastvec.classic.{arguments[0].replace('-', '_')}").TOOL
         run = partial(tool.main, arguments[1:])
     else:
         parsed = new_parser().parse_args(arguments or ["--help"])

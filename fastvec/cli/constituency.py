@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, add_command, add_json, print_json
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands, add_command, add_json, print_json
 from fastvec.errors import OptionError
 from fastvec.io.terminal import print_table, table_row
 

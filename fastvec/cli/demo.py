@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import fastvec
-from fastvec.cli.arguments import Commands, add_command
+from fastvec.cli._arguments import Commands, add_command
 
 EPOCHS = 20
 WORDS = ("integer", "matrix", "file", "socket", "error", "gaussian", "fast", "thread")

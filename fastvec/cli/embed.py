@@ -7,8 +7,8 @@ from functools import partial
 from itertools import chain
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, add_command, add_vectors
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands, add_command, add_vectors
 from fastvec.errors import OptionError
 
 # The weightings that each of these options serves.

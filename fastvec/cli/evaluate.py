@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 import fastvec
-from fastvec.cli.arguments import Commands, add_command, add_json, add_vectors, print_json
+from fastvec.cli._arguments import Commands, add_command, add_json, add_vectors, print_json
 from fastvec.io.terminal import printable
 
 

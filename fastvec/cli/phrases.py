@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Iterator
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, add_command
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands, add_command
 from fastvec.io.terminal import print_table
 
 

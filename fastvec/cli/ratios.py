@@ -4,7 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from fastvec.cli.arguments import Commands, add_command, add_json, add_raw_text, print_json
+from fastvec.cli._arguments import Commands, add_command, add_json, add_raw_text, print_json
 from fastvec.errors import InputError
 from fastvec.io.terminal import print_table
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, add_json
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands, add_json
 from fastvec.errors import InputError
 from fastvec.io.terminal import table_row
 

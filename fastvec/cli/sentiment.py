@@ -7,8 +7,8 @@ from functools import partial
 from itertools import chain
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands
 from fastvec.errors import OptionError
 from fastvec.io.terminal import printable
 

@@ -7,7 +7,7 @@ from inspect import signature
 from typing import Any
 
 import fastvec
-from fastvec.cli.arguments import FORMAT_HELP, Commands, add_command, add_raw_text
+from fastvec.cli._arguments import FORMAT_HELP, Commands, add_command, add_raw_text
 from fastvec.errors import OptionError
 
 _CLASSES = {

@@ -8,7 +8,7 @@ from itertools import count, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.cells import CELL, Segment, merge
+from fastvec._native.cooccurrence import CELL, Segment, merge
 from fastvec._runtime import options
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import EncodedCorpus

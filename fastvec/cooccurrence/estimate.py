@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastvec._native.cells import CELL
+from fastvec._native.cooccurrence import CELL
 from fastvec._native.text import LINE_END
 from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.corpus.encoded import EncodedCorpus

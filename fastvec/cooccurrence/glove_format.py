@@ -4,7 +4,7 @@ from typing import IO
 
 import numpy as np
 
-from fastvec._native.cells import CELL
+from fastvec._native.cooccurrence import CELL
 from fastvec.cooccurrence.counter import Cells, CellStream, first_bad_count
 from fastvec.errors import InputError
 from fastvec.io.read import FilePath, display_name, open_input

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastvec._native.cells import CELL
+from fastvec._native.cooccurrence import CELL
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key, index_keys, plain_keys

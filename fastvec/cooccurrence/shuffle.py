@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.cells import CELL, Dealer, shuffle
+from fastvec._native.cooccurrence import CELL, Dealer, shuffle
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.cooccurrence.counter import Cells, CellStream
 from fastvec.io.scratch import ScratchFile

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.cells import CELL, merge
+from fastvec._native.cooccurrence import CELL, merge
 from fastvec.cooccurrence.counter import CellCounter, Cells, Window
 from fastvec.distributed.worker_group import Team
 from fastvec.distributed.worker_state import Seat

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native import chain
-from fastvec._native.descent import Descent
+from fastvec._native import crf as chain
+from fastvec._native.adagrad import Descent
 from fastvec._runtime.arrays import padded_width, padded_zeros, piece_slices
 from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads

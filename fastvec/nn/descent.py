@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.descent import Descent
+from fastvec._native.adagrad import Descent
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec._runtime.hardware import instruction_set
 from fastvec.nn.learning import dropout_pools, starting_sums, task_size

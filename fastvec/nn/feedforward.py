@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastvec._native import dense
+from fastvec._native import feedforward as dense
 from fastvec._runtime.arrays import padded_zeros
 from fastvec._runtime.hardware import instruction_set
 from fastvec.io.modelfile import ModelFile

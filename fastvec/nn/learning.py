@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import MAX_WIDTH, RIGHT, Learner
+from fastvec._native.feedforward import MAX_WIDTH, RIGHT, Learner
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec.nn.feedforward import Network
 from fastvec.nn.parameters import Parameters

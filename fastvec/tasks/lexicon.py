@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
+from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import starts_of
 from fastvec.formats.sentence import composed
 from fastvec.io.modelfile import ModelFile, pack_strings

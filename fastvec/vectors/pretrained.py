@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import MAX_WIDTH
+from fastvec._native.feedforward import MAX_WIDTH
 from fastvec.errors import InputError, OptionError
 from fastvec.io.read import FilePath
 from fastvec.vectors.search import centred_directions

@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from fastvec._native.rows import read_rows
+from fastvec._native.vector_text import read_rows
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MAX_DIM
 from fastvec._runtime.threads import map_in_order

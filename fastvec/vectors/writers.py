@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.rows import format_rows
+from fastvec._native.vector_text import format_rows
 from fastvec._runtime.arrays import row_blocks
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import choice

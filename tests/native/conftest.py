@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fastvec._native.dense import MAX_WIDTH
-from fastvec._native.descent import Descent
+from fastvec._native.adagrad import Descent
+from fastvec._native.feedforward import MAX_WIDTH
 from fastvec._runtime.arrays import padded_zeros
 from fastvec.nn.parameters import Parameters
 from tests.reference.gradients import central_differences

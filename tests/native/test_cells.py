@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvec._native.cells import CELL, Segment
+from fastvec._native.cooccurrence import CELL, Segment
 from fastvec.cooccurrence.counter import WEIGHTINGS, CellCounter, Window
 from fastvec.cooccurrence.shuffle import Piles
 from fastvec.corpus.scan import encode_corpus

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastvec._native.chain import Tokens
+from fastvec._native.crf import Tokens
 from fastvec.nn.crf import VECTORS, ChainNetwork
 from fastvec.nn.parameters import Parameters
 from fastvec.tasks.ner.labels import allowed_transitions

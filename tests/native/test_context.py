@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastvec._native.descent import Descent
+from fastvec._native.adagrad import Descent
 from fastvec._native.word2vec import AliasTable
 from fastvec.embeddings.huffman import huffman_tree
 from fastvec.embeddings.lm.hlbl_tree import split_tree

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec._native.cells import CELL
-from fastvec._native.rows import read_rows
+from fastvec._native.cooccurrence import CELL
 from fastvec._native.text import LINE_END, TokenTable
+from fastvec._native.vector_text import read_rows
 from fastvec.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

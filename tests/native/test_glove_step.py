@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastvec._native import glove
-from fastvec._native.cells import CELL
+from fastvec._native.cooccurrence import CELL
 from fastvec._runtime.arrays import padded_width, padded_zeros
 from tests.native.conftest import DIMS
 from tests.reference import glove as reference

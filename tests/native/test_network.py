@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastvec._native import dense
+from fastvec._native import feedforward as dense
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec.nn.feedforward import Design, Network
 from fastvec.nn.parameters import Parameters

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvec._native.rows import format_rows, read_rows
 from fastvec._native.text import DROP, LINE_END, MAX_TOKEN_BYTES, TokenTable, renumber
+from fastvec._native.vector_text import format_rows, read_rows
 
 PIECES = st.sampled_from([b" ", b"\n", b"\t", b"\r\n", b"a", b"abcdefgh", b"\x01", b"!", b"\xc2\xa0", b"\xff", b"\0"])
 TEXTS = st.lists(PIECES | st.binary(max_size=12), max_size=60).map(b"".join)

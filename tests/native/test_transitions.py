@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvec._native import structure
-from fastvec._native.dense import FIRST_ID, RIGHT
+from fastvec._native import transitions as structure
+from fastvec._native.feedforward import FIRST_ID, RIGHT
 from fastvec.nn.feedforward import Design, Network
 from fastvec.tasks.parser import projective
 from fastvec.tasks.parser.presets import PARSERS

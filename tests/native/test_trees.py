@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fastvec._native import dense, trees
+from fastvec._native import feedforward as dense
+from fastvec._native import trees
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec.nn.parameters import Parameters
 from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastvec._native.triples import Tensors, tensor_features
+from fastvec._native.ntn import Tensors, tensor_features
 from fastvec.nn.parameters import Parameters
 from tests.native.conftest import assert_is_gradient, fixed_descent
 from tests.reference import triples as reference

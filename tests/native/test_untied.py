@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fastvec._native.descent import Scratch
-from fastvec._native.untied import LENGTH_ROWS, Untied
+from fastvec._native.adagrad import Scratch
+from fastvec._native.reranker import LENGTH_ROWS, Untied
 from fastvec.nn.parameters import Parameters
 from tests.native.conftest import assert_is_gradient, fixed_descent, random_rows
 from tests.native.test_chart import random_candidates

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.context import MAX_CONTEXT
+from fastvec._native.lm import MAX_CONTEXT
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.encoded import EncodedCorpus

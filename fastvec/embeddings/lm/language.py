@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.context import BOUNDARY
+from fastvec._native.lm import BOUNDARY
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime import options
 from fastvec._runtime.arrays import starts_of

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.context import Context
+from fastvec._native.lm import Context
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import instruction_set

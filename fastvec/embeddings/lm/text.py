@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.context import BOUNDARY
+from fastvec._native.lm import BOUNDARY
 from fastvec._native.text import LINE_END
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.embeddings.lm.network import FIRST_WORD, UNKNOWN, ContextNetwork

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.context import BOUNDARY
-from fastvec._native.descent import Descent
+from fastvec._native.adagrad import Descent
+from fastvec._native.lm import BOUNDARY
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.embeddings.lm.hlbl_tree import split_tree

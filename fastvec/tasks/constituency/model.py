@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fastvec._native.dense import MAX_WIDTH
+from fastvec._native.feedforward import MAX_WIDTH
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec.errors import InputError, OptionError

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._native.adagrad import Scratch
 from fastvec._native.chart import MAX_CHART_WORDS, NO_CHILD, Candidates
-from fastvec._native.descent import Scratch
 from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
 from fastvec.errors import excerpt

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._native.adagrad import Scratch
 from fastvec._native.chart import NO_CHILD, Candidates
-from fastvec._native.descent import Scratch
-from fastvec._native.untied import GAP_REACH, GAP_ROLES, LENGTH_ROWS, Untied
+from fastvec._native.reranker import GAP_REACH, GAP_ROLES, LENGTH_ROWS, Untied
 from fastvec._runtime.arrays import padded_width, starts_of
 from fastvec._runtime.hardware import instruction_set
 from fastvec.io.modelfile import ModelFile, Stored

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import FIRST_ID
+from fastvec._native.feedforward import FIRST_ID
 from fastvec.nn.parameters import Matrix
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.token_table import Sequences

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
-from fastvec._native.descent import Descent, Scratch
+from fastvec._native.adagrad import Descent, Scratch
+from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import piece_slices
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.errors import InputError

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fastvec._native.triples import MAX_CORRUPTIONS, MAX_SLICES
+from fastvec._native.ntn import MAX_CORRUPTIONS, MAX_SLICES
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec.errors import InputError

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.triples import Tensors
+from fastvec._native.ntn import Tensors
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads

@@ -8,8 +8,8 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.descent import Descent
-from fastvec._native.triples import tensor_features
+from fastvec._native.adagrad import Descent
+from fastvec._native.ntn import tensor_features
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError
 from fastvec.formats.triples import Triple, words_of

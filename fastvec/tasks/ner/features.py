@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.chain import NO_FEATURE
-from fastvec._native.dense import FIRST_ID
+from fastvec._native.crf import NO_FEATURE
+from fastvec._native.feedforward import FIRST_ID
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.tasks.token_table import Sequences
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastvec._native.dense import FIRST_ID
+from fastvec._native.feedforward import FIRST_ID
 from fastvec._runtime import options
 from fastvec.errors import InputError
 from fastvec.evaluation.entities import entity_scores

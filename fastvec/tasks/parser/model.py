@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import ClassVar, Self
 
-from fastvec._native.dense import MAX_WIDTH
-from fastvec._native.structure import MAX_BEAM
+from fastvec._native.feedforward import MAX_WIDTH
+from fastvec._native.transitions import MAX_BEAM
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec.errors import OptionError

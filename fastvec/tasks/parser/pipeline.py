@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import UNKNOWN_ID
+from fastvec._native.feedforward import UNKNOWN_ID
 from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
 from fastvec.errors import excerpt

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native import structure
-from fastvec._native.dense import FIRST_ID, UNKNOWN_ID, Scorer
+from fastvec._native import transitions as structure
+from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID, Scorer
 from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
 from fastvec.io.modelfile import ModelFile

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import FIRST_ID, UNKNOWN_ID
+from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec.nn.parameters import Parameters
 from fastvec.nn.trainer import Training
 from fastvec.tasks.parser.stage import ANSWER, Labeller, Recipe

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastvec._native.dense import FIRST_ID
+from fastvec._native.feedforward import FIRST_ID
 from fastvec.formats.sentence import MISC, NO_SPACE, Sentence, composed
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon

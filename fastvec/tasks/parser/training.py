@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._native.dense import FIRST_ID, MAX_WIDTH
+from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH
 from fastvec.errors import InputError
 from fastvec.formats.sentence import Sentence
 from fastvec.nn.parameters import Parameters

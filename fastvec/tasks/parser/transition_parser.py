@@ -12,8 +12,8 @@ from typing import Self
 
 import numpy as np
 
-from fastvec._native.dense import FIRST_ID, MAX_WIDTH
-from fastvec._native.structure import BUCKETS, STATE_COLUMNS, STEPS, Transitions
+from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH
+from fastvec._native.transitions import BUCKETS, STATE_COLUMNS, STEPS, Transitions
 from fastvec._runtime.threads import on_threads
 from fastvec.errors import InputError
 from fastvec.formats.sentence import Sentence

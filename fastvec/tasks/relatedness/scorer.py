@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import MAX_WIDTH
+from fastvec._native.feedforward import MAX_WIDTH
 from fastvec._native.trees import CLASSES, NO_NODE, Forest
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError, excerpt

@@ -5,7 +5,7 @@ from libc.string cimport memcpy
 
 from fastvec._native.chart cimport Candidates
 from fastvec._native.common cimport FV_LINE_FLOATS, floats, ids_below, require
-from fastvec._native.descent cimport Descent, Scratch, layer_of, place_of
+from fastvec._native.adagrad cimport Descent, Scratch, layer_of, place_of
 from fastvec._native.simd cimport (
     FV_GAP_REACH, FV_GAP_ROLES, FV_LENGTH_ROWS, FV_MAX_WIDTH, FV_PADDED, fv_kernels, fv_untied, fv_untied_input,
     fv_untied_lesson, fv_untied_room, kernels,

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport address, floats, fv_random_at, ids_below, require
-from fastvec._native.descent cimport Descent, Scratch, place_of
+from fastvec._native.adagrad cimport Descent, Scratch, place_of
 from fastvec._native.simd cimport (
     FV_MAX_SLICES, FV_MAX_WIDTH, FV_TRIPLES_TOGETHER, fv_entities, fv_kernels, fv_ntn, fv_ntn_lesson, fv_ntn_room,
     fv_tensor_features, kernels,

@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
-from fastvec.cli.classic.tool import Flag, Tool, check_standard_output
+from fastvec.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.blocks import ORIGINAL_TOOLS, Syntax, token_blocks
 from fastvec.corpus.sources import OriginalText
 from fastvec.errors import InputError, OptionError

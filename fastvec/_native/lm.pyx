@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from fastvec._native.common cimport address, floats, ids_below, require
-from fastvec._native.descent cimport Descent, Scratch, layer_of, place_of
+from fastvec._native.adagrad cimport Descent, Scratch, layer_of, place_of
 from fastvec._native.simd cimport (
     FV_BOUNDARY, FV_CLASSES, FV_CONTEXT_BATCH, FV_DIAGONAL, FV_MAX_CONTEXT, FV_MAX_WIDTH, FV_RANKING, FV_RECURRENT,
     FV_TREE, FV_WINDOW, fv_adagrad, fv_alias, fv_context, fv_context_lesson, fv_context_room, fv_context_text,

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport FV_LINE_FLOATS, floats, fv_random_at, ids_below, require
-from fastvec._native.descent cimport Descent, Scratch, layer_of, place_of
+from fastvec._native.adagrad cimport Descent, Scratch, layer_of, place_of
 from fastvec._native.simd cimport (
     FV_CHAIN_REACH, FV_MAX_WIDTH, FV_NO_FEATURE, FV_PADDED, fv_chain, fv_chain_input, fv_chain_lesson, fv_chain_room,
     fv_kernels, kernels,

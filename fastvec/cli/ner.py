@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, print_json
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands, print_json
 from fastvec.io.terminal import print_table
 
 _COLUMNS = "CoNLL columns with IOB1, IOB2 or BIOES tags"

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fastvec.cli.classic.tool import check_standard_output
+from fastvec.classic.tool import check_standard_output
 from fastvec.errors import InputError
 from fastvec.io.read import STDIN, line_blocks, stream_text
 from fastvec.io.terminal import printable

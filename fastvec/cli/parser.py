@@ -6,8 +6,8 @@ from itertools import chain
 from typing import Any
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, print_json
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands, print_json
 from fastvec.errors import OptionError
 
 _SCHEDULE = tasks.scaled(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastvec.cli.classic.prompts import FileTool, typed_lines
+from fastvec.classic.prompts import FileTool, typed_lines
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.io.terminal import printable
 from fastvec.vectors.search import solve_analogies

@@ -3,7 +3,7 @@
 import argparse
 
 import fastvec
-from fastvec.cli.arguments import Commands, add_command, add_json, add_limit, add_vectors, load_vectors, print_json
+from fastvec.cli._arguments import Commands, add_command, add_json, add_limit, add_vectors, load_vectors, print_json
 from fastvec.errors import OptionError
 from fastvec.io.terminal import print_table
 

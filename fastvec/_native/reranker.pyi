@@ -3,8 +3,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._native.adagrad import Descent, Scratch
 from fastvec._native.chart import Candidates
-from fastvec._native.descent import Descent, Scratch
 
 GAP_REACH: int
 GAP_ROLES: int

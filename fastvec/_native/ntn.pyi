@@ -3,7 +3,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.descent import Descent
+from fastvec._native.adagrad import Descent
 
 MAX_SLICES: int
 MAX_CORRUPTIONS: int

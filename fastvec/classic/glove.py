@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from fastvec._runtime.options import whole
-from fastvec.cli.classic.glove_files import ParameterFiles, read_parameters
-from fastvec.cli.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
+from fastvec.classic.glove_files import ParameterFiles, read_parameters
+from fastvec.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
 from fastvec.cooccurrence.glove_format import read_records
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.glove.model import GloVe

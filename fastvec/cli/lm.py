@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands, add_raw_text
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands, add_raw_text
 from fastvec.io.terminal import printable
 
 _TEXT = "text, with a sentence or paragraph on each line"

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MAX_WINDOW, whole
-from fastvec.cli.classic.tool import (
+from fastvec.classic.tool import (
     VERBOSE,
     VOCAB_FILE,
     Flag,

@@ -3,7 +3,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.descent import Descent
+from fastvec._native.adagrad import Descent
 from fastvec._native.word2vec import AliasTable, HuffmanTree
 
 BOUNDARY: int

@@ -1,6 +1,6 @@
 """`fastvec distance`: a stand-in for word2vec's tool."""
 
-from fastvec.cli.classic.prompts import ANSWERS, FileTool, all_known, answers, print_answers, questions
+from fastvec.classic.prompts import ANSWERS, FileTool, all_known, answers, print_answers, questions
 from fastvec.vectors.vectors import Vectors
 
 

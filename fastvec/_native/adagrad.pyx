@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t
 
 from fastvec._native.common cimport FV_LINE_FLOATS, address, floats, require
-from fastvec._native.dense cimport dropout_of
+from fastvec._native.feedforward cimport dropout_of
 from fastvec._native.simd cimport FV_NOWHERE, FV_PADDED, kernels
 
 import numpy as np

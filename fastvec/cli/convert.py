@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 import fastvec
-from fastvec.cli.arguments import FORMAT_HELP, Commands, add_command, add_json, add_limit, add_vectors, print_json
+from fastvec.cli._arguments import FORMAT_HELP, Commands, add_command, add_json, add_limit, add_vectors, print_json
 from fastvec.errors import OptionError
 from fastvec.io.terminal import printable
 

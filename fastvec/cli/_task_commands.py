@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import fastvec
-from fastvec.cli.arguments import Commands, Parser, add_command, add_json, print_json
+from fastvec.cli._arguments import Commands, Parser, add_command, add_json, print_json
 from fastvec.errors import InputError
 from fastvec.io.terminal import print_table
 

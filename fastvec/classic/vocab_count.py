@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import whole
-from fastvec.cli.classic.tool import VERBOSE, Flag, Tool
+from fastvec.classic.tool import VERBOSE, Flag, Tool
 from fastvec.corpus.scan import count_corpus
 from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport FV_OK, check, fv_random, fv_status, require
-from fastvec._native.dense cimport Scorer
+from fastvec._native.feedforward cimport Scorer
 from fastvec._native.simd cimport FV_FIRST_ID, fv_scorer
 
 import numpy as np

@@ -3,10 +3,10 @@
 from contextlib import closing
 from types import SimpleNamespace
 
-from fastvec._native.cells import CELL
+from fastvec._native.cooccurrence import CELL
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MIN_MEMORY, whole
-from fastvec.cli.classic.tool import (
+from fastvec.classic.tool import (
     SEED,
     VERBOSE,
     Flag,

@@ -6,7 +6,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.dense import Scorer
+from fastvec._native.feedforward import Scorer
 
 BUCKETS: int
 MAX_BEAM: int

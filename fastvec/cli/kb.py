@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 import fastvec
-from fastvec.cli import tasks
-from fastvec.cli.arguments import Commands
+from fastvec.cli import _task_commands as tasks
+from fastvec.cli._arguments import Commands
 from fastvec.io.terminal import printable
 
 _SCHEDULE = tasks.scaled(epochs="40", batch="32", dropout="0.25", rate="0.2; half that with --vectors")

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from fastvec import InputError, Vectors, evaluate
-from fastvec.evaluation.words import spearman
+from fastvec.evaluation.metrics import spearman
 from fastvec.formats.word_benchmarks import read_word_set
 
 VECTORS = Vectors(

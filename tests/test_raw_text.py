@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import fastvec
 from fastvec import InputError
-from fastvec.corpus.normalize import respelled_keys, respelled_text, respelled_words
 from fastvec.io.read import zstd
+from fastvec.text.normalize import respelled_keys, respelled_text, respelled_words
 from fastvec.vectors.pretrained import find_row
 from tests.test_corpus import lines_of
 

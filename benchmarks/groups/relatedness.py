@@ -9,7 +9,7 @@ import numpy as np
 import fastvec
 from benchmarks.bench import Bench, timed
 from benchmarks.groups.parser import english_parser
-from fastvec.evaluation.words import pearson, spearman
+from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.sentence_pairs import load_pairs, sentences_of
 from fastvec.vectors.search import unit_rows
 from fastvec.vectors.sentences import WEIGHTINGS

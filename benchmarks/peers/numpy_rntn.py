@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from fastvec.formats.sst import Constituents
 from fastvec.nn.parameters import Matrix
+from fastvec.nn.tree_learning import TreeRecipe
 from fastvec.nn.trees import TreeNetwork
-from fastvec.tasks.sentiment.presets import TreeRecipe
 
 Nodes = NDArray[np.int64]
 

@@ -1,1 +1,1 @@
-"""What every model shares: threads, progress, errors, files."""
+"""What every layer stands on: aligned arrays, keys, options, threads, signals and the hardware's limits."""

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MAX_WINDOW, whole
+from fastvec.classic.text import OriginalText
 from fastvec.classic.tool import (
     VERBOSE,
     VOCAB_FILE,
@@ -16,7 +17,6 @@ from fastvec.classic.tool import (
 from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.cooccurrence.glove_format import write_records
 from fastvec.corpus.scan import count_corpus
-from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError
 from fastvec.io.read import STDIN

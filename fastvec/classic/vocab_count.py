@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import whole
+from fastvec.classic.text import OriginalText
 from fastvec.classic.tool import VERBOSE, Flag, Tool
 from fastvec.corpus.scan import count_corpus
-from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.io.read import STDIN
 from fastvec.io.write import standard_output

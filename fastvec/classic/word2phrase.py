@@ -5,9 +5,9 @@ import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
+from fastvec.classic.text import ORIGINAL_TOOLS, OriginalText
 from fastvec.classic.tool import Flag, Tool, check_standard_output
-from fastvec.corpus.blocks import ORIGINAL_TOOLS, Syntax, token_blocks
-from fastvec.corpus.sources import OriginalText
+from fastvec.corpus.blocks import Syntax, token_blocks
 from fastvec.errors import InputError, OptionError
 from fastvec.io.read import display_name, read_text
 from fastvec.io.write import atomic_output, check_output

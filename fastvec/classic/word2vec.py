@@ -8,9 +8,9 @@ import numpy as np
 from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.options import whole
+from fastvec.classic.text import OriginalText
 from fastvec.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.scan import CountedCorpus, count_corpus
-from fastvec.corpus.sources import OriginalText
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.embeddings.fit_context import Job
 from fastvec.embeddings.word2vec.model import Word2Vec

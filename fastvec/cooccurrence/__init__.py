@@ -1,0 +1,1 @@
+"""Counting, shuffling and storing the co-occurrence matrix."""

@@ -1,1 +1,1 @@
-"""From text to ids: sources, the vocabulary and the encoded corpus."""
+"""From a corpus to ids: its sources, its vocabulary and the encoded text."""

@@ -20,7 +20,6 @@ class Syntax(NamedTuple):
 
 
 TEXT = Syntax(b" \t\v\f\0", b"\n\r")
-ORIGINAL_TOOLS = Syntax(b" \t\0", b"\n")
 # Tokens that arrive already split may hold white space, so two control characters part them.
 SENTENCES = Syntax(b"\0", b"\x01")
 

@@ -14,17 +14,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.text import TokenTable
 from fastvec._runtime import options
-from fastvec.corpus.blocks import (
-    ORIGINAL_TOOLS,
-    SENTENCES,
-    SPLIT_THEM,
-    TEXT,
-    Block,
-    Syntax,
-    as_list,
-    sentence_blocks,
-    token_blocks,
-)
+from fastvec.corpus.blocks import SENTENCES, SPLIT_THEM, TEXT, Block, Syntax, as_list, sentence_blocks, token_blocks
 from fastvec.corpus.id_sequences import IdBlock, Sequences, as_sequences, list_blocks
 from fastvec.corpus.jsonlines import field_texts, unless_json
 from fastvec.corpus.normalize import Respelling
@@ -128,25 +118,6 @@ class Reading:
         names = _distinct_names(files)
         blocks = chain.from_iterable(self.file_blocks(path, name=names[path]) for path in files)
         return Source(corpus_name(files), TEXT, blocks, size=size)
-
-
-@dataclass
-class OriginalText:
-    """Files as word2vec.c and GloVe read them: bytes in any encoding, with every CR deleted."""
-
-    files: list[str]
-    line_feeds: int = 0  # seen so far
-
-    def source(self) -> Source:
-        return Source(corpus_name(self.files), ORIGINAL_TOOLS, self._blocks())
-
-    def _blocks(self) -> Iterator[Block]:
-        for path in self.files:
-            texts = chain(read_text(path, "utf-8", "surrogateescape"), "\n")
-            for text, origin in token_blocks(display_name(path), texts, ORIGINAL_TOOLS):
-                self.line_feeds += text.count(b"\n")
-                yield Block(text.replace(b"\r", b""), origin)
-            self.line_feeds -= 1  # the one that closes every file is ours
 
 
 def _open_sentences(sentences: Iterator[Any]) -> Source:

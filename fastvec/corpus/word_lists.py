@@ -12,8 +12,8 @@ from fastvec._runtime.keys import Key, are_ids, index_keys, plain_keys
 from fastvec._runtime.options import whole
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError, OptionError, excerpt
-from fastvec.formats.sentence import split_tokens
 from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
+from fastvec.text.tokenize import split_tokens
 
 GivenWords = FilePath | Iterable[Key]
 GivenVocabulary = GivenWords | Mapping[Any, int]

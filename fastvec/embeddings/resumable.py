@@ -15,7 +15,6 @@ from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.normalize import respelled_keys
 from fastvec.corpus.scan import Counted, count_corpus, describe
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
@@ -28,6 +27,7 @@ from fastvec.embeddings.fit_context import Job
 from fastvec.embeddings.warm_start import Start
 from fastvec.errors import InputError, OptionError
 from fastvec.io.read import FilePath
+from fastvec.text.normalize import respelled_keys
 from fastvec.training.checkpoint import Checkpoint
 from fastvec.training.progress import Progress
 from fastvec.vectors.pretrained import load_vectors

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.options import whole
-from fastvec.corpus.normalize import lower_case
+from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.word_benchmarks import WordSet, read_word_set
 from fastvec.io.read import FilePath, display_name
+from fastvec.text.normalize import lower_case
 from fastvec.vectors.search import solve_analogies, unit_rows
 from fastvec.vectors.vectors import Vectors
 
@@ -67,16 +68,6 @@ def evaluate(
     }
 
 
-def pearson(first: NDArray[np.floating], second: NDArray[np.floating]) -> float | None:
-    if len(first) < 2 or np.ptp(first) == 0 or np.ptp(second) == 0:
-        return None
-    return float(np.corrcoef(first, second)[0, 1])
-
-
-def spearman(first: NDArray[np.floating], second: NDArray[np.floating]) -> float | None:
-    return pearson(_mean_ranks(first), _mean_ranks(second))
-
-
 def _match(keys: list[str], words: Iterable[str], case_sensitive: bool) -> tuple[dict[str, int], NDArray[np.intp]]:
     """The row of each word that has one, and for each row the word's row that it counts as in an answer.
 
@@ -111,11 +102,6 @@ def _likeness(word: str, key: str, case_sensitive: bool) -> int | None:
     if lower_case(key) == lower_case(word):
         return 2
     return 3 if word == key.upper() or key in (word.upper(), word.casefold()) else None
-
-
-def _mean_ranks(values: NDArray[np.floating]) -> NDArray[np.floating]:
-    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
 
 
 def _accuracies(word_set: WordSet, covered: NDArray[np.intp], right: NDArray[np.bool_]) -> dict[str, Any]:

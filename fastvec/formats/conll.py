@@ -10,8 +10,8 @@ from typing import NamedTuple
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.bio import SCHEMES, split_tag
 from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, SizeLimit, read_examples
-from fastvec.formats.sentence import MAX_WORDS, split_tokens
 from fastvec.io.read import line_blocks, opening_text
+from fastvec.text.tokenize import MAX_WORDS, split_tokens
 
 _SAMPLE_LINES, _MANY_ROWS = 2000, 20
 _DOCUMENT = "-DOCSTART-"

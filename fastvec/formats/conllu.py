@@ -7,9 +7,10 @@ from itertools import chain
 
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, SizeLimit
-from fastvec.formats.sentence import COLUMNS, DEPREL, EMPTY_NODE, FORM, ID, MAX_WORDS, UPOS, Sentence
+from fastvec.formats.sentence import COLUMNS, DEPREL, EMPTY_NODE, FORM, ID, UPOS, Sentence
 from fastvec.io.paths import list_files
 from fastvec.io.read import FilePath, display_name, line_blocks, stream_text
+from fastvec.text.tokenize import MAX_WORDS
 
 Treebank = FilePath | Sequence[FilePath] | Iterable[Sentence]
 

@@ -8,14 +8,13 @@ from itertools import count
 from typing import NamedTuple, Self
 
 from fastvec.errors import InputError, excerpt, line_error
+from fastvec.text.tokenize import composed
 from fastvec.viz import dependency_tree as drawing
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 10)
 NO_SPACE = "SpaceAfter=No"
-MAX_WORDS = 100_000
 
 EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
-split_tokens = re.compile(r"[^ \t\v\f]+").findall
 
 
 class Token(NamedTuple):
@@ -128,24 +127,3 @@ class Sentence:
     def _error(self, word: int, problem: str) -> InputError:
         between = sum(len(lines) for index, lines in self._other_lines.items() if 0 < index <= word)
         return line_error(self._origin, self._first_word_line + word + between, problem)
-
-
-def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
-def given_words(line: str) -> list[str]:
-    """The words of a line that is split already. One may hold another kind of space, but not at its ends."""
-    return list(filter(None, map(str.strip, split_tokens(line))))
-
-
-def checked_words(given: Iterable[str], number: int) -> list[str]:
-    """The words of the sentence that a caller passed as this `number`."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        raise InputError(f"sentence {number} is a {type(given).__name__}; pass one string of text, or lists of words")
-    words = list(given)
-    if not all(isinstance(word, str) and word for word in words) or any(map("".join(words).__contains__, "\t\r\n")):
-        raise InputError(f"sentence {number} has a word that is not a string, is empty, or holds a tab or line end")
-    if len(words) > MAX_WORDS:
-        raise InputError(f"sentence {number} is past the limit of {MAX_WORDS:,} words")
-    return words

@@ -7,10 +7,10 @@ from itertools import chain, count, islice
 from fastvec._runtime import options
 from fastvec.errors import InputError, line_error
 from fastvec.formats.examples import batched
-from fastvec.formats.sentence import MAX_WORDS, checked_words, given_words
 from fastvec.formats.trees import Tree, read_tree_lines, read_trees
 from fastvec.io.read import as_guessed, line_blocks, opening_text
 from fastvec.text.ptb_tokenizer import Cutter
+from fastvec.text.tokenize import MAX_WORDS, checked_words, given_words
 
 FORMATS = ("trees", "lines", "tokens")
 

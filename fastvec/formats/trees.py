@@ -8,8 +8,8 @@ from typing import Self
 
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, SizeLimit, read_examples
-from fastvec.formats.sentence import MAX_WORDS
 from fastvec.io.read import line_blocks
+from fastvec.text.tokenize import MAX_WORDS
 
 MAX_NODES = 4 * MAX_WORDS
 

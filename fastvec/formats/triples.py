@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from fastvec.errors import InputError, excerpt
 from fastvec.formats.examples import read_examples
-from fastvec.formats.sentence import split_tokens
 from fastvec.io.paths import matching
 from fastvec.io.read import FilePath, line_blocks
+from fastvec.text.tokenize import split_tokens
 
 Triples = FilePath | Iterable[FilePath | Iterable[Any]]
 

@@ -1,1 +1,1 @@
-"""What the dense models share: flat parameters, the feed-forward network, the epoch loop."""
+"""The networks that the tasks share, and their minibatch trainer."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -81,3 +82,13 @@ def train_trees(
         dev=dev,
         progress=training.progress,
     )
+
+
+@dataclass(frozen=True)
+class TreeRecipe:
+    composer: str
+    dim: int
+    largest_dim: int
+    schedule: Schedule
+    word_dropout: float = 0
+    pretrained_deviation: float = 0.2  # of the numbers in a pretrained word vector, once it is scaled

@@ -1,0 +1,1 @@
+"""The supervised models of sentences and triples, each in its own folder."""

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import starts_of
-from fastvec.formats.sentence import composed
 from fastvec.io.modelfile import ModelFile, pack_strings
 from fastvec.tasks.token_table import Sequences
+from fastvec.text.tokenize import composed
 
 _CACHED_FORMS = 1 << 16
 _DIGITS = str.maketrans("123456789’", "000000000'")  # noqa: RUF001

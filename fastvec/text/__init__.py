@@ -1,0 +1,1 @@
+"""Cutting strings into words, and normalizing their spelling."""

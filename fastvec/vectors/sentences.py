@@ -13,12 +13,12 @@ import numpy as np
 from fastvec._runtime import options
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError, OptionError, TrainingError
-from fastvec.formats.sentence import checked_words
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
 from fastvec.io.modelfile import ModelFile, write_model
 from fastvec.io.read import FilePath
 from fastvec.text.ptb_tokenizer import Cutter, Word
 from fastvec.text.segmentation import combining_marks
+from fastvec.text.tokenize import checked_words
 from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
 from fastvec.vectors.search import Matrix
 from fastvec.vectors.sentence_weights import (

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from itertools import islice
 
-from fastvec.corpus.normalize import lower_case
+from fastvec.text.normalize import lower_case
 
 _MOST, _LONGEST = 3, 40
 _COMPARED_KEYS = 30_000  # comparing with every key would take seconds

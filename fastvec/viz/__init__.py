@@ -1,0 +1,1 @@
+"""Pictures of trees, as SVG and as text."""

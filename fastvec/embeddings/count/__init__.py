@@ -1,0 +1,1 @@
+"""The count models: a matrix of counts, a weighting and an SVD."""

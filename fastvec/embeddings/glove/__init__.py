@@ -1,0 +1,1 @@
+"""GloVe: vectors whose dot products fit the log co-occurrence counts."""

@@ -17,7 +17,6 @@ from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.normalize import lower_case, respelled_keys, respelled_words
 from fastvec.corpus.scan import CountedCorpus, count_corpus
 from fastvec.corpus.sources import Corpus, Reading, Source
 from fastvec.corpus.vocabulary import Vocabulary
@@ -46,6 +45,7 @@ from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile
 from fastvec.io.read import FilePath, line_blocks, plain_text
 from fastvec.nn.parameters import Matrix, Parameters
+from fastvec.text.normalize import lower_case, respelled_keys, respelled_words
 from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
 

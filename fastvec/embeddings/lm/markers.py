@@ -7,8 +7,8 @@ from itertools import groupby, product
 
 from fastvec.corpus.blocks import Block
 from fastvec.corpus.id_sequences import IdBlock
-from fastvec.corpus.normalize import respelled_words
 from fastvec.corpus.sources import Reading, Source
+from fastvec.text.normalize import respelled_words
 
 START = "<s>"
 END = "</s>"

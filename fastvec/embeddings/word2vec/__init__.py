@@ -1,0 +1,1 @@
+"""Skip-gram and CBOW, and their noise-contrastive variants."""

@@ -1,0 +1,1 @@
+"""Knowledge base completion, by the Neural Tensor Network."""

@@ -12,7 +12,6 @@ from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import Entity, Span, tags_of
 from fastvec.formats.conll import Choice, Passage, looks_like_columns, read_column_files, read_columns, sample_of
 from fastvec.formats.examples import Files, batched
-from fastvec.formats.sentence import checked_words
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, as_guessed, display_name, line_blocks, stream_text
 from fastvec.nn.trainer import Schedule
@@ -20,6 +19,7 @@ from fastvec.tasks.base import DenseModel
 from fastvec.tasks.ner.sentences import running_sentences
 from fastvec.tasks.ner.tagger import Recogniser, Words, gold_spans, learn_recogniser
 from fastvec.tasks.parser.model import Parser
+from fastvec.text.tokenize import checked_words
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 

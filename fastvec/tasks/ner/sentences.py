@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from fastvec.formats.sentence import MAX_WORDS
 from fastvec.text.ptb_tokenizer import Cutter, Word
 from fastvec.text.segmentation import is_unspaced
+from fastvec.text.tokenize import MAX_WORDS
 
 # Running text is split this many characters at a time, so no sentence in it can be much longer.
 PIECE_CHARACTERS = 2 * MAX_WORDS

@@ -6,9 +6,10 @@ from itertools import chain
 
 from fastvec.errors import line_error
 from fastvec.formats.conllu import looks_like_conllu, read_conllu
-from fastvec.formats.sentence import MAX_WORDS, Sentence, composed, given_words
+from fastvec.formats.sentence import Sentence
 from fastvec.io.read import line_blocks, opening_text
 from fastvec.tasks.parser.tokenizer import Tokeniser
+from fastvec.text.tokenize import MAX_WORDS, composed, given_words
 
 FORMATS = ("conllu", "tokens", "lines", "text")
 # Raw text is split this many characters at a time, so no sentence in it can be longer.

@@ -13,7 +13,7 @@ from fastvec._runtime.hardware import thread_count
 from fastvec.errors import OptionError
 from fastvec.evaluation.attachment import attachment_scores
 from fastvec.formats.conllu import Treebank, read_treebank
-from fastvec.formats.sentence import Sentence, checked_words
+from fastvec.formats.sentence import Sentence
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, as_guessed, display_name, plain_text, stream_text
 from fastvec.tasks.base import DenseModel
@@ -22,6 +22,7 @@ from fastvec.tasks.parser.pipeline import Pipeline
 from fastvec.tasks.parser.presets import PARSERS
 from fastvec.tasks.parser.stage import Recipe
 from fastvec.tasks.parser.training import train_pipeline
+from fastvec.text.tokenize import checked_words
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 

@@ -15,12 +15,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastvec._native.feedforward import FIRST_ID
-from fastvec.formats.sentence import MISC, NO_SPACE, Sentence, composed
+from fastvec.formats.sentence import MISC, NO_SPACE, Sentence
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser.stage import Labeller, Recipe, columns_of
 from fastvec.tasks.token_table import Sequences
 from fastvec.text.segmentation import is_unspaced
+from fastvec.text.tokenize import composed
 
 INSIDE, WORD_END, TOKEN_END = range(CUTS := 3)
 ENDS_SENTENCE, RESPELLED = 1, 2  # bits of the second stage's class

@@ -1,0 +1,1 @@
+"""How related two sentences are, by a Tree-LSTM over their dependency trees."""

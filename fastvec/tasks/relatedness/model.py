@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec.errors import InputError, OptionError
-from fastvec.evaluation.words import pearson, spearman
+from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.examples import batched
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, read_pairs
 from fastvec.io.modelfile import ModelFile, Stored
@@ -21,8 +21,8 @@ from fastvec.io.read import FilePath, display_name, stream_text
 from fastvec.nn.trees import Trees
 from fastvec.tasks.base import DenseModel
 from fastvec.tasks.parser.model import Parser
+from fastvec.tasks.relatedness.presets import RELATEDNESS
 from fastvec.tasks.relatedness.scorer import Comparer, expected_scores, learn_comparer
-from fastvec.tasks.sentiment.presets import RELATEDNESS
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.search import unit_rows
 from fastvec.vectors.vectors import Vectors

@@ -14,17 +14,17 @@ from fastvec._native.feedforward import MAX_WIDTH
 from fastvec._native.trees import CLASSES, NO_NODE, Forest
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError, excerpt
-from fastvec.evaluation.words import pearson
+from fastvec.evaluation.metrics import pearson
 from fastvec.formats.sentence import HEAD
 from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
 from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import DevScore, Training
-from fastvec.nn.tree_learning import Targets, train_trees
+from fastvec.nn.tree_learning import Targets, TreeRecipe, train_trees
 from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees
 from fastvec.tasks.parser.inputs import PIECE_CHARACTERS
 from fastvec.tasks.parser.pipeline import Pipeline
-from fastvec.tasks.sentiment.presets import SIMILARITY_UNITS, TreeRecipe
+from fastvec.tasks.relatedness.presets import SIMILARITY_UNITS
 from fastvec.vectors.pretrained import kept_keys
 from fastvec.vectors.search import centred_directions
 from fastvec.vectors.vectors import Vectors

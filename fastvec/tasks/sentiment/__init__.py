@@ -1,0 +1,1 @@
+"""The sentiment of every phrase of a sentence, by recursive networks."""

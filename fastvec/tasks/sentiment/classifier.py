@@ -17,11 +17,10 @@ from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import DevScore, Training
-from fastvec.nn.tree_learning import UNKNOWN_WORD, Targets, train_trees
+from fastvec.nn.tree_learning import UNKNOWN_WORD, Targets, TreeRecipe, train_trees
 from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees
 from fastvec.tasks.sentiment.binary_parser import Bracketer
 from fastvec.tasks.sentiment.naive_bayes import NaiveBayes
-from fastvec.tasks.sentiment.presets import TreeRecipe
 from fastvec.text.ptb_tokenizer import Cutter, fold
 from fastvec.vectors.pretrained import fitted_rows
 from fastvec.vectors.vectors import Vectors

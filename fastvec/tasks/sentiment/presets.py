@@ -1,21 +1,11 @@
 """The sizes and schedules of the sentence models, chosen on held-out parts of SST and SICK."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from fastvec.nn.feedforward import Design
 from fastvec.nn.trainer import Schedule
+from fastvec.nn.tree_learning import TreeRecipe
 from fastvec.tasks.parser.stage import Recipe, features
-
-
-@dataclass(frozen=True)
-class TreeRecipe:
-    composer: str
-    dim: int
-    largest_dim: int
-    schedule: Schedule
-    word_dropout: float = 0
-    pretrained_deviation: float = 0.2  # of the numbers in a pretrained word vector, once it is scaled
-
 
 # Words must move much faster than the layers: most are met only a few times, and a layer in every node.
 _RECURSIVE = Schedule(epochs=25, patience=10, batch=16, rate=0.005, input_dropout=0.2, l2=0.02, table_rate=60)
@@ -31,14 +21,6 @@ SENTIMENT = {
     "lstm": TreeRecipe("binary-lstm", 150, 512, _LSTM, word_dropout=1),
 }
 
-SIMILARITY_UNITS = 50
-_PAIRS = Schedule(epochs=15, patience=5, batch=25, rate=0.1, l2=3e-4, clip=5)
-_MEANS = replace(_PAIRS, epochs=100, patience=20, rate=0.2, l2=1e-4)
-
-RELATEDNESS = {
-    "lstm": TreeRecipe("child-sum-lstm", 150, 512, _PAIRS, pretrained_deviation=0.6),
-    "mean": TreeRecipe("mean", 0, 0, _MEANS, pretrained_deviation=1),  # it has its vectors' dimension
-}
 
 BRACKETER = Recipe(
     [

@@ -1,0 +1,31 @@
+"""Text as the original tools read it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from fastvec.corpus.blocks import Block, Syntax, token_blocks
+from fastvec.corpus.sources import Source, corpus_name
+from fastvec.io.read import display_name, read_text
+
+
+@dataclass
+class OriginalText:
+    """Files as word2vec.c and GloVe read them: bytes in any encoding, with every CR deleted."""
+
+    files: list[str]
+    line_feeds: int = 0  # seen so far
+
+    def source(self) -> Source:
+        return Source(corpus_name(self.files), ORIGINAL_TOOLS, self._blocks())
+
+    def _blocks(self) -> Iterator[Block]:
+        for path in self.files:
+            texts = chain(read_text(path, "utf-8", "surrogateescape"), "\n")
+            for text, origin in token_blocks(display_name(path), texts, ORIGINAL_TOOLS):
+                self.line_feeds += text.count(b"\n")
+                yield Block(text.replace(b"\r", b""), origin)
+            self.line_feeds -= 1  # the one that closes every file is ours
+
+
+ORIGINAL_TOOLS = Syntax(b" \t\0", b"\n")

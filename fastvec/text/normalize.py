@@ -1,0 +1,58 @@
+"""Lower-casing, tokenizing and composing text, so that a word has one key however it was typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from fastvec.text.tokenize import (
+    split_punctuation,
+)
+
+_PIECE_CHARACTERS = 256
+
+
+def respelled_text(text: str, lowercase: bool, tokenize: bool, space: str = " ", line_end: str = "\n") -> str:
+    """Either option also composes the text (NFC), so that a word has one key however it was typed."""
+    if tokenize:
+        text = split_punctuation(text, space, line_end)
+    if lowercase:
+        # Python lowers the Turkish dotted capital to an i with a second dot, which nobody types.
+        text = text.lower().replace("i\u0307", "i")
+    if text.isascii() or not (lowercase or tokenize):
+        return text
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _pieces(text, line_end))
+
+
+def lower_case(word: str) -> str:
+    """The key that a lower-cased corpus has for this word."""
+    return word.lower() if word.isascii() else respelled_text(word, True, False)
+
+
+def respelled_words(line: str, lowercase: bool, tokenize: bool) -> list[str]:
+    """The tokens that a corpus would have for this line."""
+    return re.findall(r"[^ \t\n\r\v\f]+", respelled_text(line, lowercase, tokenize))
+
+
+def respelled_keys(keys: Sequence[str], lowercase: bool, tokenize: bool) -> list[str]:
+    """A stored model's keys as new text spells them, which differs for a model that was trained without composing.
+
+    A key stays as it is if it would come apart, or if another one has its new spelling.
+    """
+    respelled, taken = list(keys), set(keys)
+    for row, key in enumerate(keys if lowercase or tokenize else ()):
+        if not isinstance(key, str) or key.isascii():
+            continue
+        words = respelled_words(key, lowercase, tokenize)
+        if len(words) == 1 and words[0] not in taken:
+            respelled[row] = words[0]
+            taken.add(words[0])
+    return respelled
+
+
+def _pieces(text: str, line_end: str) -> Iterator[str]:
+    """Short runs of whole lines. One doubtful character sends all of a string down the slow path of normalising."""
+    start = 0
+    while start < len(text):
+        stop = text.find(line_end, start + _PIECE_CHARACTERS) + 1 or len(text)
+        yield text[start:stop]
+        start = stop

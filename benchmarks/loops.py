@@ -10,11 +10,11 @@ from benchmarks.bench import timed
 from fastvec._runtime.threads import run_tasks
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import encode_corpus
-from fastvec.corpus.sources import Reading
-from fastvec.embeddings.warm_start import Placement, Start
-from fastvec.embeddings.word2vec.trainer import Word2VecRun
-from fastvec.embeddings.word2vec.weights import Weights
-from fastvec.training.loop import Position
+from fastvec.corpus.sources import ReadOptions
+from fastvec.embeddings.warm_start import Placement, WarmStart
+from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
+from fastvec.embeddings.word2vec.weights import Word2VecWeights
+from fastvec.training.loop import TrainState
 from fastvec.training.progress import Progress
 
 if TYPE_CHECKING:
@@ -24,17 +24,19 @@ MEMORY = 1 << 31
 
 
 def encoded(path: Path, min_count: int = 5) -> EncodedCorpus:
-    return encode_corpus(Reading().open(path), min_count, 2, Progress(False), MEMORY)
+    return encode_corpus(ReadOptions().open(path), min_count, 2, Progress(False), MEMORY)
 
 
-def word2vec_run(corpus: EncodedCorpus, job: "Job") -> Word2VecRun:
+def word2vec_run(corpus: EncodedCorpus, job: "Job") -> Word2VecTrainer:
     settings = fastvec.Word2Vec(**job.options())._settings(len(corpus.vocabulary))
-    weights = Weights(settings, len(corpus.vocabulary)).start(corpus.vocabulary.counts, Start(), Placement())
-    return Word2VecRun(corpus, weights, job.threads)
+    weights = Word2VecWeights(settings, len(corpus.vocabulary)).start(
+        corpus.vocabulary.counts, WarmStart(), Placement()
+    )
+    return Word2VecTrainer(corpus, weights, job.threads)
 
 
-def predictions_per_second(run: Word2VecRun, spans: int | None = None) -> float:
+def predictions_per_second(run: Word2VecTrainer, spans: int | None = None) -> float:
     """Over the first spans of an epoch. A prediction is a pair in skip-gram, and a position in CBOW."""
-    position, workers = Position(), [partial(run.train_span, worker) for worker in run.workers]
+    position, workers = TrainState(), [partial(run.train_span, worker) for worker in run.workers]
     seconds = timed(lambda: run_tasks(workers, islice(run.spans(0), spans), position.add))
     return position.terms / seconds

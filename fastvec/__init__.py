@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from fastvec.tasks.parser.model import Parser
     from fastvec.tasks.relatedness.model import Relatedness
     from fastvec.tasks.sentiment.model import Sentiment
-    from fastvec.tasks.sentiment.result import Verdict
+    from fastvec.tasks.sentiment.result import SentimentResult
     from fastvec.vectors.alignment import Alignment
     from fastvec.vectors.plotting import plot
     from fastvec.vectors.sentences import SentenceVectors
@@ -66,7 +66,7 @@ __all__ = [
     "TrainingError",
     "UnknownWordError",
     "Vectors",
-    "Verdict",
+    "SentimentResult",
     "Word2Vec",
     "evaluate",
     "load",
@@ -94,7 +94,7 @@ _HOMES = {
     "Sentiment": "tasks.sentiment.model",
     "Sequences": "corpus.id_sequences",
     "Vectors": "vectors.vectors",
-    "Verdict": "tasks.sentiment.result",
+    "SentimentResult": "tasks.sentiment.result",
     "Word2Vec": "embeddings.word2vec.model",
     "evaluate": "evaluation.words",
     "load": "_loading",

@@ -12,9 +12,9 @@ from fastvec._native.text import PhraseJoiner, PhraseTable
 from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec.cooccurrence.counter import CellCounter, Window
-from fastvec.corpus.blocks import SENTENCES, TEXT, Block, Syntax, sentence_blocks, token_blocks
+from fastvec.corpus.blocks import SENTENCES, TEXT, Block, Separators, sentence_blocks, token_blocks
 from fastvec.corpus.scan import count_corpus
-from fastvec.corpus.sources import Corpus, Reading, Source
+from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile, pack_strings, write_model
 from fastvec.io.read import FilePath, display_name, stream_text
@@ -61,7 +61,7 @@ class Phrases(Model[_Found]):
     def fit(self, corpus: Corpus, *, progress: bool = True) -> Self:
         """Takes any corpus of words that `Word2Vec` does."""
         self._check_options()
-        source = Reading(self.encoding, self.errors).open(corpus)
+        source = ReadOptions(self.encoding, self.errors).open(corpus)
         if source.has_ids:
             raise InputError("phrases join words, but the corpus holds integers; convert them to str")
         return self._find(source, Progress(progress))
@@ -127,12 +127,12 @@ class Phrases(Model[_Found]):
     def _join_file(self, path: FilePath, encoding: str, errors: str) -> Iterator[bytes]:
         return self._join(token_blocks(display_name(path), stream_text(path, encoding, errors), TEXT), TEXT)
 
-    def _join(self, blocks: Iterable[Block], syntax: Syntax, *, indent: bool = False) -> Iterator[bytes]:
+    def _join(self, blocks: Iterable[Block], syntax: Separators, *, indent: bool = False) -> Iterator[bytes]:
         joiner = PhraseJoiner(self._require_fitted().table, *syntax, indent)
         return (joiner.join(block.text) for block in blocks)
 
     def _check_options(self) -> None:
         super()._check_options()
-        self.min_count = options.whole("min_count", self.min_count, 0)
-        self.threshold = options.real("threshold", self.threshold, zero=True)
+        self.min_count = options.integer("min_count", self.min_count, 0)
+        self.threshold = options.positive_float("threshold", self.threshold, zero=True)
         self.memory = options.size("memory", self.memory)

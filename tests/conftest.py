@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from fastvec._native import simd
 from fastvec.cli import main
-from fastvec.nn.trainer import Schedule
+from fastvec.nn.trainer import TrainConfig
 from fastvec.training.checkpoint import Checkpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -129,7 +129,7 @@ def piped(cli):
 @pytest.fixture
 def brief(monkeypatch):
     """Every stage of a sentence model trains for one epoch, for the tests that do not judge its quality."""
-    monkeypatch.setattr(Schedule, "scaled", lambda schedule, words: replace(schedule, epochs=1))
+    monkeypatch.setattr(TrainConfig, "scaled", lambda schedule, words: replace(schedule, epochs=1))
 
 
 @pytest.fixture

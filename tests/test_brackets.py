@@ -11,7 +11,7 @@ from fastvec.formats import trees as brackets
 from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.formats.trees import Tree, read_trees
 from fastvec.tasks.sentiment.binary_parser import _closings
-from fastvec.text.ptb_tokenizer import Cutter
+from fastvec.text.ptb_tokenizer import PTBTokenizer
 
 CLEAN = "(3 (2 It) (4 (2 's) (4 8\xa01\\/2)))\n(1 dull)\n"
 
@@ -92,7 +92,7 @@ def test_other_trees_are_made_binary():
 
 
 def split_words(sentence, known):
-    return [word.spelling for word in Cutter(known).cut(sentence)]
+    return [word.spelling for word in PTBTokenizer(known).cut(sentence)]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from fastvec.distributed import cluster as clusters
 from fastvec.distributed import loop as runner
 from fastvec.distributed import worker_state as seat
 from fastvec.distributed.local import local_cluster
-from fastvec.distributed.worker_group import Team
+from fastvec.distributed.worker_group import WorkerGroup
 from tests.conftest import command, saved_bytes, topic_purity
 
 dask = pytest.importorskip("dask")
@@ -84,10 +84,11 @@ def test_many_rows_in_many_kinds_of_files_are_counted_exactly(client, file, tmp_
 
 def test_the_workers_cells_are_those_of_one_machine(client, mixed):
     """Before any training the loss is a weighted sum of the squared log counts."""
-    trainers, set_up = [], fastvec.embeddings.glove.distributed.GloVeTeam.set_up
+    trainers, set_up = [], fastvec.embeddings.glove.distributed.DistributedGloVeTrainer.set_up
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            "fastvec.embeddings.glove.distributed.GloVeTeam.set_up", lambda *a: trainers.append(a[0]) or set_up(*a)
+            "fastvec.embeddings.glove.distributed.DistributedGloVeTrainer.set_up",
+            lambda *a: trainers.append(a[0]) or set_up(*a),
         )
         GloVe(dim=4, epochs=1, cluster=client).fit(mixed, progress=False)
     counts = fastvec.Cooccurrences.count(mixed, progress=False).matrix.data
@@ -125,7 +126,7 @@ def test_killed_workers_cost_time_and_not_the_run(mixed, monkeypatch, capsys, fe
     """One dies while counting, one within each model's epoch, and at last the only one that is left."""
     monkeypatch.setattr(runner, "COPY_SECONDS", 0.2)
     monkeypatch.setattr(clusters, "REPLACEMENT_SECONDS", 0)
-    step, countdown = Team.step, []
+    step, countdown = WorkerGroup.step, []
 
     def step_and_kill(team, index, function, *inputs, **options):
         future = step(team, index, function, *inputs, **options)
@@ -133,7 +134,7 @@ def test_killed_workers_cost_time_and_not_the_run(mixed, monkeypatch, capsys, fe
             os.kill(processes[team._addresses[index]], signal.SIGKILL)
         return future
 
-    monkeypatch.setattr(Team, "step", step_and_kill)
+    monkeypatch.setattr(WorkerGroup, "step", step_and_kill)
     with local_cluster(4, 1) as client:
         processes = client.run(os.getpid)
         for name, calls in [("cbow-hs", ["_count"]), ("skipgram", ["_train"] * 60), ("glove", ["_train"] * 31)]:

@@ -5,7 +5,7 @@ import pytest
 
 from fastvec import InputError, Sentence
 from fastvec.formats import conllu
-from fastvec.formats.conllu import looks_like_conllu, read_treebank
+from fastvec.formats.conllu import looks_like_conllu, read_conllu_files
 from fastvec.io import read as reading
 
 CLEAN = """\
@@ -27,7 +27,7 @@ CLEAN = """\
 def read(tmp_path):
     def run(content):
         (tmp_path / "t.conllu").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_treebank(tmp_path / "t.conllu")
+        return read_conllu_files(tmp_path / "t.conllu")
 
     return run
 

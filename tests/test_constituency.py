@@ -10,7 +10,7 @@ import pytest
 import fastvec
 from fastvec._native.chart import MAX_CHART_WORDS
 from fastvec.evaluation.brackets import bracket_scores
-from fastvec.formats.ptb import plain_tree, read_treebank
+from fastvec.formats.ptb import plain_tree, read_ptb_files
 from fastvec.formats.trees import read_trees
 from tests import phrases
 from tests.conftest import saved_bytes
@@ -60,7 +60,7 @@ def test_a_leaf_may_be_wrapped_over_lines():
 
 def test_the_real_treebanks_are_read_whole(shared_data):
     for name, size in {"gum": (1575, 28_119), "craft": (2780, 67_652)}.items():
-        trees = read_treebank(shared_data / name / "dev.ptb.gz")
+        trees = read_ptb_files(shared_data / name / "dev.ptb.gz")
         assert (len(trees), sum(len(tree.words) for tree in trees)) == size
 
 

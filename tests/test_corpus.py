@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from fastvec import InputError
 from fastvec._native.text import LINE_END, MAX_TOKEN_BYTES
 from fastvec.corpus.scan import encode_corpus
-from fastvec.corpus.sources import Reading
+from fastvec.corpus.sources import ReadOptions
 from fastvec.io import read as reading
 from fastvec.io.read import read_text
 from fastvec.training.progress import Progress
@@ -20,7 +20,7 @@ LINES = [["the", "café", "sat"], ["the", "no\u00a0break", "café"], ["last", "t
 
 
 def encode(corpus, min_count=1, **decoding):
-    return encode_corpus(Reading(**decoding).open(corpus), min_count, 3, Progress(False), 1 << 30)
+    return encode_corpus(ReadOptions(**decoding).open(corpus), min_count, 3, Progress(False), 1 << 30)
 
 
 def lines_of(corpus, min_count=1, **decoding):

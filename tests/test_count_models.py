@@ -4,11 +4,11 @@ from scipy import sparse
 
 import fastvec
 from fastvec.corpus.scan import encode_corpus
-from fastvec.corpus.sources import Reading
+from fastvec.corpus.sources import ReadOptions
 from fastvec.embeddings.count import svd
 from fastvec.embeddings.count import term_document as documents
 from fastvec.embeddings.count import weighting as count_weights
-from fastvec.embeddings.count.model import RECIPES
+from fastvec.embeddings.count.model import PRESETS
 from fastvec.training.progress import Progress
 from tests.conftest import topic_purity
 from tests.reference import counts as reference
@@ -75,7 +75,7 @@ def test_the_randomised_svd_finds_a_flat_spectrum():
 
 
 def test_subsampling_thins_frequent_words_and_keeps_lines():
-    corpus = encode_corpus(Reading().open([["the"] * 99 + ["rare"]] * 1000), 1, 1, Progress(False), 1 << 30)
+    corpus = encode_corpus(ReadOptions().open([["the"] * 99 + ["rare"]] * 1000), 1, 1, Progress(False), 1 << 30)
     thinned = corpus.subsampled(0.01, 1)
     assert np.unique(thinned.ids, return_counts=True)[1].tolist() == [pytest.approx(10_950, 0.03), 1000, 1000]
     assert thinned.tokens == len(thinned.ids) - 1000
@@ -88,7 +88,7 @@ def test_a_matrix_gives_what_its_corpus_gives_and_is_not_changed(lines):
     assert np.array_equal(counted.matrix.toarray(), before)
 
 
-@pytest.mark.parametrize("model", RECIPES)
+@pytest.mark.parametrize("model", PRESETS)
 def test_the_command_finds_topics_and_saves_a_model(cli, corpus, model):
     dim = 32 if model == "hal" else 8
     assert cli("train", corpus, "-o", "m.safetensors", "--model", model, "--dim", dim, "-q") == (0, "", "")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import fastvec
 from fastvec.tasks.ner import sentences
-from fastvec.text.ptb_tokenizer import Cutter
+from fastvec.text.ptb_tokenizer import PTBTokenizer
 from tests.test_modelfile import STORED
 
 CHARACTERS = "李 明 住 在 北 京 。 上 海"
@@ -44,7 +44,7 @@ ENGLISH = ". the 's n't do , o' O'Neill O'Hara o'clock"
     ],
 )
 def test_the_lexicon_shows_how_to_cut(lexicon, text, words):
-    assert [word.spelling for word in Cutter(lexicon.split()).cut(text)] == words.split()
+    assert [word.spelling for word in PTBTokenizer(lexicon.split()).cut(text)] == words.split()
 
 
 @given(
@@ -52,7 +52,7 @@ def test_the_lexicon_shows_how_to_cut(lexicon, text, words):
     st.sampled_from([CHARACTERS, CHINESE, FRENCH, ENGLISH, ". ' -", ""]),
 )
 def test_each_character_goes_to_one_word(text, lexicon):
-    found = "".join(text[word.start : word.stop] for word in Cutter(lexicon.split()).cut(text))
+    found = "".join(text[word.start : word.stop] for word in PTBTokenizer(lexicon.split()).cut(text))
     assert "".join(found.split()) == "".join(text.split())
 
 
@@ -106,7 +106,7 @@ def test_running_text_does_not_depend_on_its_blocks(monkeypatch, size):
     monkeypatch.setattr(sentences, "PIECE_CHARACTERS", 50)
     text = ("Bob flew\nto Baris. " * 7 + "So\n \n") * 3
     blocks = (text[start : start + size] for start in range(0, len(text), size))
-    found = Counter(text for batch in sentences.running_sentences(blocks, Cutter([])) for text, _ in batch)
+    found = Counter(text for batch in sentences.running_sentences(blocks, PTBTokenizer([])) for text, _ in batch)
     assert found == {"Bob flew to Baris.": 21, "So": 3}
 
 

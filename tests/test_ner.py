@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import fastvec
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import SCHEMES, Span, spans_of, tags_of
-from fastvec.text.ptb_tokenizer import Cutter
+from fastvec.text.ptb_tokenizer import PTBTokenizer
 from tests import names
 from tests.test_modelfile import STORED
 
@@ -59,7 +59,7 @@ def test_scores_follow_conlleval():
 
 @given(st.text(st.sampled_from("ab1 .-/\\'\"“…—@#:\u0301\xa0"), max_size=30), st.sampled_from(["", "-/"]))
 def test_words_cover_the_text_in_order(text, partings):
-    words = list(Cutter({"a."}, partings).cut(text))
+    words = list(PTBTokenizer({"a."}, partings).cut(text))
     assert {place for word in words for place in range(word.start, word.stop)} >= {
         k for k, c in enumerate(text) if not c.isspace()
     }
@@ -109,7 +109,7 @@ def test_short_prose_is_not_taken_for_columns(piped, stored, file, text):
 
 def test_initials_and_addresses_stay_whole():
     text = "Ask John F. Kennedy at jfk@example.org or @jfk"
-    assert [word.spelling for word in Cutter(set()).cut(text)] == text.split()
+    assert [word.spelling for word in PTBTokenizer(set()).cut(text)] == text.split()
 
 
 def test_the_commands_train_and_score(cli, file):

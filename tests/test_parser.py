@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import fastvec
 from fastvec._native.feedforward import FIRST_ID
-from fastvec.formats.conllu import read_treebank
+from fastvec.formats.conllu import read_conllu_files
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser import inputs
 from fastvec.tasks.parser.presets import PARSERS
@@ -163,8 +163,8 @@ def test_the_output_is_valid_whatever_the_input_has(parser, file):
 
 
 def test_gold_text_that_is_not_composed_is_scored_and_left_as_it_is(parser, file):
-    gold = read_treebank(file(ENHANCED))
-    composed = read_treebank(file(unicodedata.normalize("NFC", ENHANCED)))
+    gold = read_conllu_files(file(ENHANCED))
+    composed = read_conllu_files(file(unicodedata.normalize("NFC", ENHANCED)))
     for raw in (False, True):
         assert parser.evaluate(gold, raw=raw) == parser.evaluate(composed, raw=raw)
     assert str(gold[0]) == ENHANCED
@@ -172,7 +172,7 @@ def test_gold_text_that_is_not_composed_is_scored_and_left_as_it_is(parser, file
 
 @pytest.mark.parametrize("with_text", [False, True])
 def test_a_treebank_without_space_after_still_teaches_the_tokeniser(file, with_text):
-    sentences = read_treebank(file(treebank.conllu(100, 0)))
+    sentences = read_conllu_files(file(treebank.conllu(100, 0)))
     for sentence in sentences:
         sentence._other_lines[0] = [f"# text = {sentence.text}"] * with_text + [
             line for line in sentence._other_lines.get(0, ()) if not line.startswith("#")
@@ -263,8 +263,8 @@ def test_python_input_that_is_not_words_is_refused(parser, sentences):
 
 def test_a_small_real_treebank_scores_as_the_official_scorer_says(shared_data):
     train, dev = (shared_data / f"ud/fr_sequoia-ud-{part}.conllu.gz" for part in ("train", "dev"))
-    parser = fastvec.Parser(epochs=8, folds=2).fit(read_treebank(train)[::7], progress=False)
-    scores, parsed = parser.evaluate(dev, raw=True), parser.predict(" ".join(s.text for s in read_treebank(dev)))
+    parser = fastvec.Parser(epochs=8, folds=2).fit(read_conllu_files(train)[::7], progress=False)
+    scores, parsed = parser.evaluate(dev, raw=True), parser.predict(" ".join(s.text for s in read_conllu_files(dev)))
     assert scores == official_scores(gzip.decompress(dev.read_bytes()).decode(), "".join(map(str, parsed)))
     assert scores["las"] > 60
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import fastvec
 from fastvec import InputError
 from fastvec.io.read import zstd
-from fastvec.text.normalize import respelled_keys, respelled_text, respelled_words
+from fastvec.text.normalize import normalize_text, normalized_keys, normalized_words
 from fastvec.vectors.pretrained import find_row
 from tests.test_corpus import lines_of
 
@@ -42,7 +42,7 @@ def test_punctuation_is_split_off(file, raw, tokens):
 def test_respelling_distinct_tokens_equals_respelling_the_text(text, lowercase, tokenize):
     expected, found = (
         [[token for token in line.split(" ") if token] for line in each.split("\n")]
-        for each in (respelled_text(text, lowercase, tokenize), text)
+        for each in (normalize_text(text, lowercase, tokenize), text)
     )
     assert lines_of(found, lowercase=lowercase, tokenize=tokenize) == [line for line in expected if line]
 
@@ -51,14 +51,14 @@ def test_a_word_has_one_key_however_it_was_typed(file):
     text = "Caf\u00e9-bar cafe\u0301-bar\n\u0130zmir I\u0307ZMI\u0307R izmir\n"
     wanted = [["caf\u00e9-bar"] * 2, ["izmir"] * 3]
     assert lines_of(file(text), lowercase=True, tokenize=True) == lines_of(file(text), lowercase=True) == wanted
-    assert [respelled_words(line, True, True) for line in text.splitlines()] == wanted
+    assert [normalized_words(line, True, True) for line in text.splitlines()] == wanted
     assert lines_of(file(text)) == [line.split() for line in text.splitlines()]
 
 
 def test_keys_that_were_stored_uncomposed_are_still_found():
     keys = ["cafe\u0301", "i\u0307zmir", "e\u0301", "\u00e9", "a"]
-    assert respelled_keys(keys, True, True) == ["caf\u00e9", "izmir", "e\u0301", "\u00e9", "a"]
-    assert respelled_keys(keys, False, False) == keys
+    assert normalized_keys(keys, True, True) == ["caf\u00e9", "izmir", "e\u0301", "\u00e9", "a"]
+    assert normalized_keys(keys, False, False) == keys
     vectors = fastvec.Vectors(keys, [[1]] * 5)
     assert [find_row(vectors, word) for word in ("Caf\u00e9", "\u0130zmir", "e\u0301", "\u00e9")] == [0, 1, 2, 3]
 

@@ -10,7 +10,7 @@ import pytest
 import fastvec
 from fastvec.evaluation.sentiment import bracket_f1, sentiment_scores
 from fastvec.formats.sst import Constituents, read_sentiment_trees
-from fastvec.tasks.sentiment.binary_parser import Bracketer
+from fastvec.tasks.sentiment.binary_parser import BinaryParser
 from tests import reviews
 from tests.conftest import run_process
 from tests.test_brackets import read
@@ -57,7 +57,7 @@ def test_the_rntn_learns_negation_contrast_and_bracketing(model, folder):
 
 @pytest.mark.parametrize(("name", "floor"), [("rnn", 85), ("mvrnn", 98), ("lstm", 98), ("conv", 70), ("bayes", 35)])
 def test_each_model_learns_and_is_stored(folder, tmp_path, monkeypatch, model, name, floor):
-    monkeypatch.setattr(Bracketer, "learn", lambda *_: model._fitted.bracketer)
+    monkeypatch.setattr(BinaryParser, "learn", lambda *_: model._fitted.bracketer)
     trained = fit(folder, model=name, threads=2)
     trained.save(tmp_path / "model.safetensors")
     scores = trained.evaluate(folder / "test.txt")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from fastvec import InputError
 from fastvec.corpus import shards
 from fastvec.corpus.shards import File, shard_blocks, share_out, sized_files
-from fastvec.corpus.sources import Reading
+from fastvec.corpus.sources import ReadOptions
 from fastvec.io import read as reading
 from tests.test_corpus import LINES, TEXT, lines_of
 
@@ -31,7 +31,7 @@ FORMS = {
 def read_shares(paths, powers, **options):
     shares = share_out(sized_files(map(str, paths)), powers)
     return [
-        b"".join(block.text for shard in own for block in shard_blocks(shard, Reading(**options))) for own in shares
+        b"".join(block.text for shard in own for block in shard_blocks(shard, ReadOptions(**options))) for own in shares
     ]
 
 
@@ -62,7 +62,7 @@ def test_shares_follow_the_readers_powers_even_in_one_line(file, monkeypatch, te
 def test_an_error_in_a_later_shard_has_its_true_line(file):
     [_, [shard]] = share_out(sized_files([str(file(b"a b\n" * 999 + b"\xff"))]), [1, 1])
     with pytest.raises(InputError, match="corpus, line 1000"):
-        list(shard_blocks(shard, Reading()))
+        list(shard_blocks(shard, ReadOptions()))
 
 
 def test_a_file_of_another_size_is_refused(file):

@@ -17,12 +17,12 @@ from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.cooccurrence.estimate import expected_cells
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import count_corpus
-from fastvec.corpus.sources import Reading
+from fastvec.corpus.sources import ReadOptions
 from fastvec.corpus.token_counts import TokenCounts
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.warm_start import Placement, Start
-from fastvec.embeddings.word2vec.trainer import Word2VecRun
-from fastvec.embeddings.word2vec.weights import Weights
+from fastvec.embeddings.warm_start import Placement, WarmStart
+from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
+from fastvec.embeddings.word2vec.weights import Word2VecWeights
 from fastvec.io import read as reading
 from fastvec.io.scratch import ScratchFile
 from fastvec.training import resources
@@ -38,7 +38,7 @@ def test_counting_beyond_the_budget_is_exact(tmp_path, monkeypatch, min_count, m
     lines = np.random.default_rng(0).zipf(1.1, (6000, 20)).astype(str).tolist()
     (tmp_path / "text").write_text("".join(" ".join(line) + "\n" for line in lines))
     ranked = sorted(Counter(np.ravel(lines).tolist()).items(), key=lambda entry: (-entry[1], entry[0]))
-    with count_corpus(Reading().open(tmp_path / "text"), 2, SILENT, 1 << 20) as counted:
+    with count_corpus(ReadOptions().open(tmp_path / "text"), 2, SILENT, 1 << 20) as counted:
         assert len(counted.counts.generations) > 10
         vocabulary = counted.vocabulary(min_count, most)
         assert list(vocabulary.entries()) == [entry for entry in ranked if entry[1] >= min_count][:most]
@@ -66,8 +66,8 @@ def test_text_past_32_bits_is_trained_and_counted(tmp_path):
         vocabulary = Vocabulary.of([("a", start), ("b", 100), ("c", 100)])
         corpus = EncodedCorpus(vocabulary, start + 200, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     settings = fastvec.Word2Vec(dim=4, hs=True, sample=0)._settings(3)
-    weights = Weights(settings, 3).start(vocabulary.counts, Start(), Placement())
-    before, run = weights.matrices["vectors"].copy(), Word2VecRun(corpus, weights, 1)
+    weights = Word2VecWeights(settings, 3).start(vocabulary.counts, WarmStart(), Placement())
+    before, run = weights.matrices["vectors"].copy(), Word2VecTrainer(corpus, weights, 1)
     spans = list(run.spans(0))
     assert sum(span.stop - span.start for span in spans) == len(corpus.ids)
     run.train_span(run.workers[0], max(spans))

@@ -9,7 +9,7 @@ import pytest
 import fastvec
 from fastvec import InputError, OptionError, Vectors, Word2Vec
 from fastvec._runtime.hardware import thread_count, usable_cores
-from fastvec.training.loop import Position, Tally
+from fastvec.training.loop import LossStats, TrainState
 from tests.conftest import topic_purity
 
 
@@ -92,9 +92,9 @@ def test_neighbours_in_a_callback_are_current(sentences):
 
 
 def test_the_loss_is_a_float64_mean():
-    position = Position()
+    position = TrainState()
     for _ in range(1000):
-        position.add(Tally(1, 0.7 * 2**24, 2**24))
+        position.add(LossStats(1, 0.7 * 2**24, 2**24))
     position.finish_epoch()
     assert position.losses == [pytest.approx(0.7, rel=1e-12)]
     # Two words in random order leave one bit to predict, however long the run.

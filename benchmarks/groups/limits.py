@@ -20,7 +20,7 @@ from fastvec._native.text import LINE_END
 from fastvec._runtime.arrays import padded_zeros
 from fastvec.cooccurrence.counter import CellCounter
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.embeddings.word2vec.trainer import Word2VecRun
+from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
 from fastvec.training.progress import Progress
 
 DIMS, MANY_THREADS = (100, 300), 32
@@ -93,7 +93,7 @@ def _word2vec_steps(probes: Probes, corpus: EncodedCorpus, job: Job) -> Iterator
         yield Step(seconds, multiply_adds, probes.seconds_for_rows(matrix, rows) / positions)
 
 
-def _word2vec_work(run: Word2VecRun) -> tuple[NDArray[np.int64], int, float, float]:
+def _word2vec_work(run: Word2VecTrainer) -> tuple[NDArray[np.int64], int, float, float]:
     """For a sample of the text: the rows that its positions bring in, their number, and mean contexts and targets."""
     settings, vocabulary, tree = run.settings, run.corpus.vocabulary, run.weights.tree
     ids, random = run.corpus.ids[:SAMPLE_TOKENS], np.random.default_rng(0)

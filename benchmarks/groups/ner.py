@@ -11,7 +11,7 @@ from benchmarks.tables import Cells
 from fastvec._native.crf import NO_FEATURE
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import Span, spans_of, tags_of
-from fastvec.formats.conll import Choice, read_column_files
+from fastvec.formats.conll import ColumnSpec, read_column_files
 from fastvec.tasks.ner.tagger import Words
 
 Items = list[list[list[str]]]
@@ -76,7 +76,7 @@ def _peer(bench: Bench, model: fastvec.NER) -> tuple[Cells, Cells]:
 
 def _featured(model: fastvec.NER, path: Path) -> tuple[Items, list[list[Span]]]:
     """The model's own features as CRFsuite's attributes, and the gold entities."""
-    recogniser, passages = model._require_fitted(), read_column_files(path, Choice(), "utf-8", "strict")
+    recogniser, passages = model._require_fitted(), read_column_files(path, ColumnSpec(), "utf-8", "strict")
     data = recogniser.featured(recogniser.reader.read(Words.of(passages), 1))
     rows = [[str(feature) for feature in row if feature != NO_FEATURE] for row in data.features.tolist()]
     return [rows[start:stop] for start, stop in pairwise(data.starts)], [spans_of(each.tags()) for each in passages]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastvec.formats.sst import Constituents
 from fastvec.nn.parameters import Matrix
-from fastvec.nn.tree_learning import TreeRecipe
+from fastvec.nn.tree_learning import TreePreset
 from fastvec.nn.trees import TreeNetwork
 
 Nodes = NDArray[np.int64]
@@ -61,7 +61,7 @@ class NumpyRNTN:
             found.append(self._softmax(states)[batch.rows])
         return np.concatenate(found)
 
-    def train(self, data: Data, node_weights: Matrix, recipe: TreeRecipe, random: np.random.Generator) -> None:
+    def train(self, data: Data, node_weights: Matrix, recipe: TreePreset, random: np.random.Generator) -> None:
         schedule, weights = recipe.schedule, self.weights
         sums = {name: np.full_like(matrix, schedule.epsilon) for name, matrix in weights.items()}
         average = {name: matrix.copy() for name, matrix in weights.items()}

@@ -7,7 +7,7 @@ from typing import Any
 from ufal import udpipe
 
 from fastvec import InputError
-from fastvec.formats.conllu import read_treebank
+from fastvec.formats.conllu import read_conllu_files
 from fastvec.io.write import atomic_output
 
 
@@ -31,7 +31,7 @@ def annotator(path: Path) -> Callable[[str], str]:
 
 def _sentences(path: Path) -> Any:
     reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
-    reader.setText("".join(map(str, read_treebank(path))))
+    reader.setText("".join(map(str, read_conllu_files(path))))
     while reader.nextSentence(sentence := udpipe.Sentence()):
         sentences.append(sentence)
     return sentences

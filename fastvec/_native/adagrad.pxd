@@ -10,7 +10,7 @@ cdef class Scratch:
     cdef float *of_size(self, size_t size) except NULL
 
 
-cdef class Descent(Scratch):
+cdef class SparseAdaGrad(Scratch):
     cdef const fv_kernels *kernels
     cdef fv_gradient sparse
     cdef fv_adagrad adagrad

@@ -9,7 +9,7 @@ class Scratch:
     """One thread's working memory, which grows as it is needed."""
 
 @final
-class Descent(Scratch):
+class SparseAdaGrad(Scratch):
     """One thread's sparse gradient, which starts as zeros, and its dropout factors."""
 
     def __init__(

@@ -29,7 +29,7 @@ cdef class Scratch:
         return <float *> (FV_PADDED(<size_t> address(self.memory) // sizeof(float)) * sizeof(float))
 
 
-cdef class Descent(Scratch):
+cdef class SparseAdaGrad(Scratch):
     def __init__(self, str isa, values, sums, gradient, float rate, float clip, float l2, dropout, input_dropout):
         cdef size_t size = values.size, lines = size // FV_LINE_FLOATS + 1
         marks, blocks = np.zeros(lines, np.uint8), np.empty(2 * lines, np.uintp)

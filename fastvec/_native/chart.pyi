@@ -34,7 +34,7 @@ class Candidates:
         """See fv_match_brackets."""
 
 @final
-class Grammar:
+class ChartParser:
     """See fv_grammar. A rule is its parent, left and right state, with -1 for no right one. OverflowError means that
     the table of rules would be too large."""
 

@@ -87,7 +87,7 @@ cdef class Candidates:
         return np.asarray(tallies)
 
 
-cdef class Grammar:
+cdef class ChartParser:
     cdef fv_grammar grammar
     cdef size_t classes
     cdef object borrowed

@@ -35,7 +35,7 @@ def merge(runs: NDArray[np.void], lengths: Sequence[int], columns: int) -> NDArr
     """Sums sorted runs of cells, which lie end to end, into one."""
 
 @final
-class Dealer:
+class Partitioner:
     """Deals cells onto stripes ** 2 piles: by tile, or at random if there is a seed.
 
     `take_page(pile, cells)` gets each full page, and must copy it. With a `share` of the stripes, cells in the rows of

@@ -83,7 +83,7 @@ def merge(runs, lengths, uint32_t columns):
     return cells[:count]
 
 
-cdef class Dealer:
+cdef class Partitioner:
     cdef fv_piles piles
     cdef uint32_t[::1] filled
     cdef object pages, take_page

@@ -3,18 +3,18 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 
 CHAIN_REACH: int
 NO_FEATURE: int
 
 @final
-class Tokens:
+class CRFTokens:
     """Sentences end to end, checked once for models of this one's shape. See fv_chain_input."""
 
     def __init__(
         self,
-        chain: Chain,
+        chain: CRFKernel,
         starts: ArrayLike,
         features: NDArray[np.uint32],
         words: NDArray[np.uint32],
@@ -22,18 +22,18 @@ class Tokens:
     ) -> None: ...
 
 @final
-class Chain:
+class CRFKernel:
     """A view of `Parameters` that are named as in fv_chain."""
 
     def __init__(
         self, isa: str, parameters: Any, templates: int, allowed: NDArray[np.float32], vectors: NDArray[np.float32]
     ) -> None: ...
-    def decode(self, tokens: Tokens) -> NDArray[np.uint32]: ...
+    def decode(self, tokens: CRFTokens) -> NDArray[np.uint32]: ...
     def learn(
         self,
-        tokens: Tokens,
+        tokens: CRFTokens,
         order: NDArray[np.uint32],
-        descent: Descent,
+        descent: SparseAdaGrad,
         batch: int,
         margin: float,
         negligible: float,

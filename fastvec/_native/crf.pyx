@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport FV_LINE_FLOATS, floats, fv_random_at, ids_below, require
-from fastvec._native.adagrad cimport Descent, Scratch, layer_of, place_of
+from fastvec._native.adagrad cimport SparseAdaGrad, Scratch, layer_of, place_of
 from fastvec._native.simd cimport (
     FV_CHAIN_REACH, FV_MAX_WIDTH, FV_NO_FEATURE, FV_PADDED, fv_chain, fv_chain_input, fv_chain_lesson, fv_chain_room,
     fv_kernels, kernels,
@@ -14,16 +14,16 @@ import numpy as np
 CHAIN_REACH, NO_FEATURE = FV_CHAIN_REACH, FV_NO_FEATURE
 
 
-cdef class Tokens:
+cdef class CRFTokens:
     cdef const uint32_t *features
     cdef const uint32_t *words
     cdef const uint32_t *labels
     cdef const int64_t[::1] starts
     cdef size_t count, longest
-    cdef Chain chain
+    cdef CRFKernel chain
     cdef object borrowed
 
-    def __init__(self, Chain chain not None, starts, features, words, labels=None):
+    def __init__(self, CRFKernel chain not None, starts, features, words, labels=None):
         starts = np.array(starts, np.int64)
         lengths, self.count = np.diff(starts), len(features)
         require(starts[0] == 0 and lengths.sum() == self.count and lengths.min(initial=0) >= 0, "wrong starts")
@@ -41,7 +41,7 @@ cdef class Tokens:
         )
 
 
-cdef class Chain:
+cdef class CRFKernel:
     cdef const fv_kernels *kernels
     cdef fv_chain model
     cdef size_t feature_rows, vector_rows
@@ -59,15 +59,15 @@ cdef class Chain:
         self.model.window = layer_of(parameters, "window", (2 * FV_CHAIN_REACH + 1) * width, labels)
         self.kernels, self.borrowed = kernels(isa), (parameters.flat, allowed, vectors)
 
-    cdef int require_own(self, Tokens tokens) except -1:
-        cdef Chain other = tokens.chain
+    cdef int require_own(self, CRFTokens tokens) except -1:
+        cdef CRFKernel other = tokens.chain
         fits = other.feature_rows <= self.feature_rows and other.vector_rows <= self.vector_rows
         return require(
             fits and other.model.templates == self.model.templates and other.model.labels == self.model.labels,
             "these tokens were checked for another model",
         )
 
-    def decode(self, Tokens tokens not None):
+    def decode(self, CRFTokens tokens not None):
         self.require_own(tokens)
         cdef Scratch scratch = Scratch()
         cdef float *memory = scratch.of_size(fv_chain_room(&self.model, tokens.longest))
@@ -81,7 +81,7 @@ cdef class Chain:
         return np.asarray(labels)[:tokens.count]
 
     def learn(
-        self, Tokens tokens not None, order, Descent descent not None, size_t batch, float margin, float negligible,
+        self, CRFTokens tokens not None, order, SparseAdaGrad descent not None, size_t batch, float margin, float negligible,
         uint64_t seed,
     ):
         self.require_own(tokens)

@@ -6,7 +6,7 @@ from fastvec._native.simd cimport fv_dropout, fv_kernels, fv_network, fv_scorer
 cdef fv_dropout dropout_of(factors) except *
 
 
-cdef class Network:
+cdef class FeedForwardKernel:
     cdef const fv_kernels *kernels
     cdef fv_network network
     cdef readonly object values, table_rows
@@ -16,5 +16,5 @@ cdef class Network:
 
 cdef class Scorer:
     cdef fv_scorer scorer
-    cdef readonly Network network
+    cdef readonly FeedForwardKernel network
     cdef object borrowed

@@ -10,7 +10,7 @@ FIRST_ID: int
 RIGHT: int
 
 @final
-class Network:
+class FeedForwardKernel:
     """A view of flat parameters. A layer is (offset of its weights, of its bias, outputs), and a slot is (its padded
     table, that table's offset or None if it is not trained, dim). The layers end at `layers_size`."""
 
@@ -33,13 +33,13 @@ class Network:
         """Sets padded row k to what id k in this slot adds to the first layer."""
 
 @final
-class Learner:
+class FeedForwardLearner:
     """One thread's trainer. `zeros(size)` gives it aligned memory. The factors are the pools of dropout masks for the
     hidden layers and for the embeddings, each at least MAX_WIDTH long."""
 
     def __init__(
         self,
-        network: Network,
+        network: FeedForwardKernel,
         zeros: Callable[[int], NDArray[np.float32]],
         batch: int,
         sums: NDArray[np.float32],
@@ -66,7 +66,9 @@ class Learner:
 class Scorer:
     """`terms` holds each slot's precomputed rows, and `start` the first layer's bias, as network.h describes."""
 
-    def __init__(self, network: Network, start: NDArray[np.float32], terms: Sequence[NDArray[np.float32]]) -> None: ...
+    def __init__(
+        self, network: FeedForwardKernel, start: NDArray[np.float32], terms: Sequence[NDArray[np.float32]]
+    ) -> None: ...
     @property
-    def network(self) -> Network: ...
+    def network(self) -> FeedForwardKernel: ...
     def score(self, ids: NDArray[np.uint32]) -> NDArray[np.float32]: ...

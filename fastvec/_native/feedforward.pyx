@@ -27,7 +27,7 @@ cdef fv_dropout dropout_of(factors) except *:
     return fv_dropout(floats(factors, FV_MAX_WIDTH), factors.size - FV_MAX_WIDTH + 1)
 
 
-cdef class Network:
+cdef class FeedForwardKernel:
     def __init__(self, str isa, values, layers, size_t layers_size, slots, str activation):
         require(2 <= len(layers) <= FV_MAX_LAYERS and layers[0][1] is not None, "impossible layers")
         require(0 < len(slots) < FV_MAX_WIDTH and layers_size == FV_PADDED(layers_size), "impossible slots")
@@ -63,7 +63,7 @@ cdef class Network:
             self.kernels.affine_forward(&chosen.block, self.network.values, chosen.embeddings, target, count)
 
 
-cdef int check_examples(Network network, const fv_examples *examples, size_t stored) except -1:
+cdef int check_examples(FeedForwardKernel network, const fv_examples *examples, size_t stored) except -1:
     cdef size_t k, s, row, slots = network.network.slot_count
     cdef bint fits = True
     with nogil:
@@ -79,15 +79,15 @@ cdef int check_examples(Network network, const fv_examples *examples, size_t sto
     return require(fits, "an example has an id outside its table, or no right class")
 
 
-cdef class Learner:
-    cdef Network network
+cdef class FeedForwardLearner:
+    cdef FeedForwardKernel network
     cdef fv_learner learner
     cdef fv_adagrad adagrad
     cdef object zeros, borrowed
     cdef readonly object gradient
 
     def __init__(
-        self, Network network not None, zeros, size_t batch, sums, float rate, float clip, float l2, factors,
+        self, FeedForwardKernel network not None, zeros, size_t batch, sums, float rate, float clip, float l2, factors,
         input_factors,
     ):
         cdef size_t k, slots = network.network.slot_count, size = network.values.size
@@ -119,7 +119,7 @@ cdef class Learner:
         self, const uint32_t[:, ::1] ids not None, const uint8_t[:, ::1] marks not None,
         const uint32_t[::1] order not None, uint64_t seed, bint update=True,
     ):
-        cdef Network network = self.network
+        cdef FeedForwardKernel network = self.network
         require(ids.shape[1] == network.network.slot_count and marks.shape[1] == network.classes, "wrong columns")
         require(update or <size_t> order.shape[0] <= self.learner.batch, "a gradient is that of one batch")
         cdef fv_examples examples = fv_examples(&ids[0, 0], &marks[0, 0], &order[0], order.shape[0])
@@ -132,7 +132,7 @@ cdef class Learner:
 
 
 cdef class Scorer:
-    def __init__(self, Network network not None, start, terms):
+    def __init__(self, FeedForwardKernel network not None, start, terms):
         cdef size_t width = FV_PADDED(network.network.layers[0].outputs)
         require(len(terms) == network.network.slot_count, "each slot needs its terms")
         memory = np.zeros(len(terms) * sizeof(fv_precomputed), np.uint8)

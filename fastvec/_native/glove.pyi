@@ -12,7 +12,7 @@ def prepare(
     """
 
 @final
-class Trainer:
+class GloVeKernel:
     """A row of `rows` is a padded vector, then its AdaGrad sums; a row of `biases` is a bias, then its sum."""
 
     def __init__(

@@ -31,7 +31,7 @@ def prepare(
     return cost, weight
 
 
-cdef class Trainer:
+cdef class GloVeKernel:
     cdef const fv_kernels *kernels
     cdef fv_glove model
     cdef float[:, ::1] rows, biases

@@ -3,14 +3,14 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.word2vec import AliasTable, HuffmanTree
 
 BOUNDARY: int
 MAX_CONTEXT: int
 
 @final
-class Context:
+class LMKernel:
     """A view of `Parameters` that are named as in fv_context. The keywords choose the output layer. See
     fv_context_text for `ids` and `bounds`."""
 
@@ -37,7 +37,7 @@ class Context:
         self,
         ids: NDArray[np.uint32],
         bounds: NDArray[np.uint32],
-        descent: Descent,
+        descent: SparseAdaGrad,
         pace: float,
         word_rate: float,
         seed: int,

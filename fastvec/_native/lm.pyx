@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from fastvec._native.common cimport address, floats, ids_below, require
-from fastvec._native.adagrad cimport Descent, Scratch, layer_of, place_of
+from fastvec._native.adagrad cimport SparseAdaGrad, Scratch, layer_of, place_of
 from fastvec._native.simd cimport (
     FV_BOUNDARY, FV_CLASSES, FV_CONTEXT_BATCH, FV_DIAGONAL, FV_MAX_CONTEXT, FV_MAX_WIDTH, FV_RANKING, FV_RECURRENT,
     FV_TREE, FV_WINDOW, fv_adagrad, fv_alias, fv_context, fv_context_lesson, fv_context_room, fv_context_text,
@@ -18,7 +18,7 @@ BOUNDARY, MAX_CONTEXT = FV_BOUNDARY, FV_MAX_CONTEXT
 _ENCODERS = {"window": FV_WINDOW, "diagonal": FV_DIAGONAL, "recurrent": FV_RECURRENT}
 
 
-cdef class Context:
+cdef class LMKernel:
     cdef const fv_kernels *kernels
     cdef fv_context model
     cdef size_t largest_class
@@ -102,7 +102,7 @@ cdef class Context:
             self.kernels.context_run(&self.model, &text, NULL, memory)
         return logs[1:], codes[1:]
 
-    def learn(self, ids, bounds, Descent descent not None, float pace, float word_rate, uint64_t seed):
+    def learn(self, ids, bounds, SparseAdaGrad descent not None, float pace, float word_rate, uint64_t seed):
         descent.require_of(self.model.values)
         cdef fv_context_text text = self.text_of(ids, bounds)
         cdef float *memory = descent.of_size(fv_context_room(&self.model, self.largest_class))

@@ -3,7 +3,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 
 MAX_SLICES: int
 MAX_CORRUPTIONS: int
@@ -12,7 +12,7 @@ def tensor_features(dim: int) -> int:
     """The weights of one slice."""
 
 @final
-class Tensors:
+class NTNKernel:
     """A view of `Parameters` that are named as in fv_ntn. See fv_entities for `starts` and `words`."""
 
     def __init__(self, isa: str, parameters: Any) -> None: ...
@@ -24,7 +24,7 @@ class Tensors:
         starts: NDArray[np.int64],
         words: NDArray[np.uint32],
         groups: NDArray[np.uint32],
-        descent: Descent,
+        descent: SparseAdaGrad,
         batch: int,
         seed: int,
     ) -> float:

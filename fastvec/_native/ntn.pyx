@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport address, floats, fv_random_at, ids_below, require
-from fastvec._native.adagrad cimport Descent, Scratch, place_of
+from fastvec._native.adagrad cimport SparseAdaGrad, Scratch, place_of
 from fastvec._native.simd cimport (
     FV_MAX_SLICES, FV_MAX_WIDTH, FV_TRIPLES_TOGETHER, fv_entities, fv_kernels, fv_ntn, fv_ntn_lesson, fv_ntn_room,
     fv_tensor_features, kernels,
@@ -18,7 +18,7 @@ def tensor_features(size_t dim):
     return fv_tensor_features(2 * dim)
 
 
-cdef class Tensors:
+cdef class NTNKernel:
     cdef const fv_kernels *kernels
     cdef fv_ntn model
     cdef size_t words, relations
@@ -54,7 +54,7 @@ cdef class Tensors:
                     first = stop
         return np.asarray(scores)
 
-    def learn(self, starts, words, const uint32_t[:, :, ::1] groups not None, Descent descent not None, size_t batch, uint64_t seed):
+    def learn(self, starts, words, const uint32_t[:, :, ::1] groups not None, SparseAdaGrad descent not None, size_t batch, uint64_t seed):
         descent.require_of(self.model.values)
         require(groups.shape[2] == 3 and 1 < groups.shape[1] <= FV_TRIPLES_TOGETHER and batch, "impossible groups")
         cdef fv_entities entities = self.entities_of(starts, words, np.asarray(groups))

@@ -3,7 +3,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.adagrad import Descent, Scratch
+from fastvec._native.adagrad import Scratch, SparseAdaGrad
 from fastvec._native.chart import Candidates
 
 GAP_REACH: int
@@ -11,7 +11,7 @@ GAP_ROLES: int
 LENGTH_ROWS: int
 
 @final
-class Untied:
+class RerankerKernel:
     """A view of `Parameters` that are named as in fv_untied. See fv_untied_input for `ids` and `pretrained`."""
 
     def __init__(
@@ -28,7 +28,7 @@ class Untied:
         ids: NDArray[np.uint32],
         pretrained: NDArray[np.float32],
         costs: NDArray[np.float32],
-        descent: Descent,
+        descent: SparseAdaGrad,
         seed: int,
     ) -> float:
         """Adds to the gradient, and returns the loss."""

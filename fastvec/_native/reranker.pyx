@@ -5,7 +5,7 @@ from libc.string cimport memcpy
 
 from fastvec._native.chart cimport Candidates
 from fastvec._native.common cimport FV_LINE_FLOATS, floats, ids_below, require
-from fastvec._native.adagrad cimport Descent, Scratch, layer_of, place_of
+from fastvec._native.adagrad cimport SparseAdaGrad, Scratch, layer_of, place_of
 from fastvec._native.simd cimport (
     FV_GAP_REACH, FV_GAP_ROLES, FV_LENGTH_ROWS, FV_MAX_WIDTH, FV_PADDED, fv_kernels, fv_untied, fv_untied_input,
     fv_untied_lesson, fv_untied_room, kernels,
@@ -16,7 +16,7 @@ import numpy as np
 GAP_REACH, GAP_ROLES, LENGTH_ROWS = FV_GAP_REACH, FV_GAP_ROLES, FV_LENGTH_ROWS
 
 
-cdef class Untied:
+cdef class RerankerKernel:
     cdef const fv_kernels *kernels
     cdef fv_untied model
     cdef size_t rows
@@ -65,7 +65,7 @@ cdef class Untied:
                 memcpy(&vectors[k, 0], memory + k * FV_PADDED(dim), dim * sizeof(float))
         return np.asarray(scores), np.asarray(vectors)
 
-    def learn(self, Candidates candidates not None, ids, pretrained, costs, Descent descent not None, uint64_t seed):
+    def learn(self, Candidates candidates not None, ids, pretrained, costs, SparseAdaGrad descent not None, uint64_t seed):
         descent.require_of(self.model.values)
         cdef fv_untied_input given = self.input_of(candidates, ids, pretrained)
         cdef fv_untied_lesson lesson = fv_untied_lesson(

@@ -20,7 +20,7 @@ class Forest:
     def parents(self) -> NDArray[np.uint32]: ...
 
 @disjoint_base
-class Model:
+class TreeKernel:
     """A view of flat parameters, with the `offsets` of their matrices. With `hidden` units the head scores pairs."""
 
     def __init__(
@@ -37,22 +37,22 @@ class Model:
     ) -> None: ...
 
 @disjoint_base
-class Worker:
+class TreePredictor:
     """One thread's memory, which `zeros(size)` gives it."""
 
-    def __init__(self, model: Model, zeros: Callable[[int], NDArray[np.float32]]) -> None: ...
+    def __init__(self, model: TreeKernel, zeros: Callable[[int], NDArray[np.float32]]) -> None: ...
     def predict(
         self, forest: Forest, words: NDArray[np.uint32], order: NDArray[np.uint32], batch: int
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """For the trees that `order` lists: the probabilities of each node or pair, and the state of each root."""
 
 @disjoint_base
-class Learner(Worker):
+class TreeLearner(TreePredictor):
     """`layers` and `tables` are each AdaGrad's rate, clip and L2. The factors are as for dense.Learner."""
 
     def __init__(
         self,
-        model: Model,
+        model: TreeKernel,
         zeros: Callable[[int], NDArray[np.float32]],
         sums: NDArray[np.float32],
         layers: tuple[float, float, float],

@@ -52,7 +52,7 @@ cdef class Forest:
         return len(self.starts) - 1
 
 
-cdef class Model:
+cdef class TreeKernel:
     cdef const fv_kernels *kernels
     cdef fv_tree_model model
     cdef object values, embeddings, offsets
@@ -101,14 +101,14 @@ cdef class Model:
         return 0
 
 
-cdef class Worker:
-    cdef Model model
+cdef class TreePredictor:
+    cdef TreeKernel model
     cdef fv_tree_work work
     cdef fv_batch batch
     cdef size_t room
     cdef object zeros, memory
 
-    def __init__(self, Model model not None, zeros):
+    def __init__(self, TreeKernel model not None, zeros):
         self.model, self.zeros = model, zeros
 
     cdef int prepare(self, Forest forest, const uint32_t[::1] words, order, size_t batch) except -1:
@@ -176,15 +176,15 @@ cdef class Worker:
         return found
 
 
-cdef class Learner(Worker):
+cdef class TreeLearner(TreePredictor):
     cdef fv_adagrad adagrad[2]
     cdef object borrowed
     cdef readonly object gradient
 
-    def __init__(self, Model model not None, zeros, sums, layers, tables, factors, input_factors):
+    def __init__(self, TreeKernel model not None, zeros, sums, layers, tables, factors, input_factors):
         cdef size_t k, size = model.values.size
         require(model.model.composer != FV_MEAN or model.model.table == FV_NOWHERE, "the mean's words must be frozen")
-        Worker.__init__(self, model, zeros)
+        TreePredictor.__init__(self, model, zeros)
         self.gradient, moved = zeros(size), np.zeros(len(model.embeddings), np.uint8)
         self.borrowed = sums, factors, input_factors, moved
         self.work.gradient, self.work.moved = floats(self.gradient, size), <uint8_t *> address(moved)

@@ -44,7 +44,7 @@ class Replica:
     ) -> None: ...
 
 @final
-class Worker:
+class Word2VecKernel:
     """One thread's training state. Matrices have padded rows, and are changed in place."""
 
     def __init__(

@@ -85,7 +85,7 @@ cdef class Replica:
         return self.replica
 
 
-cdef class Worker:
+cdef class Word2VecKernel:
     cdef const fv_kernels *kernels
     cdef fv_word2vec model
     cdef object borrowed

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from fastvec._native import simd
-from fastvec._runtime.options import whole
+from fastvec._runtime.options import integer
 from fastvec.errors import FastvecError, OptionError
 
 MAX_THREADS = 1024
@@ -29,7 +29,7 @@ def instruction_set() -> str:
 
 def check_threads(threads: object) -> int:
     """A positive count, or -1 for every core."""
-    count = whole("threads", threads, -1, MAX_THREADS)
+    count = integer("threads", threads, -1, MAX_THREADS)
     if count == 0:
         raise OptionError("threads", "must be at least 1, or -1 for all cores, not 0")
     return count

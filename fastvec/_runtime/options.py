@@ -16,7 +16,7 @@ MIN_MEMORY = 1 << 20
 DEFAULT_MEMORY = "2G"
 
 
-def whole(option: str, value: object, low: int, high: int = MAX_INTEGER) -> int:
+def integer(option: str, value: object, low: int, high: int = MAX_INTEGER) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise OptionError(option, f"must be a whole number, not {value!r}")
     if int(value) < low:
@@ -28,7 +28,7 @@ def whole(option: str, value: object, low: int, high: int = MAX_INTEGER) -> int:
 
 def cap(option: str, value: object) -> int | None:
     """A positive whole number. None and 0 mean no limit."""
-    return None if value is None else whole(option, value, 0) or None
+    return None if value is None else integer(option, value, 0) or None
 
 
 def folder(option: str, value: object) -> str | None:
@@ -39,7 +39,7 @@ def folder(option: str, value: object) -> str | None:
     return None if value is None else os.fspath(value)
 
 
-def real(option: str, value: object, *, zero: bool = False, below: float = math.inf) -> float:
+def positive_float(option: str, value: object, *, zero: bool = False, below: float = math.inf) -> float:
     """A finite number above 0, or also 0 itself."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise OptionError(option, f"must be a number, not {value!r}")
@@ -70,7 +70,7 @@ def choice(option: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
-def switch(option: str, value: object) -> bool:
+def boolean(option: str, value: object) -> bool:
     if value not in (False, True):
         raise OptionError(option, f"must be True or False, not {value!r}")
     return bool(value)

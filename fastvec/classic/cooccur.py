@@ -4,7 +4,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 from fastvec._runtime.hardware import usable_cores
-from fastvec._runtime.options import MAX_WINDOW, whole
+from fastvec._runtime.options import MAX_WINDOW, integer
 from fastvec.classic.text import OriginalText
 from fastvec.classic.tool import (
     VERBOSE,
@@ -25,7 +25,7 @@ from fastvec.training.progress import Progress
 
 
 def run(flags: SimpleNamespace) -> None:
-    size, memory = whole("window_size", flags.window_size, 1, MAX_WINDOW), gigabytes(flags.memory)
+    size, memory = integer("window_size", flags.window_size, 1, MAX_WINDOW), gigabytes(flags.memory)
     # Without symmetry the original puts the earlier word first, so a row counts the words after it.
     window = Window(size if flags.symmetric else 0, size, "harmonic" if flags.distance_weighting else "flat")
     vocabulary, progress = Vocabulary.read(flags.vocab_file), Progress(flags.verbose > 0)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from fastvec._runtime.options import whole
+from fastvec._runtime.options import integer
 from fastvec.classic.glove_files import ParameterFiles, read_parameters
 from fastvec.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
 from fastvec.cooccurrence.glove_format import read_records
@@ -20,14 +20,14 @@ from fastvec.training.progress import Progress
 def run(flags: SimpleNamespace) -> None:
     progress = Progress(flags.verbose > 0)
     model = _build_model(flags, progress)
-    every = whole("checkpoint_every", flags.checkpoint_every, 0)
+    every = integer("checkpoint_every", flags.checkpoint_every, 0)
     words = Vocabulary.read(flags.vocab_file).words
     files = ParameterFiles(
         words,
         flags.save_file,
         flags.gradsq_file or ("gradsq" if flags.save_gradsq else None),
-        whole("binary", flags.binary, 0, 2),
-        whole("model", flags.model, 0, 3),
+        integer("binary", flags.binary, 0, 2),
+        integer("model", flags.model, 0, 3),
         bool(flags.write_header),
     )
     inputs = [flags.vocab_file, flags.input_file]

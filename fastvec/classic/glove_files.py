@@ -11,7 +11,7 @@ import numpy as np
 
 from fastvec._runtime.arrays import row_blocks
 from fastvec.embeddings.glove.model import COMBINATIONS
-from fastvec.embeddings.glove.weights import GloVeWeights, Parameters
+from fastvec.embeddings.glove.weights import GloVeParameters, GloVeWeights
 from fastvec.errors import InputError
 from fastvec.io.read import display_name, open_input
 from fastvec.io.write import atomic_path, check_outputs
@@ -69,7 +69,7 @@ class ParameterFiles:
         wanted = {".txt": self.binary != 1, ".bin": self.binary != 0 or epoch == 0}
         return [tag + suffix for suffix, is_wanted in wanted.items() if is_wanted]
 
-    def _write_text(self, path: Path, values: Parameters, is_sums: bool) -> None:
+    def _write_text(self, path: Path, values: GloVeParameters, is_sums: bool) -> None:
         if is_sums:
             write_vectors(path, self.words, _side_by_side(values), "glove-text", six_decimals=True)
             return
@@ -83,7 +83,7 @@ class ParameterFiles:
         write_vectors(path, keys, rows, "word2vec-text" if self.header else "glove-text", six_decimals=True)
 
 
-def read_parameters(path: str, shape: tuple[int, int], above: float) -> Parameters:
+def read_parameters(path: str, shape: tuple[int, int], above: float) -> GloVeParameters:
     name, expected = display_name(path), shape[0] * shape[1] * 8
     with open_input(path) as file:
         content = file.read(expected + 1)
@@ -114,11 +114,11 @@ def _are_parameters(content: bytes) -> bool:
     return bool(((sizes == 0) | ((sizes > 1e-30) & (sizes < 1e30))).all())
 
 
-def _side_by_side(values: Parameters) -> Parameters:
+def _side_by_side(values: GloVeParameters) -> GloVeParameters:
     return np.hstack(np.split(values, 2))
 
 
-def _write_binary(path: Path, values: Parameters) -> None:
+def _write_binary(path: Path, values: GloVeParameters) -> None:
     with open(path, "wb") as file:
         for block in row_blocks(*values.shape):
             file.write(values[block].astype("<f8").tobytes())

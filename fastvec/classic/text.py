@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from fastvec.corpus.blocks import Block, Syntax, token_blocks
+from fastvec.corpus.blocks import Block, Separators, token_blocks
 from fastvec.corpus.sources import Source, corpus_name
 from fastvec.io.read import display_name, read_text
 
@@ -28,4 +28,4 @@ class OriginalText:
             self.line_feeds -= 1  # the one that closes every file is ours
 
 
-ORIGINAL_TOOLS = Syntax(b" \t\0", b"\n")
+ORIGINAL_TOOLS = Separators(b" \t\0", b"\n")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from fastvec._runtime.options import MIN_MEMORY, real
+from fastvec._runtime.options import MIN_MEMORY, positive_float
 from fastvec.errors import FastvecError, OptionError
 from fastvec.io.read import STDIN, display_name
 from fastvec.io.scratch import scratch_in
@@ -76,7 +76,7 @@ class Tool:
 
 
 def gigabytes(amount: float) -> int:
-    return max(int(real("memory", amount, below=2**30) * 2**30), MIN_MEMORY)
+    return max(int(positive_float("memory", amount, below=2**30) * 2**30), MIN_MEMORY)
 
 
 def choose_seed(seed: int, progress: Progress) -> int:

@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 from fastvec._runtime.hardware import usable_cores
-from fastvec._runtime.options import whole
+from fastvec._runtime.options import integer
 from fastvec.classic.text import OriginalText
 from fastvec.classic.tool import VERBOSE, Flag, Tool
 from fastvec.corpus.scan import count_corpus
@@ -16,7 +16,7 @@ _AS_SIGNED = bytes(byte ^ 0x80 for byte in range(256))
 
 
 def run(flags: SimpleNamespace) -> None:
-    most, progress = whole("max_vocab", flags.max_vocab, 0), Progress(flags.verbose > 0)
+    most, progress = integer("max_vocab", flags.max_vocab, 0), Progress(flags.verbose > 0)
     with count_corpus(OriginalText([STDIN]).source(), usable_cores(), progress, spooled=False) as counted:
         entries = sorted(counted.vocabulary(flags.min_count).entries(), key=_original_rank)
     vocabulary = Vocabulary.of(entries[: most or None])

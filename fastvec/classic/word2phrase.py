@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from fastvec.classic.text import ORIGINAL_TOOLS, OriginalText
 from fastvec.classic.tool import Flag, Tool, check_standard_output
-from fastvec.corpus.blocks import Syntax, token_blocks
+from fastvec.corpus.blocks import Separators, token_blocks
 from fastvec.errors import InputError, OptionError
 from fastvec.io.read import display_name, read_text
 from fastvec.io.write import atomic_output, check_output
@@ -15,7 +15,7 @@ from fastvec.phrases import Phrases
 from fastvec.training.progress import Progress
 
 # The original counts the pair across a line end too, though it never joins one.
-_ONE_LINE = Syntax(b"".join(ORIGINAL_TOOLS), b"")
+_ONE_LINE = Separators(b"".join(ORIGINAL_TOOLS), b"")
 
 
 def run(flags: SimpleNamespace) -> None:

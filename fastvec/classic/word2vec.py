@@ -7,12 +7,12 @@ import numpy as np
 
 from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import thread_count
-from fastvec._runtime.options import whole
+from fastvec._runtime.options import integer
 from fastvec.classic.text import OriginalText
 from fastvec.classic.tool import Flag, Tool, check_standard_output
 from fastvec.corpus.scan import CountedCorpus, count_corpus
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
-from fastvec.embeddings.fit_context import Job
+from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.word2vec.model import Word2Vec
 from fastvec.errors import OptionError
 from fastvec.io.paths import list_files
@@ -54,7 +54,7 @@ def run(flags: SimpleNamespace) -> None:
 
 
 def _build_model(flags: SimpleNamespace) -> Word2Vec:
-    whole("classes", flags.classes, 0)
+    integer("classes", flags.classes, 0)
     return Word2Vec(
         model="cbow" if flags.cbow else "skipgram",
         dim=flags.size,
@@ -86,7 +86,7 @@ def _split_off_line_end(vocabulary: Vocabulary) -> tuple[Vocabulary, int]:
 def _train(
     model: Word2Vec, counted: CountedCorpus, vocabulary: Vocabulary, flags: SimpleNamespace, progress: Progress
 ) -> None:
-    trained = model._train(counted.encode(vocabulary, LINE_END), Job(progress)).arrays["vectors"]
+    trained = model._train(counted.encode(vocabulary, LINE_END), FitContext(progress)).arrays["vectors"]
     marker = np.empty((1, model.dim), np.float32)
     fill_uniform(marker, 0.5 / model.dim, np.random.default_rng(model.seed))
     keys, matrix = [LINE_END, *vocabulary.words], np.concatenate([marker, trained])

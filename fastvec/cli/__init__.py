@@ -30,7 +30,7 @@ from fastvec.cli import lm as language
 from fastvec.cli import ner as entities
 from fastvec.cli import parser as dependencies
 from fastvec.cli import plot as pictures
-from fastvec.cli._arguments import Parser, ShowVersion, flag_of
+from fastvec.cli._arguments import CommandParser, ShowVersion, flag_of
 from fastvec.errors import FastvecError, OptionError
 from fastvec.io.terminal import printable
 from fastvec.redaction import redact
@@ -86,8 +86,8 @@ def _run(arguments: list[str]) -> None:
         run()
 
 
-def new_parser() -> Parser:
-    parser = Parser(prog="fastvec", description="Train and use word vectors.", example="demo")
+def new_parser() -> CommandParser:
+    parser = CommandParser(prog="fastvec", description="Train and use word vectors.", example="demo")
     parser.add_argument("--version", action=ShowVersion)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     vector_groups = demo, train, query, evaluate, files, pictures, align, embed, phrases, ratios

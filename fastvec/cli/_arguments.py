@@ -9,14 +9,14 @@ from fastvec.io.terminal import printable
 from fastvec.redaction import redact
 
 if TYPE_CHECKING:
-    Commands: TypeAlias = argparse._SubParsersAction["Parser"]
+    Commands: TypeAlias = argparse._SubParsersAction["CommandParser"]
 else:
     Commands = Any
 
 FORMAT_HELP = "word2vec-binary, word2vec-text, glove-text, projector or safetensors (default: by suffix)"
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
     """Ends its help with an example, and reports a mistake in one line."""
 
     def __init__(self, *, example: str = "", **settings: Any) -> None:
@@ -49,13 +49,13 @@ class ShowVersion(argparse.Action):
         parser.exit()
 
 
-def add_command(commands: Commands, name: str, summary: str, example: str, run: object) -> Parser:
+def add_command(commands: Commands, name: str, summary: str, example: str, run: object) -> CommandParser:
     parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", example=example)
     parser.set_defaults(run=run)
     return parser
 
 
-def add_vectors(parser: Parser) -> None:
+def add_vectors(parser: CommandParser) -> None:
     parser.add_argument("vectors", metavar="VECTORS", help="a word2vec, GloVe or .safetensors file")
 
 
@@ -64,21 +64,21 @@ def load_vectors(arguments: argparse.Namespace) -> "fastvec.Vectors":
     return fastvec.Vectors.load(arguments.vectors)._spelled()
 
 
-def add_raw_text(parser: Parser) -> None:
+def add_raw_text(parser: CommandParser) -> None:
     add = parser.add_argument
     add("--lowercase", action="store_true", help="put the text in lower case")
     add("--tokenize", action="store_true", help="split punctuation from words")
     add("--text-field", metavar="NAME", help="read JSON Lines, and take the text from this field")
 
 
-def add_limit(parser: Parser, meaning: str) -> None:
+def add_limit(parser: CommandParser, meaning: str) -> None:
     def rows(text: str) -> int | None:
         return int(text) or None
 
     parser.add_argument("--limit", type=rows, metavar="N", help=f"{meaning} (default: 0, all rows)")
 
 
-def add_json(parser: Parser) -> None:
+def add_json(parser: CommandParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import fastvec
-from fastvec.cli._arguments import Commands, Parser, add_command, add_json, print_json
+from fastvec.cli._arguments import CommandParser, Commands, add_command, add_json, print_json
 from fastvec.errors import InputError
 from fastvec.io.terminal import print_table
 
@@ -42,7 +42,9 @@ def add_group(commands: Commands, name: str, summary: str, example: str) -> Comm
     return group.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
 
-def add_train(group: Commands, model: str, summary: str, example: str, format: str, schedule: dict[str, str]) -> Parser:
+def add_train(
+    group: Commands, model: str, summary: str, example: str, format: str, schedule: dict[str, str]
+) -> CommandParser:
     """`model` names a public class. A further flag goes to its constructor if that takes it, or else to `fit`.
 
     `schedule` spells out the defaults, since importing the model would slow every command.
@@ -63,7 +65,7 @@ def add_train(group: Commands, model: str, summary: str, example: str, format: s
     return with_common(parser)
 
 
-def add_filter(group: Commands, name: str, summary: str, example: str, texts_of: Texts, *before: str) -> Parser:
+def add_filter(group: Commands, name: str, summary: str, example: str, texts_of: Texts, *before: str) -> CommandParser:
     """A command that reads an input with a model, and writes each text of `texts_of` as it comes."""
     parser = add_command(group, name, summary, example, partial(write, texts_of, ["model"]))
     for argument in ("model", *before):
@@ -71,13 +73,13 @@ def add_filter(group: Commands, name: str, summary: str, example: str, texts_of:
     return with_streams(parser)
 
 
-def with_streams(parser: Parser) -> Parser:
+def with_streams(parser: CommandParser) -> CommandParser:
     parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="(default: standard input)")
     parser.add_argument("-o", "--output", metavar="OUT", help="(default: standard output)")
     return with_common(parser)
 
 
-def add_evaluate(group: Commands, summary: str, example: str, run: object, format: str) -> Parser:
+def add_evaluate(group: Commands, summary: str, example: str, run: object, format: str) -> CommandParser:
     parser = add_command(group, "evaluate", summary, example, run)
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument("test", metavar="TEST", help=f"the gold file of {format}")
@@ -126,7 +128,7 @@ def for_one_picture(name: str, sentences: Iterable[Item]) -> list[Item]:
     return listed
 
 
-def with_common(parser: Parser) -> Parser:
+def with_common(parser: CommandParser) -> CommandParser:
     add = parser.add_argument
     add("--threads", type=int, default=-1, metavar="N", help="(default: -1, every core that the process may use)")
     add("--encoding", default="utf-8", help="of the input (default: utf-8)")

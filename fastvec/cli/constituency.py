@@ -90,13 +90,13 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
 
 def _evaluate(arguments: argparse.Namespace) -> None:
     from fastvec.evaluation.brackets import bracket_scores
-    from fastvec.formats.ptb import read_treebank
+    from fastvec.formats.ptb import read_ptb_files
 
     if tasks.names_model(arguments.model):
         scores = _load(arguments).evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)
     else:
         gold, found = (
-            read_treebank(path, arguments.encoding, arguments.errors) for path in (arguments.test, arguments.model)
+            read_ptb_files(path, arguments.encoding, arguments.errors) for path in (arguments.test, arguments.model)
         )
         scores = bracket_scores(gold, found)
     (print_json if arguments.json else tasks.print_scores)(scores)

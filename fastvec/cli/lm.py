@@ -57,7 +57,7 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
     from fastvec.io.read import line_blocks
 
     model = tasks.load(fastvec.LanguageModel, arguments)
-    wanted = None if arguments.next is None else options.whole("next", arguments.next, 1)
+    wanted = None if arguments.next is None else options.integer("next", arguments.next, 1)
     for _, lines in line_blocks(*tasks.input_of(arguments)):
         if wanted is None:
             for score, unknown in zip(*model._scores(lines), strict=True):

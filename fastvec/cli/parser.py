@@ -64,7 +64,7 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
 
 def _evaluate(arguments: argparse.Namespace) -> None:
     from fastvec.evaluation.attachment import attachment_scores
-    from fastvec.formats.conllu import read_treebank
+    from fastvec.formats.conllu import read_conllu_files
 
     decoding: dict[str, Any] = {"encoding": arguments.encoding, "errors": arguments.errors}
     parsing: dict[str, Any] = {"raw": arguments.raw, "keep_tags": arguments.keep_tags, "beam": arguments.beam}
@@ -73,7 +73,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     elif given := [name for name, value in parsing.items() if value != (name == "beam")]:
         raise OptionError(given[0], f"needs a model, and {arguments.model} is not one")
     else:
-        scores = attachment_scores(*(read_treebank(path, **decoding) for path in (arguments.test, arguments.model)))
+        scores = attachment_scores(*(read_conllu_files(path, **decoding) for path in (arguments.test, arguments.model)))
     if arguments.json:
         print_json(scores)
         return

@@ -50,15 +50,15 @@ def _measure(arguments: argparse.Namespace) -> list[dict[str, Any]]:
     from fastvec.cooccurrence.counter import CellCounter, Window
     from fastvec.cooccurrence.ratios import dense_rows, telling_contexts
     from fastvec.corpus.scan import encode_corpus
-    from fastvec.corpus.sources import Reading
+    from fastvec.corpus.sources import ReadOptions
     from fastvec.training.progress import Progress
 
     if arguments.first == arguments.second:
         raise InputError(f"ratios needs two different words, not {arguments.first!r} twice")
     window = Window.checked(arguments.window, arguments.weighting, arguments.left_only)
-    memory, each = options.size("memory", arguments.memory), options.whole("topn", arguments.topn, 1)
+    memory, each = options.size("memory", arguments.memory), options.integer("topn", arguments.topn, 1)
     threads, progress = thread_count(arguments.threads), Progress(not arguments.quiet)
-    source = Reading(**{option.name: getattr(arguments, option.name) for option in fields(Reading)}).open(
+    source = ReadOptions(**{option.name: getattr(arguments, option.name) for option in fields(ReadOptions)}).open(
         arguments.corpus
     )
     corpus = encode_corpus(source, arguments.min_count, threads, progress, memory)

@@ -81,14 +81,14 @@ def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
         yield "".join(line_of(verdict, arguments.tree) + "\n" for verdict in batch)
 
 
-def _text_line(verdict: "fastvec.Verdict", with_tree: bool) -> str:
+def _text_line(verdict: "fastvec.SentimentResult", with_tree: bool) -> str:
     if verdict.probabilities is None:
         return ""
     fields = [str(verdict.label), *(f"{share:.4f}" for share in verdict.probabilities)]
     return "\t".join([*fields, printable(str(verdict))] if with_tree else fields)
 
 
-def _json_line(verdict: "fastvec.Verdict", with_tree: bool) -> str:
+def _json_line(verdict: "fastvec.SentimentResult", with_tree: bool) -> str:
     facts = {"label": verdict.label, "probabilities": verdict.probabilities, "words": verdict.words}
     tree = {"tree": str(verdict) or None, "phrases": verdict.phrases}
     return json.dumps(facts | tree if with_tree else facts)

@@ -43,8 +43,8 @@ class Window:
 
     @classmethod
     def checked(cls, window: object, weighting: object, left_only: object) -> "Window":
-        size = options.whole("window", window, 1, options.MAX_WINDOW)
-        right = 0 if options.switch("left_only", left_only) else size
+        size = options.integer("window", window, 1, options.MAX_WINDOW)
+        right = 0 if options.boolean("left_only", left_only) else size
         return cls(size, right, options.choice("weighting", weighting, WEIGHTINGS))
 
     def weights(self) -> NDArray[np.float64]:

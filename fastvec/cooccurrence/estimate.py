@@ -6,7 +6,7 @@ from fastvec._native.cooccurrence import CELL
 from fastvec._native.text import LINE_END
 from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.training.resources import Needs
+from fastvec.training.resources import ResourceEstimate
 
 _FEW_CELLS = 1 << 22  # not worth a closer look
 _RUN_OVERHEAD = 1.5  # the sorted runs of a corpus that is counted in segments repeat its frequent cells
@@ -14,17 +14,17 @@ _SAMPLED_ROWS = 48
 _FULL_ROWS = 64  # the first words meet most others, and counting them would take a large share of the work
 
 
-def counting_needs(corpus: EncodedCorpus, window: Window, counter: CellCounter, memory: int) -> Needs:
+def counting_needs(corpus: EncodedCorpus, window: Window, counter: CellCounter, memory: int) -> ResourceEstimate:
     """For counting the cells, and for then holding them with this much memory."""
     most = min(len(corpus.vocabulary) ** 2, corpus.tokens * (window.left + window.right))
     cells = most if most < _FEW_CELLS else expected_cells(corpus, window)
     runs = int(_RUN_OVERHEAD * cells * CELL.itemsize) if counter.spills() else 0
-    return Needs(counter.peak_bytes, corpus.ids.nbytes, runs) + holding_needs(cells, memory)
+    return ResourceEstimate(counter.peak_bytes, corpus.ids.nbytes, runs) + holding_needs(cells, memory)
 
 
-def holding_needs(cells: int, memory: int) -> Needs:
+def holding_needs(cells: int, memory: int) -> ResourceEstimate:
     size = cells * CELL.itemsize
-    return Needs(min(size, memory), more_disk=max(size - memory, 0), checkpoint=size)
+    return ResourceEstimate(min(size, memory), more_disk=max(size - memory, 0), checkpoint=size)
 
 
 def expected_cells(corpus: EncodedCorpus, window: Window) -> int:

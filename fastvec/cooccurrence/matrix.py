@@ -13,7 +13,7 @@ from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key, index_keys, plain_keys
 from fastvec.cooccurrence.counter import CellCounter, CellStream, Window, add_row_lengths, first_bad_count
 from fastvec.corpus.scan import encode_corpus
-from fastvec.corpus.sources import Corpus, Reading
+from fastvec.corpus.sources import Corpus, ReadOptions
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile, write_model
@@ -80,7 +80,7 @@ class Cooccurrences:
         """Counts a corpus, with the options of `GloVe`. `memory` bounds the counting, not the finished matrix."""
         reach, budget = Window.checked(window, weighting, left_only), options.size("memory", memory)
         workers, display = thread_count(threads), Progress(progress)
-        source = Reading(encoding, errors, lowercase, tokenize, text_field).open(corpus)
+        source = ReadOptions(encoding, errors, lowercase, tokenize, text_field).open(corpus)
         encoded = encode_corpus(source, min_count, workers, display, budget, max_vocab)
         words = len(encoded.vocabulary)
         matrix = to_sparse(CellCounter(encoded, reach, budget, workers).cells(display), words, words)

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.cooccurrence import CELL, Dealer, shuffle
+from fastvec._native.cooccurrence import CELL, Partitioner, shuffle
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.cooccurrence.counter import Cells, CellStream
 from fastvec.io.scratch import ScratchFile
@@ -29,7 +29,7 @@ class _Spilled(NamedTuple):
 Page = Cells | _Spilled
 
 
-class Piles:
+class ShuffleBuckets:
     """`stripes ** 2` piles, each a list of hands, each a list of pages. A pile is a tile of the matrix (the cells with
     equal row and column modulo `stripes`), or with `at_random` a random share of it."""
 
@@ -74,9 +74,9 @@ class Piles:
         def take_page(pile: int, cells: Cells) -> None:
             pages[pile].append(self._store(cells))
 
-        dealers = [Dealer(self._stripes, self._page_cells, take_page, seed, share) for share in shares]
+        dealers = [Partitioner(self._stripes, self._page_cells, take_page, seed, share) for share in shares]
         yield lambda cells: on_threads(lambda dealer: dealer.deal(cells), dealers, count)
-        on_threads(Dealer.finish, dealers, count)
+        on_threads(Partitioner.finish, dealers, count)
         self.hands = [self._cut_into_hands(pile) for pile in pages]
         self.size = sum(page.size for pile in pages for page in pile)
 

@@ -14,21 +14,21 @@ SPLIT_THEM = "a corpus is a path, a list of paths, or an iterable of token lists
 _SENTENCE_BLOCK_CHARACTERS = 1 << 20
 
 
-class Syntax(NamedTuple):
+class Separators(NamedTuple):
     spaces: bytes
     line_ends: bytes
 
 
-TEXT = Syntax(b" \t\v\f\0", b"\n\r")
+TEXT = Separators(b" \t\v\f\0", b"\n\r")
 # Tokens that arrive already split may hold white space, so two control characters part them.
-SENTENCES = Syntax(b"\0", b"\x01")
+SENTENCES = Separators(b"\0", b"\x01")
 
 
 class Block(NamedTuple):
     text: bytes
     origin: str
 
-    def split(self, syntax: Syntax) -> tuple[TokenTable, NDArray[np.uint32]]:
+    def split(self, syntax: Separators) -> tuple[TokenTable, NDArray[np.uint32]]:
         table = TokenTable()
         try:
             return table, table.split(self.text, *syntax)
@@ -39,7 +39,7 @@ class Block(NamedTuple):
         return self.text
 
 
-def token_blocks(origin: str, texts: Iterable[str], syntax: Syntax) -> Iterator[Block]:
+def token_blocks(origin: str, texts: Iterable[str], syntax: Separators) -> Iterator[Block]:
     unfinished = b""
     for text in texts:
         block = unfinished + _utf8(text, origin)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastvec._native.text import TokenTable
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.keys import ID_RANGE
-from fastvec.corpus.blocks import Syntax, as_list, mixed_tokens
+from fastvec.corpus.blocks import Separators, as_list, mixed_tokens
 from fastvec.errors import InputError
 
 _BLOCK_IDS = 1 << 18
@@ -26,7 +26,7 @@ class IdBlock(NamedTuple):
     ends: NDArray[np.int64]
     origin: str = "the corpus"
 
-    def split(self, syntax: Syntax) -> tuple[TokenTable, NDArray[np.uint32]]:
+    def split(self, syntax: Separators) -> tuple[TokenTable, NDArray[np.uint32]]:
         table = TokenTable()
         return table, table.split_integers(self.values, self.ends)
 

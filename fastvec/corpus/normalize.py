@@ -6,24 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import LINE_END, TokenTable
-from fastvec.corpus.blocks import Block, Syntax
+from fastvec.corpus.blocks import Block, Separators
 from fastvec.text.normalize import (
-    respelled_text,
+    normalize_text,
 )
 
 
 @dataclass
-class Respelling:
+class Normalizer:
     lowercase: bool
     tokenize: bool
 
     def apply(
-        self, raw: TokenTable, ids: NDArray[np.uint32], syntax: Syntax, origin: str
+        self, raw: TokenTable, ids: NDArray[np.uint32], syntax: Separators, origin: str
     ) -> tuple[TokenTable, NDArray[np.uint32]]:
         """Turns a split block into the one that respelled text would have given."""
         space, line_end = chr(syntax.spaces[0]), chr(syntax.line_ends[0])
         text = line_end.encode().join([*raw.tokens(np.arange(len(raw))), b""]).decode("utf-8", "surrogateescape")
-        text = respelled_text(text, self.lowercase, self.tokenize, space, line_end)
+        text = normalize_text(text, self.lowercase, self.tokenize, space, line_end)
         table, pieces = Block(text.encode("utf-8", "surrogateescape"), origin).split(syntax)
 
         # Raw token k became the k-th line of pieces. A line end of the block stands for the last piece, which is one.

@@ -54,7 +54,7 @@ class Selection(NamedTuple):
         return self.extend(ranked, entries(), len(chosen))
 
 
-class Counted(ABC):
+class CorpusCounts(ABC):
     name: str
     has_ids = False
 
@@ -106,7 +106,7 @@ class NoWordsError(InputError):
     pass
 
 
-class CountedCorpus(Counted):
+class CountedCorpus(CorpusCounts):
     """A corpus after its one reading. The spool holds provisional ids, those of each generation up to its end."""
 
     def __init__(self, source: Source, counts: TokenCounts, spool: ScratchFile, ends: list[int], threads: int) -> None:
@@ -188,7 +188,7 @@ def count_corpus(
 def encode_corpus(
     source: Source, min_count: int, threads: int, progress: Progress, memory: int, max_vocab: int | None = None
 ) -> EncodedCorpus:
-    least, most = options.whole("min_count", min_count, 0), options.cap("max_vocab", max_vocab)
+    least, most = options.integer("min_count", min_count, 0), options.cap("max_vocab", max_vocab)
     with count_corpus(source, threads, progress, memory) as counted:
         corpus = counted.encode(counted.vocabulary(least, most))
     progress.note(describe(len(corpus.vocabulary), corpus.tokens, least, most))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
 from fastvec.corpus.blocks import Block
-from fastvec.corpus.sources import Reading
+from fastvec.corpus.sources import ReadOptions
 from fastvec.errors import InputError
 from fastvec.io.paths import list_files
 from fastvec.io.read import MAX_LINE_CHARACTERS, compression_of, display_name, open_bytes
@@ -66,7 +66,7 @@ def require_readable(file: File) -> None:
             raise InputError(f"{display_name(file.path)} has {size:,} bytes here, and {file.size:,} on another worker")
 
 
-def shard_blocks(shard: Shard, reading: Reading) -> Iterator[Block]:
+def shard_blocks(shard: Shard, reading: ReadOptions) -> Iterator[Block]:
     """Of plain UTF-8 it reads a range of bytes. Any other file it reads whole, and keeps its share of the lines."""
     path = shard.file.path
     if (shard.low, shard.high) == (0, 1):
@@ -106,7 +106,7 @@ def _local_file(path: str) -> File:
     return File(path, size)
 
 
-def _byte_range(shard: Shard, reading: Reading) -> range | None:
+def _byte_range(shard: Shard, reading: ReadOptions) -> range | None:
     if (size := shard.file.size) is None or codecs.lookup(reading.encoding).name != "utf-8":
         return None
     with open_bytes(shard.file.path) as stream:

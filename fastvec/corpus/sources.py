@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from fastvec._native.text import TokenTable
 from fastvec._runtime import options
-from fastvec.corpus.blocks import SENTENCES, SPLIT_THEM, TEXT, Block, Syntax, as_list, sentence_blocks, token_blocks
+from fastvec.corpus.blocks import SENTENCES, SPLIT_THEM, TEXT, Block, Separators, as_list, sentence_blocks, token_blocks
 from fastvec.corpus.id_sequences import IdBlock, Sequences, as_sequences, list_blocks
 from fastvec.corpus.jsonlines import field_texts, unless_json
-from fastvec.corpus.normalize import Respelling
+from fastvec.corpus.normalize import Normalizer
 from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.io.paths import list_files, matching
 from fastvec.io.read import ENCODING_REMEDY, FilePath, check_decoding, display_name, read_text
@@ -29,10 +29,10 @@ Corpus = FilePath | Sequence[FilePath] | Iterable[Iterable[str]] | Iterable[Iter
 @dataclass
 class Source:
     name: str
-    syntax: Syntax
+    syntax: Separators
     blocks: Iterable[Block | IdBlock]
     has_ids: bool = False
-    respelling: Respelling | None = None
+    respelling: Normalizer | None = None
     size: int = 0  # the blocks will hold about this many bytes or more
     _digests: list[tuple[str, Any]] = field(default_factory=list)
 
@@ -59,7 +59,7 @@ class Source:
 
 
 @dataclass
-class Reading:
+class ReadOptions:
     """The options that say how a corpus is read."""
 
     encoding: str = "utf-8"
@@ -70,8 +70,8 @@ class Reading:
 
     def __post_init__(self) -> None:
         check_decoding(self.encoding, self.errors)
-        self.lowercase = options.switch("lowercase", self.lowercase)
-        self.tokenize = options.switch("tokenize", self.tokenize)
+        self.lowercase = options.boolean("lowercase", self.lowercase)
+        self.tokenize = options.boolean("tokenize", self.tokenize)
         if not isinstance(self.text_field, str | None):
             raise OptionError("text_field", f"must be the name of a field, not {self.text_field!r}")
         self.text_field = self.text_field or None
@@ -83,7 +83,7 @@ class Reading:
         if self.lowercase or self.tokenize:
             if source.has_ids:
                 raise OptionError("lowercase" if self.lowercase else "tokenize", "does not apply to integer ids")
-            source.respelling = Respelling(self.lowercase, self.tokenize)
+            source.respelling = Normalizer(self.lowercase, self.tokenize)
         return source
 
     def file_blocks(self, path: str, part: range | None = None, name: str = "") -> Iterator[Block]:

@@ -18,7 +18,7 @@ from fastvec.io.scratch import ScratchFile
 _PEAK_BYTES_PER_TOKEN = 112  # beside its text, at the moment when the table doubles
 
 
-class Generation(NamedTuple):
+class SpillRun(NamedTuple):
     tokens: int
     offset: int  # of its entries
     size: int  # their bytes, after which lie the offsets of the buckets
@@ -29,7 +29,7 @@ class TokenCounts:
         self._budget, self._table = budget, TokenTable()
         self._store: ScratchFile | NDArray[np.uint8] = np.empty(0, np.uint8)  # a lone generation needs no file
         self.bucket_costs = np.zeros(BUCKETS, np.int64)
-        self.generations: list[Generation] = []
+        self.generations: list[SpillRun] = []
 
     def add(self, part: TokenTable) -> NDArray[np.uint32]:
         """Returns the id that each of the part's tokens has in the current generation."""
@@ -44,7 +44,7 @@ class TokenCounts:
             self._store = ScratchFile()
         tokens, offset = len(self._table), self._store.size
         entries, (sizes, counts) = self._table.spill()
-        self.generations.append(Generation(tokens, offset, len(entries)))
+        self.generations.append(SpillRun(tokens, offset, len(entries)))
         self.bucket_costs += _cost(counts, sizes)
         if isinstance(self._store, ScratchFile):
             self._store.append(entries)
@@ -67,7 +67,7 @@ class TokenCounts:
             starts = self._read(offset + size + 8 * first, 8 * (last + 1 - first)).view(np.int64)
             yield self._read(offset + int(starts[0]), int(starts[-1] - starts[0]))
 
-    def recount(self, wanted: TokenTable, generation: Generation) -> NDArray[np.uint32]:
+    def recount(self, wanted: TokenTable, generation: SpillRun) -> NDArray[np.uint32]:
         """Adds the generation's counts of the wanted tokens, and maps its ids to theirs or to DROP."""
         targets = np.full(generation.tokens, DROP, np.uint32)
         wanted.recount(self._read(generation.offset, generation.size), targets)

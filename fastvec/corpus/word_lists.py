@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fastvec._runtime.keys import Key, are_ids, index_keys, plain_keys
-from fastvec._runtime.options import whole
+from fastvec._runtime.options import integer
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
@@ -52,7 +52,7 @@ def given_vocabulary(given: GivenVocabulary) -> list[Any] | Vocabulary:
         given = [line for _, line in lines]
     if isinstance(given, Mapping):
         words = given_words("vocab", given.keys())
-        return _checked(Vocabulary.of((word, whole(f"the count of {word!r}", given[word], 0)) for word in words))
+        return _checked(Vocabulary.of((word, integer(f"the count of {word!r}", given[word], 0)) for word in words))
     return given_words("vocab", given)
 
 

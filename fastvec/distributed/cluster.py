@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from fastvec._runtime.hardware import usable_cores
 from fastvec.distributed.local import local_cluster
-from fastvec.distributed.worker_group import Team, WorkerPaused, workers_of
+from fastvec.distributed.worker_group import WorkerGroup, WorkerPaused, workers_of
 from fastvec.distributed.worker_state import WorkerLost
 from fastvec.errors import ClusterError, OptionError, needs_package
 from fastvec.io.read import display_name
@@ -29,15 +29,15 @@ _PAUSE_REMEDY = "Dask pauses a worker that is short of memory, so raise its --me
 class Cluster:
     def __init__(self, client: Any, threads: int, temp_dir: str | None, progress: Progress, patience: float) -> None:
         self._client, self._threads, self._temp_dir, self._progress = client, threads, temp_dir, progress
-        self._team: Team | None = None
+        self._team: WorkerGroup | None = None
         self._patience, self._losses = patience, 0
 
-    def with_team(self, work: Callable[[Team], Result]) -> Result:
+    def with_team(self, work: Callable[[WorkerGroup], Result]) -> Result:
         """If a worker is lost, it calls `work` again with a team of those that are there by then."""
         while True:
             try:
                 if self._team is None:
-                    self._team = Team(self._client, self._wait_for_workers())
+                    self._team = WorkerGroup(self._client, self._wait_for_workers())
                     self._team.take_seats(self._temp_dir)
                     self._progress.note(f"{self._team.size} workers, with {sum(self._team.threads)} threads in all")
                 return work(self._team)

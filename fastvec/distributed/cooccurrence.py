@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fastvec._native.cooccurrence import CELL, merge
 from fastvec.cooccurrence.counter import CellCounter, Cells, Window
-from fastvec.distributed.worker_group import Team
-from fastvec.distributed.worker_state import Seat
+from fastvec.distributed.worker_group import WorkerGroup
+from fastvec.distributed.worker_state import WorkerState
 from fastvec.training.progress import Progress
 
 _MOST_WAVE_CELLS = 1 << 22
@@ -18,7 +18,7 @@ _MOST_WAVE_CELLS = 1 << 22
 class OwnCells:
     """A worker's counts, handed out in order of row."""
 
-    def __init__(self, seat: Seat, counter: CellCounter | None) -> None:
+    def __init__(self, seat: WorkerState, counter: CellCounter | None) -> None:
         self._blocks = iter(seat.resources.enter_context(closing(counter.cells(Progress(False)))) if counter else ())
         self._ahead = np.empty(0, CELL)
 
@@ -35,7 +35,9 @@ class OwnCells:
         return np.concatenate([cells.view(np.uint8) for cells in found]).view(CELL)
 
 
-def exchange_cells(team: Team, counts: NDArray[np.int64], window: Window, memory: int, progress: Progress) -> None:
+def exchange_cells(
+    team: WorkerGroup, counts: NDArray[np.int64], window: Window, memory: int, progress: Progress
+) -> None:
     """Moves the cells to their owners, in waves of rows that fit the budget.
 
     A seat's state has its `OwnCells` as `own_cells`, and a method `add` that gets the finished rows that it owns.
@@ -58,10 +60,10 @@ def split_by(cells: Cells, field: str, parts: int) -> list[Cells]:
     return np.split(ordered, np.cumsum(np.bincount(owners, minlength=parts))[:-1])
 
 
-def _deal(seat: Seat, stop: int) -> list[Cells]:
+def _deal(seat: WorkerState, stop: int) -> list[Cells]:
     return split_by(seat.state.own_cells.below(stop), "row", seat.size)
 
 
-def _sum(seat: Seat, *parts: Cells, words: int) -> None:
+def _sum(seat: WorkerState, *parts: Cells, words: int) -> None:
     joined = np.concatenate([cells.view(np.uint8) for cells in parts]).view(CELL)
     seat.state.add(merge(joined, [len(cells) for cells in parts], words))

@@ -13,7 +13,7 @@ from fastvec._native.text import TokenTable
 from fastvec._runtime.threads import on_threads
 from fastvec.corpus.blocks import TEXT
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.scan import Counted, CountedCorpus, NoWordsError, Ranked, Selection, count_corpus
+from fastvec.corpus.scan import CorpusCounts, CountedCorpus, NoWordsError, Ranked, Selection, count_corpus
 from fastvec.corpus.shards import (
     File,
     Shard,
@@ -24,12 +24,12 @@ from fastvec.corpus.shards import (
     share_out,
     sized_files,
 )
-from fastvec.corpus.sources import Reading, Source, corpus_name
+from fastvec.corpus.sources import ReadOptions, Source, corpus_name
 from fastvec.corpus.token_counts import bucket_passes
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.distributed.cluster import Cluster
-from fastvec.distributed.worker_group import Team
-from fastvec.distributed.worker_state import Seat
+from fastvec.distributed.worker_group import WorkerGroup
+from fastvec.distributed.worker_state import WorkerState
 from fastvec.errors import InputError
 from fastvec.io.read import STDIN, display_name
 from fastvec.io.urls import is_url, local_path
@@ -48,14 +48,14 @@ def corpus_paths(corpus: Any) -> list[str]:
     return [str(path) if is_url(path) else os.path.abspath(local_path(path)) for path in paths]
 
 
-class ClusterCorpus(Counted):
+class ClusterCorpus(CorpusCounts):
     """A new team reads it again. A seat's state is its `CountedCorpus`, and after `encode` its `EncodedCorpus`."""
 
-    def __init__(self, cluster: Cluster, paths: list[str], reading: Reading, memory: int) -> None:
+    def __init__(self, cluster: Cluster, paths: list[str], reading: ReadOptions, memory: int) -> None:
         self.cluster, self._reading, self._memory = cluster, reading, memory
         self._files: list[File] = cluster.with_team(lambda team: team.results([team.step(0, _list, paths=paths)])[0])
         self.name = corpus_name([file.path for file in self._files])
-        self._read_by: Team | None = None
+        self._read_by: WorkerGroup | None = None
         self._bucket_costs, self._tokens, self._first_tokens = np.empty(0, np.int64), 0, 0
 
     def hashes(self) -> list[tuple[str, str]]:
@@ -63,7 +63,7 @@ class ClusterCorpus(Counted):
         parts = [hashed_parts(file) for file in self._files]
         flat = list(chain(*parts))
 
-        def hash_all(team: Team) -> list[str]:
+        def hash_all(team: WorkerGroup) -> list[str]:
             shares = team.results([team.step(k, _hash, parts=flat[k :: team.size]) for k in range(team.size)])
             return [shares[number % team.size][number // team.size] for number in range(len(flat))]
 
@@ -74,13 +74,13 @@ class ClusterCorpus(Counted):
         ]
 
     def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]:
-        def count(team: Team) -> NDArray[np.int64]:
+        def count(team: WorkerGroup) -> NDArray[np.int64]:
             self._read(team)
             return np.asarray(np.sum(team.results(team.steps(_counts_of, team.send(0, words))), 0))
 
         return self.cluster.with_team(count)
 
-    def encode(self, team: Team, vocabulary: Vocabulary) -> int:
+    def encode(self, team: WorkerGroup, vocabulary: Vocabulary) -> int:
         """Returns the number of tokens. A seat that has none is left with None."""
         self._read(team)
         self._tokens = self._tokens or sum(team.results(team.steps(_encode, team.send(0, vocabulary))))
@@ -96,7 +96,7 @@ class ClusterCorpus(Counted):
     def _select(self, selection: Selection) -> list[Ranked]:
         """Each worker sums some of the hash buckets of them all, and sends on only the frequent tokens."""
 
-        def select(team: Team) -> list[Ranked]:
+        def select(team: WorkerGroup) -> list[Ranked]:
             self._read(team)
             budget = min(max(int(self._bucket_costs.sum()) // team.size + 1, _LEAST_PASS_BYTES), self._memory // 2)
             passes, ranked = bucket_passes(self._bucket_costs, budget), list[Ranked]()
@@ -116,7 +116,7 @@ class ClusterCorpus(Counted):
 
         return self.cluster.with_team(select)
 
-    def _read(self, team: Team) -> None:
+    def _read(self, team: WorkerGroup) -> None:
         if self._read_by is not team:
             shards = list(enumerate(share_out(self._files, team.threads)))
             team.wait([team.step(index, _open, shards=own) for index, own in shards])
@@ -129,19 +129,21 @@ class ClusterCorpus(Counted):
             self._read_by, self._bucket_costs, self._tokens = team, np.sum(costs, axis=0), 0
 
 
-def _list(seat: Seat, paths: list[str]) -> list[File]:
+def _list(seat: WorkerState, paths: list[str]) -> list[File]:
     return sized_files(paths)
 
 
-def _hash(seat: Seat, parts: list[tuple[str, int, int | None]]) -> list[str]:
+def _hash(seat: WorkerState, parts: list[tuple[str, int, int | None]]) -> list[str]:
     return on_threads(lambda part: hash_part(*part), seat.until_stopped(parts), seat.threads)
 
 
-def _open(seat: Seat, shards: list[Shard]) -> None:
+def _open(seat: WorkerState, shards: list[Shard]) -> None:
     on_threads(require_readable, (shard.file for shard in shards), _OPENING_THREADS)
 
 
-def _count(seat: Seat, shards: list[Shard], reading: Reading, memory: int) -> tuple[NDArray[np.int64], list[str]]:
+def _count(
+    seat: WorkerState, shards: list[Shard], reading: ReadOptions, memory: int
+) -> tuple[NDArray[np.int64], list[str]]:
     """Also returns the warnings, which would otherwise stay in the worker's log."""
     blocks = seat.until_stopped(block for shard in shards for block in shard_blocks(shard, reading))
     size = 0 if reading.text_field else int(sum((file.size or 0) * (high - low) for file, low, high in shards))
@@ -151,23 +153,23 @@ def _count(seat: Seat, shards: list[Shard], reading: Reading, memory: int) -> tu
     return seat.state.counts.bucket_costs, [str(each.message) for each in caught if each.category is UserWarning]
 
 
-def _entries(seat: Seat, buckets: tuple[int, int]) -> NDArray[np.uint8]:
+def _entries(seat: WorkerState, buckets: tuple[int, int]) -> NDArray[np.uint8]:
     return np.concatenate(list(seat.state.counts.entries(*buckets)))
 
 
-def _select_among(seat: Seat, *entries: NDArray[np.uint8], selection: Selection) -> list[Ranked]:
+def _select_among(seat: WorkerState, *entries: NDArray[np.uint8], selection: Selection) -> list[Ranked]:
     table = TokenTable()
     for some in entries:
         table.absorb(some)
     return selection.extend_from([], table)
 
 
-def _counts_of(seat: Seat, words: Sequence[str]) -> NDArray[np.int64]:
+def _counts_of(seat: WorkerState, words: Sequence[str]) -> NDArray[np.int64]:
     counted: CountedCorpus = seat.state
     return counted.counts_of(words)
 
 
-def _encode(seat: Seat, vocabulary: Vocabulary) -> int:
+def _encode(seat: WorkerState, vocabulary: Vocabulary) -> int:
     try:
         corpus: EncodedCorpus = seat.state.encode(vocabulary)
     except NoWordsError:

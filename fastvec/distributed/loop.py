@@ -8,9 +8,9 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from fastvec.distributed.cluster import Cluster
-from fastvec.distributed.worker_group import Team
+from fastvec.distributed.worker_group import WorkerGroup
 from fastvec.distributed.worker_state import WorkerLost
-from fastvec.training.loop import Position, Saving, Tally, run_epochs
+from fastvec.training.loop import CheckpointHook, LossStats, TrainState, run_epochs
 from fastvec.training.progress import Progress
 
 Arrays = dict[str, NDArray[Any]]
@@ -20,17 +20,17 @@ COPY_SECONDS, COPY_COST_RATIO = 30, 20
 COPIES_PER_TEAM = 4  # at least, if the next team lasts as long as the one that was lost
 
 
-class Trainer(Protocol):
+class DistributedTrainer(Protocol):
     """The client's side of a model. It holds the copy of the weights."""
 
     unit: str
 
-    def set_up(self, team: Team, position: Position) -> int:
+    def set_up(self, team: WorkerGroup, position: TrainState) -> int:
         """Gives the team its data and the weights, and returns the size of an epoch. It may move the position back."""
 
     def tasks(self, epoch: int) -> Iterable[Any]: ...
 
-    def run(self, task: Any) -> Tally:
+    def run(self, task: Any) -> LossStats:
         """Trains on all the workers, and waits for them."""
 
     def fetch(self) -> None:
@@ -46,19 +46,19 @@ class Trainer(Protocol):
         """The same at the end, checked."""
 
 
-class ClusterRun:
-    def __init__(self, cluster: Cluster, trainer: Trainer, start: Position) -> None:
+class DistributedLoop:
+    def __init__(self, cluster: Cluster, trainer: DistributedTrainer, start: TrainState) -> None:
         self._cluster, self._trainer = cluster, trainer
         self._copied_at, self._position = start, start
         self._copy_is_current, self._next_copy = True, 0.0
         self._copy_seconds: float = COPY_SECONDS
 
     def train(
-        self, epochs: int, progress: Progress, after_epoch: Callable[[list[float]], bool], saving: Saving | None
+        self, epochs: int, progress: Progress, after_epoch: Callable[[list[float]], bool], saving: CheckpointHook | None
     ) -> list[float]:
         """`after_epoch` gets all the losses so far, since a lost worker can take back epochs that were not copied."""
 
-        def attempt(team: Team) -> list[float]:
+        def attempt(team: WorkerGroup) -> list[float]:
             self._position, self._copy_is_current = deepcopy(self._copied_at), True
             size = self._trainer.set_up(team, self._position)
             started = time.monotonic()
@@ -84,7 +84,7 @@ class ClusterRun:
 
         return self._cluster.with_team(attempt)
 
-    def fetch(self) -> Trainer:
+    def fetch(self) -> DistributedTrainer:
         """The trainer, once its copy is current."""
         if not self._copy_is_current:
             started = time.monotonic()
@@ -94,7 +94,7 @@ class ClusterRun:
         self._copied_at, self._copy_is_current = deepcopy(self._position), True
         return self._trainer
 
-    def _run(self, task: Any) -> Tally:
+    def _run(self, task: Any) -> LossStats:
         if time.monotonic() >= self._next_copy:
             self.fetch()
         self._copy_is_current = False

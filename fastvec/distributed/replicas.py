@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from fastvec._native.exchange import Replicated
 from fastvec._runtime.threads import on_threads
 from fastvec.distributed.merging import Change, Curvature, merge
-from fastvec.distributed.worker_group import Future, Team
-from fastvec.distributed.worker_state import Seat
+from fastvec.distributed.worker_group import Future, WorkerGroup
+from fastvec.distributed.worker_state import WorkerState
 
 Matrices = dict[str, NDArray[np.float32]]
 Changes = dict[str, Change]
@@ -42,17 +42,19 @@ class Replicas:
         on_threads(lambda part: self.replicated[part[0]].apply(part[1]), parts, threads)
 
 
-def send(team: Team, matrices: Matrices) -> None:
+def send(team: WorkerGroup, matrices: Matrices) -> None:
     """Each worker gets a piece, and the rest from the others."""
     pieces = [team.send(index, _piece(matrices, index, team.size)) for index in range(team.size)]
     team.wait(team.steps(_receive, *pieces))
 
 
-def fetch(team: Team, matrices: Matrices) -> None:
+def fetch(team: WorkerGroup, matrices: Matrices) -> None:
     _join(matrices, team.results([team.compute(index, _own_piece) for index in range(team.size)]))
 
 
-def run_cycle(team: Team, matrices: Matrices, rounds: Sequence[tuple[Any, ...]], pace: float) -> tuple[float, int]:
+def run_cycle(
+    team: WorkerGroup, matrices: Matrices, rounds: Sequence[tuple[Any, ...]], pace: float
+) -> tuple[float, int]:
     """`rounds` has the arguments of `learn`, and `pace` is the rate times a round's share of an epoch.
 
     All the tasks are submitted at once, so none waits for the client.
@@ -83,18 +85,18 @@ def _join(matrices: Matrices, pieces: Sequence[Matrices]) -> None:
         np.concatenate([piece[name] for piece in pieces], out=matrix)
 
 
-def _own_piece(seat: Seat) -> Matrices:
+def _own_piece(seat: WorkerState) -> Matrices:
     return _piece(seat.state.matrices, seat.index, seat.size)
 
 
-def _receive(seat: Seat, *pieces: Matrices) -> None:
+def _receive(seat: WorkerState, *pieces: Matrices) -> None:
     state: Replicas = seat.state
     _join(state.matrices, pieces)
     state.replicated = {name: Replicated(matrix, state.dim) for name, matrix in state.matrices.items()}
 
 
 def _train(
-    seat: Seat, *merged: Changes, arguments: tuple[Any, ...], stops: dict[str, int], parts: int
+    seat: WorkerState, *merged: Changes, arguments: tuple[Any, ...], stops: dict[str, int], parts: int
 ) -> list[Changes]:
     state: Replicas = seat.state
     state.apply(merged, seat.threads)
@@ -106,7 +108,7 @@ def _train(
     return on_threads(take, range(parts), seat.threads)
 
 
-def _merge(seat: Seat, *taken: Changes, earlier: list[dict[str, int]], pace: float) -> Changes:
+def _merge(seat: WorkerState, *taken: Changes, earlier: list[dict[str, int]], pace: float) -> Changes:
     """`earlier` has the stops of the cycle's rounds before this one, the latest first."""
     state: Replicas = seat.state
 
@@ -123,7 +125,7 @@ def _merge(seat: Seat, *taken: Changes, earlier: list[dict[str, int]], pace: flo
     return dict(zip(taken[0], on_threads(merged, taken[0], seat.threads), strict=True))
 
 
-def _finish(seat: Seat, *merged: Changes) -> tuple[float, int]:
+def _finish(seat: WorkerState, *merged: Changes) -> tuple[float, int]:
     state: Replicas = seat.state
     state.apply(merged, seat.threads)
     tallies, state.tallies = state.tallies, []

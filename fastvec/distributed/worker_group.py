@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from weakref import WeakSet
 
 import fastvec
-from fastvec.distributed.worker_state import WorkerLost, source_hash, stop_team
+from fastvec.distributed.worker_state import WorkerLost, source_hash, stop_group
 from fastvec.errors import ClusterError, InputError, MissingPackageError, TrainingError
 from fastvec.io.read import display_name
 from fastvec.redaction import redact
@@ -45,7 +45,7 @@ class _Parcel:
     value: object
 
 
-class Team:
+class WorkerGroup:
     """`workers` maps each one's address to its threads."""
 
     def __init__(self, client: Any, workers: dict[str, int]) -> None:
@@ -67,7 +67,7 @@ class Team:
         )
         self._seats = [
             self._submit(index, operator.call, seat_class, self._name, index, self.size, self.threads[index], temp_dir)
-            for index, seat_class in enumerate(self._resolve("fastvec.distributed.worker_state:Seat"))
+            for index, seat_class in enumerate(self._resolve("fastvec.distributed.worker_state:WorkerState"))
         ]
         self._seat_ids = self.results([self._submit(k, getattr, seat, "id") for k, seat in enumerate(self._seats)])
 
@@ -141,7 +141,7 @@ class Team:
         if any(step is not None and step.status != "finished" for step in self._last_steps):
             with suppress(Exception, CancelledError):
                 alive = list(self._addresses & workers_of(self._client).keys())
-                self._client.run(stop_team, self._name, workers=alive, on_error="ignore")
+                self._client.run(stop_group, self._name, workers=alive, on_error="ignore")
         for future in list(self._futures):
             future.release()
 

@@ -19,20 +19,20 @@ from typing import Any, NoReturn, TypeVar
 from fastvec.errors import FastvecError, TrainingError
 from fastvec.io.scratch import scratch_in
 from fastvec.training.progress import Progress
-from fastvec.training.resources import Needs, readable
+from fastvec.training.resources import ResourceEstimate, readable
 
 Item = TypeVar("Item")
 
 _PAUSING_SHARE = 0.8  # of its memory limit, at which a Dask worker stops running tasks
 _HOLD_SECONDS = 1
-_seats: "weakref.WeakValueDictionary[str, Seat]" = weakref.WeakValueDictionary()
+_seats: "weakref.WeakValueDictionary[str, WorkerState]" = weakref.WeakValueDictionary()
 
 
 class WorkerLost(FastvecError):
     """A seat's state is gone. The run goes on with a new team. The argument, if there is one, names the worker."""
 
 
-class Seat:
+class WorkerState:
     def __init__(self, team: str, index: int, size: int, threads: int, temp_dir: str | None) -> None:
         from distributed import get_worker
 
@@ -71,7 +71,7 @@ class Seat:
                 raise WorkerLost
             yield item
 
-    def require(self, needs: Needs, remedy: str) -> None:
+    def require(self, needs: ResourceEstimate, remedy: str) -> None:
         limit = self._worker.memory_manager.memory_limit
         if limit and needs.memory > _PAUSING_SHARE * limit:
             problem = f"training needs {readable(needs.memory)} of memory, but Dask's limit is {readable(limit)}"
@@ -101,11 +101,11 @@ class _SeatReference:
         return _find_seat, (self.id,)
 
 
-def _find_seat(id: str) -> Seat | _SeatReference:
+def _find_seat(id: str) -> WorkerState | _SeatReference:
     return _seats.get(id) or _SeatReference(id)
 
 
-def stop_team(team: str) -> None:
+def stop_group(team: str) -> None:
     for seat in list(_seats.values()):
         if seat.team == team:
             seat.stopped.set()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec.corpus.sources import Reading
+from fastvec.corpus.sources import ReadOptions
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError, OptionError, TrainingError
 from fastvec.io.modelfile import SUFFIX, ModelFile, write_model
@@ -24,7 +24,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass
-class Fitted:
+class TrainedEmbeddings:
     vocabulary: Vocabulary
     arrays: Arrays  # what the model file stores; views of the live weights while training runs
     history: list[float]
@@ -33,7 +33,7 @@ class Fitted:
 
 
 @dataclass(kw_only=True, eq=False)
-class EmbeddingModel(Model[Fitted]):
+class EmbeddingModel(Model[TrainedEmbeddings]):
     dim: int = 100
     min_count: int = 5
     max_vocab: int | None = None
@@ -75,10 +75,10 @@ class EmbeddingModel(Model[Fitted]):
         arrays: Arrays = {**fitted.arrays, "vectors": self.vectors.matrix, "counts": fitted.vocabulary.counts}
         write_model(path, self._kind, fitted.vocabulary.words, arrays, options=self._options(), history=fitted.history)
 
-    def _fits(self, fitted: Fitted) -> bool:
+    def _fits(self, fitted: TrainedEmbeddings) -> bool:
         return {name: array.shape for name, array in fitted.arrays.items()} == self._shapes(len(fitted.vocabulary))
 
-    def _require_fit(self, fitted: Fitted) -> None:
+    def _require_fit(self, fitted: TrainedEmbeddings) -> None:
         if not self._fits(fitted):
             raise TrainingError("the model's options no longer fit its weights; set them back, or call fit again")
 
@@ -91,7 +91,7 @@ class EmbeddingModel(Model[Fitted]):
             raise ValueError("a count is negative or too large")
         arrays = {name: model._stored(file, name, shape) for name, shape in model._shapes(len(words)).items()}
         history = [float(loss) for loss in file.details["history"]]
-        model._fitted = Fitted(vocabulary, arrays, history, Vectors._restore(file))
+        model._fitted = TrainedEmbeddings(vocabulary, arrays, history, Vectors._restore(file))
         return model
 
     def _stored(self, file: ModelFile, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
@@ -105,16 +105,16 @@ class EmbeddingModel(Model[Fitted]):
         return arrays["vectors"]
 
     def _check_options(self) -> None:
-        self.dim = options.whole("dim", self.dim, 1, options.MAX_DIM)
-        self.min_count = options.whole("min_count", self.min_count, 0)
+        self.dim = options.integer("dim", self.dim, 1, options.MAX_DIM)
+        self.min_count = options.integer("min_count", self.min_count, 0)
         self.max_vocab = options.cap("max_vocab", self.max_vocab)
         self.memory = options.size("memory", self.memory)
         self.temp_dir = options.folder("temp_dir", self.temp_dir)
         vars(self).update(vars(self._reading()))
         super()._check_options()
 
-    def _reading(self) -> Reading:
-        return Reading(**{option.name: getattr(self, option.name) for option in fields(Reading)})
+    def _reading(self) -> ReadOptions:
+        return ReadOptions(**{option.name: getattr(self, option.name) for option in fields(ReadOptions)})
 
     def _budget(self) -> int:
         return options.size("memory", self.memory)

@@ -8,30 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.warm_start import Start
-from fastvec.training.checkpoint import Checkpoint, State
-from fastvec.training.loop import Position, Saving
+from fastvec.embeddings.warm_start import WarmStart
+from fastvec.training.checkpoint import Checkpoint, Snapshot
+from fastvec.training.loop import CheckpointHook, TrainState
 from fastvec.training.progress import Progress
-from fastvec.training.resources import Needs
+from fastvec.training.resources import ResourceEstimate
 
 
 @dataclass
-class Job:
+class FitContext:
     progress: Progress
-    start: Start = field(default_factory=Start)
+    start: WarmStart = field(default_factory=WarmStart)
     callback: Callable[[Any], object] | None = None
     checkpoint: Checkpoint | None = None
 
     @property
-    def saved(self) -> State | None:
+    def saved(self) -> Snapshot | None:
         return self.checkpoint.saved if self.checkpoint else None
 
     def saved_vocabulary(self) -> Vocabulary:
         assert self.saved
         return Vocabulary(self.saved.keys, np.array(self.saved.arrays["counts"]))
 
-    def position(self) -> Position:
-        return Position(**self.saved.details["position"]) if self.saved else Position()
+    def position(self) -> TrainState:
+        return TrainState(**self.saved.details["position"]) if self.saved else TrainState()
 
     def history(self) -> list[float]:
         """The losses of the epochs that were finished before this call."""
@@ -40,7 +40,7 @@ class Job:
     def saved_detail(self, name: str) -> Any:
         return self.saved.details[name] if self.saved else None
 
-    def require(self, needs: Needs, memory_remedy: str) -> None:
+    def require(self, needs: ResourceEstimate, memory_remedy: str) -> None:
         needs.require(self.progress, self.checkpoint.folder if self.checkpoint else None, memory_remedy)
 
     def saving(
@@ -49,16 +49,16 @@ class Job:
         arrays: Callable[[], Mapping[str, NDArray[Any]]],
         data: Callable[[], Iterable[NDArray[Any]]] = tuple,
         **details: object,
-    ) -> Saving | None:
+    ) -> CheckpointHook | None:
         """For `run_epochs`. Every random draw follows from the seed and the position, so there is no more to save."""
         if (checkpoint := self.checkpoint) is None:
             return None
 
-        def save(position: Position) -> None:
-            state = State(vocabulary.words, {**arrays(), "counts": vocabulary.counts}, details)
+        def save(position: TrainState) -> None:
+            state = Snapshot(vocabulary.words, {**arrays(), "counts": vocabulary.counts}, details)
             state.details["position"] = asdict(position)
             checkpoint.save(state, data)
 
         if self.saved:
             self.progress.note(f"resuming from {checkpoint.folder} after {len(self.position().losses)} finished epochs")
-        return Saving(checkpoint.is_due, save)
+        return CheckpointHook(checkpoint.is_due, save)

@@ -15,19 +15,19 @@ from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.scan import Counted, count_corpus, describe
+from fastvec.corpus.scan import CorpusCounts, count_corpus, describe
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.corpus.word_lists import GivenVocabulary, GivenWords, given_vocabulary, given_words
 from fastvec.distributed.cluster import check_cluster, open_cluster
 from fastvec.distributed.corpus import ClusterCorpus, corpus_paths
-from fastvec.distributed.loop import ClusterRun, Trainer
-from fastvec.embeddings.base import EmbeddingModel, Fitted
-from fastvec.embeddings.fit_context import Job
-from fastvec.embeddings.warm_start import Start
+from fastvec.distributed.loop import DistributedLoop, DistributedTrainer
+from fastvec.embeddings.base import EmbeddingModel, TrainedEmbeddings
+from fastvec.embeddings.fit_context import FitContext
+from fastvec.embeddings.warm_start import WarmStart
 from fastvec.errors import InputError, OptionError
 from fastvec.io.read import FilePath
-from fastvec.text.normalize import respelled_keys
+from fastvec.text.normalize import normalized_keys
 from fastvec.training.checkpoint import Checkpoint
 from fastvec.training.progress import Progress
 from fastvec.vectors.pretrained import load_vectors
@@ -38,7 +38,7 @@ _OF_THE_MACHINE = ("threads", "memory")
 
 
 @dataclass(kw_only=True, eq=False)
-class IterativeModel(EmbeddingModel):
+class ResumableModel(EmbeddingModel):
     epochs: int = 1
     checkpoint: FilePath | None = field(default=None, repr=False)
     checkpoint_every: float = field(default=300.0, repr=False)
@@ -79,8 +79,8 @@ class IterativeModel(EmbeddingModel):
                 raise OptionError(
                     "dim", f"gives vectors of {self._vector_dim()}, but the given ones have {vectors.dim}"
                 )
-        start = Start(None, None if vocab is None else given_vocabulary(vocab), vectors, _words_to_freeze(freeze))
-        return self._run(corpus, Job(Progress(progress), start, callback))
+        start = WarmStart(None, None if vocab is None else given_vocabulary(vocab), vectors, _words_to_freeze(freeze))
+        return self._run(corpus, FitContext(Progress(progress), start, callback))
 
     def update(
         self,
@@ -107,20 +107,24 @@ class IterativeModel(EmbeddingModel):
                     raise OptionError(name, f"cannot change from {former[name]}: the model's weights depend on it")
             self._require_fit(earlier)
             stored = earlier.vocabulary
-            respelled = replace(stored, words=respelled_keys(stored.words, former["lowercase"], former["tokenize"]))
-            start = Start(replace(earlier, vocabulary=respelled), None, None, _words_to_freeze(freeze), stored.words)
-            return self._run(corpus, Job(Progress(progress), start, callback))
+            respelled = replace(stored, words=normalized_keys(stored.words, former["lowercase"], former["tokenize"]))
+            start = WarmStart(
+                replace(earlier, vocabulary=respelled), None, None, _words_to_freeze(freeze), stored.words
+            )
+            return self._run(corpus, FitContext(Progress(progress), start, callback))
         except BaseException:
             vars(self).update(former)
             raise
 
     @abstractmethod
-    def _learn(self, corpus: Any, job: Job) -> Fitted: ...
+    def _learn(self, corpus: Any, job: FitContext) -> TrainedEmbeddings: ...
 
     @abstractmethod
-    def _cluster_trainer(self, corpus: ClusterCorpus, vocabulary: Vocabulary, job: Job) -> Trainer: ...
+    def _cluster_trainer(
+        self, corpus: ClusterCorpus, vocabulary: Vocabulary, job: FitContext
+    ) -> DistributedTrainer: ...
 
-    def _keeps_shapes(self, option: str, former: dict[str, Any], fitted: Fitted) -> bool:
+    def _keeps_shapes(self, option: str, former: dict[str, Any], fitted: TrainedEmbeddings) -> bool:
         trial = copy(self)
         vars(trial).update(former | {option: getattr(self, option)})
         return trial._fits(fitted)
@@ -133,7 +137,7 @@ class IterativeModel(EmbeddingModel):
         shapes = self._shapes(2**20).values()
         return round(sum(4 * rows * padded_width(*width) for rows, *width in shapes if width) / 2**20)
 
-    def _run(self, corpus: Any, job: Job) -> Self:
+    def _run(self, corpus: Any, job: FitContext) -> Self:
         if self.resume and self.checkpoint is None:
             raise OptionError("resume", "needs the folder of a checkpoint (--checkpoint)")
         if self.checkpoint is not None:
@@ -153,7 +157,7 @@ class IterativeModel(EmbeddingModel):
         self._fitted, self.resume = fitted, False
         return self
 
-    def _learn_on_cluster(self, corpus: Any, job: Job) -> Fitted:
+    def _learn_on_cluster(self, corpus: Any, job: FitContext) -> TrainedEmbeddings:
         paths = corpus_paths(corpus)
         with open_cluster(
             self.cluster, self.threads, None if self.temp_dir is None else os.path.abspath(self.temp_dir), job.progress
@@ -164,17 +168,19 @@ class IterativeModel(EmbeddingModel):
             vocabulary = job.saved_vocabulary() if job.saved else self._choose_vocabulary(shared, job)
             self._describe(vocabulary, cluster.with_team(lambda team: shared.encode(team, vocabulary)), job)
             trainer = self._cluster_trainer(shared, vocabulary, job)
-            run = ClusterRun(cluster, trainer, job.position())
+            run = DistributedLoop(cluster, trainer, job.position())
 
             def after_epoch(losses: list[float]) -> bool:
                 arrays = run.fetch().views() if job.callback else {}
-                return self._end_epoch(Fitted(vocabulary, arrays, job.start.history() + losses[:-1]), losses[-1], job)
+                return self._end_epoch(
+                    TrainedEmbeddings(vocabulary, arrays, job.start.history() + losses[:-1]), losses[-1], job
+                )
 
             saving = job.saving(vocabulary, lambda: run.fetch().state())
             losses = run.train(self.epochs, job.progress, after_epoch, saving)
-        return Fitted(vocabulary, trainer.take(losses), job.start.history() + losses)
+        return TrainedEmbeddings(vocabulary, trainer.take(losses), job.start.history() + losses)
 
-    def _encode(self, corpus: Corpus, job: Job) -> EncodedCorpus:
+    def _encode(self, corpus: Corpus, job: FitContext) -> EncodedCorpus:
         source = self._reading().open(corpus)
         source = source.hashed() if job.checkpoint else source
         with count_corpus(source, thread_count(self.threads), job.progress, self._budget()) as counted:
@@ -184,7 +190,7 @@ class IterativeModel(EmbeddingModel):
         self._describe(encoded.vocabulary, encoded.tokens, job)
         return encoded
 
-    def _choose_vocabulary(self, counted: Counted, job: Job) -> Vocabulary:
+    def _choose_vocabulary(self, counted: CorpusCounts, job: FitContext) -> Vocabulary:
         vocabulary = job.start.choose_vocabulary(counted, self.min_count, self.max_vocab, self._word_bytes())
         is_chosen = job.start.vocab is not None or (job.start.earlier and -1 in job.start.earlier.vocabulary.words)
         if counted.has_ids and not is_chosen and [id for id in vocabulary.words if id < 0] == [-1]:
@@ -192,18 +198,18 @@ class IterativeModel(EmbeddingModel):
             raise InputError(f"-1 is the corpus's only negative number; {remedy}")
         return vocabulary
 
-    def _describe(self, vocabulary: Vocabulary, tokens: int, job: Job) -> None:
+    def _describe(self, vocabulary: Vocabulary, tokens: int, job: FitContext) -> None:
         by_count = job.start.earlier is None and not isinstance(job.start.vocab, list)
         job.progress.note(describe(len(vocabulary), tokens, self.min_count if by_count else None, self.max_vocab))
 
-    def _confirm(self, corpus: Corpus, job: Job) -> None:
+    def _confirm(self, corpus: Corpus, job: FitContext) -> None:
         """Reads the corpus of a resumed run, only to see that it is the same."""
         assert job.checkpoint
         source = self._reading().open(corpus).hashed()
         deque(source.blocks, 0)
         job.checkpoint.bind_corpus(source.hashes())
 
-    def _end_epoch(self, fitted: Fitted, loss: float, job: Job) -> bool:
+    def _end_epoch(self, fitted: TrainedEmbeddings, loss: float, job: FitContext) -> bool:
         """Shows the weights so far to the callback, and returns whether it asks to stop."""
         fitted.history.append(loss)
         if job.callback is None:
@@ -219,10 +225,10 @@ class IterativeModel(EmbeddingModel):
 
     def _check_options(self) -> None:
         super()._check_options()
-        self.epochs = options.whole("epochs", self.epochs, 1, options.MAX_EPOCHS)
+        self.epochs = options.integer("epochs", self.epochs, 1, options.MAX_EPOCHS)
         self.checkpoint = options.folder("checkpoint", self.checkpoint)
-        self.checkpoint_every = options.real("checkpoint_every", self.checkpoint_every)
-        self.resume = options.switch("resume", self.resume)
+        self.checkpoint_every = options.positive_float("checkpoint_every", self.checkpoint_every)
+        self.resume = options.boolean("resume", self.resume)
         self.cluster = check_cluster(self.cluster)
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.keys import are_ids, index_keys
-from fastvec.corpus.scan import Counted
+from fastvec.corpus.scan import CorpusCounts
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.corpus.word_lists import as_kind
-from fastvec.embeddings.base import Fitted
+from fastvec.embeddings.base import TrainedEmbeddings
 from fastvec.errors import InputError, OptionError
 from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
@@ -35,8 +35,8 @@ class Placement:
 
 
 @dataclass
-class Start:
-    earlier: Fitted | None = None
+class WarmStart:
+    earlier: TrainedEmbeddings | None = None
     vocab: list[Any] | Vocabulary | None = None
     vectors: Vectors | None = None
     freeze: list[Any] | bool = False
@@ -46,7 +46,7 @@ class Start:
         if self.freeze and self.earlier is None and self.vectors is None:
             raise OptionError("freeze", "needs vectors or a trained model to start from; random vectors are of no use")
 
-    def choose_vocabulary(self, counted: Counted, min_count: int, most: int | None, word_bytes: int) -> Vocabulary:
+    def choose_vocabulary(self, counted: CorpusCounts, min_count: int, most: int | None, word_bytes: int) -> Vocabulary:
         """It goes by falling count, on which the hot rows and the Huffman tree rely."""
         if self.earlier:
             old = self._earlier_vocabulary(counted.has_ids)

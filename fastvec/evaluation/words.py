@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.options import whole
+from fastvec._runtime.options import integer
 from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.word_benchmarks import WordSet, read_word_set
 from fastvec.io.read import FilePath, display_name
@@ -40,7 +40,7 @@ def evaluate(
     word_set = read_word_set(path)
     is_analogy = not word_set.ratings
     default_limit = ANALOGY_LIMIT if is_analogy else 0
-    keys = vectors._spelled().keys[: (default_limit if limit is None else whole("limit", limit, 0)) or None]
+    keys = vectors._spelled().keys[: (default_limit if limit is None else integer("limit", limit, 0)) or None]
 
     rows, stand_ins = _match(keys, chain.from_iterable(word_set.rows), case_sensitive)
     items = np.array([[rows.get(word, -1) for word in row] for row in word_set.rows])

@@ -23,7 +23,7 @@ _TABS = re.compile(r"[ \t]*\t[ \t]*")
 _SUFFIX = re.compile(r"\.(conll|iob[12]?|bio(es)?)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 
 
-class Choice(NamedTuple):
+class ColumnSpec(NamedTuple):
     """The columns that the user names, from 1."""
 
     word: int | None = None
@@ -31,7 +31,7 @@ class Choice(NamedTuple):
     pos: int | None = None
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     """The columns of one file, from 0. `tag` is `width` if the file has no tags."""
 
     width: int
@@ -41,10 +41,10 @@ class Layout(NamedTuple):
 
 
 @dataclass
-class Passage:
+class ConllSentence:
     """A sentence, if there is one, with the other lines before it and the blank one after it."""
 
-    layout: Layout
+    layout: ColumnLayout
     lines: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
     places: list[int] = field(default_factory=list)  # of each row among the lines
@@ -94,7 +94,7 @@ def sample_of(texts: Iterator[str]) -> tuple[str, Iterable[str]]:
     return start, chain([start], texts)
 
 
-def looks_like_columns(name: str, sample: str, usual: Layout, is_word: Callable[[str], bool]) -> bool:
+def looks_like_columns(name: str, sample: str, usual: ColumnLayout, is_word: Callable[[str], bool]) -> bool:
     """A few lines of prose may chance to be even, or to hold an "o" or an "I-95", so they need more to show for it.
 
     In a script without spaces a whole sentence looks like one column, which `is_word` tells from a word.
@@ -122,11 +122,11 @@ def looks_like_columns(name: str, sample: str, usual: Layout, is_word: Callable[
 
 
 def read_columns(
-    name: str, sample: str, texts: Iterable[str], choice: Choice, usual: Layout | None = None
-) -> Iterator[list[Passage]]:
+    name: str, sample: str, texts: Iterable[str], choice: ColumnSpec, usual: ColumnLayout | None = None
+) -> Iterator[list[ConllSentence]]:
     """The passages that each block of text completes. `usual` serves a file whose tags are blanked out."""
     layout = _find_layout(name, _sample_rows(sample), choice, usual)
-    passage, characters = Passage(layout, origin=name), 0
+    passage, characters = ConllSentence(layout, origin=name), 0
     for first, lines in line_blocks(name, texts):
         done = []
         for number, line in zip(count(first), lines):
@@ -140,7 +140,7 @@ def read_columns(
             passage.lines.append(line)
             if not line.strip() or cells[0].upper() == _DOCUMENT or cells[layout.word : layout.word + 1] == [_DOCUMENT]:
                 done.append(passage)
-                passage = Passage(layout, origin=name, line=number + 1)
+                passage = ConllSentence(layout, origin=name, line=number + 1)
                 characters = 0
             elif not (cells[0][0] == "#" and _is_comment(line, cells, layout, bool(passage.rows))):
                 passage.rows.append(cells)
@@ -157,18 +157,18 @@ def read_columns(
     yield [passage]
 
 
-def read_column_files(files: Files, choice: Choice, encoding: str, errors: str) -> list[Passage]:
+def read_column_files(files: Files, choice: ColumnSpec, encoding: str, errors: str) -> list[ConllSentence]:
     """Their sentences."""
     limit = SizeLimit()
 
-    def read(name: str, texts: Iterator[str]) -> Iterator[list[Passage]]:
+    def read(name: str, texts: Iterator[str]) -> Iterator[list[ConllSentence]]:
         for batch in read_columns(name, *sample_of(limit.checked(name, texts)), choice):
             yield [passage for passage in batch if passage.rows]
 
     return read_examples(files, read, "words", encoding, errors)
 
 
-def _is_comment(line: str, cells: list[str], layout: Layout, in_sentence: bool) -> bool:
+def _is_comment(line: str, cells: list[str], layout: ColumnLayout, in_sentence: bool) -> bool:
     """A word may start with # too."""
     if (layout.word > 0 and len(cells) != layout.width) or _NOTE.match(line):
         return True
@@ -187,7 +187,7 @@ def _sample_rows(sample: str) -> list[list[str]]:
     return [row for row in rows if row[0][0] != "#"] or rows
 
 
-def _find_layout(name: str, rows: list[list[str]], choice: Choice, usual: Layout | None) -> Layout:
+def _find_layout(name: str, rows: list[list[str]], choice: ColumnSpec, usual: ColumnLayout | None) -> ColumnLayout:
     columns = _columns(rows) or [()] * max(filter(None, (1, *choice)))
     width = len(columns)
     for role, chosen in choice._asdict().items():
@@ -214,7 +214,7 @@ def _find_layout(name: str, rows: list[list[str]], choice: Choice, usual: Layout
         tag = others[-1] if others and (not usual or set(columns[-1]) <= _BLANKS) else width
     if tag in (word, pos) or word == pos:
         raise InputError(f"one column of {name} cannot have two roles; see --word-column and --tag-column")
-    return Layout(width, word, tag, pos)
+    return ColumnLayout(width, word, tag, pos)
 
 
 def _columns(rows: list[list[str]]) -> list[tuple[str, ...]]:

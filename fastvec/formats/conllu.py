@@ -107,7 +107,7 @@ def read_conllu(name: str, texts: Iterable[str]) -> Iterator[list[Sentence]]:
         yield [last]
 
 
-def read_treebank(treebank: Treebank, encoding: str = "utf-8", errors: str = "strict") -> list[Sentence]:
+def read_conllu_files(treebank: Treebank, encoding: str = "utf-8", errors: str = "strict") -> list[Sentence]:
     """Sentences that each have a tree, with a tag and a label on every word."""
     given = [treebank] if isinstance(treebank, str | os.PathLike) else list(treebank)
     sentences, paths = [each for each in given if isinstance(each, Sentence)], []

@@ -13,7 +13,7 @@ TOP = "TOP"  # the label of an outer bracket that holds several nodes
 _CATEGORY = re.compile(r"-[^-]+-$|.[^-=]*")
 
 
-def read_treebank(files: Files, encoding: str = "utf-8", errors: str = "strict") -> list[Tree]:
+def read_ptb_files(files: Files, encoding: str = "utf-8", errors: str = "strict") -> list[Tree]:
     return list(map(plain_tree, read_tree_files(files, encoding, errors)))
 
 

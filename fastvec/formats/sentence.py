@@ -95,8 +95,8 @@ class Sentence:
     def _repr_svg_(self) -> str:
         return self.to_svg()
 
-    def _drawn(self) -> drawing.Tree:
-        return drawing.Tree(self.words, self.tags, self.heads, self.labels)
+    def _drawn(self) -> drawing.DependencyTree:
+        return drawing.DependencyTree(self.words, self.tags, self.heads, self.labels)
 
     def _copy(self) -> "Sentence":
         return Sentence(list(map(list.copy, self.rows)), self._other_lines, self._origin, self._first_word_line)

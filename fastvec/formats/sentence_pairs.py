@@ -41,7 +41,7 @@ class Pair(NamedTuple):
 _NO_PAIR = Pair("", "")
 
 
-class _Layout(NamedTuple):
+class _PairColumns(NamedTuple):
     delimiter: str
     width: int
     columns: list[int | None]  # of the two sentences and the score
@@ -166,17 +166,17 @@ def _header_columns(fields: list[str]) -> list[int | None] | None:
     return None if None in columns[:2] else columns
 
 
-def _layout_of(line: str) -> _Layout:
+def _layout_of(line: str) -> _PairColumns:
     """A sentence may hold commas, so these and semicolons part a row only under a header or beside a number."""
     for delimiter in "\t" if "\t" in line.strip() else ";,":
         fields = _split(line, delimiter)
         if columns := _header_columns(fields):
-            return _Layout(delimiter, len(fields), columns, fields)
+            return _PairColumns(delimiter, len(fields), columns, fields)
         for first in (0, 1) if fields and _ID.fullmatch(fields[0]) else (0,):
             sentences, scores = fields[first : first + 2], fields[first + 2 : first + 3]
             fits = len(sentences) == 2 and all(text and _number(text) is None for text in sentences)
             if fits and all(map(_is_score, scores)) and (delimiter == "\t" or first or scores):
-                return _Layout(delimiter, len(fields), [first, first + 1, first + 2], None)
+                return _PairColumns(delimiter, len(fields), [first, first + 1, first + 2], None)
     remedy = "or a header with the columns sentence1, sentence2 and score"
     raise ValueError(f"expected {_EXPECTED}, {remedy}, found {excerpt(line)}")
 
@@ -185,7 +185,7 @@ def _is_score(field: str) -> bool:
     return field in ("", "_", "?") or _number(field) is not None
 
 
-def _pair_of(line: str, layout: _Layout, scored: bool) -> Pair:
+def _pair_of(line: str, layout: _PairColumns, scored: bool) -> Pair:
     fields = _split(line, layout.delimiter)
     if len(fields) > layout.width:
         raise ValueError(f"expected {layout.width} columns like the first row's, found {len(fields)}")

@@ -9,8 +9,8 @@ from fastvec.errors import InputError, line_error
 from fastvec.formats.examples import batched
 from fastvec.formats.trees import Tree, read_tree_lines, read_trees
 from fastvec.io.read import as_guessed, line_blocks, opening_text
-from fastvec.text.ptb_tokenizer import Cutter
-from fastvec.text.tokenize import MAX_WORDS, checked_words, given_words
+from fastvec.text.ptb_tokenizer import PTBTokenizer
+from fastvec.text.tokenize import MAX_WORDS, checked_words, pretokenized_words
 
 FORMATS = ("trees", "lines", "tokens")
 
@@ -23,7 +23,7 @@ _TREE = re.compile(
 _LABELLED_NODES = re.compile(r"\(\d \(\d |\([A-Z][-A-Z\d=]* \([A-Z]+ [^\s()]+\)")
 
 
-def read_inputs(name: str, texts: Iterator[str], format: str | None, cutter: Cutter) -> Iterator[Sequence[Input]]:
+def read_inputs(name: str, texts: Iterator[str], format: str | None, cutter: PTBTokenizer) -> Iterator[Sequence[Input]]:
     """Without a `format`, the first line that is not blank says whether these are trees or raw sentences."""
     start = opening_text(texts, lambda text: "\n" in text.lstrip() and (text.lstrip()[0] != "(" or ")" in text))
     chosen = (
@@ -43,14 +43,14 @@ def read_inputs(name: str, texts: Iterator[str], format: str | None, cutter: Cut
                 raise line_error(
                     name, number, "this looks like a tree, but the input does not start as one; name the format"
                 )
-            words = given_words(line) if chosen == "tokens" else _raw_words(line, cutter)
+            words = pretokenized_words(line) if chosen == "tokens" else _raw_words(line, cutter)
             if len(words) > MAX_WORDS:
                 raise line_error(name, number, f"this sentence is past the limit of {MAX_WORDS:,} words")
             sentences.append(words)
         yield from batched(sentences)
 
 
-def as_inputs(sentences: Iterable[str | Sequence[str]], cutter: Cutter) -> list[Input]:
+def as_inputs(sentences: Iterable[str | Sequence[str]], cutter: PTBTokenizer) -> list[Input]:
     """One input for each raw sentence, bracketed tree or list of words."""
     inputs: list[Input] = []
     for number, given in enumerate(sentences, 1):
@@ -64,6 +64,6 @@ def as_inputs(sentences: Iterable[str | Sequence[str]], cutter: Cutter) -> list[
     return inputs
 
 
-def _raw_words(sentence: str, cutter: Cutter) -> list[str]:
+def _raw_words(sentence: str, cutter: PTBTokenizer) -> list[str]:
     """It stops just past the limit, so that an endless sentence is refused quickly."""
     return [word.spelling for word in islice(cutter.cut(sentence), MAX_WORDS + 1)]

@@ -28,7 +28,7 @@ class WordSet:
 
 
 @dataclass
-class _Layout:
+class _RowLayout:
     width: int
     words: list[int]
     rating: int | None = None
@@ -58,7 +58,7 @@ def read_word_set(path: FilePath) -> WordSet:
     return found
 
 
-def _split(line: str, layout: _Layout | None) -> list[str]:
+def _split(line: str, layout: _RowLayout | None) -> list[str]:
     """Takes the first delimiter that gives a whole row, so that the others may appear inside words."""
     for delimiter in "\t;, ":
         fields = [text.strip(" \t") for text in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
@@ -69,7 +69,7 @@ def _split(line: str, layout: _Layout | None) -> list[str]:
     return re.findall(r"[^ \t]+", line.strip(",;"))
 
 
-def _header_layout(fields: list[str]) -> _Layout | None:
+def _header_layout(fields: list[str]) -> _RowLayout | None:
     def column(pattern: re.Pattern[str]) -> int | None:
         return next((index for index, name in enumerate(fields) if pattern.fullmatch(name.lower())), None)
 
@@ -78,26 +78,26 @@ def _header_layout(fields: list[str]) -> _Layout | None:
     ratings: list[int] = next(filter(None, fitting), [])
     rating = ratings[-1] if ratings else None
     if len(words) == 4:
-        return _Layout(len(fields), words, section=column(_SECTION_COLUMN))
+        return _RowLayout(len(fields), words, section=column(_SECTION_COLUMN))
     if len(fields) == 3 and (words == [0, 1] or rating == 2) and _rating(fields[2]) is None:
-        return _Layout(3, [0, 1], 2)
+        return _RowLayout(3, [0, 1], 2)
     if len(words) == 2 and rating is not None:
         if len(ratings) > 1:
             raise ValueError("several columns could hold the rating; name one of them score")
-        return _Layout(len(fields), words, rating)
+        return _RowLayout(len(fields), words, rating)
     return None
 
 
-def _plain_layout(fields: list[str]) -> _Layout:
+def _plain_layout(fields: list[str]) -> _RowLayout:
     if len(fields) == 3:
-        return _Layout(3, [0, 1], 2)
+        return _RowLayout(3, [0, 1], 2)
     is_number = [_rating(text) is not None for text in fields]
     if len(fields) == 4 and (is_number[1] or not any(is_number[2:])):
-        return _Layout(4, [0, 1, 2, 3])
+        return _RowLayout(4, [0, 1, 2, 3])
     raise ValueError("expected four words, two words and a rating, or a header with columns word1, word2 and score")
 
 
-def _add_row(found: WordSet, fields: list[str], layout: _Layout, section: str) -> None:
+def _add_row(found: WordSet, fields: list[str], layout: _RowLayout, section: str) -> None:
     if len(fields) != layout.width or not all(fields[index] for index in layout.words):
         raise ValueError(f"expected {layout.width} fields like the first row's")
     found.rows.append([fields[index] for index in layout.words])

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native import crf as chain
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._runtime.arrays import padded_width, padded_zeros, piece_slices
 from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads
-from fastvec.nn.descent import Lessons, Order, train_sparsely
+from fastvec.nn.descent import Objective, Order, train_sparsely
 from fastvec.nn.parameters import Matrix, Parameters
-from fastvec.nn.trainer import DevScore, Schedule, Training
+from fastvec.nn.trainer import DevScore, TrainConfig, Training
 
 VECTORS = "vectors"
 NEGLIGIBLE_ERROR = 1e-3
@@ -29,7 +29,7 @@ class Featured(NamedTuple):
     words: NDArray[np.uint32]
 
 
-class ChainNetwork:
+class CRF:
     """`allowed[a, b]` says whether label b may follow a. The `fixed` vectors may have no columns."""
 
     def __init__(
@@ -40,7 +40,7 @@ class ChainNetwork:
             raise ValueError("the labels do not fit the transitions")
         flags = padded_zeros(*allowed.shape)
         flags[:, : len(allowed)] = allowed
-        self.native = chain.Chain(instruction_set(), self.parameters, templates, flags, fixed.padded(VECTORS))
+        self.native = chain.CRFKernel(instruction_set(), self.parameters, templates, flags, fixed.padded(VECTORS))
 
     @classmethod
     def untrained(cls, features: int, templates: int, allowed: NDArray[np.bool_], vectors: Matrix) -> Self:
@@ -50,14 +50,14 @@ class ChainNetwork:
         return cls(matrices, templates, allowed, Parameters({VECTORS: vectors}))
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return ChainNetwork, (self.parameters.matrices(), self.templates, self.allowed, self.fixed)
+        return CRF, (self.parameters.matrices(), self.templates, self.allowed, self.fixed)
 
     def decode(self, data: Featured, threads: int) -> NDArray[np.uint32]:
         def run(part: slice) -> NDArray[np.uint32]:
             starts = data.starts[part.start : part.stop + 1]
             own = slice(starts[0], starts[-1])
             return self.native.decode(
-                chain.Tokens(self.native, starts - starts[0], data.features[own], data.words[own])
+                chain.CRFTokens(self.native, starts - starts[0], data.features[own], data.words[own])
             )
 
         return np.concatenate(
@@ -69,18 +69,18 @@ class ChainNetwork:
         data: Featured,
         labels: NDArray[np.uint32],
         margin: float,
-        schedule: Schedule,
+        schedule: TrainConfig,
         dev: DevScore | None,
         training: Training,
     ) -> list[float]:
         """Returns each epoch's mean loss for a token."""
-        live, lengths = ChainNetwork(*self.__reduce__()[1]), np.diff(data.starts)
-        tokens = chain.Tokens(live.native, *data, labels)
+        live, lengths = CRF(*self.__reduce__()[1]), np.diff(data.starts)
+        tokens = chain.CRFTokens(live.native, *data, labels)
 
-        def learn(descent: Descent, order: Order, seed: int) -> tuple[float, int]:
+        def learn(descent: SparseAdaGrad, order: Order, seed: int) -> tuple[float, int]:
             loss = live.native.learn(tokens, order, descent, schedule.batch, margin, NEGLIGIBLE_ERROR, seed)
             return loss, int(lengths[order].sum())
 
         products, untrained_loss = _TOKEN_PRODUCTS * round(lengths.mean()), float(np.log(len(self.allowed))) + margin
-        lessons = Lessons(learn, len(lengths), "sentences", products, untrained_loss)
+        lessons = Objective(learn, len(lengths), "sentences", products, untrained_loss)
         return train_sparsely("CRF", live.parameters, self.parameters, lessons, schedule, dev, training)

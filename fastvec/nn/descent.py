@@ -7,33 +7,33 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec._runtime.hardware import instruction_set
 from fastvec.nn.learning import dropout_pools, starting_sums, task_size
 from fastvec.nn.parameters import Parameters
-from fastvec.nn.trainer import DevScore, Schedule, Training, train_epochs
-from fastvec.training.loop import Tally
+from fastvec.nn.trainer import DevScore, TrainConfig, Training, train_epochs
+from fastvec.training.loop import LossStats
 
 Order = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Objective:
     """`learn(descent, examples, seed)` steps after each whole batch, and returns its loss and the terms in that."""
 
-    learn: Callable[[Descent, Order, int], tuple[float, int]]
+    learn: Callable[[SparseAdaGrad, Order, int], tuple[float, int]]
     count: int
     unit: str
     products: int  # the multiply-adds that take about as long as one example
     untrained_loss: float
 
 
-def new_descent(
-    parameters: Parameters, sums: NDArray[np.float32], schedule: Schedule, random: np.random.Generator
-) -> Descent:
+def new_optimizer(
+    parameters: Parameters, sums: NDArray[np.float32], schedule: TrainConfig, random: np.random.Generator
+) -> SparseAdaGrad:
     gradient, pools = aligned_zeros(len(sums)), dropout_pools(schedule, random)
-    return Descent(
+    return SparseAdaGrad(
         instruction_set(), parameters.flat, sums, gradient, schedule.rate, schedule.clip, schedule.l2, *pools
     )
 
@@ -42,8 +42,8 @@ def train_sparsely(
     name: str,
     live: Parameters,
     result: Parameters,
-    lessons: Lessons,
-    schedule: Schedule,
+    lessons: Objective,
+    schedule: TrainConfig,
     dev: DevScore | None,
     training: Training,
 ) -> list[float]:
@@ -56,8 +56,8 @@ def train_sparsely(
         for start in range(0, len(order), step):
             yield order[start : start + step], int(random.integers(2**63))
 
-    def work(descent: Descent, task: tuple[Order, int]) -> Tally:
-        tally = Tally(len(task[0]), *lessons.learn(descent, *task))
+    def work(descent: SparseAdaGrad, task: tuple[Order, int]) -> LossStats:
+        tally = LossStats(len(task[0]), *lessons.learn(descent, *task))
         descent.step()
         return tally
 
@@ -66,7 +66,7 @@ def train_sparsely(
         name,
         live,
         result,
-        [partial(work, new_descent(live, sums, schedule, random)) for _ in range(threads)],
+        [partial(work, new_optimizer(live, sums, schedule, random)) for _ in range(threads)],
         tasks_of,
         size=lessons.count,
         unit=lessons.unit,

@@ -19,14 +19,14 @@ EMBEDDING_DEVIATION = 0.1
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     dims: Mapping[str, int]  # of each table's embeddings
     hidden: tuple[int, ...]
     activation: str = "relu"
     bound: float | None = None  # all weights start uniform within this; by default they are scaled to their layers
 
 
-class Network:
+class FeedForward:
     """`slots` names each slot's table. The matrices are weights0, bias0, weights1 and so on, with no bias for the
     scores, and a table.NAME for each table that is trained. `fixed` holds the other tables."""
 
@@ -51,12 +51,14 @@ class Network:
             inputs = shapes[name][1]
             layers.append((offsets[name], offsets.get(f"bias{len(layers)}"), inputs))
         values = self.parameters.flat
-        self.native = dense.Network(instruction_set(), values, layers, offsets[tables[0]], described, activation)
+        self.native = dense.FeedForwardKernel(
+            instruction_set(), values, layers, offsets[tables[0]], described, activation
+        )
 
     @classmethod
     def untrained(
         cls,
-        design: Design,
+        design: Architecture,
         slots: Sequence[str],
         rows: Mapping[str, int],
         classes: int,
@@ -76,11 +78,11 @@ class Network:
                 matrices[f"bias{layer}"] = draw((1, shape[1]), 0)
         return cls(matrices, slots, design.activation, fixed)
 
-    def copy(self) -> "Network":
-        return Network(*self.__reduce__()[1])
+    def copy(self) -> "FeedForward":
+        return FeedForward(*self.__reduce__()[1])
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return Network, (self.parameters.matrices(), self.slots, self.activation, self.fixed)
+        return FeedForward, (self.parameters.matrices(), self.slots, self.activation, self.fixed)
 
     def scorer(self, precomputed_ids: int = PRECOMPUTED_IDS) -> dense.Scorer:
         """It must be made anew after any change of the weights. With no precomputed ids it does the plain product."""

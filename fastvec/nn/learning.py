@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.feedforward import MAX_WIDTH, RIGHT, Learner
+from fastvec._native.feedforward import MAX_WIDTH, RIGHT, FeedForwardLearner
 from fastvec._runtime.arrays import aligned_zeros
-from fastvec.nn.feedforward import Network
+from fastvec.nn.feedforward import FeedForward
 from fastvec.nn.parameters import Parameters
-from fastvec.nn.trainer import DevScore, Schedule, Training, train_epochs
-from fastvec.training.loop import Tally
+from fastvec.nn.trainer import DevScore, TrainConfig, Training, train_epochs
+from fastvec.training.loop import LossStats
 
 _DROPOUT_FACTORS = MAX_WIDTH + 4096
 _TASK_PRODUCTS = 1 << 32  # multiply-adds in a task's plain forward pass: tens of milliseconds
@@ -37,13 +37,13 @@ def one_right(classes: NDArray[np.integer], class_count: int) -> NDArray[np.uint
     return marks
 
 
-def starting_sums(parameters: Parameters, schedule: Schedule) -> NDArray[np.float32]:
+def starting_sums(parameters: Parameters, schedule: TrainConfig) -> NDArray[np.float32]:
     sums = aligned_zeros(len(parameters.flat))
     sums += schedule.epsilon
     return sums
 
 
-def dropout_pools(schedule: Schedule, random: np.random.Generator) -> Iterator[NDArray[np.float32]]:
+def dropout_pools(schedule: TrainConfig, random: np.random.Generator) -> Iterator[NDArray[np.float32]]:
     """One learner's factors: for its hidden units, and then for its inputs."""
     for rate in (schedule.dropout, schedule.input_dropout):
         kept = random.permutation(_DROPOUT_FACTORS) >= rate * (_DROPOUT_FACTORS - 1)
@@ -57,10 +57,10 @@ def task_size(examples: int, batch: int, products: int) -> int:
 
 def train_network(
     name: str,
-    network: Network,
+    network: FeedForward,
     shards_of: Callable[[int], Iterable[Examples]],
     size: int,
-    schedule: Schedule,
+    schedule: TrainConfig,
     dev: DevScore | None,
     training: Training,
 ) -> list[float]:
@@ -70,9 +70,11 @@ def train_network(
     sums = starting_sums(live.parameters, schedule)
     step = task_size(size, batch, live.parameters["weights0"].size)
 
-    def new_learner() -> Learner:
+    def new_learner() -> FeedForwardLearner:
         pools = dropout_pools(schedule, random)
-        return Learner(live.native, aligned_zeros, batch, sums, schedule.rate, schedule.clip, schedule.l2, *pools)
+        return FeedForwardLearner(
+            live.native, aligned_zeros, batch, sums, schedule.rate, schedule.clip, schedule.l2, *pools
+        )
 
     def tasks_of(epoch: int) -> Iterator[_Task]:
         for examples in shards_of(epoch):
@@ -96,5 +98,5 @@ def train_network(
     )
 
 
-def _work(learner: Learner, task: _Task) -> Tally:
-    return Tally(len(task.order), learner.train(*task.examples, task.order, task.seed), len(task.order))
+def _work(learner: FeedForwardLearner, task: _Task) -> LossStats:
+    return LossStats(len(task.order), learner.train(*task.examples, task.order, task.seed), len(task.order))

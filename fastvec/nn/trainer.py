@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from fastvec.nn.parameters import Parameters
-from fastvec.training.loop import Tally, diverged, require_finite, run_epochs
+from fastvec.training.loop import LossStats, diverged, require_finite, run_epochs
 from fastvec.training.progress import Progress
 
 Task = TypeVar("Task")
@@ -20,7 +20,7 @@ FULL_TREEBANK, SMALLEST_BATCH = 200_000, 8
 
 
 @dataclass(frozen=True)
-class Schedule:
+class TrainConfig:
     epochs: int
     patience: int  # epochs without a better dev score before training ends
     batch: int
@@ -35,7 +35,7 @@ class Schedule:
     table_rate: float = 1
     table_l2: float = 0
 
-    def scaled(self, words: int) -> "Schedule":
+    def scaled(self, words: int) -> "TrainConfig":
         """For a treebank of this many words. A small one gets more epochs of smaller batches."""
         share = min(words / FULL_TREEBANK, 1)
         longer, batch = min(share**-0.3, 4), max(round(self.batch * share**0.5), SMALLEST_BATCH)
@@ -57,10 +57,10 @@ class Training:
     random: np.random.Generator
 
 
-class _Keeper:
+class EarlyStopping:
     """Keeps `result` at the average of the live weights, and remembers its best version."""
 
-    def __init__(self, live: Parameters, result: Parameters, schedule: Schedule, dev: DevScore | None) -> None:
+    def __init__(self, live: Parameters, result: Parameters, schedule: TrainConfig, dev: DevScore | None) -> None:
         self._live, self._result, self._schedule, self._dev = live.flat, result.flat, schedule, dev
         self._samples, self._epochs_since_best = 0, 0
         self._best_score, self._best = -math.inf, self._result
@@ -98,19 +98,19 @@ def train_epochs(
     name: str,
     live: Parameters,
     result: Parameters,
-    workers: Sequence[Callable[[Task], Tally]],
+    workers: Sequence[Callable[[Task], LossStats]],
     tasks_of: Callable[[int], Iterable[Task]],
     *,
     size: int,
     unit: str,
     untrained_loss: float,
-    schedule: Schedule,
+    schedule: TrainConfig,
     dev: DevScore | None,
     progress: Progress,
 ) -> list[float]:
     """The workers train `live` without locks. Leaves `result` at the weights with the best dev score, or with no dev
     set at the last ones, and returns each epoch's mean loss."""
-    keeper = _Keeper(live, result, schedule, dev)
+    keeper = EarlyStopping(live, result, schedule, dev)
 
     def sampled_tasks(epoch: int) -> Iterator[Task]:
         for number, task in enumerate(tasks_of(epoch), 1):

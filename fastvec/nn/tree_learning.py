@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.trees import CLASSES, Learner
+from fastvec._native.trees import CLASSES, TreeLearner
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec.nn.learning import dropout_pools, starting_sums, task_size
-from fastvec.nn.trainer import DevScore, Schedule, Training, train_epochs
+from fastvec.nn.trainer import DevScore, TrainConfig, Training, train_epochs
 from fastvec.nn.trees import TreeNetwork, Trees
-from fastvec.training.loop import Tally
+from fastvec.training.loop import LossStats
 
 UNKNOWN_WORD = 0
 
@@ -37,7 +37,7 @@ def train_trees(
     network: TreeNetwork,
     data: Trees,
     targets: Targets,
-    schedule: Schedule,
+    schedule: TrainConfig,
     dev: DevScore | None,
     training: Training,
     word_dropout: float = 0,
@@ -51,10 +51,10 @@ def train_trees(
     tree_weights = np.add.reduceat(targets.weights, data.forest.starts[:-1])
     forgetting = (word_dropout / (word_dropout + np.bincount(data.words).clip(1)))[data.words]
 
-    def new_learner() -> Learner:
+    def new_learner() -> TreeLearner:
         pools = dropout_pools(schedule, random)
         for_tables = schedule.rate * schedule.table_rate, schedule.clip, schedule.table_l2
-        return Learner(
+        return TreeLearner(
             live.native, aligned_zeros, sums, (schedule.rate, schedule.clip, schedule.l2), for_tables, *pools
         )
 
@@ -64,9 +64,9 @@ def train_trees(
         for start in range(0, len(order), step):
             yield _Task(words, order[start : start + step].ravel(), int(random.integers(2**63)))
 
-    def work(learner: Learner, task: _Task) -> Tally:
+    def work(learner: TreeLearner, task: _Task) -> LossStats:
         loss = learner.train(data.forest, task.words, *targets, task.order, batch * together, task.seed)
-        return Tally(len(task.order) // together, loss, round(tree_weights[task.order].sum()))
+        return LossStats(len(task.order) // together, loss, round(tree_weights[task.order].sum()))
 
     workers = [partial(work, new_learner()) for _ in range(min(training.threads, math.ceil(len(groups) / step)))]
     return train_epochs(
@@ -85,10 +85,10 @@ def train_trees(
 
 
 @dataclass(frozen=True)
-class TreeRecipe:
+class TreePreset:
     composer: str
     dim: int
     largest_dim: int
-    schedule: Schedule
+    schedule: TrainConfig
     word_dropout: float = 0
     pretrained_deviation: float = 0.2  # of the numbers in a pretrained word vector, once it is scaled

@@ -27,7 +27,7 @@ class Trees(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TreeDesign:
+class TreeArchitecture:
     composer: str
     dim: int
     word_dim: int
@@ -59,7 +59,9 @@ class TreeDesign:
 class TreeNetwork:
     """The words' table is among the matrices if it is trained, and in `fixed` if it is not."""
 
-    def __init__(self, design: TreeDesign, matrices: Mapping[str, Matrix], fixed: Parameters | None = None) -> None:
+    def __init__(
+        self, design: TreeArchitecture, matrices: Mapping[str, Matrix], fixed: Parameters | None = None
+    ) -> None:
         self.design, self.fixed = design, fixed
         shapes = design.layer_shapes() | ({} if fixed else design.table_shapes(len(matrices[WORDS])))
         if {name: matrix.shape for name, matrix in matrices.items()} != shapes:
@@ -68,10 +70,12 @@ class TreeNetwork:
         values, offsets = self.parameters.flat, self.parameters.offsets
         table, sizes = (fixed or self.parameters).padded(WORDS), (design.word_dim, design.dim, design.hidden)
         layers_size = offsets.get(WORDS, len(values))
-        self.native = trees.Model(instruction_set(), design.composer, values, offsets, layers_size, table, *sizes)
+        self.native = trees.TreeKernel(instruction_set(), design.composer, values, offsets, layers_size, table, *sizes)
 
     @classmethod
-    def untrained(cls, design: TreeDesign, words: Matrix, random: np.random.Generator, *, frozen: bool = False) -> Self:
+    def untrained(
+        cls, design: TreeArchitecture, words: Matrix, random: np.random.Generator, *, frozen: bool = False
+    ) -> Self:
         dim, matrices = design.dim, {}
         inputs = {"compose": 4 * dim, "mixers": 100 * dim, "from_word": design.word_dim, "compare": 2 * dim}
         for name, shape in design.layer_shapes().items():
@@ -107,7 +111,7 @@ class TreeNetwork:
         local = threading.local()
 
         def run(part: slice) -> tuple[Matrix, Matrix]:
-            worker = vars(local).setdefault("worker", trees.Worker(self.native, aligned_zeros))
+            worker = vars(local).setdefault("worker", trees.TreePredictor(self.native, aligned_zeros))
             return worker.predict(*data, groups[part].ravel(), _PREDICTED_TOGETHER)  # type: ignore[no-any-return]
 
         nothing = np.empty((0, CLASSES), np.float32), np.empty((0, self.design.dim), np.float32)
@@ -123,4 +127,4 @@ class TreeNetwork:
     def restore(cls, file: ModelFile) -> Self:
         matrices = {name: file.array(name, np.float32, None, None) for name in file.names()}
         fixed = Parameters({WORDS: matrices.pop("pretrained")}) if "pretrained" in matrices else None
-        return cls(TreeDesign(**file.details), matrices, fixed)
+        return cls(TreeArchitecture(**file.details), matrices, fixed)

@@ -20,7 +20,7 @@ MAX_BATCH = 1 << 16
 
 
 @dataclass(kw_only=True, eq=False)
-class DenseModel(Model[Fitted]):
+class TaskModel(Model[Fitted]):
     epochs: int | None = None
     dropout: float | None = None
     rate: float | None = None
@@ -57,8 +57,10 @@ class DenseModel(Model[Fitted]):
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _check_options(self) -> None:
-        self.epochs = None if self.epochs is None else options.whole("epochs", self.epochs, 1, options.MAX_EPOCHS)
-        self.batch = None if self.batch is None else options.whole("batch", self.batch, 1, MAX_BATCH)
-        self.dropout = None if self.dropout is None else options.real("dropout", self.dropout, zero=True, below=1)
-        self.rate = None if self.rate is None else options.real("rate", self.rate)
+        self.epochs = None if self.epochs is None else options.integer("epochs", self.epochs, 1, options.MAX_EPOCHS)
+        self.batch = None if self.batch is None else options.integer("batch", self.batch, 1, MAX_BATCH)
+        self.dropout = (
+            None if self.dropout is None else options.positive_float("dropout", self.dropout, zero=True, below=1)
+        )
+        self.rate = None if self.rate is None else options.positive_float("rate", self.rate)
         super()._check_options()

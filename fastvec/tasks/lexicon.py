@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import starts_of
 from fastvec.io.modelfile import ModelFile, pack_strings
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.token_table import TokenIds
 from fastvec.text.tokenize import composed
 
 _CACHED_FORMS = 1 << 16
@@ -104,7 +104,7 @@ class Lexicon:
     def table_rows(self) -> dict[str, int]:
         return {name: FIRST_ID + len(known) for name, known in self.values.items()}
 
-    def encode(self, sequences: Sequence[Sequence[str]]) -> Sequences:
+    def encode(self, sequences: Sequence[Sequence[str]]) -> TokenIds:
         ids = np.frombuffer(b"".join(map(self._row_of, chain.from_iterable(sequences))), np.uint32)
         starts = starts_of(list(map(len, sequences)))
-        return Sequences(ids.reshape(-1, len(self.values)).copy(), starts, list(self.values))
+        return TokenIds(ids.reshape(-1, len(self.values)).copy(), starts, list(self.values))

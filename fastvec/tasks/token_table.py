@@ -12,7 +12,7 @@ Ids = NDArray[np.uint32]
 
 
 @dataclass
-class Sequences:
+class TokenIds:
     """Sequence k is the rows from starts[k] up to starts[k + 1]."""
 
     ids: Ids
@@ -25,10 +25,10 @@ class Sequences:
     def __getitem__(self, column: str) -> Ids:
         return self.ids[:, self.columns.index(column)]
 
-    def with_columns(self, **columns: ArrayLike) -> "Sequences":
+    def with_columns(self, **columns: ArrayLike) -> "TokenIds":
         """A copy with these columns added or replaced."""
         names = list(dict.fromkeys([*self.columns, *columns]))
-        changed = Sequences(np.empty((len(self.ids), len(names)), np.uint32), self.starts, names)
+        changed = TokenIds(np.empty((len(self.ids), len(names)), np.uint32), self.starts, names)
         changed.ids[:, : len(self.columns)] = self.ids
         for name, values in columns.items():
             changed[name][:] = values
@@ -38,15 +38,15 @@ class Sequences:
         lengths = np.diff(self.starts)[chosen]
         return np.arange(lengths.sum()) + np.repeat(self.starts[chosen] - starts_of(lengths)[:-1], lengths)
 
-    def take(self, chosen: NDArray[np.intp]) -> "Sequences":
-        return Sequences(self.ids.take(self.rows_of(chosen), 0), starts_of(np.diff(self.starts)[chosen]), self.columns)
+    def take(self, chosen: NDArray[np.intp]) -> "TokenIds":
+        return TokenIds(self.ids.take(self.rows_of(chosen), 0), starts_of(np.diff(self.starts)[chosen]), self.columns)
 
-    def pieces(self, rows: int) -> Iterator["Sequences"]:
+    def pieces(self, rows: int) -> Iterator["TokenIds"]:
         """Views of whole sequences, of about this many rows each."""
         for part in piece_slices(self.starts, rows):
             starts = self.starts[part.start : part.stop + 1]
-            yield Sequences(self.ids[starts[0] : starts[-1]], starts - starts[0], self.columns)
+            yield TokenIds(self.ids[starts[0] : starts[-1]], starts - starts[0], self.columns)
 
-    def joined(self, keep_start: NDArray[np.bool_]) -> "Sequences":
+    def joined(self, keep_start: NDArray[np.bool_]) -> "TokenIds":
         """Appends each sequence whose start is not kept to the one before it."""
         return replace(self, starts=np.unique([0, *self.starts[:-1][keep_start], self.starts[-1]]))

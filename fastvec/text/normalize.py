@@ -11,7 +11,7 @@ from fastvec.text.tokenize import (
 _PIECE_CHARACTERS = 256
 
 
-def respelled_text(text: str, lowercase: bool, tokenize: bool, space: str = " ", line_end: str = "\n") -> str:
+def normalize_text(text: str, lowercase: bool, tokenize: bool, space: str = " ", line_end: str = "\n") -> str:
     """Either option also composes the text (NFC), so that a word has one key however it was typed."""
     if tokenize:
         text = split_punctuation(text, space, line_end)
@@ -25,15 +25,15 @@ def respelled_text(text: str, lowercase: bool, tokenize: bool, space: str = " ",
 
 def lower_case(word: str) -> str:
     """The key that a lower-cased corpus has for this word."""
-    return word.lower() if word.isascii() else respelled_text(word, True, False)
+    return word.lower() if word.isascii() else normalize_text(word, True, False)
 
 
-def respelled_words(line: str, lowercase: bool, tokenize: bool) -> list[str]:
+def normalized_words(line: str, lowercase: bool, tokenize: bool) -> list[str]:
     """The tokens that a corpus would have for this line."""
-    return re.findall(r"[^ \t\n\r\v\f]+", respelled_text(line, lowercase, tokenize))
+    return re.findall(r"[^ \t\n\r\v\f]+", normalize_text(line, lowercase, tokenize))
 
 
-def respelled_keys(keys: Sequence[str], lowercase: bool, tokenize: bool) -> list[str]:
+def normalized_keys(keys: Sequence[str], lowercase: bool, tokenize: bool) -> list[str]:
     """A stored model's keys as new text spells them, which differs for a model that was trained without composing.
 
     A key stays as it is if it would come apart, or if another one has its new spelling.
@@ -42,7 +42,7 @@ def respelled_keys(keys: Sequence[str], lowercase: bool, tokenize: bool) -> list
     for row, key in enumerate(keys if lowercase or tokenize else ()):
         if not isinstance(key, str) or key.isascii():
             continue
-        words = respelled_words(key, lowercase, tokenize)
+        words = normalized_words(key, lowercase, tokenize)
         if len(words) == 1 and words[0] not in taken:
             respelled[row] = words[0]
             taken.add(words[0])

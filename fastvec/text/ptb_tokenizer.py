@@ -31,7 +31,7 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", word).lower().replace("\\/", "/").replace("\\*", "*")
 
 
-def partings_of(counts: Mapping[str, float]) -> str:
+def split_chars_of(counts: Mapping[str, float]) -> str:
     """Newer treebanks cut words at hyphens and slashes, so that these mostly stand alone."""
     inside = {mark: sum(times for word, times in counts.items() if mark in word.strip(mark)) for mark in "-/"}
     return "".join(mark for mark in inside if counts.get(mark, 0) > inside[mark])
@@ -43,7 +43,7 @@ class Word(NamedTuple):
     stop: int
 
 
-class Cutter:
+class PTBTokenizer:
     """`lexicon` has the training words by falling frequency. Models keep no counts, so Zipf's law stands in for them.
 
     A known word stays whole, such as "Mr." and text that is cut already, unless it ends in the last full stop. Others
@@ -60,7 +60,7 @@ class Cutter:
         self._frequencies = frequencies
         self._segmenter = Segmenter(frequencies)
         marked = {word: frequency for word, frequency in frequencies.items() if not word.isalnum()}
-        self._partings = partings_of(marked) if partings is None else partings
+        self._partings = split_chars_of(marked) if partings is None else partings
         if marked.get("'", 0) > 5 * sum(times for word, times in marked.items() if "'" in word and word.strip("'")):
             self._partings += "'"
         self._clitics = _Clitics(marked, self._partings)

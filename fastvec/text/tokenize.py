@@ -14,7 +14,7 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def given_words(line: str) -> list[str]:
+def pretokenized_words(line: str) -> list[str]:
     """The words of a line that is split already. One may hold another kind of space, but not at its ends."""
     return list(filter(None, map(str.strip, split_tokens(line))))
 

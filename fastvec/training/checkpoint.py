@@ -36,7 +36,7 @@ _START_AGAIN = "to start again, delete the folder or choose another"
 
 
 @dataclass
-class State:
+class Snapshot:
     """A run at one moment."""
 
     keys: list[Any]
@@ -53,7 +53,7 @@ class Checkpoint:
         self.folder, self._interval, self._progress = Path(folder), interval, progress
         self._header: dict[str, Any] = {"options": options, "inputs": inputs, "corpus": None, "data": None}
         self._last_save = time.monotonic()
-        self.saved: State | None = None
+        self.saved: Snapshot | None = None
 
     @contextmanager
     def held(self, resume: bool) -> Iterator["Checkpoint"]:
@@ -92,7 +92,7 @@ class Checkpoint:
         """A run that was long enough to be saved is saved at its end too, in case its output cannot be written."""
         return (at_end and self._header["data"] is not None) or time.monotonic() - self._last_save >= self._interval
 
-    def save(self, state: State, data: Callable[[], Iterable[NDArray[Any]]]) -> None:
+    def save(self, state: Snapshot, data: Callable[[], Iterable[NDArray[Any]]]) -> None:
         """`data` gives what the run trains on. That never changes, so only the first save writes it."""
         if self._header["data"] is None:
             checksum = 0
@@ -114,7 +114,7 @@ class Checkpoint:
         with self.open_data() as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def _write(self, state: State | None) -> None:
+    def _write(self, state: Snapshot | None) -> None:
         keys, arrays, details = (state.keys, state.arrays, state.details) if state else ([], {}, None)
         header = self._header | {"state": details}
         checksum = _checksum(keys, arrays, header)
@@ -142,7 +142,7 @@ class Checkpoint:
                 checksum = zlib.crc32(block, checksum)
         return checksum
 
-    def _read(self) -> tuple[dict[str, Any], State | None]:
+    def _read(self) -> tuple[dict[str, Any], Snapshot | None]:
         with read_model(self.folder / STATE) as file:
             if file.kind != KIND:
                 raise InputError(f"{self.folder / STATE} holds {file.kind}, not a checkpoint")
@@ -151,9 +151,9 @@ class Checkpoint:
             if header.pop("checksum") != _checksum(keys, arrays, header):
                 raise ValueError("its checksum is wrong")
         details = header.pop("state")
-        return header, details and State(keys, arrays, details)
+        return header, details and Snapshot(keys, arrays, details)
 
-    def _adopt(self, header: dict[str, Any], saved: State | None) -> None:
+    def _adopt(self, header: dict[str, Any], saved: Snapshot | None) -> None:
         since = f"since the checkpoint in {self.folder}"
         for name, then in header["options"].items():
             if (now := self._header["options"].get(name)) != then:

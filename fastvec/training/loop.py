@@ -21,7 +21,7 @@ from fastvec.training.progress import Progress
 Task = TypeVar("Task")
 
 
-class Tally(NamedTuple):
+class LossStats(NamedTuple):
     """What a worker reports for one task."""
 
     done: int  # in the unit of progress
@@ -30,7 +30,7 @@ class Tally(NamedTuple):
 
 
 @dataclass
-class Position:
+class TrainState:
     """How far a run has come: the mean losses of its finished epochs, and the totals of the current one."""
 
     losses: list[float] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Position:
     loss: float = 0.0
     terms: int = 0
 
-    def add(self, tally: Tally) -> None:
+    def add(self, tally: LossStats) -> None:
         if not math.isfinite(tally.loss):
             raise diverged(f"the loss stopped being finite in epoch {len(self.losses) + 1}")
         self.tasks += 1
@@ -48,14 +48,14 @@ class Position:
         self.terms += tally.terms
 
     def finish_epoch(self) -> None:
-        vars(self).update(vars(Position([*self.losses, self.loss / max(self.terms, 1)])))
+        vars(self).update(vars(TrainState([*self.losses, self.loss / max(self.terms, 1)])))
 
 
-class Saving(NamedTuple):
+class CheckpointHook(NamedTuple):
     """`save` is called while no worker runs. `is_due` is told whether the last epoch is over."""
 
     is_due: Callable[[bool], bool]
-    save: Callable[[Position], None]
+    save: Callable[[TrainState], None]
 
 
 def diverged(symptom: str) -> TrainingError:
@@ -77,7 +77,7 @@ def require_moved(before: NDArray[np.float32], after: NDArray[np.float32], remed
 
 
 def run_epochs(
-    workers: Sequence[Callable[[Task], Tally]],
+    workers: Sequence[Callable[[Task], LossStats]],
     tasks_of: Callable[[int], Iterable[Task]],
     *,
     epochs: int,
@@ -87,8 +87,8 @@ def run_epochs(
     after_epoch: Callable[[float], bool],
     title: str = "epoch",
     assess: Callable[[], str] = str,
-    start: Position | None = None,
-    saving: Saving | None = None,
+    start: TrainState | None = None,
+    saving: CheckpointHook | None = None,
 ) -> list[float]:
     """Runs epochs of `size` units each, and returns their mean losses.
 
@@ -96,7 +96,7 @@ def run_epochs(
     True to end the run. The run goes on from `start`, and moves it along. With `saving`, Ctrl-C and SIGTERM take
     effect only after a save.
     """
-    position, signals = start or Position(), HeldSignals()
+    position, signals = start or TrainState(), HeldSignals()
 
     def must_save() -> bool:
         return bool(saving and (signals.pending or saving.is_due(len(position.losses) == epochs)))
@@ -109,7 +109,7 @@ def run_epochs(
                 signals.deliver()
 
     def run_epoch(index: int, advance: Callable[[int], object]) -> None:
-        def collect(tally: Tally) -> None:
+        def collect(tally: LossStats) -> None:
             position.add(tally)
             advance(tally.done)
 

@@ -46,7 +46,7 @@ class Model(ABC, Generic[State]):
 
     def _check_options(self) -> None:
         self.threads = check_threads(self.threads)
-        self.seed = options.whole("seed", self.seed, 0)
+        self.seed = options.integer("seed", self.seed, 0)
         check_decoding(self.encoding, self.errors)
 
     def _require_fitted(self) -> State:

@@ -13,14 +13,14 @@ from fastvec.training.progress import Progress
 
 
 @dataclass
-class Needs:
+class ResourceEstimate:
     memory: int
     disk_in_use: int = 0  # temporary files that are already written
     more_disk: int = 0
     checkpoint: int = 0
 
-    def __add__(self, other: "Needs") -> "Needs":
-        return Needs(*map(operator.add, astuple(self), astuple(other)))
+    def __add__(self, other: "ResourceEstimate") -> "ResourceEstimate":
+        return ResourceEstimate(*map(operator.add, astuple(self), astuple(other)))
 
     def require(self, progress: Progress, checkpoint: FilePath | None, memory_remedy: str) -> None:
         folder = scratch_folder()

@@ -111,7 +111,7 @@ class Alignment:
         """Each word's nearest targets, by cosine, or by CSLS: twice that, less the target's nearness to other words."""
         fitted, listed = self._require_fitted(), [words] if isinstance(words, str) else words
         rows = [fitted.source.index(word) if (row := find_row(fitted.source, word)) is None else row for word in listed]
-        return fitted.translations(rows, options.whole("topn", topn, 1), csls)
+        return fitted.translations(rows, options.integer("topn", topn, 1), csls)
 
     def evaluate(self, dictionary: Dictionary, *, csls: bool = False) -> dict[str, Any]:
         """In percent, `p1` and `p5` over the distinct source words, and the `coverage` of those that could be tried.

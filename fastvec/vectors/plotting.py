@@ -61,11 +61,11 @@ def plot(
     pairs, chosen = [tuple(pair) for pair in arrows], [words] if isinstance(words, str | Integral) else list(words)
     if any(len(pair) != 2 for pair in pairs):
         raise OptionError("arrows", "must be pairs of words")
-    keys = _choose(vectors, [*chosen, *chain(*pairs)], options.whole("neighbours", neighbours, 0, MAX_WORDS), top)
+    keys = _choose(vectors, [*chosen, *chain(*pairs)], options.integer("neighbours", neighbours, 0, MAX_WORDS), top)
     method = options.choice("method", method or ("pca" if pairs else "tsne"), ("tsne", "pca"))
     count = len(chosen) if neighbours and len(chosen) > 1 else min(round((len(keys) / 2) ** 0.5), len(_COLOURS))
-    count = count if clusters is None else options.whole("clusters", clusters, 1, len(_COLOURS) * len(_MARKERS))
-    units, seed = unit_rows(vectors[keys]), options.whole("seed", seed, 0, 2**32 - 1)
+    count = count if clusters is None else options.integer("clusters", clusters, 1, len(_COLOURS) * len(_MARKERS))
+    units, seed = unit_rows(vectors[keys]), options.integer("seed", seed, 0, 2**32 - 1)
     classes = k_means(units, min(count, len(keys)), np.random.default_rng(seed))
     with needs_package("a package for plots", "matplotlib scikit-learn"):
         points = _project(units, method, seed)
@@ -75,7 +75,7 @@ def plot(
 
 
 def _choose(vectors: Vectors, words: list[str], neighbours: int, top: int | None) -> list[str]:
-    top = (0 if words else DEFAULT_WORDS) if top is None else options.whole("top", top, 0, MAX_WORDS)
+    top = (0 if words else DEFAULT_WORDS) if top is None else options.integer("top", top, 0, MAX_WORDS)
     if neighbours and not words:
         raise OptionError("neighbours", "needs words to find them for")
     near = vectors.neighbours(words[: MAX_WORDS + 1], neighbours) if neighbours else []

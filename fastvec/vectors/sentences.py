@@ -16,7 +16,7 @@ from fastvec.errors import InputError, OptionError, TrainingError
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
 from fastvec.io.modelfile import ModelFile, write_model
 from fastvec.io.read import FilePath
-from fastvec.text.ptb_tokenizer import Cutter, Word
+from fastvec.text.ptb_tokenizer import PTBTokenizer, Word
 from fastvec.text.segmentation import combining_marks
 from fastvec.text.tokenize import checked_words
 from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
@@ -38,7 +38,7 @@ WEIGHTINGS = ("sum", "mean", "idf", "sif", "pos", "learned")
 NEED_SENTENCES = ("idf", "sif")
 
 
-class Tagger(Protocol):
+class PosTagger(Protocol):
     def tag(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]: ...
 
 
@@ -51,8 +51,8 @@ class _Weighting:
     averaged: bool = True
 
     @cached_property
-    def cutter(self) -> Cutter:
-        return Cutter(self.vectors.keys[:KEPT_VECTORS])
+    def cutter(self) -> PTBTokenizer:
+        return PTBTokenizer(self.vectors.keys[:KEPT_VECTORS])
 
     def split(self, row_of: Callable[[str], int | None], chunk: str) -> list[str]:
         """Cuts what stands between spaces at its punctuation, or as the keys are cut if that finds more of it."""
@@ -93,7 +93,7 @@ class SentenceVectors:
     vectors: Vectors | FilePath
     _: KW_ONLY
     weighting: str = "mean"
-    tagger: Tagger | None = None
+    tagger: PosTagger | None = None
     pairs: Pairs | None = None
 
     _kind: ClassVar[str] = "sentence-vectors"

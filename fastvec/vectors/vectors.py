@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row
 from fastvec._runtime.keys import Key, RepeatedKeyError, are_ids, index_keys, plain_keys
-from fastvec._runtime.options import whole
+from fastvec._runtime.options import integer
 from fastvec.errors import InputError, UnknownWordError, excerpt, needs_package
 from fastvec.io.modelfile import ModelFile, is_model_file, read_model, write_model
 from fastvec.io.read import FilePath, display_name, open_input
@@ -84,7 +84,7 @@ class Vectors:
         ids, kept = self._ids()
         if min(ids) < 0:
             raise InputError(f"by_id needs ids from 0 up, not {min(ids)}; {_IN_ID_ORDER}")
-        height = whole("rows", max(ids) + 1 if rows is None else rows, max(ids) + 1, 2**63)
+        height = integer("rows", max(ids) + 1 if rows is None else rows, max(ids) + 1, 2**63)
         require_memory(4 * height * self.dim, f"a matrix of {height:,} rows", _IN_ID_ORDER)
         matrix = np.full((height, self.dim), fill, np.float32)
         matrix[ids] = self.matrix[kept]
@@ -113,7 +113,7 @@ class Vectors:
         `limit` searches only the first rows. With `multiplicative`, each cosine becomes (1 + cosine) / 2, and a row
         scores the product of those with the positive terms over that with the negative ones.
         """
-        topn, terms = whole("topn", topn, 1), self._weighted(positive, negative)
+        topn, terms = integer("topn", topn, 1), self._weighted(positive, negative)
         asked = {self.index(term) for term, _ in terms if _is_key(term)}
         if multiplicative:
             units, weights = self._units(terms)
@@ -130,7 +130,7 @@ class Vectors:
 
     def neighbours(self, terms: Iterable[Term], topn: int = 10, *, limit: int | None = None) -> list[Neighbours]:
         """`most_similar` for each key or row of a matrix, many times faster than one by one."""
-        topn, listed = whole("topn", topn, 1), [terms] if _is_key(terms) else list(terms)
+        topn, listed = integer("topn", topn, 1), [terms] if _is_key(terms) else list(terms)
         if not listed:
             return []
         best = nearest(self._units([(term, 1) for term in listed])[0], self._first_rows(limit), topn + 1)
@@ -156,8 +156,8 @@ class Vectors:
     def clusters(self, count: int, *, limit: int | None = None, seed: int = 1) -> dict[Any, int]:
         """Each key's class, from 0, by k-means on the unit vectors."""
         matrix = self._first_rows(limit)
-        count = whole("count", count, 1, min(len(matrix), MAX_CLASSES))
-        classes = k_means(matrix, count, np.random.default_rng(whole("seed", seed, 0)))
+        count = integer("count", count, 1, min(len(matrix), MAX_CLASSES))
+        classes = k_means(matrix, count, np.random.default_rng(integer("seed", seed, 0)))
         return dict(zip(self.keys, classes.tolist(), strict=False))
 
     def save(self, path: FilePath, *, format: str | None = None) -> None:
@@ -181,7 +181,7 @@ class Vectors:
 
         `limit` reads only the first rows. A model file is mapped, so processes share it until they change `matrix`.
         """
-        name, limit = display_name(path), None if limit is None else whole("limit", limit, 1)
+        name, limit = display_name(path), None if limit is None else integer("limit", limit, 1)
         with open_input(path) as stream:
             start = stream.read(9)
             rows = None if is_model_file(start) else read_vectors(path, start, stream, limit)
@@ -251,7 +251,7 @@ class Vectors:
         return list(rows), slice(None) if len(rows) == len(self) else list(rows.values())
 
     def _first_rows(self, limit: int | None) -> Matrix:
-        return self.matrix[: None if limit is None else whole("limit", limit, 1)]
+        return self.matrix[: None if limit is None else integer("limit", limit, 1)]
 
     def _cosines(self, queries: Matrix, limit: int | None) -> Matrix:
         blocks = [scores for _, scores in cosine_blocks(queries, self._first_rows(limit))]

@@ -14,14 +14,14 @@ _BOXES = np.array(list(" ╵╷│╴┘┐┤╶└┌├─┴┬┼"))
 _LEVEL_HEIGHT = 24
 
 
-class Tree(NamedTuple):
+class DependencyTree(NamedTuple):
     words: list[str]
     tags: list[str]
     heads: list[int]  # from 1, with 0 for the root
     labels: list[str]
 
 
-def as_text(tree: Tree) -> str:
+def as_text(tree: DependencyTree) -> str:
     arcs = list(_arcs(tree.heads))
     depth = max((level for *_, level in arcs), default=0) + 1
     grid = np.zeros((len(tree.words), 2 * depth), np.uint8)
@@ -38,11 +38,11 @@ def as_text(tree: Tree) -> str:
     return "".join(f"{''.join(boxes)} {'  '.join(texts)}  {head}\n" for boxes, texts, head in rows)
 
 
-def as_svg(trees: Iterable[Tree]) -> str:
+def as_svg(trees: Iterable[DependencyTree]) -> str:
     return svg_page(trees, _svg_shapes)
 
 
-def _svg_shapes(tree: Tree, top: int) -> tuple[list[str], int, int]:
+def _svg_shapes(tree: DependencyTree, top: int) -> tuple[list[str], int, int]:
     centres, width = column_centres(tree.words, tree.tags, tree.labels)
     arcs = list(_arcs(tree.heads))
     depth = max((level for *_, level in arcs), default=0) + 1

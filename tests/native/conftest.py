@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.feedforward import MAX_WIDTH
 from fastvec._runtime.arrays import padded_zeros
 from fastvec.nn.parameters import Parameters
@@ -27,7 +27,7 @@ def fixed_descent(isa, parameters, dropout, input_dropout, rate=0.1, clip=100, l
     """Its masks are always the start of the factors given."""
     pools = (np.resize(np.float32(factors), MAX_WIDTH) for factors in (dropout, input_dropout))
     sums, gradient = np.ones_like(parameters.flat), np.zeros_like(parameters.flat)
-    return Descent(isa, parameters.flat, sums, gradient, rate, clip, l2, *pools)
+    return SparseAdaGrad(isa, parameters.flat, sums, gradient, rate, clip, l2, *pools)
 
 
 def assert_is_gradient(flat, parameters, weights, loss, samples=40, tolerance=5e-4):

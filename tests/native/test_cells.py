@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from fastvec._native.cooccurrence import CELL, Segment
 from fastvec.cooccurrence.counter import WEIGHTINGS, CellCounter, Window
-from fastvec.cooccurrence.shuffle import Piles
+from fastvec.cooccurrence.shuffle import ShuffleBuckets
 from fastvec.corpus.scan import encode_corpus
-from fastvec.corpus.sources import Reading
+from fastvec.corpus.sources import ReadOptions
 from fastvec.training.progress import Progress
 from tests.reference import counts as reference
 
@@ -18,7 +18,7 @@ corpora = st.lists(st.lists(st.sampled_from("abcdefg"), max_size=30), max_size=1
 
 
 def counted(sentences, window, memory, threads=2, columns=None, min_count=1):
-    corpus = encode_corpus(Reading().open(sentences), min_count, 1, SILENT, 1 << 30)
+    corpus = encode_corpus(ReadOptions().open(sentences), min_count, 1, SILENT, 1 << 30)
     cells = np.concatenate(list(CellCounter(corpus, window, memory, threads, columns).cells(SILENT)))
     places = cells["row"].astype(np.int64) << 32 | cells["column"]
     assert (np.diff(places) > 0).all()
@@ -70,7 +70,7 @@ def numbered_cells(count):
 
 
 def hands_of(cells, memory, seed=1, threads=2, **settings):
-    with closing(Piles(4, memory, threads, seed, **settings)) as piles:
+    with closing(ShuffleBuckets(4, memory, threads, seed, **settings)) as piles:
         piles.deal(block for block in np.array_split(cells, 7))
         return list(piles.shuffled())
 

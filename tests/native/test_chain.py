@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fastvec._native.crf import Tokens
-from fastvec.nn.crf import VECTORS, ChainNetwork
+from fastvec._native.crf import CRFTokens
+from fastvec.nn.crf import CRF, VECTORS
 from fastvec.nn.parameters import Parameters
 from fastvec.tasks.ner.labels import allowed_transitions
 from tests.native.conftest import assert_is_gradient, fixed_descent
@@ -17,7 +17,7 @@ def setting(isa, monkeypatch):
 
     def make(types, dim, tokens, spread=0.5):
         random = np.random.default_rng(tokens)
-        network = ChainNetwork.untrained(12, 4, allowed_transitions(types), random.normal(0, 0.3, (6, dim)))
+        network = CRF.untrained(12, 4, allowed_transitions(types), random.normal(0, 0.3, (6, dim)))
         for matrix in network.parameters.matrices().values():
             matrix[:] = random.normal(0, spread, matrix.shape)
         network.parameters["features"][0] = 0
@@ -37,7 +37,7 @@ def test_viterbi_finds_the_best_labelling(setting, types, dim, labels):
     network, weights, features, words = setting(types, dim, len(labels))
     scores = reference.token_scores(weights, features, network.fixed.padded(VECTORS)[words])
     paths, totals = reference.labellings(scores, weights["transitions"], network.allowed)
-    twice = Tokens(
+    twice = CRFTokens(
         network.native, [0, len(words), len(words), 2 * len(words)], np.tile(features, (2, 1)), np.tile(words, 2)
     )
     assert network.native.decode(twice).tolist() == paths[totals.argmax()].tolist() * 2
@@ -54,14 +54,14 @@ def test_the_gradient_matches_finite_differences(isa, setting, types, dim, label
         scores = reference.token_scores(weights, features, vectors, masks)
         return reference.loss(scores, weights["transitions"], network.allowed, labels, 0.7)
 
-    tokens = Tokens(network.native, [0, len(labels)], features, words, labels)
+    tokens = CRFTokens(network.native, [0, len(labels)], features, words, labels)
     assert network.native.learn(tokens, np.uint32([0, 0]), descent, 3, 0.7, 0, 1) == pytest.approx(2 * loss(), abs=1e-3)
     assert_is_gradient(descent.gradient / 2, network.parameters, weights, loss, 8)
 
 
 def test_a_long_sentence_with_extreme_scores_has_a_sound_gradient(isa, setting):
     network, _, features, words = setting(2, 0, 5000, 30)
-    tokens = Tokens(network.native, [0, 5000], features, words, np.zeros(5000, np.uint32))
+    tokens = CRFTokens(network.native, [0, 5000], features, words, np.zeros(5000, np.uint32))
     descent = fixed_descent(isa, network.parameters, 1, 1)
     assert 0 < network.native.learn(tokens, np.uint32([0]), descent, 2, 0, 0, 1) < np.inf
     gradient = Parameters(network.parameters.matrices())
@@ -78,4 +78,4 @@ def test_what_does_not_fit_never_reaches_c(setting):
         ([0, 2], features, words, words + 5),
     ):
         with pytest.raises(ValueError, match=r"outside|starts"):
-            Tokens(network.native, *wrong)
+            CRFTokens(network.native, *wrong)

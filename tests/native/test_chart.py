@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from fastvec._native.chart import NO_CHILD, Candidates, Grammar
+from fastvec._native.chart import NO_CHILD, Candidates, ChartParser
 from tests.reference.chart import all_parses
 
 # Three tags, three binary phrases, a unary one and a part. Two of the phrases differ only in their annotation.
@@ -21,7 +21,7 @@ def random_grammar(seed, share=0.2):
 
 def native(rules, scores, roots):
     flat = np.zeros((1, 8), np.float32)
-    return Grammar(np.uint32(TAGS), WHOLES, rules, scores, np.uint32(CATEGORIES), roots, flat, flat)
+    return ChartParser(np.uint32(TAGS), WHOLES, rules, scores, np.uint32(CATEGORIES), roots, flat, flat)
 
 
 def random_candidates(seed, words, wanted):

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.word2vec import AliasTable
 from fastvec.embeddings.huffman import huffman_tree
 from fastvec.embeddings.lm.hlbl_tree import split_tree
-from fastvec.embeddings.lm.network import ContextNetwork, Design, frequency_classes
+from fastvec.embeddings.lm.network import ContextNetwork, LMArchitecture, frequency_classes
 from fastvec.embeddings.lm.text import score_lines
 from tests.native.conftest import assert_is_gradient
 from tests.reference import context as reference
@@ -21,7 +21,7 @@ def setting(isa, monkeypatch):
     monkeypatch.setenv("FASTVEC_ISA", isa)
 
     def make(encoder, output, dim, with_document=False):
-        random, design = np.random.default_rng(dim), Design(encoder, output, dim, 3, dim + 2, with_document)
+        random, design = np.random.default_rng(dim), LMArchitecture(encoder, output, dim, 3, dim + 2, with_document)
         idf = 0.5 + random.random(len(COUNTS), np.float32) if with_document else None
         tables = {
             "classes": {"class_starts": frequency_classes(COUNTS)},
@@ -40,7 +40,7 @@ def loss_and_gradient(isa, network, ids, bounds, step=STEP):
     flat, ones = network.parameters.flat, np.ones(4096, np.float32)
     before, descent = (
         flat.copy(),
-        Descent(isa, flat, np.full_like(flat, 2.0**20), np.zeros_like(flat), 1024, 100, 0, ones, ones),
+        SparseAdaGrad(isa, flat, np.full_like(flat, 2.0**20), np.zeros_like(flat), 1024, 100, 0, ones, ones),
     )
     return network.native.learn(ids, np.uint32(bounds), descent, step, 1, 7), (before - flat) / step
 

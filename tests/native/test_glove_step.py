@@ -47,7 +47,7 @@ def check_training(train, dim, clip):
 @pytest.mark.parametrize("clip", [100, 0.05])
 def test_training_matches_the_reference(isa, dim, clip):
     def train(rows, biases, dim, clip, cells):
-        return glove.Trainer(isa, rows, biases, dim, RATE, clip).train(cells)
+        return glove.GloVeKernel(isa, rows, biases, dim, RATE, clip).train(cells)
 
     check_training(train, dim, clip)
 
@@ -63,7 +63,7 @@ def test_neon_training_matches_the_reference(emulated_neon, dim, clip):
 def test_a_zero_count_changes_nothing(isa):
     rows, biases = padded_zeros(2 * WORDS, 32), np.ones((2 * WORDS, 2), np.float32)
     rows += 1
-    assert glove.Trainer(isa, rows, biases, 16, RATE, 100).train(prepared([(0, 1, 0.0)])) == 0
+    assert glove.GloVeKernel(isa, rows, biases, 16, RATE, 100).train(prepared([(0, 1, 0.0)])) == 0
     assert (rows == 1).all()
     assert (biases == 1).all()
 
@@ -71,6 +71,6 @@ def test_a_zero_count_changes_nothing(isa):
 def test_ids_outside_the_parameters_never_reach_c():
     with pytest.raises(ValueError, match="outside"):
         prepared([(0, WORDS, 1.0)])
-    trainer = glove.Trainer("baseline", padded_zeros(WORDS, 32), np.ones((WORDS, 2), np.float32), 8, RATE, 100)
+    trainer = glove.GloVeKernel("baseline", padded_zeros(WORDS, 32), np.ones((WORDS, 2), np.float32), 8, RATE, 100)
     with pytest.raises(ValueError, match="outside"):
         trainer.train(prepared([(0, 1, 1.0)]))

@@ -3,7 +3,7 @@ import pytest
 
 from fastvec._native import feedforward as dense
 from fastvec._runtime.arrays import aligned_zeros
-from fastvec.nn.feedforward import Design, Network
+from fastvec.nn.feedforward import Architecture, FeedForward
 from fastvec.nn.parameters import Parameters
 from tests.reference import network as reference
 from tests.reference.gradients import central_differences
@@ -18,8 +18,8 @@ class Case:
     def __init__(self, activation, dim, hidden, classes, batch):
         random = np.random.default_rng(dim)
         fixed = Parameters({"table.vector": random.normal(0, 0.3, (9, 5)).astype(np.float32)})
-        design = Design({"word": dim, "tag": 3}, hidden, activation)
-        self.network = Network.untrained(design, SLOTS, ROWS, classes, random, fixed)
+        design = Architecture({"word": dim, "tag": 3}, hidden, activation)
+        self.network = FeedForward.untrained(design, SLOTS, ROWS, classes, random, fixed)
         for layer in range(len(hidden)):
             self.network.parameters[f"bias{layer}"][:] = random.uniform(0.1, 0.5, hidden[layer])
         self.trained = {name: matrix.astype(float) for name, matrix in self.network.parameters.matrices().items()}
@@ -33,7 +33,7 @@ class Case:
 
     def learner(self, batch):
         sums = aligned_zeros(len(self.network.parameters.flat)) + np.float32(EPSILON)
-        return dense.Learner(self.network.native, aligned_zeros, batch, sums, RATE, CLIP, L2, *self.masks)
+        return dense.FeedForwardLearner(self.network.native, aligned_zeros, batch, sums, RATE, CLIP, L2, *self.masks)
 
     def assert_flat_equals(self, flat, expected, tolerance):
         wanted = Parameters({name: expected[name] for name in self.trained}).flat

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from fastvec._native import transitions as structure
 from fastvec._native.feedforward import FIRST_ID, RIGHT
-from fastvec.nn.feedforward import Design, Network
+from fastvec.nn.feedforward import Architecture, FeedForward
 from fastvec.tasks.parser import projective
 from fastvec.tasks.parser.presets import PARSERS
 from fastvec.tasks.parser.stage import Stage, columns_of, features
-from fastvec.tasks.parser.transition_parser import Attacher
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.parser.transition_parser import TransitionParser
+from fastvec.tasks.token_table import TokenIds
 from tests.reference import transitions as reference
 
 LABELS, LONGEST = 3, 12
@@ -28,13 +28,13 @@ def trees(draw, longest=LONGEST):
 
 def attacher(hybrid, seed=0):
     rows = dict.fromkeys(columns_of(FEATURES), FIRST_ID + LONGEST)
-    design = Design(dict.fromkeys(rows, 4), (16,), bound=0.5)
-    network = Network.untrained(design, columns_of(FEATURES), rows, 2 * LABELS + 1, np.random.default_rng(seed))
-    return Attacher(["root", "a", "b"], hybrid, Stage(FEATURES, network))
+    design = Architecture(dict.fromkeys(rows, 4), (16,), bound=0.5)
+    network = FeedForward.untrained(design, columns_of(FEATURES), rows, 2 * LABELS + 1, np.random.default_rng(seed))
+    return TransitionParser(["root", "a", "b"], hybrid, Stage(FEATURES, network))
 
 
 def numbered_words(length):
-    return Sequences(np.arange(length, dtype=np.uint32)[:, None] + FIRST_ID, np.array([0, length]), ["word"])
+    return TokenIds(np.arange(length, dtype=np.uint32)[:, None] + FIRST_ID, np.array([0, length]), ["word"])
 
 
 def examples(model, heads, scorer=None):
@@ -138,8 +138,8 @@ def test_lowering_undoes_a_lift():
 
 def test_a_window_sees_its_own_sequence_and_earlier_answers():
     random, slots = np.random.default_rng(0), np.int32([[-1, 1], [0, 0], [2, 0]])
-    design = Design({"word": 4, "answer": 4}, (9,), bound=1)
-    scorer = Network.untrained(design, ["answer", "word", "word"], {"word": 9, "answer": 7}, 4, random).scorer()
+    design = Architecture({"word": 4, "answer": 4}, (9,), bound=1)
+    scorer = FeedForward.untrained(design, ["answer", "word", "word"], {"word": 9, "answer": 7}, 4, random).scorer()
     ids, starts = np.uint32([[3, 0], [4, 0], [5, 0], [6, 0], [7, 0]]), np.array([0, 3, 3, 5])
     scores = structure.label(scorer, ids, starts, slots, 1)
     first, second, _, fourth, _ = (scores.argmax(axis=1) + FIRST_ID).tolist()

@@ -5,7 +5,7 @@ from fastvec._native import feedforward as dense
 from fastvec._native import trees
 from fastvec._runtime.arrays import aligned_zeros
 from fastvec.nn.parameters import Parameters
-from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees
+from fastvec.nn.trees import TreeArchitecture, TreeNetwork, Trees
 from tests.reference.gradients import central_differences
 from tests.reference.trees import Pass
 
@@ -35,7 +35,9 @@ def random_parents(size, binary, random):
 class Case:
     def __init__(self, composer, dim, sizes):
         random, binary = np.random.default_rng(dim), COMPOSERS.index(composer) < 5
-        design = TreeDesign(composer, dim, dim + 3 * ("lstm" in composer or composer == "conv"), 0 if binary else 19)
+        design = TreeArchitecture(
+            composer, dim, dim + 3 * ("lstm" in composer or composer == "conv"), 0 if binary else 19
+        )
         words = random.normal(0, 0.5, (WORDS, design.word_dim)).astype(np.float32)
         self.network = TreeNetwork.untrained(design, words, random, frozen=composer == "mean")
         for matrix in self.network.parameters.matrices().values():
@@ -60,7 +62,7 @@ class Case:
 
     def learner(self):
         sums = aligned_zeros(len(self.network.parameters.flat)) + np.float32(EPSILON)
-        return trees.Learner(self.network.native, aligned_zeros, sums, LAYERS, TABLES, *self.masks)
+        return trees.TreeLearner(self.network.native, aligned_zeros, sums, LAYERS, TABLES, *self.masks)
 
     def assert_flat_equals(self, flat, expected, tolerance):
         wanted = Parameters({name: expected[name] for name in self.trained}).flat

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastvec._native.ntn import Tensors, tensor_features
+from fastvec._native.ntn import NTNKernel, tensor_features
 from fastvec.nn.parameters import Parameters
 from tests.native.conftest import assert_is_gradient, fixed_descent
 from tests.reference import triples as reference
@@ -17,7 +17,7 @@ def setting(isa, dim, slices):
         {name: random.normal(0, 1.5 if name == "mixers" else dim**-0.5, shape) for name, shape in shapes.items()}
     )
     return (
-        Tensors(isa, parameters),
+        NTNKernel(isa, parameters),
         parameters,
         {name: each.astype(float) for name, each in parameters.matrices().items()},
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastvec._native.adagrad import Scratch
-from fastvec._native.reranker import LENGTH_ROWS, Untied
+from fastvec._native.reranker import LENGTH_ROWS, RerankerKernel
 from fastvec.nn.parameters import Parameters
 from tests.native.conftest import assert_is_gradient, fixed_descent, random_rows
 from tests.native.test_chart import random_candidates
@@ -22,7 +22,14 @@ def setting(isa, dim, hidden):
     pairs = random.integers(BLOCKS, size=(CATEGORIES, CATEGORIES + 1), dtype=np.uint32)
     sentence = random_candidates(dim, WORDS, 30), random.integers(9, size=(WORDS + 4, 2), dtype=np.uint32)
     weights = {name: matrix.astype(float) for name, matrix in parameters.matrices().items()}
-    return Untied(isa, parameters, pairs, 2, 0.2), parameters, weights, pairs, sentence, random_rows(WORDS + 4, 5, 0)
+    return (
+        RerankerKernel(isa, parameters, pairs, 2, 0.2),
+        parameters,
+        weights,
+        pairs,
+        sentence,
+        random_rows(WORDS + 4, 5, 0),
+    )
 
 
 @pytest.mark.parametrize(("dim", "hidden"), [(1, 0), (7, 16), (25, 0), (33, 32)])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fastvec._native.text import LINE_END
-from fastvec._native.word2vec import AliasTable, HuffmanTree, Replica, Worker
+from fastvec._native.word2vec import AliasTable, HuffmanTree, Replica, Word2VecKernel
 from fastvec._runtime.arrays import padded_zeros
 from tests.native.conftest import random_rows
 from tests.reference import word2vec as reference
@@ -30,7 +30,7 @@ def new_weights():
 def new_worker(weights, isa="baseline", hot=0, interval=3, **changes):
     inputs, outputs, nodes = (Replica(matrix, padded_zeros(2 * hot, DIM), interval, 1) for matrix in weights)
     settings = {"cbow": False, "window": 1, "keep": KEEP_ALL, "negative": 2, "noise": ONLY_WORD_3, "tree": TREE}
-    return Worker(isa, dim=DIM, inputs=inputs, outputs=outputs, nodes=nodes, **settings | changes)
+    return Word2VecKernel(isa, dim=DIM, inputs=inputs, outputs=outputs, nodes=nodes, **settings | changes)
 
 
 def train(worker, ids, rate=0.1, seed=1):

@@ -15,7 +15,7 @@ from fastvec.cooccurrence.matrix import Cooccurrences, SparseMatrix, as_cooccurr
 from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.base import EmbeddingModel, Fitted, require_two_words
+from fastvec.embeddings.base import EmbeddingModel, TrainedEmbeddings, require_two_words
 from fastvec.embeddings.count import weighting as count_weights
 from fastvec.embeddings.count.svd import truncated_svd
 from fastvec.embeddings.count.term_document import word_document_matrix
@@ -30,7 +30,7 @@ UNSAMPLED_COUNT = 2000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class CountPreset:
     """A model's published settings. None marks an option that does not apply to it."""
 
     reweight: Callable[[SparseMatrix], None] | None = None
@@ -43,15 +43,15 @@ class Recipe:
     sample: float | None = 0
 
 
-RECIPES = {
-    "lsa": Recipe(count_weights.log_entropy, power=1, sample=None),
-    "hal": Recipe(None, 10, "ramp", True),
-    "coals": Recipe(count_weights.correlation, 4, "ramp", False, 14_000, 0.5),
-    "hpca": Recipe(count_weights.hellinger, 5, "flat", False, 0, 0),
-    "ppmi": Recipe(count_weights.ppmi, 2, "ramp", False, 0, 0.5, sample=1e-4),
-    "svd": Recipe(None, 10, "harmonic", False, 10_000, 0.5, "log"),
+PRESETS = {
+    "lsa": CountPreset(count_weights.log_entropy, power=1, sample=None),
+    "hal": CountPreset(None, 10, "ramp", True),
+    "coals": CountPreset(count_weights.correlation, 4, "ramp", False, 14_000, 0.5),
+    "hpca": CountPreset(count_weights.hellinger, 5, "flat", False, 0, 0),
+    "ppmi": CountPreset(count_weights.ppmi, 2, "ramp", False, 0, 0.5, sample=1e-4),
+    "svd": CountPreset(None, 10, "harmonic", False, 10_000, 0.5, "log"),
 }
-_RECIPE_OPTIONS = ("window", "weighting", "left_only", "contexts", "power", "transform", "sample")
+_PRESET_OPTIONS = ("window", "weighting", "left_only", "contexts", "power", "transform", "sample")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -103,11 +103,11 @@ class CountModel(EmbeddingModel):
             raise OptionError("dim", f"must be at most {most:,} for {self.model} on {shape}, not {self.dim}")
 
         vectors = _hal(matrix, self.dim) if self.model == "hal" else self._factorise(matrix, recipe, display)
-        self._fitted = Fitted(vocabulary, {"vectors": vectors}, [])
+        self._fitted = TrainedEmbeddings(vocabulary, {"vectors": vectors}, [])
         return self
 
     def _count(
-        self, corpus: Corpus | Cooccurrences, keys: Iterable[Key] | None, recipe: Recipe, progress: Progress
+        self, corpus: Corpus | Cooccurrences, keys: Iterable[Key] | None, recipe: CountPreset, progress: Progress
     ) -> tuple[Vocabulary, SparseMatrix]:
         """The matrix is the model's own, to change in place."""
         if (given := as_cooccurrences(corpus, keys)) is not None:
@@ -127,12 +127,12 @@ class CountModel(EmbeddingModel):
         counter = CellCounter(encoded, window, self._budget(), threads, columns)
         return encoded.vocabulary, to_sparse(counter.cells(progress), len(encoded.vocabulary), columns)
 
-    def _context_count(self, counts: NDArray[np.int64], recipe: Recipe) -> int:
+    def _context_count(self, counts: NDArray[np.int64], recipe: CountPreset) -> int:
         if self.model == "hpca" and not recipe.contexts:
             return int((counts >= HPCA_CONTEXT_SHARE * counts.sum(dtype=float)).sum()) or len(counts)
         return min(recipe.contexts or len(counts), len(counts))
 
-    def _factorise(self, matrix: SparseMatrix, recipe: Recipe, progress: Progress) -> NDArray[np.float32]:
+    def _factorise(self, matrix: SparseMatrix, recipe: CountPreset, progress: Progress) -> NDArray[np.float32]:
         (recipe.reweight or TRANSFORMS[str(recipe.transform)])(matrix)
         if not matrix.nnz or matrix.data.max() < 1e-12:
             raise TrainingError(
@@ -141,27 +141,27 @@ class CountModel(EmbeddingModel):
         vectors, values = truncated_svd(matrix, self.dim, self.seed, thread_count(self.threads), progress)
         return np.ascontiguousarray(vectors * values ** (recipe.power or 0), np.float32)
 
-    def _recipe(self) -> Recipe:
-        given = {name: getattr(self, name) for name in _RECIPE_OPTIONS if getattr(self, name) is not None}
+    def _recipe(self) -> CountPreset:
+        given = {name: getattr(self, name) for name in _PRESET_OPTIONS if getattr(self, name) is not None}
         for name in given:
-            if getattr(RECIPES[self.model], name) is None:
+            if getattr(PRESETS[self.model], name) is None:
                 raise OptionError(name, f"does not apply to the model {self.model}")
-        return replace(RECIPES[self.model], **given)
+        return replace(PRESETS[self.model], **given)
 
     def _shapes(self, words: int) -> dict[str, tuple[int, ...]]:
         return {"vectors": (words, self.dim)}
 
     def _check_options(self) -> None:
         super()._check_options()
-        self.model = options.choice("model", self.model, RECIPES)
+        self.model = options.choice("model", self.model, PRESETS)
         checks: dict[str, Callable[[str, object], object]] = {
-            "window": lambda name, value: options.whole(name, value, 1, options.MAX_WINDOW),
+            "window": lambda name, value: options.integer(name, value, 1, options.MAX_WINDOW),
             "weighting": lambda name, value: options.choice(name, value, WEIGHTINGS),
-            "left_only": options.switch,
-            "contexts": lambda name, value: options.whole(name, value, 1),
-            "power": lambda name, value: options.real(name, value, zero=True, below=2),
+            "left_only": options.boolean,
+            "contexts": lambda name, value: options.integer(name, value, 1),
+            "power": lambda name, value: options.positive_float(name, value, zero=True, below=2),
             "transform": lambda name, value: options.choice(name, value, TRANSFORMS),
-            "sample": lambda name, value: options.real(name, value, zero=True, below=1),
+            "sample": lambda name, value: options.positive_float(name, value, zero=True, below=1),
         }
         for name, check in checks.items():
             if getattr(self, name) is not None:

@@ -17,20 +17,20 @@ from fastvec.cooccurrence.estimate import counting_needs
 from fastvec.corpus.vocabulary import SMALLER_MODEL, Vocabulary
 from fastvec.distributed.cooccurrence import OwnCells, exchange_cells, split_by
 from fastvec.distributed.corpus import ClusterCorpus
-from fastvec.distributed.worker_group import Team
-from fastvec.distributed.worker_state import Seat
+from fastvec.distributed.worker_group import WorkerGroup
+from fastvec.distributed.worker_state import WorkerState
 from fastvec.embeddings.base import Arrays
-from fastvec.embeddings.fit_context import Job
+from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.glove.tiles import Sums, Tiles, choose_stripes, untrained_loss
-from fastvec.embeddings.glove.weights import GloVeWeights, Settings
-from fastvec.training.loop import Position, Tally
+from fastvec.embeddings.glove.weights import GloVeConfig, GloVeWeights
+from fastvec.training.loop import LossStats, TrainState
 from fastvec.training.progress import Progress
-from fastvec.training.resources import Needs
+from fastvec.training.resources import ResourceEstimate
 
 Block = tuple[NDArray[np.float32], NDArray[np.float32]]  # rows and biases, with their sums
 
 
-class GloVeTeam:
+class DistributedGloVeTrainer:
     """A task is one of an epoch's N turns. `weights` has one stripe, so its rows go by id."""
 
     unit = "cells"
@@ -42,13 +42,13 @@ class GloVeTeam:
         weights: GloVeWeights,
         window: Window,
         memory: int,
-        job: Job,
+        job: FitContext,
     ) -> None:
         self._corpus, self._vocabulary, self._weights, self._progress = corpus, vocabulary, weights, job.progress
         self._window, self._memory = window, memory
         self._turns = int(job.saved.arrays["turns"][0]) if job.saved else 0  # of the copy's epoch
 
-    def set_up(self, team: Team, position: Position) -> int:
+    def set_up(self, team: WorkerGroup, position: TrainState) -> int:
         self._team = team
         self._corpus.encode(team, self._vocabulary)
         options = {"settings": self._weights.settings, "window": self._window, "memory": self._memory}
@@ -60,20 +60,20 @@ class GloVeTeam:
         self._progress.note(f"{sum(sizes):,} non-zero cells")
         self._contexts = [team.send(index, (self._block(1, index), None)) for index in range(team.size)]
         if self._turns != team.size:  # other blocks, so the epoch starts again
-            vars(position).update(vars(Position(position.losses)))
+            vars(position).update(vars(TrainState(position.losses)))
         return int(sum(sizes))
 
     def tasks(self, epoch: int) -> list[tuple[int, int]]:
         shifts = np.random.default_rng([self._weights.settings.seed, epoch + 1]).permutation(self._team.size)
         return [(epoch, shift) for shift in shifts.tolist()]
 
-    def run(self, task: tuple[int, int]) -> Tally:
+    def run(self, task: tuple[int, int]) -> LossStats:
         team, (epoch, shift), tallies = self._team, task, []
         for index in range(team.size):
             block = (index + shift) % team.size
             self._contexts[block] = team.step(index, _train, self._contexts[block], block=block, epoch=epoch)
             tallies.append(team.item(index, self._contexts[block], 1))
-        return Tally(*map(sum, zip(*team.results(tallies), strict=True)))
+        return LossStats(*map(sum, zip(*team.results(tallies), strict=True)))
 
     def fetch(self) -> None:
         team = self._team
@@ -102,7 +102,7 @@ class GloVeTeam:
 class _Share:
     """A seat's state: a model of every Nth word, whose context rows hold one block after another."""
 
-    def __init__(self, seat: Seat, weights: GloVeWeights, own_cells: OwnCells, memory: int) -> None:
+    def __init__(self, seat: WorkerState, weights: GloVeWeights, own_cells: OwnCells, memory: int) -> None:
         self.weights, self.own_cells = weights, own_cells
         self.tiles = [Tiles(weights, memory // seat.size, seat.threads) for _ in range(seat.size)]
         for tiles in self.tiles:
@@ -128,19 +128,19 @@ class _Share:
         return self.weights.rows.take(self.slots(side), 0), self.weights.biases.take(self.slots(side), 0)
 
 
-def _take_seat(seat: Seat, words: int, settings: Settings, window: Window, memory: int) -> None:
+def _take_seat(seat: WorkerState, words: int, settings: GloVeConfig, window: Window, memory: int) -> None:
     own_words = -(-words // seat.size)
     weights = GloVeWeights(own_words, settings, choose_stripes(own_words, settings.dim, seat.threads))
-    counter, needs = None, Needs(0)
+    counter, needs = None, ResourceEstimate(0)
     if seat.state is not None:
         counter = CellCounter(seat.state, window, memory // 2, seat.threads)
         memory -= counter.peak_bytes + memory // 4  # the last is for the waves
         needs = counting_needs(seat.state, window, counter, memory)  # its own text has at least its share of the cells
-    seat.require(needs + Needs(2 * weights.rows.nbytes), f"lower --memory, or {SMALLER_MODEL}")
+    seat.require(needs + ResourceEstimate(2 * weights.rows.nbytes), f"lower --memory, or {SMALLER_MODEL}")
     seat.state = _Share(seat, weights, OwnCells(seat, counter), memory)
 
 
-def _prepare(seat: Seat, words: Block) -> tuple[int, Sums]:
+def _prepare(seat: WorkerState, words: Block) -> tuple[int, Sums]:
     share: _Share = seat.state
     share.dealing.close()
     share.put(0, words)
@@ -149,14 +149,14 @@ def _prepare(seat: Seat, words: Block) -> tuple[int, Sums]:
     return sum(tiles.size for tiles in share.tiles), (cost, weight)
 
 
-def _train(seat: Seat, arrived: tuple[Block, Any], block: int, epoch: int) -> tuple[Block, Tally]:
+def _train(seat: WorkerState, arrived: tuple[Block, Any], block: int, epoch: int) -> tuple[Block, LossStats]:
     share: _Share = seat.state
     share.put(1, arrived[0])
-    tiles, tallies = share.tiles[block], [Tally(0, 0.0, 0)]
+    tiles, tallies = share.tiles[block], [LossStats(0, 0.0, 0)]
     run_tasks(tiles.workers(), seat.until_stopped(tiles.in_order(epoch)), tallies.append)
-    return share.get(1), Tally(*map(sum, zip(*tallies, strict=True)))
+    return share.get(1), LossStats(*map(sum, zip(*tallies, strict=True)))
 
 
-def _own_words(seat: Seat) -> Block:
+def _own_words(seat: WorkerState) -> Block:
     share: _Share = seat.state
     return share.get(0)

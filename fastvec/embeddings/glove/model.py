@@ -19,18 +19,18 @@ from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
 from fastvec.corpus.word_lists import GivenVocabulary, GivenWords
 from fastvec.distributed.corpus import ClusterCorpus
-from fastvec.embeddings.base import Arrays, Fitted, require_two_words
-from fastvec.embeddings.fit_context import Job
-from fastvec.embeddings.glove.distributed import GloVeTeam
-from fastvec.embeddings.glove.trainer import GloVeRun
-from fastvec.embeddings.glove.weights import GloVeWeights, Parameters, Settings
-from fastvec.embeddings.resumable import IterativeModel
+from fastvec.embeddings.base import Arrays, TrainedEmbeddings, require_two_words
+from fastvec.embeddings.fit_context import FitContext
+from fastvec.embeddings.glove.distributed import DistributedGloVeTrainer
+from fastvec.embeddings.glove.trainer import GloVeTrainer
+from fastvec.embeddings.glove.weights import GloVeConfig, GloVeParameters, GloVeWeights
+from fastvec.embeddings.resumable import ResumableModel
 from fastvec.embeddings.warm_start import Placement, hash_of, rows_of
 from fastvec.io.read import FilePath
-from fastvec.training.resources import Needs
+from fastvec.training.resources import ResourceEstimate
 from fastvec.vectors.vectors import Vectors
 
-COMBINATIONS: dict[str, Callable[[Parameters, Parameters], Parameters]] = {
+COMBINATIONS: dict[str, Callable[[GloVeParameters, GloVeParameters], GloVeParameters]] = {
     "sum": np.add,
     "word": lambda words, contexts: words.copy(),
     "context": lambda words, contexts: contexts.copy(),
@@ -39,7 +39,7 @@ COMBINATIONS: dict[str, Callable[[Parameters, Parameters], Parameters]] = {
 
 
 @dataclass(kw_only=True, eq=False)
-class GloVe(IterativeModel):
+class GloVe(ResumableModel):
     """Word and context vectors whose dot products fit the log co-occurrence counts.
 
     Options, beside those that it shares with `Word2Vec`:
@@ -84,7 +84,7 @@ class GloVe(IterativeModel):
         given: Any = corpus if keys is None else as_cooccurrences(corpus, keys)
         return super().fit(given, vocab=vocab, vectors=vectors, freeze=freeze, callback=callback, progress=progress)
 
-    def _learn(self, corpus: Any, job: Job) -> Fitted:
+    def _learn(self, corpus: Any, job: FitContext) -> TrainedEmbeddings:
         given = as_cooccurrences(corpus, None)
         if given and job.checkpoint:
             content = hash_of(given.keys, given.matrix.indptr, given.matrix.indices, given.matrix.data)
@@ -104,7 +104,7 @@ class GloVe(IterativeModel):
             self._start(run.weights, placement, job)
             return self._train(run, vocabulary, job)
 
-    def _count(self, corpus: Corpus, job: Job) -> tuple[Vocabulary, CellStream, int]:
+    def _count(self, corpus: Corpus, job: FitContext) -> tuple[Vocabulary, CellStream, int]:
         """Also returns the budget that is left for the cells. Only the stream keeps the spool, and frees it."""
         encoded, window, budget = self._encode(corpus, job), self._window(), self._budget()
         counter = CellCounter(encoded, window, budget - budget // 4, thread_count(self.threads))
@@ -112,19 +112,19 @@ class GloVe(IterativeModel):
         self._require_room(job, encoded.vocabulary, counting_needs(encoded, window, counter, memory))
         return encoded.vocabulary, counter.cells(job.progress), memory
 
-    def _take_matrix(self, given: Cooccurrences, job: Job) -> tuple[Vocabulary, CellStream, int]:
+    def _take_matrix(self, given: Cooccurrences, job: FitContext) -> tuple[Vocabulary, CellStream, int]:
         vocabulary = job.start.vocabulary_of_matrix(given._vocabulary())
         self._require_room(job, vocabulary, holding_needs(given.matrix.nnz, self._budget()))
         return vocabulary, given._cells(rows_of(vocabulary.words, given.keys)), self._budget()
 
-    def _require_room(self, job: Job, vocabulary: Vocabulary, beside: Needs) -> None:
+    def _require_room(self, job: FitContext, vocabulary: Vocabulary, beside: ResourceEstimate) -> None:
         require_two_words(vocabulary)
         model = len(vocabulary) * self._word_bytes()
-        needs = beside + Needs(model + len(vocabulary) * WORD_BYTES, checkpoint=2 * model)
+        needs = beside + ResourceEstimate(model + len(vocabulary) * WORD_BYTES, checkpoint=2 * model)
         needs.more_disk = max(needs.more_disk, model)  # the result passes through a file
         job.require(needs, f"lower --memory, or {SMALLER_MODEL}")
 
-    def _start(self, weights: GloVeWeights, placement: Placement, job: Job) -> None:
+    def _start(self, weights: GloVeWeights, placement: Placement, job: FitContext) -> None:
         """Pretrained vectors start both the words and the contexts, so that these combine to give them again."""
         words, earlier, vectors = len(weights.word_slots), job.start.earlier, job.start.vectors
         weights.start()
@@ -140,8 +140,8 @@ class GloVe(IterativeModel):
         if job.saved:
             weights.resume(job.saved.arrays)
 
-    def _train(self, run: GloVeRun, vocabulary: Vocabulary, job: Job) -> Fitted:
-        weights, tiles, fitted = run.weights, run.tiles, Fitted(vocabulary, {}, job.history())
+    def _train(self, run: GloVeTrainer, vocabulary: Vocabulary, job: FitContext) -> TrainedEmbeddings:
+        weights, tiles, fitted = run.weights, run.tiles, TrainedEmbeddings(vocabulary, {}, job.history())
         if job.checkpoint and job.saved:
             with job.checkpoint.open_data() as file:
                 tiles.restore(job.saved.arrays, file)
@@ -157,17 +157,19 @@ class GloVe(IterativeModel):
         fitted.arrays = weights.take()
         return fitted
 
-    def _cluster_trainer(self, corpus: ClusterCorpus, vocabulary: Vocabulary, job: Job) -> GloVeTeam:
-        self._require_room(job, vocabulary, Needs(len(vocabulary) * self._word_bytes()))
+    def _cluster_trainer(
+        self, corpus: ClusterCorpus, vocabulary: Vocabulary, job: FitContext
+    ) -> DistributedGloVeTrainer:
+        self._require_room(job, vocabulary, ResourceEstimate(len(vocabulary) * self._word_bytes()))
         weights = GloVeWeights(len(vocabulary), self._settings(), 1)
         self._start(weights, job.start.place(vocabulary, job.progress), job)
-        return GloVeTeam(corpus, vocabulary, weights, self._window(), self._budget(), job)
+        return DistributedGloVeTrainer(corpus, vocabulary, weights, self._window(), self._budget(), job)
 
-    def _new_run(self, words: int, memory: int, stripes: int | None = None, *, seedless: bool = False) -> GloVeRun:
-        return GloVeRun(words, self._settings(), memory, thread_count(self.threads), stripes, seedless=seedless)
+    def _new_run(self, words: int, memory: int, stripes: int | None = None, *, seedless: bool = False) -> GloVeTrainer:
+        return GloVeTrainer(words, self._settings(), memory, thread_count(self.threads), stripes, seedless=seedless)
 
-    def _settings(self) -> Settings:
-        return Settings(self.dim, self.epochs, self.x_max, self.alpha, self.rate, self.clip, self.seed)
+    def _settings(self) -> GloVeConfig:
+        return GloVeConfig(self.dim, self.epochs, self.x_max, self.alpha, self.rate, self.clip, self.seed)
 
     def _vector_dim(self) -> int:
         return 2 * self.dim if self.combine == "joined" else self.dim
@@ -188,8 +190,8 @@ class GloVe(IterativeModel):
         super()._check_options()
         window = self._window()
         self.window, self.left_only = window.left, not window.right
-        self.x_max = options.real("x_max", self.x_max)
-        self.alpha = options.real("alpha", self.alpha, zero=True)
-        self.rate = options.real("rate", self.rate)
-        self.clip = options.real("clip", self.clip)
+        self.x_max = options.positive_float("x_max", self.x_max)
+        self.alpha = options.positive_float("alpha", self.alpha, zero=True)
+        self.rate = options.positive_float("rate", self.rate)
+        self.clip = options.positive_float("clip", self.clip)
         self.combine = options.choice("combine", self.combine, COMBINATIONS)

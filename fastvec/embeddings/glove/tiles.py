@@ -10,14 +10,14 @@ from contextlib import closing
 
 import numpy as np
 
-from fastvec._native.glove import Trainer, prepare
+from fastvec._native.glove import GloVeKernel, prepare
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import instruction_set
 from fastvec.cooccurrence.counter import Cells
-from fastvec.cooccurrence.shuffle import MOST_HAND_CELLS, Page, Piles
+from fastvec.cooccurrence.shuffle import MOST_HAND_CELLS, Page, ShuffleBuckets
 from fastvec.embeddings.glove.weights import GloVeWeights
 from fastvec.errors import InputError
-from fastvec.training.loop import Tally
+from fastvec.training.loop import LossStats
 from fastvec.training.progress import Progress
 
 STRIPE_BYTES = 3 << 19  # parameters of one stripe: a tile trains two stripes, which should stay near the core
@@ -42,7 +42,7 @@ def untrained_loss(sums: list[Sums], cells: int) -> float:
     return math.fsum(cost for cost, _ in sums) / cells
 
 
-class Tiles(Piles):
+class Tiles(ShuffleBuckets):
     """The cells' order follows from the seed and the epoch or, if `seedless`, from the cells and the weights alone."""
 
     def __init__(self, weights: GloVeWeights, memory: int, threads: int, *, seedless: bool = False) -> None:
@@ -78,12 +78,14 @@ class Tiles(Piles):
                 if pages := [page for tile in group for hand in self.hands[tile][turn : turn + 1] for page in hand]:
                     yield pages
 
-    def workers(self) -> list[Callable[[list[Page]], Tally]]:
+    def workers(self) -> list[Callable[[list[Page]], LossStats]]:
         weights, settings = self._weights, self._weights.settings
-        trainer = Trainer(instruction_set(), weights.rows, weights.biases, settings.dim, settings.rate, settings.clip)
+        trainer = GloVeKernel(
+            instruction_set(), weights.rows, weights.biases, settings.dim, settings.rate, settings.clip
+        )
 
-        def train(hand: list[Page]) -> Tally:
+        def train(hand: list[Page]) -> LossStats:
             cells = sum(page.size for page in hand)
-            return Tally(cells, trainer.train(*map(self.read, hand)), cells)
+            return LossStats(cells, trainer.train(*map(self.read, hand)), cells)
 
         return [train] * self._threads

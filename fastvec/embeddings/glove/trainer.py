@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 from fastvec.cooccurrence.counter import CellStream
 from fastvec.embeddings.glove.tiles import Tiles, choose_stripes, untrained_loss
-from fastvec.embeddings.glove.weights import GloVeWeights, Settings
-from fastvec.training.loop import Position, Saving, run_epochs
+from fastvec.embeddings.glove.weights import GloVeConfig, GloVeWeights
+from fastvec.training.loop import CheckpointHook, TrainState, run_epochs
 from fastvec.training.progress import Progress
 
 
-class GloVeRun:
+class GloVeTrainer:
     def __init__(
         self,
         words: int,
-        settings: Settings,
+        settings: GloVeConfig,
         memory: int,
         threads: int,
         stripes: int | None = None,
@@ -31,8 +31,8 @@ class GloVeRun:
         self,
         progress: Progress,
         after_epoch: Callable[[float], bool],
-        start: Position | None = None,
-        saving: Saving | None = None,
+        start: TrainState | None = None,
+        saving: CheckpointHook | None = None,
     ) -> None:
         """Trains, lets go of the cells and checks the result."""
         losses = run_epochs(

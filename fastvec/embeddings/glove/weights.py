@@ -14,7 +14,7 @@ from fastvec.io.scratch import ScratchFile
 from fastvec.training.loop import diverged, require_finite, require_moved
 
 # As in the original's binary files: a row for each word and then for each context, with the bias last.
-Parameters = NDArray[np.float32]
+GloVeParameters = NDArray[np.float32]
 Numbers = NDArray[np.int64]
 
 # AdaGrad's sum at which steps vanish. The kernel needs no test for frozen rows.
@@ -22,7 +22,7 @@ _FROZEN_SUM = 1e30
 
 
 @dataclass(frozen=True)
-class Settings:
+class GloVeConfig:
     dim: int
     epochs: int
     x_max: float
@@ -38,7 +38,7 @@ class GloVeWeights:
     The pages are untouched, and so take no memory, until `start`.
     """
 
-    def __init__(self, words: int, settings: Settings, stripes: int) -> None:
+    def __init__(self, words: int, settings: GloVeConfig, stripes: int) -> None:
         self.settings, self.stripes, self._dim, self._stride = (
             settings,
             stripes,
@@ -54,7 +54,7 @@ class GloVeWeights:
         self.untrained_loss, self._fresh, self._untrained = 0.0, True, np.zeros(len(self.rows), np.float32)
         self._frozen, self._frozen_rows = self._slots[:0], self.rows[:0].copy()
 
-    def start(self, parameters: Parameters | None = None, sums: Parameters | None = None) -> None:
+    def start(self, parameters: GloVeParameters | None = None, sums: GloVeParameters | None = None) -> None:
         """By default, parameters are uniform within 0.5 / dim and AdaGrad's sums are 1."""
         random, everything = np.random.default_rng(self.settings.seed), np.arange(len(self._slots))
         self.rows[:, self._stride :] = self.biases[:, 1] = 1
@@ -65,8 +65,10 @@ class GloVeWeights:
         self.inherit(everything, everything, parameters, sums)
         self._untrained = self._fingerprint()
 
-    def inherit(self, rows: Numbers, sources: Numbers, parameters: Parameters | None, sums: Parameters | None) -> None:
-        """Sets `rows`, numbered as in `Parameters`, to the `sources` of the arrays that are given."""
+    def inherit(
+        self, rows: Numbers, sources: Numbers, parameters: GloVeParameters | None, sums: GloVeParameters | None
+    ) -> None:
+        """Sets `rows`, numbered as in `GloVeParameters`, to the `sources` of the arrays that are given."""
         self._fresh &= parameters is None
         for (half, given), block in product(enumerate((parameters, sums)), row_blocks(len(rows), self._dim)):
             if given is not None:
@@ -103,16 +105,16 @@ class GloVeWeights:
             remedy = "use more text or epochs, raise the rate, or lower x-max to the size of the counts"
             require_moved(self._untrained, self._fingerprint(), remedy, fresh=self._fresh)
 
-    def copies(self) -> dict[str, Parameters]:
+    def copies(self) -> dict[str, GloVeParameters]:
         return {"parameters": self.parameters(), "sums": self.sums()}
 
-    def parameters(self) -> Parameters:
+    def parameters(self) -> GloVeParameters:
         return self._gather(0, self._slots)
 
-    def sums(self) -> Parameters:
+    def sums(self) -> GloVeParameters:
         return self._gather(1, self._slots)
 
-    def take(self) -> dict[str, Parameters]:
+    def take(self) -> dict[str, GloVeParameters]:
         """Trades the weights for the parameters and sums. They pass through a file, so as never to be held twice."""
         result = np.empty((2, len(self._slots), self._dim + 1), np.float32)
         with closing(ScratchFile()) as file:
@@ -125,11 +127,11 @@ class GloVeWeights:
     def _fingerprint(self) -> NDArray[np.float32]:
         return np.asarray(np.einsum("wd->w", self.rows[:, : self._stride]))
 
-    def _scatter(self, half: int, slots: NDArray[np.uint32], values: Parameters) -> None:
+    def _scatter(self, half: int, slots: NDArray[np.uint32], values: GloVeParameters) -> None:
         start = half * self._stride
         self.rows[slots, start : start + self._dim], self.biases[slots, half] = values[:, :-1], values[:, -1]
 
-    def _gather(self, half: int, slots: NDArray[np.uint32]) -> Parameters:
+    def _gather(self, half: int, slots: NDArray[np.uint32]) -> GloVeParameters:
         start = half * self._stride
         gathered = np.empty((len(slots), self._dim + 1), np.float32)
         for block in row_blocks(*gathered.shape):

@@ -15,16 +15,16 @@ from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import CountedCorpus, count_corpus, describe
 from fastvec.corpus.sources import Corpus, Source
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
-from fastvec.embeddings.base import Arrays, EmbeddingModel, Fitted, require_two_words
-from fastvec.embeddings.lm.network import FIRST_WORD, ContextNetwork, Design
+from fastvec.embeddings.base import Arrays, EmbeddingModel, TrainedEmbeddings, require_two_words
+from fastvec.embeddings.lm.network import FIRST_WORD, ContextNetwork, LMArchitecture
 from fastvec.embeddings.lm.text import id_counts
-from fastvec.embeddings.lm.trainer import ContextRun
-from fastvec.embeddings.warm_start import Start
+from fastvec.embeddings.lm.trainer import LMTrainer
+from fastvec.embeddings.warm_start import WarmStart
 from fastvec.errors import OptionError
 from fastvec.io.read import FilePath
-from fastvec.nn.trainer import Schedule, Training
+from fastvec.nn.trainer import TrainConfig, Training
 from fastvec.training.progress import Progress
-from fastvec.training.resources import Needs
+from fastvec.training.resources import ResourceEstimate
 from fastvec.vectors.pretrained import load_vectors
 from fastvec.vectors.search import centred_directions
 from fastvec.vectors.vectors import Vectors
@@ -37,7 +37,7 @@ HLBL_FEWEST_TOKENS = 50_000  # in all its epochs, or it would take too few steps
 PRETRAINED_DEVIATION, CLIP = 0.2, 15
 
 
-class Recipe(NamedTuple):
+class LMPreset(NamedTuple):
     """A `window` or `hidden` of 0 is one that the model does not have."""
 
     encoder: str
@@ -58,7 +58,7 @@ class ContextModel(EmbeddingModel):
     epochs: int | None = None
     rate: float | None = None
 
-    _recipes: ClassVar[dict[str, Recipe]]
+    _recipes: ClassVar[dict[str, LMPreset]]
 
     @abstractmethod
     def _tables(self, corpus: EncodedCorpus) -> dict[str, Any]:
@@ -66,7 +66,7 @@ class ContextModel(EmbeddingModel):
 
     @abstractmethod
     def _keep_chances(self, corpus: EncodedCorpus) -> NDArray[np.float64]:
-        """See `ContextRun`."""
+        """See `LMTrainer`."""
 
     def _source(self, corpus: Corpus) -> Source:
         return self._reading().open(corpus)
@@ -81,11 +81,11 @@ class ContextModel(EmbeddingModel):
         vectors: Vectors | FilePath | None,
         progress: Progress,
         assessor: Callable[[Vocabulary], Callable[[ContextNetwork], float]] | None = None,
-    ) -> tuple[Fitted, ContextNetwork]:
+    ) -> tuple[TrainedEmbeddings, ContextNetwork]:
         """`assessor` gives the function for a network's dev perplexity, by which the best epoch is kept."""
         self._check_options()
         recipe, design = self._recipes[self.model], self._design()
-        start = Start(vectors=None if vectors is None else load_vectors(vectors))
+        start = WarmStart(vectors=None if vectors is None else load_vectors(vectors))
         if start.vectors and start.vectors.dim != self.dim:
             raise OptionError("dim", f"gives vectors of {self.dim}, but the given ones have {start.vectors.dim}")
         training = Training(thread_count(self.threads), progress, np.random.default_rng(self.seed))
@@ -97,9 +97,9 @@ class ContextModel(EmbeddingModel):
             progress.note(describe(len(vocabulary), encoded.tokens, self.min_count, self.max_vocab))
             assess = assessor(vocabulary) if assessor else None
             weights = sum(4 * rows * (width + 15) for rows, width in design.shapes(len(vocabulary)).values())
-            Needs((2 + training.threads) * weights + len(vocabulary) * WORD_BYTES, encoded.ids.nbytes).require(
-                progress, None, SMALLER_MODEL
-            )
+            ResourceEstimate(
+                (2 + training.threads) * weights + len(vocabulary) * WORD_BYTES, encoded.ids.nbytes
+            ).require(progress, None, SMALLER_MODEL)
         network = ContextNetwork.untrained(design, id_counts(encoded), training.random, **self._tables(encoded))
         if start.vectors:
             placement = start.place(vocabulary, progress)
@@ -110,10 +110,10 @@ class ContextModel(EmbeddingModel):
         epochs, rate = self.epochs or self._usual_epochs(encoded.tokens, len(vocabulary)), self.rate or recipe.rate
         if design.encoder == "recurrent" and not self.rate:
             rate *= min(STEADY_STATE / self.dim, 1)
-        run = ContextRun(
+        run = LMTrainer(
             network,
             encoded,
-            Schedule(epochs, epochs, 0, rate, epsilon=recipe.epsilon, clip=CLIP),
+            TrainConfig(epochs, epochs, 0, rate, epsilon=recipe.epsilon, clip=CLIP),
             self._keep_chances(encoded),
             training,
         )
@@ -133,7 +133,7 @@ class ContextModel(EmbeddingModel):
         arrays["specials"], arrays["vectors"] = map(
             np.ascontiguousarray, np.split(arrays.pop("embeddings"), [FIRST_WORD])
         )
-        return Fitted(vocabulary, arrays | rare, history), run.network
+        return TrainedEmbeddings(vocabulary, arrays | rare, history), run.network
 
     def _usual_epochs(self, tokens: int, words: int) -> int:
         """nnlm would overfit a small corpus, and so would hlbl where each word has few tokens."""
@@ -143,10 +143,10 @@ class ContextModel(EmbeddingModel):
             return epochs
         return min(epochs, round(max(2, tokens / words / HLBL_TOKENS_PER_EPOCH, HLBL_FEWEST_TOKENS / tokens)))
 
-    def _design(self) -> Design:
+    def _design(self) -> LMArchitecture:
         recipe = self._recipes[self.model]
         sizes = self.dim, self.window or recipe.window, self.hidden or recipe.hidden
-        return Design(recipe.encoder, recipe.output, *sizes, recipe.with_document)
+        return LMArchitecture(recipe.encoder, recipe.output, *sizes, recipe.with_document)
 
     def _shapes(self, words: int) -> dict[str, tuple[int, ...]]:
         layers = {
@@ -162,10 +162,10 @@ class ContextModel(EmbeddingModel):
     def _check_options(self) -> None:
         super()._check_options()
         self.model = options.choice("model", self.model, self._recipes)
-        self.dim = options.whole("dim", self.dim, 1, MAX_UNITS)
-        self.rate = None if self.rate is None else options.real("rate", self.rate)
+        self.dim = options.integer("dim", self.dim, 1, MAX_UNITS)
+        self.rate = None if self.rate is None else options.positive_float("rate", self.rate)
         for name, most in {"window": MAX_CONTEXT, "hidden": MAX_UNITS, "epochs": options.MAX_EPOCHS}.items():
             if (value := getattr(self, name)) is not None:
                 if not getattr(self._recipes[self.model], name):
                     raise OptionError(name, f"does not apply to the model {self.model}")
-                setattr(self, name, options.whole(name, value, 1, most))
+                setattr(self, name, options.integer(name, value, 1, most))

@@ -18,12 +18,12 @@ from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import CountedCorpus, count_corpus
-from fastvec.corpus.sources import Corpus, Reading, Source
+from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.corpus.word_lists import as_kind
-from fastvec.embeddings.base import Arrays, Fitted
+from fastvec.embeddings.base import Arrays, TrainedEmbeddings
 from fastvec.embeddings.huffman import huffman_tree
-from fastvec.embeddings.lm.base import ContextModel, Recipe
+from fastvec.embeddings.lm.base import ContextModel, LMPreset
 from fastvec.embeddings.lm.markers import (
     END,
     UNKNOWN_PLACEHOLDER,
@@ -45,11 +45,11 @@ from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile
 from fastvec.io.read import FilePath, line_blocks, plain_text
 from fastvec.nn.parameters import Matrix, Parameters
-from fastvec.text.normalize import lower_case, respelled_keys, respelled_words
+from fastvec.text.normalize import lower_case, normalized_keys, normalized_words
 from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
 
-Sentence = str | Sequence[Any]
+SentenceText = str | Sequence[Any]
 
 # If the corpus has fewer unknown words than this for each known one, that many of each are read as unknown in an epoch.
 LEAST_UNKNOWN = 0.25
@@ -72,10 +72,10 @@ class LanguageModel(ContextModel):
     model: str = "rnnlm"
 
     _kind: ClassVar[str] = "lm"
-    _recipes: ClassVar[dict[str, Recipe]] = {
-        "rnnlm": Recipe("recurrent", "classes", 0, 0, 2, 0.06, 0.01),
-        "nnlm": Recipe("window", "classes", 4, 111, 2, 0.08, 0.1),
-        "hlbl": Recipe("diagonal", "tree", 8, 0, 4, 0.2, 1),
+    _recipes: ClassVar[dict[str, LMPreset]] = {
+        "rnnlm": LMPreset("recurrent", "classes", 0, 0, 2, 0.06, 0.01),
+        "nnlm": LMPreset("window", "classes", 4, 111, 2, 0.08, 0.1),
+        "hlbl": LMPreset("diagonal", "tree", 8, 0, 4, 0.2, 1),
     }
 
     def __post_init__(self) -> None:
@@ -115,24 +115,24 @@ class LanguageModel(ContextModel):
         with self._scratch():
             return self._measure(self._parts()[0], self._encode(reading, test, self._require_fitted().vocabulary))
 
-    def predict(self, sentences: str | Iterable[Sentence]) -> list[float]:
+    def predict(self, sentences: str | Iterable[SentenceText]) -> list[float]:
         """The natural logarithm of each sentence's probability, with its end. A sentence is a string or a list of
         words, and a string alone has one on each line. An unknown word gets only its share of <unk>."""
         if isinstance(sentences, str):
             sentences = chain.from_iterable(lines for _, lines in line_blocks("the text", [plain_text(sentences)]))
         return self._scores(sentences)[0]
 
-    def next_words(self, start: Sentence = "", topn: int | None = 10) -> list[tuple[Any, float]]:
+    def next_words(self, start: SentenceText = "", topn: int | None = 10) -> list[tuple[Any, float]]:
         """The likeliest words after the start of a sentence, with their probabilities, or with None all of them.
         "</s>" is the sentence's end, and "<unk>" any unknown word."""
         network, words = self._parts()[0], self._require_fitted().vocabulary.words
         logs = network.log_distribution(score_lines(network, self._ids_of([start]), True)[1][-1])
-        best = np.argsort(-logs, kind="stable")[: None if topn is None else options.whole("topn", topn, 1)].tolist()
+        best = np.argsort(-logs, kind="stable")[: None if topn is None else options.integer("topn", topn, 1)].tolist()
         return [
             (words[id - FIRST_WORD] if id >= FIRST_WORD else (END, UNKNOWN_WORD)[id], math.exp(logs[id])) for id in best
         ]
 
-    def _scores(self, sentences: Iterable[Sentence]) -> tuple[list[float], list[int]]:
+    def _scores(self, sentences: Iterable[SentenceText]) -> tuple[list[float], list[int]]:
         """Each sentence's log-probability, and its count of unknown words."""
         words, starts = self._words_of(sentences)
         if not words:
@@ -153,14 +153,14 @@ class LanguageModel(ContextModel):
             shares.update(zip(spelled, self._unknown_words.log_shares(spelled).tolist(), strict=True))
         return list(map(shares.__getitem__, words))
 
-    def _ids_of(self, sentences: Iterable[Sentence]) -> Ids:
+    def _ids_of(self, sentences: Iterable[SentenceText]) -> Ids:
         return self._word_ids(self._words_of(sentences)[0])
 
     def _word_ids(self, words: list[str]) -> Ids:
         ids = map(self._parts()[1].get, words, repeat(UNKNOWN))
         return np.fromiter(chain([BOUNDARY], ids), np.uint32, 1 + len(words))
 
-    def _words_of(self, sentences: Iterable[Sentence]) -> tuple[list[str], NDArray[np.int64]]:
+    def _words_of(self, sentences: Iterable[SentenceText]) -> tuple[list[str], NDArray[np.int64]]:
         """The words, with a line's end after each sentence, and where each sentence starts."""
         known = self._parts()[1]
         bounds = bounds_of(known)
@@ -178,8 +178,8 @@ class LanguageModel(ContextModel):
             lines.append(list(chain.from_iterable(parts)) or [_LINE_END])
         return list(chain.from_iterable(lines)), starts_of(list(map(len, lines)))[:-1]
 
-    def _respelled(self, sentence: Sentence) -> list[str]:
-        tokens = respelled_words(sentence, False, False) if isinstance(sentence, str) else list(map(str, sentence))
+    def _respelled(self, sentence: SentenceText) -> list[str]:
+        tokens = normalized_words(sentence, False, False) if isinstance(sentence, str) else list(map(str, sentence))
         if not self.lowercase and not self.tokenize:
             return tokens
         if self.tokenize or isinstance(sentence, str):
@@ -192,7 +192,7 @@ class LanguageModel(ContextModel):
             on_threads(lambda part: score_lines(network, part)[0], line_pieces(ids), thread_count(self.threads))
         )
 
-    def _encode(self, reading: Reading, corpus: Corpus, vocabulary: Vocabulary) -> EncodedCorpus:
+    def _encode(self, reading: ReadOptions, corpus: Corpus, vocabulary: Vocabulary) -> EncodedCorpus:
         source = marked_source(reading.open(corpus), reading, bounds_of(vocabulary.words))
         with count_corpus(source, thread_count(self.threads), Progress(False), self._budget()) as counted:
             if not counted.token_count():
@@ -228,7 +228,7 @@ class LanguageModel(ContextModel):
         return self._scorer
 
     def _spelled(self, vocabulary: Vocabulary) -> list[Any]:
-        return respelled_keys(vocabulary.words, self.lowercase, self.tokenize)
+        return normalized_keys(vocabulary.words, self.lowercase, self.tokenize)
 
     def _source(self, corpus: Corpus) -> Source:
         return marked_source(super()._source(corpus), self._reading())
@@ -241,7 +241,7 @@ class LanguageModel(ContextModel):
         unknown_tokens = counted.token_count() - int(vocabulary.counts.sum())
         return vocabulary, rare_arrays(rare, max(unknown_tokens, LEAST_UNKNOWN * len(vocabulary), 1))
 
-    def _fits(self, fitted: Fitted) -> bool:
+    def _fits(self, fitted: TrainedEmbeddings) -> bool:
         return super()._fits(replace(fitted, arrays=_network_arrays(fitted)))
 
     def _tables(self, corpus: EncodedCorpus) -> dict[str, Any]:
@@ -271,5 +271,5 @@ class LanguageModel(ContextModel):
         return model
 
 
-def _network_arrays(fitted: Fitted) -> Arrays:
+def _network_arrays(fitted: TrainedEmbeddings) -> Arrays:
     return {name: array for name, array in fitted.arrays.items() if name not in RARE_ARRAYS}

@@ -7,8 +7,8 @@ from itertools import groupby, product
 
 from fastvec.corpus.blocks import Block
 from fastvec.corpus.id_sequences import IdBlock
-from fastvec.corpus.sources import Reading, Source
-from fastvec.text.normalize import respelled_words
+from fastvec.corpus.sources import ReadOptions, Source
+from fastvec.text.normalize import normalized_words
 
 START = "<s>"
 END = "</s>"
@@ -27,7 +27,7 @@ def bounds_of(words: Collection[object]) -> set[str]:
     return {marker for marker in (START, END) if marker not in words}
 
 
-def marked_source(source: Source, reading: Reading, bounds: Collection[str] = (START, END)) -> Source:
+def marked_source(source: Source, reading: ReadOptions, bounds: Collection[str] = (START, END)) -> Source:
     """With a line end for each of the `bounds`, and the placeholder for each <unk>."""
     separators = re.escape(source.syntax.spaces + source.syntax.line_ends)
     replacements = {marker.encode(): source.syntax.line_ends[:1] for marker in bounds}
@@ -49,4 +49,4 @@ def marked_words(tokens: Iterable[str], lowercase: bool, tokenize: bool) -> Iter
     markers = _MARKERS_IN_ANY_CASE if lowercase else _MARKERS
     for are_markers, run in groupby(tokens, markers.__contains__):
         text = " ".join(run)
-        yield from text.lower().split() if are_markers else respelled_words(text, lowercase, tokenize)
+        yield from text.lower().split() if are_markers else normalized_words(text, lowercase, tokenize)

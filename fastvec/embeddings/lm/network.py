@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.lm import Context
+from fastvec._native.lm import LMKernel
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import instruction_set
@@ -21,7 +21,7 @@ Shapes = dict[str, tuple[int, int]]
 
 
 @dataclass(frozen=True)
-class Design:
+class LMArchitecture:
     encoder: str  # window, diagonal or recurrent
     output: str  # classes, tree or ranking
     dim: int
@@ -52,14 +52,16 @@ class Design:
 
 
 class ContextNetwork:
-    """`tables` are the keywords of `Context`."""
+    """`tables` are the keywords of `LMKernel`."""
 
-    def __init__(self, design: Design, parameters: Parameters, **tables: Any) -> None:
+    def __init__(self, design: LMArchitecture, parameters: Parameters, **tables: Any) -> None:
         self.design, self.parameters, self.tables = design, parameters, tables
-        self.native = Context(instruction_set(), parameters, design.encoder, *design.reach, **tables)
+        self.native = LMKernel(instruction_set(), parameters, design.encoder, *design.reach, **tables)
 
     @classmethod
-    def untrained(cls, design: Design, counts: NDArray[np.int64], random: np.random.Generator, **tables: Any) -> Self:
+    def untrained(
+        cls, design: LMArchitecture, counts: NDArray[np.int64], random: np.random.Generator, **tables: Any
+    ) -> Self:
         shapes = design.shapes(len(counts))
         parameters = Parameters({name: np.broadcast_to(np.float32(0), shape) for name, shape in shapes.items()})
         for name, matrix in parameters.matrices().items():

@@ -10,7 +10,7 @@ from fastvec._native.word2vec import AliasTable
 from fastvec._runtime import options
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.sources import Corpus
-from fastvec.embeddings.lm.base import ContextModel, Recipe
+from fastvec.embeddings.lm.base import ContextModel, LMPreset
 from fastvec.embeddings.lm.network import FIRST_WORD
 from fastvec.embeddings.lm.text import inverse_document_frequencies
 from fastvec.embeddings.word2vec.model import MAX_NEGATIVE_POWER, default_sample
@@ -41,9 +41,9 @@ class RankingModel(ContextModel):
     sample: float | None = None
 
     _kind: ClassVar[str] = "ranking"
-    _recipes: ClassVar[dict[str, Recipe]] = {
-        "cw": Recipe("window", "ranking", 3, 96, 3, 0.1, 0.01),
-        "huang": Recipe("window", "ranking", 3, 96, 2, 0.1, 0.01, with_document=True),
+    _recipes: ClassVar[dict[str, LMPreset]] = {
+        "cw": LMPreset("window", "ranking", 3, 96, 3, 0.1, 0.01),
+        "huang": LMPreset("window", "ranking", 3, 96, 2, 0.1, 0.01, with_document=True),
     }
 
     def fit(self, corpus: Corpus, *, vectors: Vectors | FilePath | None = None, progress: bool = True) -> Self:
@@ -65,8 +65,8 @@ class RankingModel(ContextModel):
 
     def _check_options(self) -> None:
         super()._check_options()
-        self.negative = options.whole("negative", self.negative, 1, MAX_NEGATIVE)
+        self.negative = options.integer("negative", self.negative, 1, MAX_NEGATIVE)
         self.negative_power = options.between(
             "negative_power", self.negative_power, -MAX_NEGATIVE_POWER, MAX_NEGATIVE_POWER
         )
-        self.sample = None if self.sample is None else options.real("sample", self.sample, zero=True, below=1)
+        self.sample = None if self.sample is None else options.positive_float("sample", self.sample, zero=True, below=1)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.lm import BOUNDARY
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import EncodedCorpus
@@ -18,11 +18,11 @@ from fastvec.embeddings.lm.hlbl_tree import split_tree
 from fastvec.embeddings.lm.network import FIRST_WORD, UNKNOWN, ContextNetwork
 from fastvec.embeddings.lm.text import STREAMS, Ids, id_counts, network_ids, score_lines, whole_lines
 from fastvec.errors import TrainingError
-from fastvec.nn.descent import new_descent
+from fastvec.nn.descent import new_optimizer
 from fastvec.nn.learning import starting_sums
 from fastvec.nn.parameters import Matrix
-from fastvec.nn.trainer import Schedule, Training
-from fastvec.training.loop import Tally, diverged, require_finite, run_epochs
+from fastvec.nn.trainer import TrainConfig, Training
+from fastvec.training.loop import LossStats, diverged, require_finite, run_epochs
 
 SPAN_PRODUCTS = 1 << 29  # multiply-adds in a span's forward pass: tens of milliseconds, so that Ctrl-C is prompt
 SPAN_RANGE = 1 << 9, 1 << 14
@@ -32,13 +32,13 @@ WORD_RATE = 4.0  # the multiple of the rate for the words of a class
 TREE_SAMPLE_IDS = 1 << 25
 
 
-class Span(NamedTuple):
+class LMTask(NamedTuple):
     start: int
     seed: int
     pace: float
 
 
-class ContextRun:
+class LMTrainer:
     """AdaGrad, at a pace that also falls linearly. A word stays with its chance in `kept`. Otherwise a ranking
     leaves it out, and a language model reads it as unknown."""
 
@@ -46,7 +46,7 @@ class ContextRun:
         self,
         network: ContextNetwork,
         corpus: EncodedCorpus,
-        schedule: Schedule,
+        schedule: TrainConfig,
         kept: NDArray[np.float64],
         training: Training,
     ) -> None:
@@ -61,7 +61,7 @@ class ContextRun:
     def train(self, assess: Callable[[], str]) -> list[float]:
         training, spans = self._training, math.ceil(len(self._corpus.ids) / self._span_size)
         descents = (
-            new_descent(self.network.parameters, self._sums, self._schedule, training.random)
+            new_optimizer(self.network.parameters, self._sums, self._schedule, training.random)
             for _ in range(min(training.threads, spans))
         )
         losses = run_epochs(
@@ -90,15 +90,15 @@ class ContextRun:
         shares = self._counts[ids[1:-1]] / self._counts.sum()
         return -float(score_lines(self.network, ids)[0][:-1].mean()), -float(np.log(shares).mean())
 
-    def _spans(self, epoch: int) -> Iterator[Span]:
+    def _spans(self, epoch: int) -> Iterator[LMTask]:
         if epoch == 1 and self.network.design.output == "tree":
             self._learn_tree()
         random, epochs = self._training.random, self._schedule.epochs
         starts = random.permutation(np.arange(0, len(self._corpus.ids), self._span_size))
         paces = 1 - (1 - FINAL_PACE) * (epoch + np.arange(len(starts)) / len(starts)) / epochs
-        return map(Span, starts.tolist(), random.integers(2**63, size=len(starts)).tolist(), paces.tolist())
+        return map(LMTask, starts.tolist(), random.integers(2**63, size=len(starts)).tolist(), paces.tolist())
 
-    def _train_span(self, descent: Descent, span: Span) -> Tally:
+    def _train_span(self, descent: SparseAdaGrad, span: LMTask) -> LossStats:
         stop, margin = span.start + self._span_size, min(span.start, self.network.design.reach[0])
         encoded = self._corpus.ids[span.start - margin : stop]
         ids = np.append(network_ids(encoded, len(self._corpus.vocabulary)), np.uint32(BOUNDARY))
@@ -112,7 +112,7 @@ class ContextRun:
             # A stream that starts within a line gives the recurrent encoder a false start, so there should be few.
             streams, terms = max(STREAMS * self._span_size // SPAN_RANGE[1], 4), len(encoded) - margin
         bounds = np.linspace(first, len(ids) - 1, streams + 1).astype(np.uint32)
-        return Tally(
+        return LossStats(
             len(encoded) - margin,
             self.network.native.learn(ids, bounds, descent, span.pace, WORD_RATE, span.seed),
             terms,

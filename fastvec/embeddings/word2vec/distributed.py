@@ -16,13 +16,13 @@ from fastvec.distributed import replicas
 from fastvec.distributed.corpus import ClusterCorpus
 from fastvec.distributed.merging import Curvature
 from fastvec.distributed.replicas import ROUNDS, Replicas
-from fastvec.distributed.worker_group import Team
-from fastvec.distributed.worker_state import Seat
+from fastvec.distributed.worker_group import WorkerGroup
+from fastvec.distributed.worker_state import WorkerState
 from fastvec.embeddings.base import Arrays
-from fastvec.embeddings.word2vec.trainer import SMALL_VOCABULARY, Span, Word2VecRun, rate_after
-from fastvec.embeddings.word2vec.weights import Settings, Weights
-from fastvec.training.loop import Position, Tally
-from fastvec.training.resources import Needs
+from fastvec.embeddings.word2vec.trainer import SMALL_VOCABULARY, Word2VecTask, Word2VecTrainer, rate_after
+from fastvec.embeddings.word2vec.weights import Word2VecConfig, Word2VecWeights
+from fastvec.training.loop import LossStats, TrainState
+from fastvec.training.resources import ResourceEstimate
 
 # A cycle ends with an exchange of all rows. More workers need more cycles, and short runs more in each epoch.
 CYCLES_PER_DOUBLING, LEAST_EPOCHS = 0.75, 5
@@ -41,7 +41,7 @@ def cycles_per_epoch(tokens: int, words: int, workers: int, epochs: int) -> int:
     return min(round(max(least, tokens / (workers * max(words, 1 << 16) * MOST_TOKENS_PER_WORD))), tokens)
 
 
-def curvatures(vocabulary: Vocabulary, weights: Weights) -> dict[str, Curvature]:
+def curvatures(vocabulary: Vocabulary, weights: Word2VecWeights) -> dict[str, Curvature]:
     """From how often an epoch is expected to use each row."""
     settings, random, counts = weights.settings, np.random.default_rng(0), np.maximum(vocabulary.counts, 1)
     kept, contexts = counts * vocabulary.keep_chances(settings.sample), settings.window + 1
@@ -70,15 +70,15 @@ def curvatures(vocabulary: Vocabulary, weights: Weights) -> dict[str, Curvature]
     return found | {"vectors": Curvature((INPUT_STIFFNESS * total * kept / kept.sum()).astype(np.float32), outputs)}
 
 
-class Word2VecTeam:
+class DistributedWord2VecTrainer:
     """A task is a cycle of an epoch."""
 
     unit = "words"
 
-    def __init__(self, corpus: ClusterCorpus, vocabulary: Vocabulary, weights: Weights) -> None:
+    def __init__(self, corpus: ClusterCorpus, vocabulary: Vocabulary, weights: Word2VecWeights) -> None:
         self._corpus, self._vocabulary, self._weights = corpus, vocabulary, weights
 
-    def set_up(self, team: Team, position: Position) -> int:
+    def set_up(self, team: WorkerGroup, position: TrainState) -> int:
         weights, self._team, self._tokens = self._weights, team, self._corpus.encode(team, self._vocabulary)
         self._cycles = cycles_per_epoch(self._tokens, len(self._vocabulary), team.size, weights.settings.epochs)
         position.tasks = min(-(-position.done * self._cycles // self._tokens), self._cycles)  # teams differ in cycles
@@ -92,12 +92,12 @@ class Word2VecTeam:
     def tasks(self, epoch: int) -> list[tuple[int, int]]:
         return [(epoch, cycle) for cycle in range(self._cycles)]
 
-    def run(self, task: tuple[int, int]) -> Tally:
+    def run(self, task: tuple[int, int]) -> LossStats:
         epoch, cycle = task
         rounds = [(epoch, cycle * ROUNDS + turn, self._cycles * ROUNDS) for turn in range(ROUNDS)]
         pace = rate_after(self._weights.settings, epoch + (cycle + 0.5) / self._cycles) / (self._cycles * ROUNDS)
         loss, terms = replicas.run_cycle(self._team, self._weights.matrices, rounds, pace)
-        return Tally(self._words_before(cycle + 1) - self._words_before(cycle), loss, terms)
+        return LossStats(self._words_before(cycle + 1) - self._words_before(cycle), loss, terms)
 
     def fetch(self) -> None:
         replicas.fetch(self._team, self._weights.matrices)
@@ -116,13 +116,13 @@ class Word2VecTeam:
 
 
 class _Learner:
-    def __init__(self, seat: Seat, run: Word2VecRun | None) -> None:
+    def __init__(self, seat: WorkerState, run: Word2VecTrainer | None) -> None:
         self._run, self._stopped = run, seat.stopped
-        self._epoch, self._spans = -1, list[Span]()
+        self._epoch, self._spans = -1, list[Word2VecTask]()
 
     def __call__(self, epoch: int, turn: int, turns: int) -> tuple[float, int]:
         """Trains one of so many equal parts of the epoch."""
-        tallies: list[Tally] = []
+        tallies: list[LossStats] = []
         if run := self._run:
             if epoch != self._epoch:
                 self._epoch, self._spans = epoch, list(run.spans(epoch))
@@ -133,14 +133,15 @@ class _Learner:
         return sum(tally.loss for tally in tallies), sum(tally.terms for tally in tallies)
 
 
-def _seat_replica(seat: Seat, tables: tuple[Any, ...], settings: Settings, words: int) -> None:
+def _seat_replica(seat: WorkerState, tables: tuple[Any, ...], settings: Word2VecConfig, words: int) -> None:
     corpus: EncodedCorpus | None = seat.state
-    weights = Weights(replace(settings, seed=settings.seed * seat.size + seat.index), words)
+    weights = Word2VecWeights(replace(settings, seed=settings.seed * seat.size + seat.index), words)
     # The replica, the rows as last agreed, and at first the pieces in which it arrives.
     seat.require(
-        Needs(3 * sum(matrix.nbytes for matrix in weights.matrices.values()) + words * WORD_BYTES), SMALLER_MODEL
+        ResourceEstimate(3 * sum(matrix.nbytes for matrix in weights.matrices.values()) + words * WORD_BYTES),
+        SMALLER_MODEL,
     )
     links, weights.frozen, own_curvatures = tables
     weights.tree = None if links is None else HuffmanTree.of_links(links)
-    run = None if corpus is None else Word2VecRun(corpus, weights, seat.threads)
+    run = None if corpus is None else Word2VecTrainer(corpus, weights, seat.threads)
     seat.state = Replicas(weights.matrices, settings.dim, own_curvatures, _Learner(seat, run))

@@ -14,16 +14,16 @@ from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
 from fastvec.distributed import merging
 from fastvec.distributed.corpus import ClusterCorpus
-from fastvec.embeddings.base import Fitted, require_two_words
-from fastvec.embeddings.fit_context import Job
+from fastvec.embeddings.base import TrainedEmbeddings, require_two_words
+from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.huffman import huffman_tree
-from fastvec.embeddings.resumable import IterativeModel
-from fastvec.embeddings.word2vec.distributed import Word2VecTeam
-from fastvec.embeddings.word2vec.trainer import Word2VecRun
-from fastvec.embeddings.word2vec.weights import Settings, Weights, weight_rows
+from fastvec.embeddings.resumable import ResumableModel
+from fastvec.embeddings.word2vec.distributed import DistributedWord2VecTrainer
+from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
+from fastvec.embeddings.word2vec.weights import Word2VecConfig, Word2VecWeights, weight_rows
 from fastvec.errors import OptionError
 from fastvec.io.modelfile import ModelFile
-from fastvec.training.resources import Needs
+from fastvec.training.resources import ResourceEstimate
 
 MAX_NEGATIVE_POWER = 4
 MAX_NEGATIVE = 1000
@@ -37,7 +37,7 @@ def default_sample(words: int) -> float:
 
 
 @dataclass(kw_only=True, eq=False)
-class Word2Vec(IterativeModel):
+class Word2Vec(ResumableModel):
     """Skip-gram or CBOW, with negative sampling, hierarchical softmax or both.
 
     Options:
@@ -78,7 +78,7 @@ class Word2Vec(IterativeModel):
 
     _kind: ClassVar[str] = "word2vec"
 
-    def _learn(self, corpus: Corpus, job: Job) -> Fitted:
+    def _learn(self, corpus: Corpus, job: FitContext) -> TrainedEmbeddings:
         if not (job.checkpoint and job.saved):
             return self._train(self._encode(corpus, job), job)
         self._confirm(corpus, job)
@@ -86,32 +86,36 @@ class Word2Vec(IterativeModel):
             EncodedCorpus(job.saved_vocabulary(), job.saved_detail("tokens"), job.checkpoint.map_data()), job
         )
 
-    def _train(self, corpus: EncodedCorpus, job: Job) -> Fitted:
+    def _train(self, corpus: EncodedCorpus, job: FitContext) -> TrainedEmbeddings:
         vocabulary, text = corpus.vocabulary, corpus.ids.nbytes
-        weights = self._starting_weights(vocabulary, job, Needs(0, 0 if job.saved else text, checkpoint=text))
-        run = Word2VecRun(corpus, weights, thread_count(self.threads), job.saved_detail("span"))
-        fitted = Fitted(vocabulary, weights.views(), job.history())
+        weights = self._starting_weights(
+            vocabulary, job, ResourceEstimate(0, 0 if job.saved else text, checkpoint=text)
+        )
+        run = Word2VecTrainer(corpus, weights, thread_count(self.threads), job.saved_detail("span"))
+        fitted = TrainedEmbeddings(vocabulary, weights.views(), job.history())
         saving = job.saving(vocabulary, run.merged_matrices, corpus.pieces, tokens=corpus.tokens, span=run.span_size)
         losses = run.train(job.progress, lambda loss: self._end_epoch(fitted, loss, job), job.position(), saving)
         fitted.arrays = weights.take(losses)
         return fitted
 
-    def _cluster_trainer(self, corpus: ClusterCorpus, vocabulary: Vocabulary, job: Job) -> Word2VecTeam:
-        fetched = Needs(len(vocabulary) * self._word_bytes())
-        return Word2VecTeam(corpus, vocabulary, self._starting_weights(vocabulary, job, fetched))
+    def _cluster_trainer(
+        self, corpus: ClusterCorpus, vocabulary: Vocabulary, job: FitContext
+    ) -> DistributedWord2VecTrainer:
+        fetched = ResourceEstimate(len(vocabulary) * self._word_bytes())
+        return DistributedWord2VecTrainer(corpus, vocabulary, self._starting_weights(vocabulary, job, fetched))
 
-    def _starting_weights(self, vocabulary: Vocabulary, job: Job, beside: Needs) -> Weights:
+    def _starting_weights(self, vocabulary: Vocabulary, job: FitContext, beside: ResourceEstimate) -> Word2VecWeights:
         require_two_words(vocabulary)
         words, size = len(vocabulary), len(vocabulary) * self._word_bytes()
-        job.require(beside + Needs(size + words * WORD_BYTES, checkpoint=2 * size), SMALLER_MODEL)
+        job.require(beside + ResourceEstimate(size + words * WORD_BYTES, checkpoint=2 * size), SMALLER_MODEL)
         placement = job.start.place(vocabulary, job.progress)
-        weights = Weights(self._settings(words), words).start(vocabulary.counts, job.start, placement)
+        weights = Word2VecWeights(self._settings(words), words).start(vocabulary.counts, job.start, placement)
         if job.saved:
             weights.resume(job.saved.arrays)
         return weights
 
-    def _settings(self, words: int) -> Settings:
-        return Settings(
+    def _settings(self, words: int) -> Word2VecConfig:
+        return Word2VecConfig(
             cbow=self.model in ("cbow", "vlbl"),
             contrastive=self.model in CONTRASTIVE,
             dim=self.dim,
@@ -141,15 +145,15 @@ class Word2Vec(IterativeModel):
     def _check_options(self) -> None:
         super()._check_options()
         self.model = options.choice("model", self.model, DEFAULT_RATES)
-        self.window = options.whole("window", self.window, 1, options.MAX_WINDOW)
-        self.fixed_window = options.switch("fixed_window", self.fixed_window)
-        self.negative = options.whole("negative", self.negative, 0, MAX_NEGATIVE)
+        self.window = options.integer("window", self.window, 1, options.MAX_WINDOW)
+        self.fixed_window = options.boolean("fixed_window", self.fixed_window)
+        self.negative = options.integer("negative", self.negative, 0, MAX_NEGATIVE)
         self.negative_power = options.between(
             "negative_power", self.negative_power, -MAX_NEGATIVE_POWER, MAX_NEGATIVE_POWER
         )
-        self.hs = options.switch("hs", self.hs)
-        self.sample = None if self.sample is None else options.real("sample", self.sample, zero=True, below=1)
-        self.rate = None if self.rate is None else options.real("rate", self.rate)
+        self.hs = options.boolean("hs", self.hs)
+        self.sample = None if self.sample is None else options.positive_float("sample", self.sample, zero=True, below=1)
+        self.rate = None if self.rate is None else options.positive_float("rate", self.rate)
         if self.model in CONTRASTIVE and (self.hs or self.cluster is not None):
             raise OptionError("hs" if self.hs else "cluster", f"does not apply to the model {self.model}")
         if self.cluster is not None and self.dim > merging.MAX_DIM:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.word2vec import REACH, AliasTable, Replica, Worker
+from fastvec._native.word2vec import REACH, AliasTable, Replica, Word2VecKernel
 from fastvec._runtime.arrays import padded_zeros
 from fastvec._runtime.hardware import instruction_set
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.word2vec.weights import Settings, Weights
-from fastvec.training.loop import Position, Saving, Tally, run_epochs
+from fastvec.embeddings.word2vec.weights import Word2VecConfig, Word2VecWeights
+from fastvec.training.loop import CheckpointHook, LossStats, TrainState, run_epochs
 from fastvec.training.progress import Progress
 
 # The rate would reach zero this many epochs after the end. Short runs score better for not winding down fully.
@@ -34,7 +34,7 @@ LONGEST_SPAN = 1 << 16
 SHORTEST_SPAN = 1 << 10
 
 
-class Span(NamedTuple):
+class Word2VecTask(NamedTuple):
     start: int
     stop: int
     seed: int
@@ -46,12 +46,14 @@ def keep_thresholds(vocabulary: Vocabulary, sample: float) -> NDArray[np.uint32]
     return (vocabulary.keep_chances(sample) * (2**32 - 1)).astype(np.uint32)
 
 
-def rate_after(settings: Settings, epochs: float) -> float:
+def rate_after(settings: Word2VecConfig, epochs: float) -> float:
     return settings.rate * (1 - epochs / (settings.epochs + RATE_OVERHANG))
 
 
-class Word2VecRun:
-    def __init__(self, corpus: EncodedCorpus, weights: Weights, threads: int, span_size: int | None = None) -> None:
+class Word2VecTrainer:
+    def __init__(
+        self, corpus: EncodedCorpus, weights: Word2VecWeights, threads: int, span_size: int | None = None
+    ) -> None:
         settings = weights.settings
         self.corpus, self.settings, self.weights = corpus, settings, weights
         self._keep = keep_thresholds(corpus.vocabulary, settings.sample)
@@ -64,7 +66,7 @@ class Word2VecRun:
         self.workers = [self._new_worker(threads) for _ in range(threads)]
 
     def train(
-        self, progress: Progress, after_epoch: Callable[[float], bool], start: Position, saving: Saving | None
+        self, progress: Progress, after_epoch: Callable[[float], bool], start: TrainState, saving: CheckpointHook | None
     ) -> list[float]:
         def finish_epoch(loss: float) -> bool:
             self.merged_matrices()
@@ -88,7 +90,7 @@ class Word2VecRun:
             worker.flush()
         return self.weights.matrices
 
-    def spans(self, epoch: int) -> Iterator[Span]:
+    def spans(self, epoch: int) -> Iterator[Word2VecTask]:
         """The epoch's pieces of text in random order, so that no topic is always trained last."""
         length = len(self.corpus.ids)
         random = np.random.default_rng([self.settings.seed, epoch + 1])
@@ -96,10 +98,10 @@ class Word2VecRun:
         for index in random.permutation(math.ceil(length / self.span_size)):
             start = int(index) * self.span_size
             stop = min(start + self.span_size, length)
-            yield Span(start, stop, seed, self._rate_at(done), self._rate_at(done + stop - start))
+            yield Word2VecTask(start, stop, seed, self._rate_at(done), self._rate_at(done + stop - start))
             done += stop - start
 
-    def _new_worker(self, threads: int) -> Worker:
+    def _new_worker(self, threads: int) -> Word2VecKernel:
         small = len(self._keep) <= SMALL_VOCABULARY
         hot_rows = 0 if threads == 1 or small else int(np.clip(HOT_ROWS // threads, *HOT_ROW_RANGE))
         interval = int(np.clip(UNMERGED_USES // threads, *MERGE_INTERVAL_RANGE))
@@ -108,7 +110,7 @@ class Word2VecRun:
         for name, matrix in self.weights.matrices.items():
             hot = min(hot_rows, HOT_BYTES // matrix[0].nbytes, len(matrix))
             replicas[name] = Replica(matrix, padded_zeros(2 * hot, self.settings.width), interval, damping)
-        return Worker(
+        return Word2VecKernel(
             instruction_set(),
             cbow=self.settings.cbow,
             dim=self.settings.width,
@@ -127,13 +129,13 @@ class Word2VecRun:
             nodes=replicas.get("nodes"),
         )
 
-    def train_span(self, worker: Worker, span: Span) -> Tally:
+    def train_span(self, worker: Word2VecKernel, span: Word2VecTask) -> LossStats:
         ids = self.corpus.ids
         loss, predictions = worker.train(ids, *span)
         reach = REACH * self.settings.window
         self.corpus.release(max(span.start - reach, 0), span.stop + reach)
         words = span.stop * self.corpus.tokens // len(ids) - span.start * self.corpus.tokens // len(ids)
-        return Tally(words, loss, predictions)
+        return LossStats(words, loss, predictions)
 
     def _rate_at(self, done: int) -> float:
         return rate_after(self.settings, done / len(self.corpus.ids))

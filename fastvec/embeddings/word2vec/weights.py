@@ -12,7 +12,7 @@ from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime.arrays import copy_rows, fill_uniform, padded_zeros, strip_padding
 from fastvec.embeddings.base import Arrays
 from fastvec.embeddings.huffman import grown_tree, huffman_tree
-from fastvec.embeddings.warm_start import Placement, Start
+from fastvec.embeddings.warm_start import Placement, WarmStart
 from fastvec.errors import TrainingError
 from fastvec.training.loop import diverged, require_finite, require_moved
 
@@ -21,7 +21,7 @@ OUTPUT_LENGTH = 0.87
 
 
 @dataclass(frozen=True)
-class Settings:
+class Word2VecConfig:
     cbow: bool
     dim: int
     window: int
@@ -41,17 +41,17 @@ class Settings:
         return self.dim + self.contrastive
 
 
-class Weights:
+class Word2VecWeights:
     """They are zero until `start`."""
 
-    def __init__(self, settings: Settings, words: int) -> None:
+    def __init__(self, settings: Word2VecConfig, words: int) -> None:
         heights = weight_rows(words, settings.negative, settings.hs)
         self.matrices = {name: padded_zeros(rows, settings.width) for name, rows in heights.items()}
         self.tree: HuffmanTree | None = None
         self.frozen: NDArray[np.uint8] | None = None
         self.settings, self._fresh, self._untrained = settings, True, np.zeros(words, np.float32)
 
-    def start(self, counts: NDArray[np.int64], start: Start, placement: Placement) -> Self:
+    def start(self, counts: NDArray[np.int64], start: WarmStart, placement: Placement) -> Self:
         dim, random = self.settings.dim, np.random.default_rng(self.settings.seed)
         for name, matrix in self.matrices.items():
             if name == "vectors":

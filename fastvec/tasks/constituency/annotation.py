@@ -30,7 +30,7 @@ class Category(NamedTuple):
         return "@" * (self.kind == PART) + self.label.replace(" ", "+")
 
 
-class State(NamedTuple):
+class GrammarState(NamedTuple):
     """In this order, the states that can be neighbours sort together."""
 
     is_part: bool
@@ -49,7 +49,7 @@ Choice = tuple[int, str, str, tuple[str, ...], int]
 class Derivations:
     """Binarised trees end to end. A missing child is -1, and positions count the words of all the trees."""
 
-    states: list[State]
+    states: list[GrammarState]
     categories: list[Category]
     nodes: NDArray[np.int64]  # rows of state, left child's state, right child's state, first word and stop word
     starts: NDArray[np.int64]  # of each tree's nodes
@@ -79,13 +79,14 @@ def derive(trees: Sequence[Tree]) -> Derivations:
     return Derivations(states, categories, table, starts_of(list(map(len, parts))))
 
 
-def _choose_states(choices: list[Choice], counts: NDArray[np.int64]) -> list[State]:
+def _choose_states(choices: list[Choice], counts: NDArray[np.int64]) -> list[GrammarState]:
     """Drops a state's details from the end, down to those that it must keep, until it is common enough."""
     states = [
-        State(kind == PART, parent, Category(kind, label), details) for kind, label, parent, details, _ in choices
+        GrammarState(kind == PART, parent, Category(kind, label), details)
+        for kind, label, parent, details, _ in choices
     ]
     for length in range(max(len(state.details) for state in states), 0, -1):
-        totals: Counter[State] = Counter()
+        totals: Counter[GrammarState] = Counter()
         for state, times in zip(states, counts.tolist(), strict=True):
             totals[state] += times
         for index, state in enumerate(states):

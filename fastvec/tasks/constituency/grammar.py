@@ -17,7 +17,7 @@ from fastvec.nn.parameters import Matrix
 from fastvec.tasks.constituency.annotation import PART, PHRASE, TAG, Category, Derivations
 from fastvec.tasks.constituency.tagging import Tagging
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.token_table import TokenIds
 
 Numbers = NDArray[np.int64]
 
@@ -73,7 +73,7 @@ class Grammar:
         before, after = self._neighbour_scores(counts["before"]) + prior, self._neighbour_scores(counts["after"])
         tables = inventory.state_categories, roots, before, after
         try:
-            self._native = chart.Grammar(inventory.tag_states, int((kinds != PART).sum()), rules, scores, *tables)
+            self._native = chart.ChartParser(inventory.tag_states, int((kinds != PART).sum()), rules, scores, *tables)
         except OverflowError:
             raise InputError(f"the trees give a grammar of {len(kinds):,} states, which is too many") from None
 
@@ -86,7 +86,7 @@ class Grammar:
         inventory: Inventory,
         lexicon: Lexicon,
         derivations: Derivations,
-        words: Sequences,
+        words: TokenIds,
         chosen: NDArray[np.bool_],
     ) -> Self:
         """From the `chosen` trees."""
@@ -103,10 +103,10 @@ class Grammar:
         counts |= {"before": _tally(before[firsts], states), "after": _tally(after[stops], states)}
         return cls(inventory, lexicon, counts)
 
-    def parse(self, words: Sequences, wanted: int) -> Iterator[tuple[Candidates | None, NDArray[np.uint32]]]:
+    def parse(self, words: TokenIds, wanted: int) -> Iterator[tuple[Candidates | None, NDArray[np.uint32]]]:
         """Each sentence's best parses, if the chart finds any, and the category of each word's likeliest tag."""
         _, firsts, places = np.unique(words.ids.view(f"V{words.ids[0].nbytes}"), True, True)
-        distinct, places = Sequences(words.ids[firsts], np.array([0, len(firsts)]), words.columns), places.ravel()
+        distinct, places = TokenIds(words.ids[firsts], np.array([0, len(firsts)]), words.columns), places.ravel()
         chances, lengths = self._tagging.chances(distinct), np.diff(words.starts)
         needed, rows = np.unique(places[np.repeat(lengths <= MAX_CHART_WORDS, lengths)], return_inverse=True)
         scores = self._tagging.state_scores(distinct["word"][needed], chances[needed])

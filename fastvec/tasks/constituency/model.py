@@ -14,19 +14,19 @@ from fastvec._runtime.hardware import thread_count
 from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.brackets import bracket_scores
 from fastvec.formats.examples import Files
-from fastvec.formats.ptb import plain_tree, read_treebank
+from fastvec.formats.ptb import plain_tree, read_ptb_files
 from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
 from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, display_name, plain_text, stream_text
 from fastvec.nn.parameters import Matrix
-from fastvec.nn.trainer import Schedule
-from fastvec.tasks.base import DenseModel
+from fastvec.nn.trainer import TrainConfig
+from fastvec.tasks.base import TaskModel
 from fastvec.tasks.constituency.parse import Parse
-from fastvec.tasks.constituency.pipeline import Pipeline, Ranking, warn_if_flat
-from fastvec.tasks.constituency.reranker import FALLBACKS, Design
-from fastvec.tasks.constituency.scoring import Judge, differences
-from fastvec.tasks.constituency.training import Recipe, learn_pipeline
+from fastvec.tasks.constituency.pipeline import ConstituencyPipeline, Ranking, warn_if_flat
+from fastvec.tasks.constituency.reranker import FALLBACKS, RerankerArchitecture
+from fastvec.tasks.constituency.scoring import BracketScorer, differences
+from fastvec.tasks.constituency.training import RerankerPreset, learn_pipeline
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.search import unit_rows
 from fastvec.vectors.vectors import Vectors
@@ -36,11 +36,11 @@ Sentences = str | os.PathLike[str] | Iterable[str | Sequence[str]]
 MAX_CANDIDATES, MAX_DIM, MAX_FOLDS = 1000, 256, 100
 WORD_DIM, GAP_UNITS, GRAMMAR_WEIGHT = 64, 192, 0.2
 MARGIN, WORD_DROPOUT = 0.3, 1.0
-SCHEDULE = Schedule(epochs=7, patience=3, batch=8, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=10, clip=5)
+SCHEDULE = TrainConfig(epochs=7, patience=3, batch=8, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=10, clip=5)
 
 
 @dataclass(kw_only=True, eq=False)
-class Constituency(DenseModel[Pipeline]):
+class Constituency(TaskModel[ConstituencyPipeline]):
     """Parses sentences into phrases, each with a vector: a PCFG lists parses, and a recursive network picks one.
 
     Options:
@@ -70,11 +70,13 @@ class Constituency(DenseModel[Pipeline]):
     ) -> Self:
         """Trains on files of Penn-style trees. With `dev`, it keeps its best epoch and can stop early."""
         training = self._training(progress)
-        trees = read_treebank(train, self.encoding, self.errors)
-        held_out = [] if dev is None else read_treebank(dev, self.encoding, self.errors)
+        trees = read_ptb_files(train, self.encoding, self.errors)
+        held_out = [] if dev is None else read_ptb_files(dev, self.encoding, self.errors)
         schedule = replace(SCHEDULE.scaled(sum(len(tree.words) for tree in trees)), **self._schedule_changes())
-        design = Design(self.dim, WORD_DIM if self.hidden else self.dim, GAP_UNITS, self.hidden, GRAMMAR_WEIGHT)
-        recipe = Recipe(design, schedule, MARGIN, WORD_DROPOUT, self.candidates, self.folds or 1)
+        design = RerankerArchitecture(
+            self.dim, WORD_DIM if self.hidden else self.dim, GAP_UNITS, self.hidden, GRAMMAR_WEIGHT
+        )
+        recipe = RerankerPreset(design, schedule, MARGIN, WORD_DROPOUT, self.candidates, self.folds or 1)
         pretrained = None if vectors is None else as_vectors(vectors)
         self._fitted, self.history = learn_pipeline(trees, held_out, pretrained, recipe, training)
         return self
@@ -94,8 +96,8 @@ class Constituency(DenseModel[Pipeline]):
 
     def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
         """Labelled bracket scores in percent, with the F1 of the PCFG alone and of the best parse in each list."""
-        pipeline, gold = self._require_fitted(), read_treebank(test, encoding, errors)
-        judge = Judge(pipeline.grammar.inventory.categories)
+        pipeline, gold = self._require_fitted(), read_ptb_files(test, encoding, errors)
+        judge = BracketScorer(pipeline.grammar.inventory.categories)
 
         def three_trees(index: int, ranking: Ranking) -> tuple[Tree, ...]:
             oracle = differences(judge.tallies(ranking.candidates, gold[index])).argmin() if ranking.candidates else 0
@@ -160,7 +162,7 @@ class Constituency(DenseModel[Pipeline]):
             yield parses
 
     def _effort(self) -> tuple[int, int]:
-        return options.whole("candidates", self.candidates, 1, MAX_CANDIDATES), thread_count(self.threads)
+        return options.integer("candidates", self.candidates, 1, MAX_CANDIDATES), thread_count(self.threads)
 
     def _roots(self, parses: Sequence[Parse]) -> Matrix:
         dim = self._require_fitted().reranker.dim
@@ -180,7 +182,7 @@ class Constituency(DenseModel[Pipeline]):
     def _neighbours(
         self, query: str | Sequence[str], batches: Iterable[list[Parse]], topn: int
     ) -> list[tuple[str, float]]:
-        count, (own,), nearest = options.whole("topn", topn, 1), self.predict([query]), dict[str, float]()
+        count, (own,), nearest = options.integer("topn", topn, 1), self.predict([query]), dict[str, float]()
         if own.is_flat:
             raise InputError("the sentence has no parse, and so no vector to compare")
         direction = self._profiles([own])[0]
@@ -193,17 +195,17 @@ class Constituency(DenseModel[Pipeline]):
             raise InputError("there are no sentences to search")
         return list(nearest.items())
 
-    def _store(self, fitted: Pipeline) -> tuple[list[str], Stored]:
+    def _store(self, fitted: ConstituencyPipeline) -> tuple[list[str], Stored]:
         return fitted.grammar.lexicon.values["word"], fitted.stored()
 
-    def _unstore(self, file: ModelFile) -> Pipeline:
-        return Pipeline.restore(file)
+    def _unstore(self, file: ModelFile) -> ConstituencyPipeline:
+        return ConstituencyPipeline.restore(file)
 
     def _check_options(self) -> None:
         super()._check_options()
-        self.dim = options.whole("dim", self.dim, 1, MAX_DIM)
-        self.hidden = options.whole("hidden", self.hidden, 0, MAX_WIDTH)
-        self.candidates = options.whole("candidates", self.candidates, 1, MAX_CANDIDATES)
-        self.folds = options.whole("folds", self.folds, 0, MAX_FOLDS)
+        self.dim = options.integer("dim", self.dim, 1, MAX_DIM)
+        self.hidden = options.integer("hidden", self.hidden, 0, MAX_WIDTH)
+        self.candidates = options.integer("candidates", self.candidates, 1, MAX_CANDIDATES)
+        self.folds = options.integer("folds", self.folds, 0, MAX_FOLDS)
         if self.folds == 1:
             raise OptionError("folds", "must be at least 2, or 0 for no jackknifing, not 1")

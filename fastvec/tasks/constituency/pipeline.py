@@ -24,8 +24,8 @@ from fastvec.tasks.constituency.grammar import Grammar
 from fastvec.tasks.constituency.parse import Parse
 from fastvec.tasks.constituency.reranker import Reranker
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.tasks.token_table import Sequences
-from fastvec.text.ptb_tokenizer import Cutter
+from fastvec.tasks.token_table import TokenIds
+from fastvec.text.ptb_tokenizer import PTBTokenizer
 
 Result = TypeVar("Result")
 
@@ -42,20 +42,20 @@ class Ranking(NamedTuple):
     vectors: Matrix | None = None
 
 
-def encode_words(lexicon: Lexicon, sentences: Sequence[Sequence[str]]) -> Sequences:
+def encode_words(lexicon: Lexicon, sentences: Sequence[Sequence[str]]) -> TokenIds:
     return lexicon.encode([list(map(escaped, words)) for words in sentences])
 
 
 @dataclass
-class Pipeline:
+class ConstituencyPipeline:
     grammar: Grammar
     reranker: Reranker
     wrapper: str | None
     partings: str
 
     @cached_property
-    def cutter(self) -> Cutter:
-        return Cutter(self.grammar.lexicon.values["form"], self.partings)
+    def cutter(self) -> PTBTokenizer:
+        return PTBTokenizer(self.grammar.lexicon.values["form"], self.partings)
 
     def rank(
         self, sentences: Sequence[Sequence[str]], wanted: int, threads: int, use: Callable[[int, Ranking], Result]

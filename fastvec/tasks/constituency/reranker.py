@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from fastvec._native.adagrad import Scratch
 from fastvec._native.chart import NO_CHILD, Candidates
-from fastvec._native.reranker import GAP_REACH, GAP_ROLES, LENGTH_ROWS, Untied
+from fastvec._native.reranker import GAP_REACH, GAP_ROLES, LENGTH_ROWS, RerankerKernel
 from fastvec._runtime.arrays import padded_width, starts_of
 from fastvec._runtime.hardware import instruction_set
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Matrix, Parameters
 from fastvec.tasks.lexicon import VECTOR, Lexicon
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.token_table import TokenIds
 
 # With the tag in the PCFG's best parse, these make up a word's embedding.
 ATTRIBUTES = ("word", "suffix2", "suffix4", "prefix3", "shape")
@@ -24,7 +24,7 @@ LEAST_PAIRS = 20
 
 
 @dataclass(frozen=True)
-class Design:
+class RerankerArchitecture:
     dim: int
     word_dim: int
     gap: int
@@ -32,7 +32,7 @@ class Design:
     grammar_weight: float
 
 
-class Sentence(NamedTuple):
+class RerankerInput(NamedTuple):
     """A sentence as the network reads it, with GAP_REACH blank rows on each side."""
 
     candidates: Candidates
@@ -62,12 +62,14 @@ class Reranker:
             raise ValueError("the embeddings do not fit the lexicon")
         if pretrained.shapes[VECTOR] != (lexicon.table_rows().get(VECTOR, 1), len(matrices.get("project", ()))):
             raise ValueError("the pretrained vectors do not fit the network")
-        self.native = Untied(instruction_set(), self.parameters, self.blocks, len(ATTRIBUTES) + 1, grammar_weight)
+        self.native = RerankerKernel(
+            instruction_set(), self.parameters, self.blocks, len(ATTRIBUTES) + 1, grammar_weight
+        )
 
     @classmethod
     def untrained(
         cls,
-        design: Design,
+        design: RerankerArchitecture,
         pair_counts: NDArray[np.int64],
         lexicon: Lexicon,
         vectors: Matrix,
@@ -108,7 +110,7 @@ class Reranker:
             self.grammar_weight,
         )
 
-    def read(self, candidates: Candidates, words: Sequences, start: int) -> Sentence:
+    def read(self, candidates: Candidates, words: TokenIds, start: int) -> RerankerInput:
         """The sentence whose first word is at `start`."""
         own, inside = words.ids[start : start + candidates.words], slice(GAP_REACH, -GAP_REACH)
         ids = np.zeros((len(own) + 2 * GAP_REACH, len(ATTRIBUTES) + 1), np.uint32)
@@ -118,12 +120,12 @@ class Reranker:
         vector_rows = np.zeros(len(ids), np.uint32)
         if VECTOR in words.columns:
             vector_rows[inside] = own[:, words.columns.index(VECTOR)]
-        return Sentence(candidates, ids + self.table_starts, vector_rows)
+        return RerankerInput(candidates, ids + self.table_starts, vector_rows)
 
-    def vectors_of(self, sentence: Sentence) -> Matrix:
+    def vectors_of(self, sentence: RerankerInput) -> Matrix:
         return self.pretrained.padded(VECTOR)[sentence.vector_rows]
 
-    def score(self, sentence: Sentence, scratch: Scratch) -> tuple[Matrix, Matrix]:
+    def score(self, sentence: RerankerInput, scratch: Scratch) -> tuple[Matrix, Matrix]:
         """Each candidate's score, and each phrase's vector."""
         return self.native.score(sentence.candidates, sentence.ids, self.vectors_of(sentence), scratch)
 

@@ -13,7 +13,7 @@ from fastvec.formats.trees import Tree
 from fastvec.tasks.constituency.annotation import PHRASE, Category
 
 
-class Judge:
+class BracketScorer:
     def __init__(self, categories: Sequence[Category]) -> None:
         chains = [list(filter(None, map(scored_label, label.split()))) * (kind == PHRASE) for kind, label in categories]
         self._numbers = {label: number for number, label in enumerate(dict.fromkeys(chain.from_iterable(chains)))}

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from fastvec._native.feedforward import FIRST_ID
 from fastvec.nn.parameters import Matrix
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.token_table import TokenIds
 
 # Each attribute's counts refine the estimate so far, which weighs as much as this many words. The first four are
 # counted over the distinct rare words, since those are what unknown ones resemble.
@@ -38,7 +38,7 @@ class Tagging:
         start = np.bincount(tags[states], rare + 1e-3, self.tag_count)
         self._start = (start / start.sum()).astype(np.float32)
 
-    def chances(self, words: Sequences) -> Matrix:
+    def chances(self, words: TokenIds) -> Matrix:
         """P(tag | word) for each word."""
         chances: Matrix = self._start
         for name, weight in LEVELS.items():

@@ -11,23 +11,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.adagrad import Descent, Scratch
+from fastvec._native.adagrad import Scratch, SparseAdaGrad
 from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import piece_slices
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.errors import InputError
 from fastvec.evaluation.metrics import match_scores
 from fastvec.formats.trees import Tree
-from fastvec.nn.descent import Lessons, Order, train_sparsely
-from fastvec.nn.trainer import DevScore, Schedule, Training
+from fastvec.nn.descent import Objective, Order, train_sparsely
+from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.tasks.constituency.annotation import derive
 from fastvec.tasks.constituency.grammar import Grammar, Inventory
-from fastvec.tasks.constituency.pipeline import PIECE_WORDS, Pipeline, encode_words
-from fastvec.tasks.constituency.reranker import ATTRIBUTES, Design, Reranker, Sentence
-from fastvec.tasks.constituency.scoring import Judge, differences
+from fastvec.tasks.constituency.pipeline import PIECE_WORDS, ConstituencyPipeline, encode_words
+from fastvec.tasks.constituency.reranker import ATTRIBUTES, Reranker, RerankerArchitecture, RerankerInput
+from fastvec.tasks.constituency.scoring import BracketScorer, differences
 from fastvec.tasks.constituency.tagging import LEVELS
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.text.ptb_tokenizer import partings_of
+from fastvec.text.ptb_tokenizer import split_chars_of
 from fastvec.vectors.pretrained import kept_keys, unit_table
 from fastvec.vectors.vectors import Vectors
 
@@ -35,9 +35,9 @@ _SENTENCE_PRODUCTS = 1 << 24
 
 
 @dataclass(frozen=True)
-class Recipe:
-    design: Design
-    schedule: Schedule
+class RerankerPreset:
+    design: RerankerArchitecture
+    schedule: TrainConfig
     margin: float  # for each bracket that only one of two trees has
     word_dropout: float  # as for the dependency parser's stages
     candidates: int
@@ -45,13 +45,13 @@ class Recipe:
 
 
 class Example(NamedTuple):
-    sentence: Sentence
+    sentence: RerankerInput
     tallies: NDArray[np.int64]  # see Judge
 
 
 def learn_pipeline(
-    trees: Sequence[Tree], dev: Sequence[Tree], vectors: Vectors | None, recipe: Recipe, training: Training
-) -> tuple[Pipeline, list[float]]:
+    trees: Sequence[Tree], dev: Sequence[Tree], vectors: Vectors | None, recipe: RerankerPreset, training: Training
+) -> tuple[ConstituencyPipeline, list[float]]:
     forms, derivations = [word for tree in trees for word in tree.words], derive(trees)
     if (derivations.nodes[:, 1] < 0).all():
         raise InputError(f"{trees[0].origin} has no phrase to learn from: each tree is one tagged word")
@@ -79,7 +79,7 @@ def learn_pipeline(
         raise InputError("no tree could be parsed by a grammar of the others; use more trees, or set folds to 0")
     history = _train(reranker, examples, held_out, recipe, training)
     wrapper = Counter(tree.wrapper for tree in trees).most_common(1)[0][0]
-    return Pipeline(grammar, reranker, wrapper, partings_of(Counter(forms))), history
+    return ConstituencyPipeline(grammar, reranker, wrapper, split_chars_of(Counter(forms))), history
 
 
 def _pair_counts(grammar: Grammar) -> NDArray[np.int64]:
@@ -93,7 +93,10 @@ def _examples(
     name: str, grammar: Grammar, reranker: Reranker, trees: Sequence[Tree], wanted: int, training: Training
 ) -> list[Example]:
     """Without the sentences that get no parse."""
-    judge, words = Judge(grammar.inventory.categories), encode_words(grammar.lexicon, [tree.words for tree in trees])
+    judge, words = (
+        BracketScorer(grammar.inventory.categories),
+        encode_words(grammar.lexicon, [tree.words for tree in trees]),
+    )
 
     def work(part: slice) -> tuple[int, list[Example]]:
         own = words.take(np.arange(part.start, part.stop))
@@ -126,14 +129,18 @@ def _describe(name: str, examples: Sequence[Example], trees: int) -> str:
 
 
 def _train(
-    reranker: Reranker, examples: Sequence[Example], held_out: Sequence[Example], recipe: Recipe, training: Training
+    reranker: Reranker,
+    examples: Sequence[Example],
+    held_out: Sequence[Example],
+    recipe: RerankerPreset,
+    training: Training,
 ) -> list[float]:
     live, batch = reranker.copy(), recipe.schedule.batch
     costs = [(recipe.margin * differences(each.tallies)).astype(np.float32) for each in examples]
     seen = np.bincount(np.concatenate([each.sentence.ids[:, :-1].ravel() for each in examples]))
     unknown = reranker.table_starts[:-1] + np.uint32(UNKNOWN_ID)
 
-    def learn(descent: Descent, order: Order, seed: int) -> tuple[float, int]:
+    def learn(descent: SparseAdaGrad, order: Order, seed: int) -> tuple[float, int]:
         random, loss = np.random.default_rng(seed), 0.0
         for number, index in enumerate(order.tolist(), 1):
             sentence = examples[index].sentence
@@ -159,6 +166,6 @@ def _train(
         return _f1(chain.from_iterable(on_threads(chosen_tallies, parts, training.threads)))
 
     widest = float(np.mean([np.ptp(each) for each in costs]))
-    lessons = Lessons(learn, len(examples), "trees", _SENTENCE_PRODUCTS, 1 + 2 * widest)
+    lessons = Objective(learn, len(examples), "trees", _SENTENCE_PRODUCTS, 1 + 2 * widest)
     dev = DevScore("F1", measure) if held_out else None
     return train_sparsely("reranker", live.parameters, reranker.parameters, lessons, recipe.schedule, dev, training)

@@ -14,19 +14,19 @@ from fastvec.errors import InputError
 from fastvec.formats.triples import QUESTION, Triple, Triples, load_triple_lines, load_triples
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath
-from fastvec.nn.trainer import Schedule
-from fastvec.tasks.base import DenseModel
-from fastvec.tasks.kb.ntn import UNKNOWN_WORD, Reasoner
-from fastvec.tasks.kb.training import Recipe, learn_reasoner
+from fastvec.nn.trainer import TrainConfig
+from fastvec.tasks.base import TaskModel
+from fastvec.tasks.kb.ntn import UNKNOWN_WORD, NeuralTensorNetwork
+from fastvec.tasks.kb.training import KBPreset, train_ntn
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
 MAX_DIM = 256
-SCHEDULE = Schedule(epochs=40, patience=10, batch=32, rate=0.2, dropout=0.25, l2=0.01, epsilon=0.01)
+SCHEDULE = TrainConfig(epochs=40, patience=10, batch=32, rate=0.2, dropout=0.25, l2=0.01, epsilon=0.01)
 
 
 @dataclass(kw_only=True, eq=False)
-class KnowledgeBase(DenseModel[Reasoner]):
+class KnowledgeBase(TaskModel[NeuralTensorNetwork]):
     """Tells whether a triple of a head, a relation and a tail is true, with the Neural Tensor Network.
 
     Options:
@@ -69,10 +69,10 @@ class KnowledgeBase(DenseModel[Reasoner]):
             schedule = replace(schedule, rate=schedule.rate / 2)
         schedule = replace(schedule, **self._schedule_changes())
         recipe, pretrained = (
-            Recipe(self.dim, self.slices, self.negative, schedule),
+            KBPreset(self.dim, self.slices, self.negative, schedule),
             None if vectors is None else as_vectors(vectors),
         )
-        self._fitted, self.history = learn_reasoner(triples, held_out, pretrained, recipe, training)
+        self._fitted, self.history = train_ntn(triples, held_out, pretrained, recipe, training)
         return self
 
     def predict(self, triples: Triples) -> list[bool | None]:
@@ -118,24 +118,24 @@ class KnowledgeBase(DenseModel[Reasoner]):
     def _answers(self, question: Triple, topn: int) -> list[tuple[str, float]]:
         if (question.head == QUESTION) == (question.tail == QUESTION):
             raise question.error(f"a question has {QUESTION!r} in place of either its head or its tail")
-        reasoner, count = self._require_fitted(), options.whole("topn", topn, 1)
+        reasoner, count = self._require_fitted(), options.integer("topn", topn, 1)
         margins = reasoner.answers(question, thread_count(self.threads))
         found = (
             (reasoner.entities[row], float(margins[row])) for row in np.argsort(-margins, kind="stable")[: count + 1]
         )
         return [pair for pair in found if pair[0] not in (question.head, question.tail)][:count]
 
-    def _store(self, fitted: Reasoner) -> tuple[list[str], Stored]:
+    def _store(self, fitted: NeuralTensorNetwork) -> tuple[list[str], Stored]:
         return fitted.words, fitted.stored()
 
-    def _unstore(self, file: ModelFile) -> Reasoner:
-        return Reasoner.restore(file)
+    def _unstore(self, file: ModelFile) -> NeuralTensorNetwork:
+        return NeuralTensorNetwork.restore(file)
 
     def _check_options(self) -> None:
         super()._check_options()
-        self.dim = options.whole("dim", self.dim, 1, MAX_DIM)
-        self.slices = options.whole("slices", self.slices, 1, MAX_SLICES)
-        self.negative = options.whole("negative", self.negative, 1, MAX_CORRUPTIONS)
+        self.dim = options.integer("dim", self.dim, 1, MAX_DIM)
+        self.slices = options.integer("slices", self.slices, 1, MAX_SLICES)
+        self.negative = options.integer("negative", self.negative, 1, MAX_CORRUPTIONS)
 
 
 def _statements(triples: Sequence[Triple]) -> Sequence[Triple]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.ntn import Tensors
+from fastvec._native.ntn import NTNKernel
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads
@@ -29,7 +29,7 @@ class Encoded(NamedTuple):
     triples: NDArray[np.uint32]
 
 
-class Reasoner:
+class NeuralTensorNetwork:
     """Word k has row k + 1, after the unknown word's. Then each entity has a row, unless the model's file had none."""
 
     def __init__(
@@ -40,13 +40,13 @@ class Reasoner:
         entity_rows = len(matrices["words"]) - len(words) - 1
         if entity_rows not in (0, len(entities)) or len(matrices["mixers"]) != len(relations):
             raise ValueError("the matrices do not fit the names")
-        self.native = Tensors(instruction_set(), self.parameters)
+        self.native = NTNKernel(instruction_set(), self.parameters)
         self._rows, self._numbers = dict(zip(words, count(1))), dict(zip(relations, count()))
         self._entity_rows = dict(zip(entities[:entity_rows], count(len(words) + 1)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (
-            Reasoner,
+            NeuralTensorNetwork,
             (self.words, self.entities, self.relations, self.parameters.matrices()),
             {"thresholds": self.thresholds},
         )

@@ -8,15 +8,15 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.adagrad import Descent
+from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.ntn import tensor_features
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError
 from fastvec.formats.triples import Triple, words_of
-from fastvec.nn.descent import Lessons, Order, train_sparsely
-from fastvec.nn.trainer import DevScore, Schedule, Training
+from fastvec.nn.descent import Objective, Order, train_sparsely
+from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.tasks.kb.corruption import HEAD, RELATION, TAIL, Corrupter, Ids
-from fastvec.tasks.kb.ntn import UNKNOWN_WORD, Encoded, Reasoner
+from fastvec.tasks.kb.ntn import UNKNOWN_WORD, Encoded, NeuralTensorNetwork
 from fastvec.tasks.kb.thresholds import TRAINING_WEIGHT, Scored, cross_validated_accuracy, fit_thresholds
 from fastvec.training.loop import diverged
 from fastvec.training.resources import require_memory
@@ -32,17 +32,19 @@ SAMPLE_TRIPLES = 500  # of each relation's training triples, for its threshold
 
 
 @dataclass(frozen=True)
-class Recipe:
+class KBPreset:
     dim: int
     slices: int
     negative: int
-    schedule: Schedule
+    schedule: TrainConfig
 
 
 class _Trainer:
     """One network, with the triples that it learns."""
 
-    def __init__(self, triples: Sequence[Triple], vectors: Vectors | None, recipe: Recipe, training: Training) -> None:
+    def __init__(
+        self, triples: Sequence[Triple], vectors: Vectors | None, recipe: KBPreset, training: Training
+    ) -> None:
         self._recipe = recipe
         self._training = training
         self.reasoner = _untrained(triples, vectors, recipe, training.random)
@@ -53,7 +55,7 @@ class _Trainer:
 
     def train(self, name: str, dev: DevScore | None = None) -> list[float]:
         recipe, data = self._recipe, self.data
-        live = Reasoner(*self.reasoner.__reduce__()[1])
+        live = NeuralTensorNetwork(*self.reasoner.__reduce__()[1])
         entity_uses = np.bincount(data.triples[:, [HEAD, TAIL]].ravel())
         word_uses = np.bincount(data.words, np.repeat(entity_uses, np.diff(data.starts)))
         forgetting = (WORD_DROPOUT / (WORD_DROPOUT + word_uses))[data.words]
@@ -62,7 +64,7 @@ class _Trainer:
         name_counts = Counter(names)
         dropping = np.array([ENTITY_DROPOUT if name_counts[name] == 1 else 0 for name in names])
 
-        def learn(descent: Descent, order: Order, seed: int) -> tuple[float, int]:
+        def learn(descent: SparseAdaGrad, order: Order, seed: int) -> tuple[float, int]:
             random = np.random.default_rng(seed)
             words = np.where(random.random(len(forgetting)) < forgetting, np.uint32(UNKNOWN_WORD), data.words)
             # An entity's own row is the last of its rows.
@@ -76,7 +78,7 @@ class _Trainer:
             return live.native.learn(starts, words, groups, descent, recipe.schedule.batch, seed), len(order)
 
         products = 4 * (recipe.negative + 1) * recipe.slices * tensor_features(recipe.dim)
-        lessons = Lessons(learn, len(data.triples), "triples", products, 1)
+        lessons = Objective(learn, len(data.triples), "triples", products, 1)
         history = train_sparsely(
             name, live.parameters, self.reasoner.parameters, lessons, recipe.schedule, dev, self._training
         )
@@ -107,9 +109,9 @@ class _Trainer:
         return self.data._replace(triples=_interleaved(facts, corruptions))
 
 
-def learn_reasoner(
-    triples: Sequence[Triple], dev: Sequence[Triple], vectors: Vectors | None, recipe: Recipe, training: Training
-) -> tuple[Reasoner, list[float]]:
+def train_ntn(
+    triples: Sequence[Triple], dev: Sequence[Triple], vectors: Vectors | None, recipe: KBPreset, training: Training
+) -> tuple[NeuralTensorNetwork, list[float]]:
     trainer = _Trainer(triples, vectors, recipe, training)
     reasoner, relations = trainer.reasoner, trainer.relations
     sizes = f"{len(reasoner.entities):,} entities of {len(reasoner.words):,} words, {relations:,} relations"
@@ -202,8 +204,8 @@ def _interleaved(facts: Ids, corruptions: Ids) -> Ids:
 
 
 def _untrained(
-    triples: Sequence[Triple], vectors: Vectors | None, recipe: Recipe, random: np.random.Generator
-) -> Reasoner:
+    triples: Sequence[Triple], vectors: Vectors | None, recipe: KBPreset, random: np.random.Generator
+) -> NeuralTensorNetwork:
     entities = list(dict.fromkeys(chain.from_iterable((triple.head, triple.tail) for triple in triples)))
     if len(entities) < 2:
         raise InputError(f"training needs two entities or more, but the triples have {len(entities)}")
@@ -227,4 +229,4 @@ def _untrained(
             raise InputError("the vectors hold no word of the entities' names")
         own = fitted_rows(vectors, list(found.values()), dim, PRETRAINED_DEVIATION)
         matrices["words"][list(found), : own.shape[1]] = own
-    return Reasoner(words, entities, relations, matrices)
+    return NeuralTensorNetwork(words, entities, relations, matrices)

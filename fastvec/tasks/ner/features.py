@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastvec._native.crf import NO_FEATURE
 from fastvec._native.feedforward import FIRST_ID
 from fastvec.io.modelfile import ModelFile, Stored
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.token_table import TokenIds
 
 POS = "pos"
 _AROUND = range(-2, 3)
@@ -43,14 +43,14 @@ class Features:
         self.rows: int = self._firsts[-1]
 
     @classmethod
-    def learn(cls, words: Sequences, sizes: Mapping[str, int]) -> Self:
+    def learn(cls, words: TokenIds, sizes: Mapping[str, int]) -> Self:
         tables = [table for table in TABLES if POS in words.columns or POS not in table[0]]
         values = _Values(words)
         return cls(
             tables, sizes, {k: np.unique(values.of(table[0])) for k, table in enumerate(tables) if " " in table[0]}
         )
 
-    def extract(self, words: Sequences) -> NDArray[np.uint32]:
+    def extract(self, words: TokenIds) -> NDArray[np.uint32]:
         """A row of features for each word."""
         values, features = _Values(words), np.empty((self.templates, len(words.ids)), np.uint32)
         templates = [(number, template) for number, table in enumerate(self.tables) for template in table]
@@ -76,7 +76,7 @@ class Features:
 
 
 class _Values:
-    def __init__(self, words: Sequences) -> None:
+    def __init__(self, words: TokenIds) -> None:
         lengths, self._words = np.diff(words.starts), words
         self._before = np.arange(len(words.ids)) - np.repeat(words.starts[:-1], lengths)
         self._after = np.repeat(lengths, lengths) - self._before - 1

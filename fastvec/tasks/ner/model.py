@@ -10,14 +10,21 @@ from fastvec._runtime.hardware import thread_count
 from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import Entity, Span, tags_of
-from fastvec.formats.conll import Choice, Passage, looks_like_columns, read_column_files, read_columns, sample_of
+from fastvec.formats.conll import (
+    ColumnSpec,
+    ConllSentence,
+    looks_like_columns,
+    read_column_files,
+    read_columns,
+    sample_of,
+)
 from fastvec.formats.examples import Files, batched
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, as_guessed, display_name, line_blocks, stream_text
-from fastvec.nn.trainer import Schedule
-from fastvec.tasks.base import DenseModel
+from fastvec.nn.trainer import TrainConfig
+from fastvec.tasks.base import TaskModel
 from fastvec.tasks.ner.sentences import running_sentences
-from fastvec.tasks.ner.tagger import Recogniser, Words, gold_spans, learn_recogniser
+from fastvec.tasks.ner.tagger import EntityTagger, Words, gold_spans, train_tagger
 from fastvec.tasks.parser.model import Parser
 from fastvec.text.tokenize import checked_words
 from fastvec.vectors.pretrained import as_vectors
@@ -25,7 +32,7 @@ from fastvec.vectors.vectors import Vectors
 
 FORMATS = ("columns", "lines", "text")
 MAX_COLUMN = 1000
-SCHEDULE = Schedule(epochs=15, patience=5, batch=8, rate=0.3, dropout=0.6, input_dropout=0.2, epsilon=3, clip=5)
+SCHEDULE = TrainConfig(epochs=15, patience=5, batch=8, rate=0.3, dropout=0.6, input_dropout=0.2, epsilon=3, clip=5)
 
 
 class Line(NamedTuple):
@@ -37,7 +44,7 @@ class Line(NamedTuple):
 
 
 @dataclass(kw_only=True, eq=False)
-class NER(DenseModel[Recogniser]):
+class NER(TaskModel[EntityTagger]):
     """Finds named entities with a linear-chain CRF over discrete features and, if it is given some, word vectors.
 
     Options:
@@ -83,7 +90,7 @@ class NER(DenseModel[Recogniser]):
         )
         schedule = replace(SCHEDULE.scaled(sum(len(passage.rows) for passage in passages)), **self._schedule_changes())
         pretrained = None if vectors is None else as_vectors(vectors)
-        self._fitted, self.history = learn_recogniser(passages, held_out, pretrained, pipeline, schedule, training)
+        self._fitted, self.history = train_tagger(passages, held_out, pretrained, pipeline, schedule, training)
         return self
 
     @overload
@@ -149,28 +156,28 @@ class NER(DenseModel[Recogniser]):
         for batch in batches if format else as_guessed(batches, "columns"):
             yield [_line_of(*each, recogniser.scheme) for each in zip(batch, self._find(batch), strict=True)]
 
-    def _find(self, passages: Sequence[Passage]) -> list[list[Span]]:
+    def _find(self, passages: Sequence[ConllSentence]) -> list[list[Span]]:
         recogniser, threads = self._require_fitted(), thread_count(self.threads)
         return [spans for part in batched(passages) for spans in recogniser.find(Words.of(part), threads)]
 
-    def _choice(self) -> Choice:
+    def _choice(self) -> ColumnSpec:
         self._check_options()
-        return Choice(self.word_column, self.tag_column, self.pos_column)
+        return ColumnSpec(self.word_column, self.tag_column, self.pos_column)
 
-    def _store(self, fitted: Recogniser) -> tuple[list[str], Stored]:
+    def _store(self, fitted: EntityTagger) -> tuple[list[str], Stored]:
         return fitted.reader.lexicon.values["word"], fitted.stored()
 
-    def _unstore(self, file: ModelFile) -> Recogniser:
-        return Recogniser.restore(file)
+    def _unstore(self, file: ModelFile) -> EntityTagger:
+        return EntityTagger.restore(file)
 
     def _check_options(self) -> None:
         super()._check_options()
         for name in ("word_column", "tag_column", "pos_column"):
             if (column := getattr(self, name)) is not None:
-                setattr(self, name, options.whole(name, column, 1, MAX_COLUMN))
+                setattr(self, name, options.integer(name, column, 1, MAX_COLUMN))
 
 
-def _line_of(passage: Passage, spans: list[Span], scheme: str) -> Line:
+def _line_of(passage: ConllSentence, spans: list[Span], scheme: str) -> Line:
     words = passage.words
     text, starts = " ".join(words), list(accumulate((len(word) + 1 for word in words), initial=0))
     places = ((starts[first], starts[stop] - 1, kind) for first, stop, kind in spans)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from fastvec.text.ptb_tokenizer import Cutter, Word
+from fastvec.text.ptb_tokenizer import PTBTokenizer, Word
 from fastvec.text.segmentation import is_unspaced
 from fastvec.text.tokenize import MAX_WORDS
 
@@ -19,7 +19,7 @@ _SPACE = re.compile(r"\s+")
 _TERMINALS = frozenset(".!?\u0589\u061f\u06d4\u0964\u0965\u104b\u1362\u17d4\u3002\uff01\uff0e\uff1f\uff61")
 
 
-def sentences_in(text: str, cutter: Cutter) -> Iterator[list[Word]]:
+def sentences_in(text: str, cutter: PTBTokenizer) -> Iterator[list[Word]]:
     """A line ends one, and so does a full stop before a capital, or before a letter of a script without case."""
     for line in _LINE.finditer(text):
         words: list[Word] = []
@@ -33,7 +33,7 @@ def sentences_in(text: str, cutter: Cutter) -> Iterator[list[Word]]:
             yield words
 
 
-def running_sentences(texts: Iterable[str], cutter: Cutter) -> Iterator[list[tuple[str, list[Word]]]]:
+def running_sentences(texts: Iterable[str], cutter: PTBTokenizer) -> Iterator[list[tuple[str, list[Word]]]]:
     """Batches of sentences, each with its own text. A blank line ends one, and any other line end is a space."""
     unfinished = ""
     for text in chain(texts, ["\n\n"]):
@@ -49,7 +49,7 @@ def running_sentences(texts: Iterable[str], cutter: Cutter) -> Iterator[list[tup
         yield sentences
 
 
-def _split(paragraph: str, cutter: Cutter) -> list[tuple[str, list[Word]]]:
+def _split(paragraph: str, cutter: PTBTokenizer) -> list[tuple[str, list[Word]]]:
     text, sentences = _SPACE.sub(_unwrapped, paragraph.strip()), []
     for words in sentences_in(text, cutter):
         start = words[0].start
@@ -64,7 +64,7 @@ def _unwrapped(space: re.Match[str]) -> str:
     return "" if "\n" in space[0] and all(map(is_unspaced, sides)) else " "
 
 
-def _ends_sentence(word: Word, following: Word, cutter: Cutter) -> bool:
+def _ends_sentence(word: Word, following: Word, cutter: PTBTokenizer) -> bool:
     if word.spelling not in _TERMINALS:
         return False
     # Where every character is a word, so is the full stop inside an abbreviation or a name.

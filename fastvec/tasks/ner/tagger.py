@@ -14,19 +14,19 @@ from fastvec._runtime import options
 from fastvec.errors import InputError
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import SCHEMES, Entity, Span, scheme_of, spans_of
-from fastvec.formats.conll import Layout, Passage
+from fastvec.formats.conll import ColumnLayout, ConllSentence
 from fastvec.io.modelfile import ModelFile, Stored, nest
-from fastvec.nn.crf import VECTORS, ChainNetwork, Featured
+from fastvec.nn.crf import CRF, VECTORS, Featured
 from fastvec.nn.parameters import Parameters
-from fastvec.nn.trainer import DevScore, Schedule, Training
+from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.tasks.lexicon import VECTOR, Lexicon
 from fastvec.tasks.ner.features import ATTRIBUTES, POS, Features
 from fastvec.tasks.ner.labels import MAX_TYPES, allowed_transitions, labels_of, spans_in
 from fastvec.tasks.ner.sentences import sentences_in
-from fastvec.tasks.parser.pipeline import Pipeline
+from fastvec.tasks.parser.pipeline import ParserPipeline
 from fastvec.tasks.parser.tagger import tag_ids
-from fastvec.tasks.token_table import Sequences
-from fastvec.text.ptb_tokenizer import Cutter, Word, fold, partings_of
+from fastvec.tasks.token_table import TokenIds
+from fastvec.text.ptb_tokenizer import PTBTokenizer, Word, fold, split_chars_of
 from fastvec.vectors.pretrained import kept_keys, unit_table
 from fastvec.vectors.vectors import Vectors
 
@@ -42,7 +42,7 @@ class Words(NamedTuple):
     pos: list[str] | None = None
 
     @classmethod
-    def of(cls, passages: Sequence[Passage]) -> Self:
+    def of(cls, passages: Sequence[ConllSentence]) -> Self:
         pos = [row[each.layout.pos] for each in passages if each.layout.pos is not None for row in each.rows]
         return cls([passage.words for passage in passages], pos or None)
 
@@ -53,12 +53,12 @@ class Reader:
 
     lexicon: Lexicon
     pos_tags: list[str]
-    parser: Pipeline | None
+    parser: ParserPipeline | None
 
     def sizes(self) -> dict[str, int]:
         return self.lexicon.table_rows() | ({POS: FIRST_ID + len(self.pos_tags)} if self.pos_tags else {})
 
-    def read(self, words: Words, threads: int) -> Sequences:
+    def read(self, words: Words, threads: int) -> TokenIds:
         ids, pos = self.lexicon.encode(words.forms), words.pos
         if self.parser:
             pos = self.parser.tagger.names(self.parser.tagger.tag(self.parser.lexicon.encode(words.forms), threads))
@@ -69,13 +69,13 @@ class Reader:
 
 
 @dataclass
-class Recogniser:
+class EntityTagger:
     reader: Reader
     features: Features
-    network: ChainNetwork
+    network: CRF
     types: list[str]
     scheme: str
-    layout: Layout  # of the training file
+    layout: ColumnLayout  # of the training file
     partings: str
 
     def find(self, words: Words, threads: int) -> list[list[Span]]:
@@ -84,8 +84,8 @@ class Recogniser:
         return self.decode(self.featured(self.reader.read(words, threads)), threads)
 
     @cached_property
-    def cutter(self) -> Cutter:
-        return Cutter(self.reader.lexicon.values["form"], self.partings)
+    def cutter(self) -> PTBTokenizer:
+        return PTBTokenizer(self.reader.lexicon.values["form"], self.partings)
 
     def find_in_texts(self, texts: Sequence[str], threads: int) -> list[list[Entity]]:
         sentences = ((number, words) for number, text in enumerate(texts) for words in sentences_in(text, self.cutter))
@@ -105,7 +105,7 @@ class Recogniser:
             entities.append([Entity(text[start:end], kind, start, end) for start, end, kind in places])
         return entities
 
-    def featured(self, ids: Sequences) -> Featured:
+    def featured(self, ids: TokenIds) -> Featured:
         rows = ids[VECTOR].copy() if VECTOR in ids.columns else np.zeros(len(ids.ids), np.uint32)
         return Featured(ids.starts, self.features.extract(ids), rows)
 
@@ -123,7 +123,7 @@ class Recogniser:
     @classmethod
     def restore(cls, file: ModelFile) -> Self:
         details, lexicon = file.details, Lexicon.restore(file, "words")
-        parser = Pipeline.restore(file.part("parser")) if "parser" in details else None
+        parser = ParserPipeline.restore(file.part("parser")) if "parser" in details else None
         reader, types = Reader(lexicon, list(map(str, details["pos_tags"])), parser), list(map(str, details["types"]))
         features, part = Features.restore(file.part("features"), reader.sizes()), file.part("network")
         matrices = {
@@ -131,9 +131,9 @@ class Recogniser:
             for name in part.names()
         }
         fixed = Parameters({VECTORS: file.array("pretrained", np.float32, reader.sizes().get(VECTOR, 1), None)})
-        network = ChainNetwork(matrices, features.templates, allowed_transitions(min(len(types), MAX_TYPES)), fixed)
+        network = CRF(matrices, features.templates, allowed_transitions(min(len(types), MAX_TYPES)), fixed)
         scheme = options.choice("scheme", details["scheme"], SCHEMES)
-        return cls(reader, features, network, types, scheme, Layout(*details["layout"]), str(details["partings"]))
+        return cls(reader, features, network, types, scheme, ColumnLayout(*details["layout"]), str(details["partings"]))
 
     def _form(self, text: str, word: Word) -> str:
         own = text[word.start : word.stop]
@@ -151,7 +151,7 @@ def _batches(sentences: Iterable[tuple[int, list[Word]]]) -> Iterator[list[tuple
     yield batch
 
 
-def gold_spans(passages: Sequence[Passage], types: Sequence[str]) -> list[list[Span]]:
+def gold_spans(passages: Sequence[ConllSentence], types: Sequence[str]) -> list[list[Span]]:
     """A type that differs from a known one only in letter case is that one."""
     known = {name.lower(): name for name in types}
     sentences = (spans_of(passage.tags()) for passage in passages)
@@ -160,14 +160,14 @@ def gold_spans(passages: Sequence[Passage], types: Sequence[str]) -> list[list[S
     ]
 
 
-def learn_recogniser(
-    passages: Sequence[Passage],
-    dev: Sequence[Passage],
+def train_tagger(
+    passages: Sequence[ConllSentence],
+    dev: Sequence[ConllSentence],
     vectors: Vectors | None,
-    parser: Pipeline | None,
-    schedule: Schedule,
+    parser: ParserPipeline | None,
+    schedule: TrainConfig,
     training: Training,
-) -> tuple[Recogniser, list[float]]:
+) -> tuple[EntityTagger, list[float]]:
     words, gold = Words.of(passages), gold_spans(passages, [])
     forms, counts = list(chain.from_iterable(words.forms)), Counter(span.type for spans in gold for span in spans)
     if not 0 < len(counts) <= MAX_TYPES:
@@ -184,8 +184,8 @@ def learn_recogniser(
     )
     ids = reader.read(words, training.threads)
     features = Features.learn(ids, reader.sizes())
-    network = ChainNetwork.untrained(features.rows, features.templates, allowed_transitions(len(types)), table)
-    result = Recogniser(reader, features, network, types, scheme, layout, partings_of(Counter(forms)))
+    network = CRF.untrained(features.rows, features.templates, allowed_transitions(len(types)), table)
+    result = EntityTagger(reader, features, network, types, scheme, layout, split_chars_of(Counter(forms)))
     sizes = f"{len(passages):,} sentences, {len(forms):,} words, {counts.total():,} entities of {len(types)} types"
     training.progress.note(f"{sizes} in {scheme}; {features.rows:,} features")
 

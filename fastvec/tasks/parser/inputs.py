@@ -8,8 +8,8 @@ from fastvec.errors import line_error
 from fastvec.formats.conllu import looks_like_conllu, read_conllu
 from fastvec.formats.sentence import Sentence
 from fastvec.io.read import line_blocks, opening_text
-from fastvec.tasks.parser.tokenizer import Tokeniser
-from fastvec.text.tokenize import MAX_WORDS, composed, given_words
+from fastvec.tasks.parser.tokenizer import Tokenizer
+from fastvec.text.tokenize import MAX_WORDS, composed, pretokenized_words
 
 FORMATS = ("conllu", "tokens", "lines", "text")
 # Raw text is split this many characters at a time, so no sentence in it can be longer.
@@ -27,7 +27,7 @@ def detect_format(name: str, texts: Iterator[str]) -> tuple[str, Iterable[str]]:
 
 
 def read_batches(
-    name: str, texts: Iterable[str], format: str, tokeniser: Tokeniser, threads: int
+    name: str, texts: Iterable[str], format: str, tokeniser: Tokenizer, threads: int
 ) -> Iterator[list[Sentence]]:
     if format == "conllu":
         yield from read_conllu(name, texts)
@@ -47,10 +47,10 @@ def read_batches(
 
 
 def _read_lines(
-    name: str, texts: Iterable[str], format: str, tokeniser: Tokeniser, threads: int
+    name: str, texts: Iterable[str], format: str, tokeniser: Tokenizer, threads: int
 ) -> Iterator[list[Sentence]]:
     for first, lines in line_blocks(name, texts):
-        chunks = list(map(given_words if format == "tokens" else str.split, map(composed, lines)))
+        chunks = list(map(pretokenized_words if format == "tokens" else str.split, map(composed, lines)))
         for number, (line, words) in enumerate(zip(lines, chunks, strict=True), first):
             if len(words) > MAX_WORDS or (format == "lines" and len(line) > PIECE_CHARACTERS):
                 limit = f"{MAX_WORDS:,} words" if format == "tokens" else f"{PIECE_CHARACTERS:,} characters"
@@ -61,7 +61,7 @@ def _read_lines(
             yield tokeniser.split([" ".join(words) for words in chunks if words], threads, whole=True)
 
 
-def _split_text(texts: Iterable[str], tokeniser: Tokeniser, threads: int) -> Iterator[list[Sentence]]:
+def _split_text(texts: Iterable[str], tokeniser: Tokenizer, threads: int) -> Iterator[list[Sentence]]:
     """A blank line ends a sentence, and any other line end is a space. The result does not depend on the blocks."""
     unfinished = ""
     for text in chain(texts, ["\n\n"]):
@@ -79,7 +79,7 @@ def _split_text(texts: Iterable[str], tokeniser: Tokeniser, threads: int) -> Ite
         yield tokeniser.split(ready, threads)
 
 
-def _split_piece(words: str, tokeniser: Tokeniser, threads: int) -> tuple[list[Sentence], str]:
+def _split_piece(words: str, tokeniser: Tokenizer, threads: int) -> tuple[list[Sentence], str]:
     """The sentences at the start of a long paragraph, and the rest of it."""
     piece = words[: max(words.rfind(" ", PIECE_CHARACTERS // 2, PIECE_CHARACTERS), 0) or PIECE_CHARACTERS].rstrip(" ")
     sentences = tokeniser.split([piece], threads)

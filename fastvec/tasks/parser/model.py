@@ -12,15 +12,15 @@ from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec.errors import OptionError
 from fastvec.evaluation.attachment import attachment_scores
-from fastvec.formats.conllu import Treebank, read_treebank
+from fastvec.formats.conllu import Treebank, read_conllu_files
 from fastvec.formats.sentence import Sentence
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, as_guessed, display_name, plain_text, stream_text
-from fastvec.tasks.base import DenseModel
+from fastvec.tasks.base import TaskModel
 from fastvec.tasks.parser import inputs
-from fastvec.tasks.parser.pipeline import Pipeline
+from fastvec.tasks.parser.pipeline import ParserPipeline
 from fastvec.tasks.parser.presets import PARSERS
-from fastvec.tasks.parser.stage import Recipe
+from fastvec.tasks.parser.stage import StagePreset
 from fastvec.tasks.parser.training import train_pipeline
 from fastvec.text.tokenize import checked_words
 from fastvec.vectors.pretrained import as_vectors
@@ -30,7 +30,7 @@ MAX_FOLDS = 100
 
 
 @dataclass(kw_only=True, eq=False)
-class Parser(DenseModel[Pipeline]):
+class Parser(TaskModel[ParserPipeline]):
     """A tokeniser, UPOS tagger and dependency parser, all learned from one treebank.
 
     Options:
@@ -57,8 +57,8 @@ class Parser(DenseModel[Pipeline]):
     ) -> Self:
         """Trains on CoNLL-U files or on sentences. With `dev`, each stage keeps its best epoch and can stop early."""
         training = self._training(progress)
-        sentences = read_treebank(train, self.encoding, self.errors)
-        held_out = [] if dev is None else read_treebank(dev, self.encoding, self.errors)
+        sentences = read_conllu_files(train, self.encoding, self.errors)
+        held_out = [] if dev is None else read_conllu_files(dev, self.encoding, self.errors)
         pretrained = None if vectors is None else as_vectors(vectors)
         self._fitted = train_pipeline(
             sentences,
@@ -133,18 +133,18 @@ class Parser(DenseModel[Pipeline]):
         """
         if raw and keep_tags:
             raise OptionError("keep_tags", "cannot go with raw text, which has no tags")
-        gold = read_treebank(test, encoding, errors)
+        gold = read_conllu_files(test, encoding, errors)
         if raw:
             parsed = list(chain.from_iterable(self._stream("the text", iter([_raw_text(gold)]), "text", False, beam)))
         else:
             parsed = self.predict(gold, keep_tags=keep_tags, beam=beam)
         return attachment_scores(gold, parsed)
 
-    def _store(self, fitted: Pipeline) -> tuple[list[str], Stored]:
+    def _store(self, fitted: ParserPipeline) -> tuple[list[str], Stored]:
         return fitted.lexicon.values["word"], fitted.stored()
 
-    def _unstore(self, file: ModelFile) -> Pipeline:
-        return Pipeline.restore(file)
+    def _unstore(self, file: ModelFile) -> ParserPipeline:
+        return ParserPipeline.restore(file)
 
     def _stream(
         self, name: str, texts: Iterator[str], format: str | None, keep_tags: bool, beam: int
@@ -158,7 +158,7 @@ class Parser(DenseModel[Pipeline]):
             pipeline.annotate(batch, keep_tags, width, threads)
             yield batch
 
-    def _recipe(self, vectors: Vectors | None) -> Recipe:
+    def _recipe(self, vectors: Vectors | None) -> StagePreset:
         recipe = PARSERS[self.model]
         dims = {**recipe.design.dims, **({"form": vectors.dim} if vectors else {})}
         hidden = (self.hidden or recipe.design.hidden[0], *recipe.design.hidden[1:])
@@ -167,14 +167,14 @@ class Parser(DenseModel[Pipeline]):
     def _check_options(self) -> None:
         super()._check_options()
         self.model = options.choice("model", self.model, PARSERS)
-        self.hidden = None if self.hidden is None else options.whole("hidden", self.hidden, 1, MAX_WIDTH)
-        self.folds = options.whole("folds", self.folds, 0, MAX_FOLDS)
+        self.hidden = None if self.hidden is None else options.integer("hidden", self.hidden, 1, MAX_WIDTH)
+        self.folds = options.integer("folds", self.folds, 0, MAX_FOLDS)
         if self.folds == 1:
             raise OptionError("folds", "must be at least 2, or 0 to train on gold tags, not 1")
 
 
 def _checked_beam(beam: int) -> int:
-    return options.whole("beam", beam, 1, MAX_BEAM)
+    return options.integer("beam", beam, 1, MAX_BEAM)
 
 
 def _as_sentence(given: Sequence[str] | Sentence, number: int) -> Sentence:

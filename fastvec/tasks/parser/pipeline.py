@@ -17,18 +17,18 @@ from fastvec.formats.sentence import DEPREL, HEAD, UPOS, Sentence
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.parameters import Parameters
 from fastvec.tasks.lexicon import VECTOR, Lexicon
-from fastvec.tasks.parser.stage import PIECE_ROWS, Labeller, Stage
+from fastvec.tasks.parser.stage import PIECE_ROWS, Stage, WindowClassifier
 from fastvec.tasks.parser.tagger import Tagger, tag_ids
-from fastvec.tasks.parser.tokenizer import Tokeniser
-from fastvec.tasks.parser.transition_parser import Attacher
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.parser.tokenizer import Tokenizer
+from fastvec.tasks.parser.transition_parser import TransitionParser
+from fastvec.tasks.token_table import TokenIds
 
 
 @dataclass
-class Pipeline:
-    tokeniser: Tokeniser
+class ParserPipeline:
+    tokeniser: Tokenizer
     tagger: Tagger
-    attacher: Attacher
+    attacher: TransitionParser
 
     @property
     def lexicon(self) -> Lexicon:
@@ -54,7 +54,7 @@ class Pipeline:
         for row, tag, head, label in zip(rows, tags, map(str, heads), labels, strict=True):
             row[UPOS], row[HEAD], row[DEPREL] = tag, head, label
 
-    def _keep_tags(self, words: Sequences, given: list[str], own: list[str]) -> list[str]:
+    def _keep_tags(self, words: TokenIds, given: list[str], own: list[str]) -> list[str]:
         ids = tag_ids(self.tagger.tags, given)
         known = ids != UNKNOWN_ID
         words["tag"][known], words["rival"][known] = ids[known], 0
@@ -91,11 +91,13 @@ class Pipeline:
         if file.has("pretrained"):
             fixed = Parameters({f"table.{VECTOR}": file.array("pretrained", np.float32, None, None)})
         characters, words = Lexicon.restore(file, "characters"), Lexicon.restore(file, "words")
-        cutter, splitter, tagger = (Labeller.restore(file, name, fixed) for name in ("cutter", "splitter", "tagger"))
+        cutter, splitter, tagger = (
+            WindowClassifier.restore(file, name, fixed) for name in ("cutter", "splitter", "tagger")
+        )
         pipeline = cls(
-            Tokeniser(characters, words, cutter, splitter, **details["tokeniser"]),
+            Tokenizer(characters, words, cutter, splitter, **details["tokeniser"]),
             Tagger(details["tags"], tagger),
-            Attacher(details["labels"], details["hybrid"], Stage.restore(file, "attacher", fixed)),
+            TransitionParser(details["labels"], details["hybrid"], Stage.restore(file, "attacher", fixed)),
         )
         pipeline._check_fit()
         return pipeline

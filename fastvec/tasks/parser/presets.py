@@ -1,35 +1,35 @@
 """The features, sizes and schedules of each stage, chosen on the dev sets of English EWT and French Sequoia."""
 
-from fastvec.nn.feedforward import Design
-from fastvec.nn.trainer import Schedule
-from fastvec.tasks.parser.stage import Recipe, features
+from fastvec.nn.feedforward import Architecture
+from fastvec.nn.trainer import TrainConfig
+from fastvec.tasks.parser.stage import StagePreset, features
 
 _AFFIXES = "suffix1 suffix2 suffix3 suffix4 prefix1 prefix2 prefix3 prefix4"
 _DIMS = {"word": 64, "shape": 16, "answer": 16, "space": 16} | dict.fromkeys(_AFFIXES.split(), 32)
 
-CUTTER = Recipe(
+TOKEN_SEGMENTER = StagePreset(
     features("-7 -6 -5 -4 -3 -2 -1 0 1 2 3 4 5 6", "word") + features("-4 -3 -2 -1 0 1 2 3 4", "kind"),
-    Design({"word": 32, "kind": 16}, (128,)),
-    Schedule(epochs=10, patience=4, batch=256, rate=0.05, dropout=0.1),
+    Architecture({"word": 32, "kind": 16}, (128,)),
+    TrainConfig(epochs=10, patience=4, batch=256, rate=0.05, dropout=0.1),
     word_dropout=1,
 )
 
-SPLITTER = Recipe(
+SENTENCE_SEGMENTER = StagePreset(
     features("-3 -2 -1 0 1 2 3", "word shape space") + features("-1 0 1 2", "suffix2") + features("-5 -4 4", "shape"),
-    Design(_DIMS | {"word": 32}, (128,)),
-    Schedule(epochs=8, patience=4, batch=256, rate=0.05, dropout=0.3, input_dropout=0.2),
+    Architecture(_DIMS | {"word": 32}, (128,)),
+    TrainConfig(epochs=8, patience=4, batch=256, rate=0.05, dropout=0.3, input_dropout=0.2),
     word_dropout=2,
 )
 
-TAGGER = Recipe(
+TAGGER = StagePreset(
     [
         *features("0", f"word shape vector {_AFFIXES}"),
         *features("-1 1 2", "word shape vector suffix2 suffix3"),
         *features("-2 3", "word shape"),
         *features("-1 -2 -3", "answer"),
     ],
-    Design(_DIMS, (192,)),
-    Schedule(epochs=8, patience=4, batch=64, rate=0.05, dropout=0.3, input_dropout=0.3, epsilon=1e-4),
+    Architecture(_DIMS, (192,)),
+    TrainConfig(epochs=8, patience=4, batch=64, rate=0.05, dropout=0.3, input_dropout=0.3, epsilon=1e-4),
     word_dropout=1,
 )
 
@@ -39,7 +39,7 @@ _CHILDREN = (
 )
 
 PARSERS = {
-    "improved": Recipe(
+    "improved": StagePreset(
         [
             *features("s0 s1 b0 b1", "word tag rival suffix3 shape vector"),
             *features("s0 s1 b0", "suffix2 prefix3"),
@@ -51,15 +51,15 @@ PARSERS = {
             *features("s0 s1", "distance"),
             *features("s0 b0", "lefts"),
         ],
-        Design(_DIMS | {"tag": 32, "rival": 16, "label": 32, "distance": 16, "lefts": 16}, (320,)),
-        Schedule(epochs=10, patience=4, batch=256, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=1e-4),
+        Architecture(_DIMS | {"tag": 32, "rival": 16, "label": 32, "distance": 16, "lefts": 16}, (320,)),
+        TrainConfig(epochs=10, patience=4, batch=256, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=1e-4),
         word_dropout=1,
     ),
     # As published. 500 epochs of English EWT are about its 20,000 batches.
-    "2014": Recipe(
+    "2014": StagePreset(
         features(f"s0 s1 s2 b0 b1 b2 {_CHILDREN}", "form tag") + features(_CHILDREN, "label"),
-        Design(dict.fromkeys(("form", "tag", "label"), 50), (200,), "cube", bound=0.01),
-        Schedule(epochs=500, patience=100, batch=10_000, rate=0.01, dropout=0.5, l2=1e-8, averaged=False),
+        Architecture(dict.fromkeys(("form", "tag", "label"), 50), (200,), "cube", bound=0.01),
+        TrainConfig(epochs=500, patience=100, batch=10_000, rate=0.01, dropout=0.5, l2=1e-8, averaged=False),
         word_dropout=0.25,
     ),
 }

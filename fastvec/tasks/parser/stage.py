@@ -12,25 +12,25 @@ from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID, Scorer
 from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
 from fastvec.io.modelfile import ModelFile
-from fastvec.nn.feedforward import Design, Network
+from fastvec.nn.feedforward import Architecture, FeedForward
 from fastvec.nn.learning import Examples, one_right, train_network
 from fastvec.nn.parameters import Parameters
-from fastvec.nn.trainer import DevScore, Schedule, Training
+from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.tasks.lexicon import ATTRIBUTES, VECTOR
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.token_table import TokenIds
 
 PIECE_ROWS = 2048  # for one thread at a time
 SHARD_ROWS = 1 << 18  # whose examples are in memory together
 
 
 @dataclass(frozen=True)
-class Recipe:
+class StagePreset:
     features: list[str]  # each is PLACE:COLUMN, and a column's table has its name
-    design: Design
-    schedule: Schedule
+    design: Architecture
+    schedule: TrainConfig
     word_dropout: float  # a value seen n times is replaced by UNKNOWN with chance word_dropout / (word_dropout + n)
 
-    def scaled(self, words: int) -> "Recipe":
+    def scaled(self, words: int) -> "StagePreset":
         return replace(self, schedule=self.schedule.scaled(words))
 
 
@@ -45,17 +45,17 @@ def columns_of(named: Iterable[str]) -> list[str]:
 @dataclass
 class Stage:
     features: list[str]
-    network: Network
+    network: FeedForward
     history: list[float] = field(default_factory=list)
     _scorer: Scorer | None = None
 
     @classmethod
     def untrained(
-        cls, recipe: Recipe, rows: Mapping[str, int], classes: int, fixed: Parameters | None, training: Training
+        cls, recipe: StagePreset, rows: Mapping[str, int], classes: int, fixed: Parameters | None, training: Training
     ) -> Self:
         """Features of pretrained vectors are left out if there are none."""
         used = [feature for feature in recipe.features if fixed or not feature.endswith(f":{VECTOR}")]
-        return cls(used, Network.untrained(recipe.design, columns_of(used), rows, classes, training.random, fixed))
+        return cls(used, FeedForward.untrained(recipe.design, columns_of(used), rows, classes, training.random, fixed))
 
     @property
     def scorer(self) -> Scorer:
@@ -65,10 +65,10 @@ class Stage:
     def train(
         self,
         name: str,
-        data: Sequences,
-        examples_of: Callable[[Sequences, int], Examples],
+        data: TokenIds,
+        examples_of: Callable[[TokenIds, int], Examples],
         size: int,
-        recipe: Recipe,
+        recipe: StagePreset,
         dev: DevScore | None,
         training: Training,
     ) -> None:
@@ -115,20 +115,20 @@ class Stage:
     def restore(cls, file: ModelFile, name: str, fixed: Parameters | None) -> Self:
         details = file.details["stages"][name]
         named: Sequence[str] = details["features"]
-        return cls(list(named), Network.restore(file, name, columns_of(named), details["activation"], fixed))
+        return cls(list(named), FeedForward.restore(file, name, columns_of(named), details["activation"], fixed))
 
 
 # The column of classes, counted from FIRST_ID. In training, a 0 marks an item that is not an example.
 ANSWER = "answer"
 
 
-class Labeller(Stage):
-    def scores(self, items: Sequences, threads: int = 1) -> NDArray[np.float32]:
+class WindowClassifier(Stage):
+    def scores(self, items: TokenIds, threads: int = 1) -> NDArray[np.float32]:
         """A row of scores for each item. Features see the answers already given to its left."""
         items = items.with_columns(**{ANSWER: 0})
         scorer, slots, answer = self.scorer, self._slots(items), items.columns.index(ANSWER)
 
-        def label(piece: Sequences) -> NDArray[np.float32]:
+        def label(piece: TokenIds) -> NDArray[np.float32]:
             return structure.label(scorer, piece.ids, piece.starts, slots, answer)
 
         nothing = np.empty((0, scorer.network.classes), np.float32)
@@ -137,28 +137,28 @@ class Labeller(Stage):
     def learn(
         self,
         name: str,
-        data: Sequences,
-        dev: Sequences | None,
-        recipe: Recipe,
+        data: TokenIds,
+        dev: TokenIds | None,
+        recipe: StagePreset,
         training: Training,
-        arrange: Callable[[Sequences], Sequences] = lambda sequences: sequences,
+        arrange: Callable[[TokenIds], TokenIds] = lambda sequences: sequences,
     ) -> None:
         """`arrange` may regroup each shard's sequences, and the dev set's."""
         slots, held_out = self._slots(data), dev and arrange(dev)
 
-        def examples_of(shard: Sequences, epoch: int) -> Examples:
+        def examples_of(shard: TokenIds, epoch: int) -> Examples:
             shard, asked = arrange(shard), np.flatnonzero(shard[ANSWER])
             ids = structure.window_features(shard.ids, shard.starts, slots)
             marks = one_right(shard[ANSWER][asked] - FIRST_ID, self.network.native.classes)
             return Examples(ids if len(asked) == len(ids) else ids.take(asked, 0), marks)
 
-        def accuracy(gold: Sequences) -> float:
+        def accuracy(gold: TokenIds) -> float:
             right = self.scores(gold, training.threads).argmax(axis=1) + FIRST_ID == gold[ANSWER]
             return float(100 * right.sum() / np.count_nonzero(gold[ANSWER]))
 
         score = DevScore("accuracy", lambda: accuracy(held_out)) if held_out else None
         self.train(name, data, examples_of, int(np.count_nonzero(data[ANSWER])), recipe, score, training)
 
-    def _slots(self, items: Sequences) -> NDArray[np.int32]:
+    def _slots(self, items: TokenIds) -> NDArray[np.int32]:
         parts = (feature.split(":") for feature in self.features)
         return np.array([(int(offset), items.columns.index(column)) for offset, column in parts], np.int32)

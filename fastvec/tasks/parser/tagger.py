@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec.nn.parameters import Parameters
 from fastvec.nn.trainer import Training
-from fastvec.tasks.parser.stage import ANSWER, Labeller, Recipe
-from fastvec.tasks.token_table import Ids, Sequences
+from fastvec.tasks.parser.stage import ANSWER, StagePreset, WindowClassifier
+from fastvec.tasks.token_table import Ids, TokenIds
 from fastvec.training.progress import Progress
 
 # The parser is also told the second-best tag, if its score is within this of the best.
@@ -22,30 +22,32 @@ RIVAL_MARGIN = 3.0
 @dataclass
 class Tagger:
     tags: list[str]
-    labeller: Labeller
+    labeller: WindowClassifier
 
     @classmethod
     def learn(
         cls,
         tags: list[str],
-        data: Sequences,
-        dev: Sequences | None,
-        recipe: Recipe,
+        data: TokenIds,
+        dev: TokenIds | None,
+        recipe: StagePreset,
         rows: Mapping[str, int],
         fixed: Parameters | None,
         training: Training,
     ) -> Self:
         """The data's column `tag` has the gold tags."""
-        labeller = Labeller.untrained(recipe, {**rows, ANSWER: FIRST_ID + len(tags)}, len(tags), fixed, training)
+        labeller = WindowClassifier.untrained(
+            recipe, {**rows, ANSWER: FIRST_ID + len(tags)}, len(tags), fixed, training
+        )
         data, dev = data.with_columns(answer=data["tag"]), dev and dev.with_columns(answer=dev["tag"])
         labeller.learn("tagger", data, dev, recipe, training)
         return cls(tags, labeller)
 
-    def tag(self, words: Sequences, threads: int = 1) -> Sequences:
+    def tag(self, words: TokenIds, threads: int = 1) -> TokenIds:
         """Adds the columns `tag` and `rival`."""
         return _with_tags(words, self.labeller.scores(words, threads))
 
-    def names(self, tagged: Sequences) -> list[str]:
+    def names(self, tagged: TokenIds) -> list[str]:
         return list(np.array(self.tags, object)[tagged["tag"] - FIRST_ID].tolist())
 
 
@@ -55,8 +57,8 @@ def tag_ids(known: Sequence[str], tags: Sequence[str]) -> Ids:
 
 
 def jackknife(
-    tagger: Tagger, data: Sequences, folds: int, recipe: Recipe, rows: Mapping[str, int], training: Training
-) -> Sequences:
+    tagger: Tagger, data: TokenIds, folds: int, recipe: StagePreset, rows: Mapping[str, int], training: Training
+) -> TokenIds:
     """Tags each part of the training set with a tagger that has not seen it, so that the parser meets real mistakes.
 
     The parts are contiguous, since neighbouring sentences share names that new text would not.
@@ -74,7 +76,7 @@ def jackknife(
     return tagged
 
 
-def _with_tags(words: Sequences, scores: NDArray[np.float32]) -> Sequences:
+def _with_tags(words: TokenIds, scores: NDArray[np.float32]) -> TokenIds:
     everyone, best = np.arange(len(scores)), scores.argmax(axis=1)
     top, scores[everyone, best] = scores[everyone, best], -np.inf
     second = scores.argmax(axis=1)

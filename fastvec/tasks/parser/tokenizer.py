@@ -18,8 +18,8 @@ from fastvec._native.feedforward import FIRST_ID
 from fastvec.formats.sentence import MISC, NO_SPACE, Sentence
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.tasks.parser.stage import Labeller, Recipe, columns_of
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.parser.stage import StagePreset, WindowClassifier, columns_of
+from fastvec.tasks.token_table import TokenIds
 from fastvec.text.segmentation import is_unspaced
 from fastvec.text.tokenize import composed
 
@@ -41,11 +41,11 @@ class _Token(NamedTuple):
 
 
 @dataclass
-class Tokeniser:
+class Tokenizer:
     characters: Lexicon
     words: Lexicon
-    cutter: Labeller
-    splitter: Labeller
+    cutter: WindowClassifier
+    splitter: WindowClassifier
     bridges: list[str]  # the Unicode categories on both sides of a space inside a token, such as NdNd for "10 000"
     respellings: dict[str, list[str]]  # by lower-case token
     ambiguous: list[str]  # those of them that can also be one word
@@ -56,17 +56,19 @@ class Tokeniser:
         train: Sequence[Sentence],
         dev: Sequence[Sentence],
         words: Lexicon,
-        recipes: tuple[Recipe, Recipe],
+        recipes: tuple[StagePreset, StagePreset],
         training: Training,
     ) -> Self:
         gold, held_out = _spaced_tokens(train), _spaced_tokens(dev)
         characters = Lexicon.learn(columns_of(recipes[0].features), "".join(map(_text, gold)) + " ")
-        cutter = Labeller.untrained(recipes[0], characters.table_rows(), CUTS, None, training)
-        splitter = Labeller.untrained(recipes[1], {**words.table_rows(), "space": FIRST_ID + 2}, 4, None, training)
+        cutter = WindowClassifier.untrained(recipes[0], characters.table_rows(), CUTS, None, training)
+        splitter = WindowClassifier.untrained(
+            recipes[1], {**words.table_rows(), "space": FIRST_ID + 2}, 4, None, training
+        )
         bridges = {_bridge(*pair) for token in chain(*gold) for pair in pairwise(token.form.split(" "))}
         tokeniser = cls(characters, words, cutter, splitter, sorted(bridges), *_respellings(list(chain(*gold))))
 
-        def into_paragraphs(sentences: Sequences) -> Sequences:
+        def into_paragraphs(sentences: TokenIds) -> TokenIds:
             return sentences.joined(training.random.random(len(sentences)) < 1 / PARAGRAPH_SENTENCES)
 
         cuts, ends = tokeniser._gold_cuts, tokeniser._gold_ends
@@ -115,11 +117,11 @@ class Tokeniser:
                     tokens.append([])
         return tokens[:-1]
 
-    def _encode(self, sequences: Sequence[Sequence[_Token]]) -> Sequences:
+    def _encode(self, sequences: Sequence[Sequence[_Token]]) -> TokenIds:
         encoded = self.words.encode([[token.form for token in tokens] for tokens in sequences])
         return encoded.with_columns(space=[FIRST_ID + token.space_after for token in chain(*sequences)])
 
-    def _gold_cuts(self, sentences: Sequence[Sequence[_Token]]) -> Sequences:
+    def _gold_cuts(self, sentences: Sequence[Sequence[_Token]]) -> TokenIds:
         answers = []
         for token in chain(*sentences):
             cuts = [FIRST_ID + INSIDE] * len(token.form)
@@ -128,7 +130,7 @@ class Tokeniser:
             answers += [*cuts[:-1], FIRST_ID + TOKEN_END] + [0] * token.space_after
         return self.characters.encode(list(map(_text, sentences))).with_columns(answer=answers)
 
-    def _gold_ends(self, sentences: Sequence[Sequence[_Token]]) -> Sequences:
+    def _gold_ends(self, sentences: Sequence[Sequence[_Token]]) -> TokenIds:
         tokens = self._encode(sentences).with_columns(
             answer=[FIRST_ID + RESPELLED * token.respelled for token in chain(*sentences)]
         )

@@ -15,12 +15,12 @@ from fastvec.nn.parameters import Parameters
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import VECTOR, Lexicon
 from fastvec.tasks.parser import presets as recipes
-from fastvec.tasks.parser.pipeline import Pipeline
-from fastvec.tasks.parser.stage import Recipe, columns_of
+from fastvec.tasks.parser.pipeline import ParserPipeline
+from fastvec.tasks.parser.stage import StagePreset, columns_of
 from fastvec.tasks.parser.tagger import Tagger, jackknife, tag_ids
-from fastvec.tasks.parser.tokenizer import Tokeniser
-from fastvec.tasks.parser.transition_parser import Attacher, gold_arcs
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.parser.tokenizer import Tokenizer
+from fastvec.tasks.parser.transition_parser import TransitionParser, gold_arcs
+from fastvec.tasks.token_table import TokenIds
 from fastvec.vectors.pretrained import kept_keys
 from fastvec.vectors.search import centred_directions
 from fastvec.vectors.vectors import Vectors
@@ -33,12 +33,12 @@ def train_pipeline(
     dev: Sequence[Sentence],
     vectors: Vectors | None,
     *,
-    recipe: Recipe,
+    recipe: StagePreset,
     given: Mapping[str, Any],
     hybrid: bool,
     folds: int,
     training: Training,
-) -> Pipeline:
+) -> ParserPipeline:
     """`given` holds the user's changes to the parser's schedule."""
     forms = [word for sentence in train for word in sentence.words]
     tags = [tag for tag, _ in Counter(tag for sentence in train for tag in sentence.tags).most_common()]
@@ -47,7 +47,8 @@ def train_pipeline(
     labels, arcs = gold_arcs(train)
     training.progress.note(f"{len(train):,} sentences, {len(forms):,} words, {len(tags)} tags, {len(labels)} labels")
     cutting, splitting, tagging, parsing = (
-        each.scaled(len(forms)) for each in (recipes.CUTTER, recipes.SPLITTER, recipes.TAGGER, recipe)
+        each.scaled(len(forms))
+        for each in (recipes.TOKEN_SEGMENTER, recipes.SENTENCE_SEGMENTER, recipes.TAGGER, recipe)
     )
     parsing = replace(parsing, schedule=replace(parsing.schedule, **given))
 
@@ -56,21 +57,21 @@ def train_pipeline(
     multiwords = (token.form for sentence in train for token in sentence._tokens() if token.stop > token.first + 1)
     lexicon = Lexicon.learn(columns, chain(forms, multiwords), keys)
     rows = lexicon.table_rows() | dict.fromkeys(("tag", "rival"), FIRST_ID + len(tags))
-    attacher = Attacher.untrained(labels, hybrid, parsing, rows, fixed, training)
+    attacher = TransitionParser.untrained(labels, hybrid, parsing, rows, fixed, training)
     if vectors and "form" in attacher.stage.network.slots:
         _start_from(vectors, attacher.stage.network.parameters, lexicon.values["form"])
 
-    tokeniser = Tokeniser.learn(train, dev, lexicon, (cutting, splitting), training)
+    tokeniser = Tokenizer.learn(train, dev, lexicon, (cutting, splitting), training)
     data, held_out = (_with_gold_tags(lexicon, tags, sentences) for sentences in (train, dev))
     tagger = Tagger.learn(tags, data, held_out or None, tagging, rows, fixed, training)
     data = data.with_columns(gold_tag=data["tag"], rival=0, **arcs)
     if min(folds, len(data)) > 1:
         data = jackknife(tagger, data, min(folds, len(data)), tagging, rows, training)
     attacher.learn("parser", data, (tagger.tag(held_out, training.threads), dev) if dev else None, parsing, training)
-    return Pipeline(tokeniser, tagger, attacher)
+    return ParserPipeline(tokeniser, tagger, attacher)
 
 
-def _with_gold_tags(lexicon: Lexicon, tags: list[str], sentences: Sequence[Sentence]) -> Sequences:
+def _with_gold_tags(lexicon: Lexicon, tags: list[str], sentences: Sequence[Sentence]) -> TokenIds:
     gold = tag_ids(tags, [tag for sentence in sentences for tag in sentence.tags])
     return lexicon.encode([sentence.words for sentence in sentences]).with_columns(tag=gold)
 

@@ -21,8 +21,8 @@ from fastvec.nn.learning import Examples
 from fastvec.nn.parameters import Parameters
 from fastvec.nn.trainer import DevScore, Training
 from fastvec.tasks.parser import projective
-from fastvec.tasks.parser.stage import PIECE_ROWS, Recipe, Stage
-from fastvec.tasks.token_table import Sequences
+from fastvec.tasks.parser.stage import PIECE_ROWS, Stage, StagePreset
+from fastvec.tasks.token_table import TokenIds
 
 MAX_LABELS = MAX_WIDTH // 2 - 1
 # A rarer marked label would slow every parse and never be learned, so its word is lifted without a mark.
@@ -31,11 +31,11 @@ GOLD_PATH_EPOCHS = 1
 TEMPERATURE = 1.0
 GOLD_TAG_SHARE = 0.15  # of the sentences in each epoch, so that the parser can trust tags that have no rival
 
-Tree = tuple[list[int], list[str]]  # heads from 1, with 0 for the root, and labels
+Arcs = tuple[list[int], list[str]]  # heads from 1, with 0 for the root, and labels
 
 
 @dataclass
-class Attacher:
+class TransitionParser:
     labels: list[str]  # the first is the root's
     hybrid: bool
     stage: Stage
@@ -45,7 +45,7 @@ class Attacher:
         cls,
         labels: list[str],
         hybrid: bool,
-        recipe: Recipe,
+        recipe: StagePreset,
         rows: Mapping[str, int],
         fixed: Parameters | None,
         training: Training,
@@ -53,7 +53,7 @@ class Attacher:
         own = dict.fromkeys(STATE_COLUMNS, FIRST_ID + BUCKETS) | {"label": FIRST_ID + len(labels)}
         return cls(labels, hybrid, Stage.untrained(recipe, {**rows, **own}, 2 * len(labels) + 1, fixed, training))
 
-    def parse(self, words: Sequences, beam: int) -> list[Tree]:
+    def parse(self, words: TokenIds, beam: int) -> list[Arcs]:
         heads, labels = self._transitions(words).parse(self.stage.scorer, words.ids, words.starts, beam)
         lengths = np.diff(words.starts)
         numbers = ((heads + 1) % np.repeat(lengths + 1, lengths)).tolist()
@@ -68,21 +68,21 @@ class Attacher:
     def learn(
         self,
         name: str,
-        data: Sequences,
-        dev: tuple[Sequences, Sequence[Sentence]] | None,
-        recipe: Recipe,
+        data: TokenIds,
+        dev: tuple[TokenIds, Sequence[Sentence]] | None,
+        recipe: StagePreset,
         training: Training,
     ) -> None:
         """The data has the columns of `gold_arcs`, and `gold_tag` beside any tags to train on."""
         transitions, random = self._transitions(data), training.random
 
-        def examples_of(shard: Sequences, epoch: int) -> Examples:
+        def examples_of(shard: TokenIds, epoch: int) -> Examples:
             if "gold_tag" in shard.columns:
                 golden = np.repeat(random.random(len(shard)) < GOLD_TAG_SHARE, np.diff(shard.starts))
                 shard["tag"][golden], shard["rival"][golden] = shard["gold_tag"][golden], 0
             explorer = self.stage.network.scorer() if self.hybrid and epoch >= GOLD_PATH_EPOCHS else None
 
-            def walk(task: tuple[Sequences, int]) -> Examples:
+            def walk(task: tuple[TokenIds, int]) -> Examples:
                 piece, seed = task
                 arcs = np.array([piece["head"], piece["arc_label"]])
                 return Examples(*transitions.examples(piece.ids, piece.starts, arcs, explorer, TEMPERATURE, seed))
@@ -93,8 +93,8 @@ class Attacher:
         score = dev and self._las(*dev, training.threads)
         self.stage.train(name, data, examples_of, 2 * len(data.ids), recipe, score, training)
 
-    def _las(self, words: Sequences, sentences: Sequence[Sentence], threads: int) -> DevScore:
-        def arcs(trees: Sequence[Tree]) -> list[tuple[int, str]]:
+    def _las(self, words: TokenIds, sentences: Sequence[Sentence], threads: int) -> DevScore:
+        def arcs(trees: Sequence[Arcs]) -> list[tuple[int, str]]:
             return [(head, label.partition(":")[0]) for tree in trees for head, label in zip(*tree, strict=True)]
 
         gold = arcs([(sentence.heads, sentence.labels) for sentence in sentences])
@@ -105,7 +105,7 @@ class Attacher:
 
         return DevScore("LAS", measure)
 
-    def _transitions(self, words: Sequences) -> Transitions:
+    def _transitions(self, words: TokenIds) -> Transitions:
         positions: dict[str, tuple[int, int]] = {}
         numbers: dict[str, int] = {}
 

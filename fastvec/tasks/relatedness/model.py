@@ -19,17 +19,17 @@ from fastvec.formats.sentence_pairs import Pairs, load_pairs, read_pairs
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, display_name, stream_text
 from fastvec.nn.trees import Trees
-from fastvec.tasks.base import DenseModel
+from fastvec.tasks.base import TaskModel
 from fastvec.tasks.parser.model import Parser
 from fastvec.tasks.relatedness.presets import RELATEDNESS
-from fastvec.tasks.relatedness.scorer import Comparer, expected_scores, learn_comparer
+from fastvec.tasks.relatedness.scorer import PairScorer, expected_scores, train_scorer
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.search import unit_rows
 from fastvec.vectors.vectors import Vectors
 
 
 @dataclass(kw_only=True, eq=False)
-class Relatedness(DenseModel[Comparer]):
+class Relatedness(TaskModel[PairScorer]):
     """Scores how related two sentences are, from 1 to 5, with a Tree-LSTM over their dependency trees.
 
     Options:
@@ -61,7 +61,7 @@ class Relatedness(DenseModel[Comparer]):
         pipeline = (parser if isinstance(parser, Parser) else Parser._load(parser))._require_fitted()
         schedule = replace(recipe.schedule, **self._schedule_changes())
         recipe = replace(recipe, dim=self.dim or recipe.dim, schedule=schedule)
-        self._fitted, self.history = learn_comparer(pipeline, pairs, held_out, as_vectors(vectors), recipe, training)
+        self._fitted, self.history = train_scorer(pipeline, pairs, held_out, as_vectors(vectors), recipe, training)
         return self
 
     def predict(self, pairs: Pairs) -> list[float]:
@@ -110,7 +110,7 @@ class Relatedness(DenseModel[Comparer]):
     def _rankings(self, query: str, sentences: Iterable[str], topn: int) -> list[list[tuple[str, float]]]:
         comparer, threads = self._require_fitted(), thread_count(self.threads)
         distinct = list(dict.fromkeys(filter(str.strip, _listed(sentences))))
-        count = options.whole("topn", topn, 1)
+        count = options.integer("topn", topn, 1)
         scores: list[float] = []
         cosines: list[float] = []
         for data in self._encoded(distinct, _listed([query])):
@@ -130,11 +130,11 @@ class Relatedness(DenseModel[Comparer]):
     def _stream(self, path: FilePath, encoding: str, errors: str) -> Iterator[list[float]]:
         return map(self.predict, read_pairs(display_name(path), stream_text(path, encoding, errors), scored=False))
 
-    def _store(self, fitted: Comparer) -> tuple[list[str], Stored]:
+    def _store(self, fitted: PairScorer) -> tuple[list[str], Stored]:
         return list(fitted.rows), fitted.stored()
 
-    def _unstore(self, file: ModelFile) -> Comparer:
-        return Comparer.restore(file)
+    def _unstore(self, file: ModelFile) -> PairScorer:
+        return PairScorer.restore(file)
 
     def _check_options(self) -> None:
         super()._check_options()
@@ -142,7 +142,7 @@ class Relatedness(DenseModel[Comparer]):
         if self.dim is not None:
             if self.model == "mean":
                 raise OptionError("dim", "does not apply to the model mean, which has that of its vectors")
-            self.dim = options.whole("dim", self.dim, 1, RELATEDNESS[self.model].largest_dim)
+            self.dim = options.integer("dim", self.dim, 1, RELATEDNESS[self.model].largest_dim)
 
 
 def _listed(sentences: Iterable[str]) -> list[str]:

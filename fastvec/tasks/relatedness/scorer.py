@@ -20,10 +20,10 @@ from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
 from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import DevScore, Training
-from fastvec.nn.tree_learning import Targets, TreeRecipe, train_trees
-from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees
+from fastvec.nn.tree_learning import Targets, TreePreset, train_trees
+from fastvec.nn.trees import TreeArchitecture, TreeNetwork, Trees
 from fastvec.tasks.parser.inputs import PIECE_CHARACTERS
-from fastvec.tasks.parser.pipeline import Pipeline
+from fastvec.tasks.parser.pipeline import ParserPipeline
 from fastvec.tasks.relatedness.presets import SIMILARITY_UNITS
 from fastvec.vectors.pretrained import kept_keys
 from fastvec.vectors.search import centred_directions
@@ -39,7 +39,7 @@ class Parsed(NamedTuple):
     forms: list[str]
 
 
-def parse(pipeline: Pipeline, sentences: Sequence[str], threads: int) -> Parsed:
+def parse(pipeline: ParserPipeline, sentences: Sequence[str], threads: int) -> Parsed:
     """A tree for each sentence. One that repeats is parsed once."""
     spaced = {text: " ".join(text.split()) for text in sentences}
     for text in spaced.values():
@@ -60,8 +60,8 @@ def expected_scores(probabilities: Matrix) -> NDArray[np.float64]:
 
 
 @dataclass
-class Comparer:
-    pipeline: Pipeline
+class PairScorer:
+    pipeline: ParserPipeline
     rows: dict[str, int]  # of the word vectors, from SPARE_ROWS on
     network: TreeNetwork
 
@@ -83,19 +83,19 @@ class Comparer:
         rows, network = dict(zip(file.keys(), count(SPARE_ROWS))), TreeNetwork.restore(file.part("network"))
         if len(network.word_vectors) != SPARE_ROWS + len(rows) or not network.design.hidden:
             raise ValueError("the network does not fit the words or the task")
-        comparer = cls(Pipeline.restore(file.part("parser")), rows, network)
+        comparer = cls(ParserPipeline.restore(file.part("parser")), rows, network)
         comparer.scores([Pair("a", "b")], 1)  # raises now, while the file can be blamed, if the composer is wrong
         return comparer
 
 
-def learn_comparer(
-    pipeline: Pipeline,
+def train_scorer(
+    pipeline: ParserPipeline,
     train: Sequence[Pair],
     dev: Sequence[Pair],
     vectors: Vectors,
-    recipe: TreeRecipe,
+    recipe: TreePreset,
     training: Training,
-) -> tuple[Comparer, list[float]]:
+) -> tuple[PairScorer, list[float]]:
     """Also returns each epoch's mean loss."""
     if vectors.dim > MAX_VECTOR_DIM:
         raise InputError(f"the vectors have {vectors.dim:,} dimensions, past the limit of {MAX_VECTOR_DIM:,}")
@@ -110,7 +110,7 @@ def learn_comparer(
     missing = 100 * np.mean(data.words < SPARE_ROWS)
     training.progress.note(f"{len(train):,} pairs of sentences; {missing:.1f}% of their words have no vector")
 
-    design = TreeDesign(recipe.composer, recipe.dim or vectors.dim, vectors.dim, SIMILARITY_UNITS)
+    design = TreeArchitecture(recipe.composer, recipe.dim or vectors.dim, vectors.dim, SIMILARITY_UNITS)
     network = TreeNetwork.untrained(design, table, training.random, frozen=True)
     wanted = np.array([pair.score for pair in dev])
 
@@ -119,7 +119,7 @@ def learn_comparer(
 
     score = DevScore("Pearson x 100", measure) if dev else None
     history = train_trees("relatedness", network, data, _targets(data, train), recipe.schedule, score, training)
-    return Comparer(pipeline, rows, network), history
+    return PairScorer(pipeline, rows, network), history
 
 
 def _look_up(parsed: Parsed, rows: dict[str, int]) -> Trees:

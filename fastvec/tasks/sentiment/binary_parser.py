@@ -18,27 +18,27 @@ from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser.stage import PIECE_ROWS, Stage, columns_of
-from fastvec.tasks.parser.transition_parser import Attacher
-from fastvec.tasks.sentiment.presets import BRACKETER
+from fastvec.tasks.parser.transition_parser import TransitionParser
+from fastvec.tasks.sentiment.presets import BINARY_PARSER
 
 _LABELS = ["root", "next"]
 
 
 @dataclass
-class Bracketer:
+class BinaryParser:
     lexicon: Lexicon
-    attacher: Attacher
+    attacher: TransitionParser
 
     @classmethod
     def learn(cls, gold: Constituents, training: Training) -> Self:
-        lexicon = Lexicon.learn(columns_of(BRACKETER.features), gold.words)
+        lexicon = Lexicon.learn(columns_of(BINARY_PARSER.features), gold.words)
         data = lexicon.encode([tree.words for tree in gold.trees])
         lengths = np.diff(data.starts)
         heads, labels = np.repeat(data.starts[1:], lengths), np.zeros(len(gold.words), int)
         heads[gold.firsts[gold.inner - 1]], labels[gold.firsts[gold.inner - 1]] = gold.firsts[gold.inner], 1
         data = data.with_columns(head=heads - np.repeat(data.starts[:-1], lengths), arc_label=labels)
-        recipe = BRACKETER.scaled(len(gold.words))
-        attacher = Attacher.untrained(_LABELS, True, recipe, lexicon.table_rows(), None, training)
+        recipe = BINARY_PARSER.scaled(len(gold.words))
+        attacher = TransitionParser.untrained(_LABELS, True, recipe, lexicon.table_rows(), None, training)
         attacher.learn("bracketer", data, None, recipe, training)
         return cls(lexicon, attacher)
 
@@ -60,7 +60,9 @@ class Bracketer:
 
     @classmethod
     def restore(cls, file: ModelFile) -> Self:
-        return cls(Lexicon.restore(file, "words"), Attacher(_LABELS, True, Stage.restore(file, "attacher", None)))
+        return cls(
+            Lexicon.restore(file, "words"), TransitionParser(_LABELS, True, Stage.restore(file, "attacher", None))
+        )
 
 
 def _closings(heads: list[int]) -> list[int]:

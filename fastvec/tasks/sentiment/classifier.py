@@ -17,11 +17,11 @@ from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, Stored, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import DevScore, Training
-from fastvec.nn.tree_learning import UNKNOWN_WORD, Targets, TreeRecipe, train_trees
-from fastvec.nn.trees import TreeDesign, TreeNetwork, Trees
-from fastvec.tasks.sentiment.binary_parser import Bracketer
+from fastvec.nn.tree_learning import UNKNOWN_WORD, Targets, TreePreset, train_trees
+from fastvec.nn.trees import TreeArchitecture, TreeNetwork, Trees
+from fastvec.tasks.sentiment.binary_parser import BinaryParser
 from fastvec.tasks.sentiment.naive_bayes import NaiveBayes
-from fastvec.text.ptb_tokenizer import Cutter, fold
+from fastvec.text.ptb_tokenizer import PTBTokenizer, fold
 from fastvec.vectors.pretrained import fitted_rows
 from fastvec.vectors.vectors import Vectors
 
@@ -29,18 +29,18 @@ WORD_DEVIATION = 0.02
 # A phrase's loss is weighted by its length to this power, which helps the roots and hardly costs the rest.
 SIZE_POWER = 0.15
 
-Vocabulary = Mapping[str, int]  # from 1, since 0 is the unknown word
+WordIds = Mapping[str, int]  # from 1, since 0 is the unknown word
 
 
 @dataclass
-class Classifier:
-    vocabulary: Vocabulary
+class PhraseClassifier:
+    vocabulary: WordIds
     scorer: TreeNetwork | NaiveBayes
-    bracketer: Bracketer
+    bracketer: BinaryParser
 
     @cached_property
-    def cutter(self) -> Cutter:
-        return Cutter(self.vocabulary)
+    def cutter(self) -> PTBTokenizer:
+        return PTBTokenizer(self.vocabulary)
 
     def probabilities(self, phrases: Constituents, threads: int) -> Matrix:
         """A row for each node."""
@@ -60,7 +60,7 @@ class Classifier:
     def restore(cls, file: ModelFile) -> Self:
         part, keys = file.part("scorer"), file.keys()
         scorer = NaiveBayes.restore(part) if part.has("grams") else TreeNetwork.restore(part)
-        classifier = cls(dict(zip(keys, count(1))), scorer, Bracketer.restore(file.part("bracketer")))
+        classifier = cls(dict(zip(keys, count(1))), scorer, BinaryParser.restore(file.part("bracketer")))
         # Raises now, while the file can be blamed, if its parts do not fit one another.
         trial = Constituents(classifier.as_trees([keys[-1:] * 2], 1))
         if len(classifier.probabilities(trial, 1)) != len(trial.sizes):
@@ -68,16 +68,16 @@ class Classifier:
         return classifier
 
 
-def vocabulary_of(gold: Constituents) -> Vocabulary:
+def vocabulary_of(gold: Constituents) -> WordIds:
     return {word: number for number, (word, _) in enumerate(Counter(map(fold, gold.words)).most_common(), 1)}
 
 
-def word_ids(vocabulary: Vocabulary, phrases: Constituents) -> NDArray[np.uint32]:
+def word_ids(vocabulary: WordIds, phrases: Constituents) -> NDArray[np.uint32]:
     ids = {word: vocabulary.get(fold(word), UNKNOWN_WORD) for word in set(phrases.words)}
     return np.fromiter(map(ids.__getitem__, phrases.words), np.uint32)
 
 
-def encode(vocabulary: Vocabulary, phrases: Constituents) -> Trees:
+def encode(vocabulary: WordIds, phrases: Constituents) -> Trees:
     words = np.zeros(len(phrases.sizes), np.uint32)
     words[phrases.sizes == 1] = word_ids(vocabulary, phrases)
     return Trees(phrases.forest, words)
@@ -89,7 +89,7 @@ def targets_of(gold: Constituents) -> Targets:
 
 
 def untrained_network(
-    vocabulary: Vocabulary, forms: list[str], vectors: Vectors | None, recipe: TreeRecipe, random: np.random.Generator
+    vocabulary: WordIds, forms: list[str], vectors: Vectors | None, recipe: TreePreset, random: np.random.Generator
 ) -> TreeNetwork:
     word_dim = (
         min(vectors.dim, recipe.largest_dim) if vectors and recipe.composer in ("binary-lstm", "conv") else recipe.dim
@@ -97,15 +97,15 @@ def untrained_network(
     words = random.normal(0, WORD_DEVIATION, (len(vocabulary) + 1, word_dim)).astype(np.float32)
     if vectors:
         _start_from(vectors, words, vocabulary, forms, recipe.pretrained_deviation)
-    return TreeNetwork.untrained(TreeDesign(recipe.composer, recipe.dim, word_dim), words, random)
+    return TreeNetwork.untrained(TreeArchitecture(recipe.composer, recipe.dim, word_dim), words, random)
 
 
 def learn_network(
-    vocabulary: Vocabulary,
+    vocabulary: WordIds,
     gold: Constituents,
     dev: Constituents | None,
     vectors: Vectors | None,
-    recipe: TreeRecipe,
+    recipe: TreePreset,
     training: Training,
 ) -> tuple[TreeNetwork, list[float]]:
     """Also returns each epoch's mean loss."""
@@ -128,7 +128,7 @@ def _dev_score(network: TreeNetwork, dev: Constituents, data: Trees, threads: in
     return DevScore("mean accuracy", measure)
 
 
-def _start_from(vectors: Vectors, words: Matrix, vocabulary: Vocabulary, forms: list[str], deviation: float) -> None:
+def _start_from(vectors: Vectors, words: Matrix, vocabulary: WordIds, forms: list[str], deviation: float) -> None:
     keys = {fold(form): form for form in dict.fromkeys(forms) if form in vectors}
     keys |= {word: word for word in vocabulary if word in vectors}
     if not keys:

@@ -16,12 +16,12 @@ from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
 from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, Stored
 from fastvec.io.read import FilePath, display_name, plain_text, stream_text
-from fastvec.tasks.base import DenseModel
-from fastvec.tasks.sentiment.binary_parser import Bracketer
-from fastvec.tasks.sentiment.classifier import Classifier, learn_network, vocabulary_of, word_ids
+from fastvec.tasks.base import TaskModel
+from fastvec.tasks.sentiment.binary_parser import BinaryParser
+from fastvec.tasks.sentiment.classifier import PhraseClassifier, learn_network, vocabulary_of, word_ids
 from fastvec.tasks.sentiment.naive_bayes import NaiveBayes
 from fastvec.tasks.sentiment.presets import SENTIMENT
-from fastvec.tasks.sentiment.result import Verdict
+from fastvec.tasks.sentiment.result import SentimentResult
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
@@ -29,7 +29,7 @@ BAYES = "bayes"
 
 
 @dataclass(kw_only=True, eq=False)
-class Sentiment(DenseModel[Classifier]):
+class Sentiment(TaskModel[PhraseClassifier]):
     """Gives every phrase of a sentence a label from 0, very negative, to 4, very positive.
 
     Options:
@@ -64,16 +64,16 @@ class Sentiment(DenseModel[Classifier]):
         training.progress.note(f"{len(gold.trees):,} trees, {len(gold.sizes):,} phrases, {len(vocabulary):,} words")
         if self.model == BAYES:
             bayes = NaiveBayes.learn(gold, word_ids(vocabulary, gold))
-            self._fitted, self.history = Classifier(vocabulary, bayes, Bracketer.learn(gold, training)), []
+            self._fitted, self.history = PhraseClassifier(vocabulary, bayes, BinaryParser.learn(gold, training)), []
             return self
         recipe = SENTIMENT[self.model]
         schedule = replace(recipe.schedule.scaled(len(gold.words)), **self._schedule_changes())
         recipe = replace(recipe, dim=self.dim or recipe.dim, schedule=schedule)
         network, history = learn_network(vocabulary, gold, held_out, pretrained, recipe, training)
-        self._fitted, self.history = Classifier(vocabulary, network, Bracketer.learn(gold, training)), history
+        self._fitted, self.history = PhraseClassifier(vocabulary, network, BinaryParser.learn(gold, training)), history
         return self
 
-    def predict(self, sentences: str | os.PathLike[str] | Iterable[str | Sequence[str]]) -> list[Verdict]:
+    def predict(self, sentences: str | os.PathLike[str] | Iterable[str | Sequence[str]]) -> list[SentimentResult]:
         """Takes a list of raw sentences, bracketed trees or lists of words; or the lines of a string or a `Path`.
 
         A blank sentence keeps its place, with a verdict that has no words and whose label is None.
@@ -86,7 +86,7 @@ class Sentiment(DenseModel[Classifier]):
 
     def predict_file(
         self, path: FilePath, *, format: str | None = None, encoding: str = "utf-8", errors: str = "strict"
-    ) -> Iterator[Verdict]:
+    ) -> Iterator[SentimentResult]:
         """Reads a file, or "-" for standard input, in constant memory.
 
         `format` is "trees", "lines" (a raw sentence on each line) or "tokens" (the same, with spaces between its
@@ -103,21 +103,23 @@ class Sentiment(DenseModel[Classifier]):
         bracketing = {"own_root_fine": fine, "own_root_binary": binary, "own_bracket_f1": bracket_f1(gold, own)}
         return sentiment_scores(gold, lambda trees: classifier.probabilities(trees, threads)) | bracketing
 
-    def _stream(self, name: str, texts: Iterator[str], format: str | None) -> Iterator[list[Verdict]]:
+    def _stream(self, name: str, texts: Iterator[str], format: str | None) -> Iterator[list[SentimentResult]]:
         return map(self._judge, read_inputs(name, texts, format, self._require_fitted().cutter))
 
-    def _judge(self, inputs: Sequence[Input]) -> list[Verdict]:
+    def _judge(self, inputs: Sequence[Input]) -> list[SentimentResult]:
         classifier, threads = self._require_fitted(), thread_count(self.threads)
         phrases = Constituents(classifier.as_trees(list(filter(None, inputs)), threads))
         nodes, bounds = classifier.probabilities(phrases, threads), pairwise(phrases.starts.tolist())
-        found = (Verdict(tree, nodes[first:stop]) for tree, (first, stop) in zip(phrases.trees, bounds, strict=True))
-        return [next(found) if given else Verdict(Tree(), nodes[:0]) for given in inputs]
+        found = (
+            SentimentResult(tree, nodes[first:stop]) for tree, (first, stop) in zip(phrases.trees, bounds, strict=True)
+        )
+        return [next(found) if given else SentimentResult(Tree(), nodes[:0]) for given in inputs]
 
-    def _store(self, fitted: Classifier) -> tuple[list[str], Stored]:
+    def _store(self, fitted: PhraseClassifier) -> tuple[list[str], Stored]:
         return list(fitted.vocabulary), fitted.stored()
 
-    def _unstore(self, file: ModelFile) -> Classifier:
-        return Classifier.restore(file)
+    def _unstore(self, file: ModelFile) -> PhraseClassifier:
+        return PhraseClassifier.restore(file)
 
     def _check_options(self) -> None:
         super()._check_options()
@@ -126,4 +128,4 @@ class Sentiment(DenseModel[Classifier]):
         if self.model == BAYES and given:
             raise OptionError(given[0], f"does not apply to the model {BAYES}")
         if self.dim is not None:
-            self.dim = options.whole("dim", self.dim, 1, SENTIMENT[self.model].largest_dim)
+            self.dim = options.integer("dim", self.dim, 1, SENTIMENT[self.model].largest_dim)

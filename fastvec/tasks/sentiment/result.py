@@ -14,7 +14,7 @@ _LEVEL_HEIGHT, _RADIUS = 30, 11
 
 
 @dataclass(eq=False)
-class Verdict:
+class SentimentResult:
     """Labels run from 0, very negative, to 4, very positive. `str(verdict)` is the tree with every node's label.
 
     A blank sentence has no words or phrases, and None for its label and probabilities.
@@ -60,11 +60,11 @@ class Verdict:
         return list(self._nodes.argmax(axis=1).tolist())
 
 
-def as_svg(verdicts: Iterable[Verdict]) -> str:
+def as_svg(verdicts: Iterable[SentimentResult]) -> str:
     return svg_page((verdict for verdict in verdicts if verdict.words), _shapes)
 
 
-def _shapes(verdict: Verdict, top: int) -> tuple[list[str], int, int]:
+def _shapes(verdict: SentimentResult, top: int) -> tuple[list[str], int, int]:
     tree = verdict._tree
     centres, width = column_centres(tree.words)
     places, children = tree_layout(tree.firsts, tree.child_counts, centres)

@@ -3,7 +3,7 @@ BIN := .venv/bin
 NATIVE := setup.py pyproject.toml $(wildcard csrc/*.h csrc/*/* fastvec/_native/*.pyx fastvec/_native/*.pxd)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNSANITIZED ?= neon or reference_gradients
-MINIMUM_TESTS ?= $(addprefix tests/test_,$(addsuffix .py,dependencies modelfile vector_files corpus count_models))
+MINIMUM_TESTS ?= $(addprefix tests/,test_dependencies.py io/test_modelfile.py vectors/test_files.py corpus embeddings/test_count.py)
 WARNINGS := -std=c11 -Wall -Wextra -Werror -fsyntax-only -Icsrc
 
 .PHONY: demo test minimums lint sanitize package clean

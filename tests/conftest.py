@@ -24,7 +24,9 @@ TOPICS, TOPIC_WORDS = 8, 12
 def pytest_collection_modifyitems(items):
     """Keeps the tests that share a costly fixture in one process."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("neon" if "emulated_neon" in item.fixturenames else item.path.stem))
+        item.add_marker(
+            pytest.mark.xdist_group("neon" if "emulated_neon" in item.fixturenames else item.module.__name__)
+        )
 
 
 @pytest.fixture(params=["baseline", "avx2", "avx512", "neon"])
@@ -177,3 +179,6 @@ def command(*arguments):
 
 def run_process(*arguments, **settings):
     return subprocess.run(command(*arguments), capture_output=True, timeout=120, **settings)
+
+
+STORED = Path(__file__).parent / "stored"

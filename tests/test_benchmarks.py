@@ -17,8 +17,8 @@ from benchmarks.peers.numpy_rntn import Data, NumpyRNTN
 from benchmarks.tables import Table
 from fastvec.formats.sst import read_sentiment_trees
 from fastvec.tasks.sentiment.classifier import encode
-from tests import names, phrases, reviews
-from tests.test_modelfile import STORED
+from tests.conftest import STORED
+from tests.data import names, phrases, reviews
 
 
 @pytest.fixture

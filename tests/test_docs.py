@@ -19,10 +19,10 @@ from benchmarks.__main__ import new_parser as benchmark_parser
 from benchmarks.groups import GROUPS
 from fastvec.cli import main, new_parser
 from fastvec.distributed.local import local_cluster
-from tests import names, phrases, reviews, treebank
-from tests.test_knowledge import facts
-from tests.test_modelfile import STORED
-from tests.test_relatedness import scored_pairs
+from tests.conftest import STORED
+from tests.data import names, phrases, reviews, treebank
+from tests.tasks.test_kb import facts
+from tests.tasks.test_relatedness import scored_pairs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

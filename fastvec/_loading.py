@@ -1,43 +1,62 @@
-"""Opens a model file of any kind."""
+"""Opening and describing a file of any kind."""
 
-from collections.abc import Callable
 from typing import Any
 
-from fastvec.cooccurrence.matrix import Cooccurrences
-from fastvec.embeddings.count.model import CountModel
-from fastvec.embeddings.glove.model import GloVe
-from fastvec.embeddings.lm.language import LanguageModel
-from fastvec.embeddings.lm.ranking import RankingModel
-from fastvec.embeddings.word2vec.model import Word2Vec
+import fastvec
 from fastvec.errors import InputError
-from fastvec.io.modelfile import ModelFile, read_model
-from fastvec.io.read import FilePath
-from fastvec.phrases import Phrases
-from fastvec.tasks.constituency.model import Constituency
-from fastvec.tasks.kb.model import KnowledgeBase
-from fastvec.tasks.ner.model import NER
-from fastvec.tasks.parser.model import Parser
-from fastvec.tasks.relatedness.model import Relatedness
-from fastvec.tasks.sentiment.model import Sentiment
+from fastvec.io.modelfile import Storable, is_model_path, read_model
+from fastvec.io.read import FilePath, display_name
 from fastvec.training import checkpoint
-from fastvec.vectors.alignment import Alignment
-from fastvec.vectors.sentences import SentenceVectors
 from fastvec.vectors.vectors import Vectors
 
-_KINDS: dict[str, Callable[[ModelFile], object]] = {
-    "vectors": Vectors._restore,
-    "cooccurrences": Cooccurrences._restore,
-    **{model._kind: model._restore for model in (Word2Vec, GloVe, CountModel, Parser, Sentiment, Relatedness)},
-    **{model._kind: model._restore for model in (Constituency, NER, Phrases, Alignment, SentenceVectors)},
-    **{model._kind: model._restore for model in (LanguageModel, RankingModel, KnowledgeBase)},
-}
+
+def storable_classes() -> dict[str, type[Storable]]:
+    """The public classes that have a model file, by its kind."""
+    public = (getattr(fastvec, name) for name in fastvec.__all__)
+    return {each.kind: each for each in public if isinstance(each, type) and issubclass(each, Storable)}
 
 
 def load(path: FilePath) -> Any:
-    """Returns the model, `Vectors` or `Cooccurrences` that was saved in a .safetensors file."""
+    """Opens a model file of any kind.
+
+    Args:
+        path: a .safetensors file that a `save` method or a command wrote, or its URL.
+
+    Returns:
+        The model, `Vectors` or `Cooccurrences` that it holds.
+
+    Example:
+        >>> fastvec.load("model.safetensors").dim
+        8
+    """
     with read_model(path) as file:
+        name, classes = display_name(path), storable_classes()
         if file.kind == checkpoint.KIND:
-            raise InputError(f"{path} is the checkpoint of a run, not a model; finish the run with --resume")
-        if file.kind not in _KINDS:
-            raise InputError(f"{path} holds a model of the unknown kind {file.kind!r}; upgrade fastvec to open it")
-        return _KINDS[file.kind](file)
+            raise InputError(f"{name} is the checkpoint of a run, not a model; finish the run with --resume")
+        if file.kind not in classes:
+            raise InputError(f"{name} holds a model of the unknown kind {file.kind!r}; upgrade fastvec to open it")
+        return classes[file.kind].from_state(file)
+
+
+def describe(path: FilePath) -> dict[str, Any]:
+    """Says what a vector file or a model file holds.
+
+    Args:
+        path: a file or URL.
+
+    Returns:
+        Its `kind`, its number of `words` and the `first` ten, and where it has them its `dim`, `format_version`,
+        `options` and loss `history`.
+
+    Example:
+        >>> fastvec.describe("model.safetensors")["kind"]
+        'word2vec'
+    """
+    if not is_model_path(path):
+        vectors = Vectors.load(path)
+        return {"kind": "vectors", "words": len(vectors), "dim": vectors.dim, "first": vectors.keys[:10]}
+    with read_model(path) as file:
+        keys = file.keys()
+        dim = {"dim": Vectors.from_state(file).dim} if file.has("vectors") else {}
+        facts = {"kind": file.kind, "words": len(keys), **dim, "first": keys[:10], "format_version": file.version}
+        return facts | {name: file.details[name] for name in ("options", "history") if name in file.details}

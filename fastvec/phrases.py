@@ -10,16 +10,21 @@ import numpy as np
 
 from fastvec._native.text import PhraseJoiner, PhraseTable
 from fastvec._runtime import options
-from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.hardware import THREADS, thread_count
+from fastvec._runtime.options import (
+    option,
+    positive_floats,
+    variant,
+)
 from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.corpus.blocks import SENTENCES, TEXT, Block, Separators, sentence_blocks, token_blocks
-from fastvec.corpus.scan import count_corpus
+from fastvec.corpus.scan import MEMORY, MIN_COUNT, count_corpus
 from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.errors import InputError
-from fastvec.io.modelfile import ModelFile, pack_strings, write_model
-from fastvec.io.read import FilePath, display_name, stream_text
+from fastvec.io.modelfile import ModelFile, State, pack_strings
+from fastvec.io.read import ENCODING, ERRORS, FilePath, display_name, stream_text
 from fastvec.io.write import atomic_output, check_output
-from fastvec.training.model import Model
+from fastvec.training.model import SEED, Model
 from fastvec.training.progress import Progress
 
 Scores = dict[tuple[str, str], float]
@@ -37,21 +42,18 @@ class _Found:
         return _Found, (self.scores,)
 
 
-@dataclass(kw_only=True, eq=False)
 class Phrases(Model[_Found]):
-    """Finds pairs of words, and joins them with _. For longer phrases, fit another on the joined text.
+    """Finds pairs of words, and joins them with _. For longer phrases, fit another on the joined text."""
 
-    Options:
-        min_count, threshold: among T tokens, a b is a phrase if (n_ab - min_count) T / (n_a n_b) is above threshold.
-        memory: the budget for counting pairs.
-        threads, encoding, errors: as for `Word2Vec`. Nothing is random, so `seed` has no effect.
-    """
+    min_count: int = variant(MIN_COUNT, help="words and pairs that occur fewer times make no phrase")
+    threshold: float = option(100.0, positive_floats(zero=True), "score above which a pair is a phrase")
+    memory: int | str = MEMORY
+    threads: int = THREADS
+    seed: int = variant(SEED, help="has no effect, since nothing is random")
+    encoding: str = ENCODING
+    errors: str = ERRORS
 
-    min_count: int = 5
-    threshold: float = 100.0
-    memory: int | str = options.DEFAULT_MEMORY
-
-    _kind: ClassVar[str] = "phrases"
+    kind: ClassVar[str] = "phrases"
 
     @property
     def scores(self) -> Scores:
@@ -61,7 +63,7 @@ class Phrases(Model[_Found]):
     def fit(self, corpus: Corpus, *, progress: bool = True) -> Self:
         """Takes any corpus of words that `Word2Vec` does."""
         self._check_options()
-        source = ReadOptions(self.encoding, self.errors).open(corpus)
+        source = ReadOptions.of(self).open(corpus)
         if source.has_ids:
             raise InputError("phrases join words, but the corpus holds integers; convert them to str")
         return self._find(source, Progress(progress))
@@ -79,22 +81,26 @@ class Phrases(Model[_Found]):
         """Writes the same lines in UTF-8, with one space between tokens. By default it decodes as `fit` does."""
         check_output(output, [path])
         with atomic_output(output) as file:
-            file.writelines(self._join_file(path, encoding or self.encoding, errors or self.errors))
+            file.writelines(self.transform_batches(path, encoding=encoding, errors=errors))
 
-    def save(self, path: FilePath) -> None:
-        """Writes a safetensors file, for `fastvec.load`."""
+    def transform_batches(
+        self, path: FilePath, *, encoding: str | None = None, errors: str | None = None
+    ) -> Iterator[bytes]:
+        """Gives the text of `transform_file` in blocks, as the input arrives."""
+        texts = stream_text(path, encoding or self.encoding, errors or self.errors)
+        return self._join(token_blocks(display_name(path), texts, TEXT), TEXT)
+
+    def to_state(self) -> State:
         scores = self._require_fitted().scores
         arrays = pack_strings("second", [second for _, second in scores]) | {
             "scores": np.array([*scores.values()], float)
         }
-        write_model(path, self._kind, [first for first, _ in scores], arrays, options=self._options())
+        return State(arrays, keys=[first for first, _ in scores]) | self._options_state()
 
     @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
-        phrases, pairs = (
-            cls(**file.details["options"] | {"threads": -1}),
-            zip(file.keys(), file.strings("second"), strict=True),
-        )
+    def from_state(cls, file: ModelFile) -> Self:
+        phrases = cls._with_stored_options(file, threads=-1)
+        pairs = zip(file.keys(), file.strings("second"), strict=True)
         phrases._fitted = _Found(dict(zip(pairs, file.array("scores", np.float64, None).tolist(), strict=True)))
         return phrases
 
@@ -124,15 +130,6 @@ class Phrases(Model[_Found]):
         progress.note(f"{len(found):,} phrases in {total:,} tokens")
         return self
 
-    def _join_file(self, path: FilePath, encoding: str, errors: str) -> Iterator[bytes]:
-        return self._join(token_blocks(display_name(path), stream_text(path, encoding, errors), TEXT), TEXT)
-
     def _join(self, blocks: Iterable[Block], syntax: Separators, *, indent: bool = False) -> Iterator[bytes]:
         joiner = PhraseJoiner(self._require_fitted().table, *syntax, indent)
         return (joiner.join(block.text) for block in blocks)
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.min_count = options.integer("min_count", self.min_count, 0)
-        self.threshold = options.positive_float("threshold", self.threshold, zero=True)
-        self.memory = options.size("memory", self.memory)

@@ -9,10 +9,10 @@ import numpy as np
 import fastvec
 from benchmarks.bench import Bench, timed
 from benchmarks.groups.parser import english_parser
+from fastvec import SentenceVectors
 from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.sentence_pairs import load_pairs, sentences_of
 from fastvec.vectors.search import unit_rows
-from fastvec.vectors.sentences import WEIGHTINGS
 
 SCORES = {"Pearson": "pearson", "Spearman": "spearman", "MSE": "mse"}
 
@@ -35,7 +35,7 @@ def sentences(bench: Bench) -> None:
     train, _, test = (load_pairs(path, scored=True) for path in _sick(bench))
     vectors, tagger = bench.vectors(), fastvec.load(english_parser(bench))
     table, scores = bench.table("sentences", "Correlation", digits=3), np.array([pair.score for pair in test])
-    for weighting in WEIGHTINGS:
+    for weighting in SentenceVectors.options()["weighting"].values.choices:
         model = fastvec.SentenceVectors(vectors, weighting=weighting, tagger=tagger, pairs=train)
         units = unit_rows(model.fit(sentences_of(train)).transform(sentences_of(test)))
         for name, measure in {"Pearson": pearson, "Spearman": spearman}.items():

@@ -7,7 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from fastvec._native import simd
-from fastvec._runtime.options import integer
+from fastvec._runtime.options import (
+    Values,
+    integer,
+    option,
+)
 from fastvec.errors import FastvecError, OptionError
 
 MAX_THREADS = 1024
@@ -27,16 +31,22 @@ def instruction_set() -> str:
     return chosen
 
 
-def check_threads(threads: object) -> int:
-    """A positive count, or -1 for every core."""
-    count = integer("threads", threads, -1, MAX_THREADS)
+def _check_threads(option: str, threads: object) -> int:
+    count = integer(option, threads, -1, MAX_THREADS)
     if count == 0:
-        raise OptionError("threads", "must be at least 1, or -1 for all cores, not 0")
+        raise OptionError(option, "must be at least 1, or -1 for all cores, not 0")
     return count
 
 
+THREADS = option(
+    -1,
+    Values(_check_threads, f"1 to {MAX_THREADS:,}", "N", int),
+    "threads to use, or -1 for every core that affinity and the container's quota allow",
+)
+
+
 def thread_count(threads: int) -> int:
-    return usable_cores() if check_threads(threads) == -1 else threads
+    return usable_cores() if _check_threads("threads", threads) == -1 else threads
 
 
 def usable_cores(root: Path = Path("/")) -> int:

@@ -14,7 +14,7 @@ SEMANTIC_SECTIONS = 5
 def run(path: str, limit: str = "0") -> None:
     if not (limit.isascii() and limit.isdigit() and len(limit) < 19):
         raise InputError(f"the limit must be a whole number, or 0 for all rows, not {excerpt(limit)}")
-    vectors, (names, asked) = Vectors.load(path, limit=int(limit) or None)._spelled(), _read_questions()
+    vectors, (names, asked) = Vectors.load(path, limit=int(limit) or None).with_string_keys(), _read_questions()
     earliest: dict[bytes, int] = {}
     stand_ins = np.array([earliest.setdefault(_upper(key), row) for row, key in enumerate(vectors.keys)])
     rows = np.array([[section, *(earliest.get(_upper(word), -1) for word in words)] for section, words in asked])

@@ -5,7 +5,7 @@ from fastvec.vectors.vectors import Vectors
 
 
 def run(path: str) -> None:
-    vectors = Vectors.load(path)._spelled()
+    vectors = Vectors.load(path).with_string_keys()
     for words in questions("Enter word or sentence"):
         if all_known(vectors, words, -1):
             print_answers("Cosine distance", answers(vectors, words, [], ANSWERS))

@@ -13,6 +13,7 @@ from fastvec._runtime.options import MIN_MEMORY, positive_float
 from fastvec.errors import FastvecError, OptionError
 from fastvec.io.read import STDIN, display_name
 from fastvec.io.scratch import scratch_in
+from fastvec.io.terminal import printable
 from fastvec.io.write import check_output
 from fastvec.training.progress import Progress
 
@@ -106,3 +107,11 @@ def _convert(flag: Flag, value: str) -> object:
         raise OptionError(
             flag.name, f"must be a {'whole ' * (flag.type is int)}number, not {_shown(value)!r}"
         ) from None
+
+
+class PrintedProgress(Progress):
+    """The original reports on standard output."""
+
+    def note(self, message: str) -> None:
+        if self.shown:
+            print(printable(message), flush=True)

@@ -1,18 +1,16 @@
 """`fastvec word2phrase`: a stand-in for word2vec's tool."""
 
 import os
-import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
 from fastvec.classic.text import ORIGINAL_TOOLS, OriginalText
-from fastvec.classic.tool import Flag, Tool, check_standard_output
+from fastvec.classic.tool import Flag, PrintedProgress, Tool, check_standard_output
 from fastvec.corpus.blocks import Separators, token_blocks
 from fastvec.errors import InputError, OptionError
 from fastvec.io.read import display_name, read_text
 from fastvec.io.write import atomic_output, check_output
 from fastvec.phrases import Phrases
-from fastvec.training.progress import Progress
 
 # The original counts the pair across a line end too, though it never joins one.
 _ONE_LINE = Separators(b"".join(ORIGINAL_TOOLS), b"")
@@ -29,9 +27,7 @@ def run(flags: SimpleNamespace) -> None:
     check_output(flags.output, [flags.train])
     check_standard_output([flags.train])
     print(f"Starting training using file {name}", flush=True)
-    phrases._find(
-        replace(OriginalText([flags.train]).source(), syntax=_ONE_LINE), Progress(flags.debug > 0, sys.stdout)
-    )
+    phrases._find(replace(OriginalText([flags.train]).source(), syntax=_ONE_LINE), PrintedProgress(flags.debug > 0))
     texts = (text.replace("\r", "") for text in read_text(flags.train, errors="surrogateescape"))
     with atomic_output(flags.output) as file:
         file.writelines(phrases._join(token_blocks(name, texts, ORIGINAL_TOOLS), ORIGINAL_TOOLS, indent=True))

@@ -1,6 +1,5 @@
 """`fastvec word2vec`: a stand-in for word2vec.c."""
 
-import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,7 +8,7 @@ from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.options import integer
 from fastvec.classic.text import OriginalText
-from fastvec.classic.tool import Flag, Tool, check_standard_output
+from fastvec.classic.tool import Flag, PrintedProgress, Tool, check_standard_output
 from fastvec.corpus.scan import CountedCorpus, count_corpus
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.embeddings.fit_context import FitContext
@@ -35,7 +34,7 @@ def run(flags: SimpleNamespace) -> None:
     check_outputs(list(filter(None, (flags.output, flags.save_vocab))), inputs)
     check_standard_output(inputs)
 
-    log, progress = Progress(flags.debug > 0, sys.stdout), Progress(flags.debug > 1, sys.stdout)
+    log, progress = PrintedProgress(flags.debug > 0), PrintedProgress(flags.debug > 1)
     print(f"Starting training using file {display_name(flags.train)}", flush=True)
     listed = _read_vocabulary(flags.read_vocab, model.min_count) if flags.read_vocab else None
     text = OriginalText(corpus)

@@ -5,7 +5,7 @@ from fastvec.vectors.vectors import Vectors
 
 
 def run(path: str) -> None:
-    vectors = Vectors.load(path)._spelled()
+    vectors = Vectors.load(path).with_string_keys()
     for words in questions("Enter three words"):
         if len(words) < 3:
             print(

@@ -1,39 +1,57 @@
-"""The `fastvec` command. Modules import NumPy and the kernels only once a command runs, so that help is instant."""
+"""The `fastvec` command: arguments in and text out, around the library's public names.
 
+A command's module is imported only when it is chosen, so that `fastvec --help` does not wait for NumPy.
+"""
+
+import argparse
 import os
+import pkgutil
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+import fastvec
 from fastvec.classic import TOOLS
-from fastvec.cli import (
-    align,
-    constituency,
-    demo,
-    embed,
-    evaluate,
-    phrases,
-    query,
-    ratios,
-    relatedness,
-    sentiment,
-    train,
-)
-from fastvec.cli import convert as files
-from fastvec.cli import kb as knowledge
-from fastvec.cli import lm as language
-from fastvec.cli import ner as entities
-from fastvec.cli import parser as dependencies
-from fastvec.cli import plot as pictures
-from fastvec.cli._arguments import CommandParser, ShowVersion, flag_of
+from fastvec.cli._arguments import CommandParser, flag_of, listing, report
 from fastvec.errors import FastvecError, OptionError
-from fastvec.io.terminal import printable
-from fastvec.redaction import redact
+
+# By purpose: each command, the function that declares its arguments, and what it does.
+COMMANDS = {
+    "train word vectors": {
+        "train": ("train:declare", "train word vectors on a corpus"),
+        "phrases": ("phrases:declare", "find phrases such as new_york, and join them in any text"),
+        "ratios": ("ratios:declare", "compare how likely words are near A and near B"),
+        "demo": ("demo:declare", "train on the docstrings of Python, NumPy and SciPy"),
+    },
+    "query vectors": {
+        "similar": ("query:declare_similar", "list the words nearest to a word"),
+        "analogy": ("query:declare_analogy", "answer: A is to B as C is to what"),
+        "neighbours": ("query:declare_neighbours", "list the nearest words of each word in a file"),
+        "similarity": ("query:declare_similarity", "give the cosine between two words"),
+        "odd-one-out": ("query:declare_odd_one_out", "name the word least like the others"),
+    },
+    "inspect and use vectors": {
+        "evaluate": ("evaluate:declare", "score vectors on analogies and word similarity"),
+        "plot": ("plot:declare", "draw words in two dimensions"),
+        "cluster": ("cluster:declare", "group words by k-means"),
+        "align": ("align:declare", "map one language's vectors onto another's, and translate"),
+        "embed": ("embed:declare", "give the sentence on each line a vector"),
+        "convert": ("convert:declare", "write vectors in another format"),
+        "info": ("info:declare", "describe a vector or model file"),
+    },
+    "train and run sentence models": {
+        "parser": ("parser:declare", "tokenize, tag and parse into Universal Dependencies"),
+        "constituency": ("constituency:declare", "parse into phrases, each with a vector"),
+        "ner": ("ner:declare", "find named entities"),
+        "sentiment": ("sentiment:declare", "label sentences and their phrases by sentiment"),
+        "relatedness": ("relatedness:declare", "score how related two sentences are"),
+        "lm": ("lm:declare", "give the probability of sentences and of next words"),
+        "kb": ("kb:declare", "judge and complete the triples of a knowledge base"),
+    },
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments.insert(0, program)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+            warnings.showwarning = lambda message, *_, **__: report("warning", message)
             _run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -54,18 +72,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         _abandon_output()  # the reader has left, as `head` does
         return 141
     except OptionError as error:
-        _report("error", f"{flag_of(error.option)} {error.problem}")
+        report("error", f"{flag_of(error.option)} {error.problem}")
         return 2
     except FastvecError as error:
-        _report("error", error)
+        report("error", error)
     except OSError as error:
-        _report("error", f"{error.filename}: {error.strerror}" if error.filename is not None else error)
+        report("error", f"{error.filename}: {error.strerror}" if error.filename is not None else error)
         try:
             sys.stdout.flush()
         except OSError:
             _abandon_output()
     except MemoryError as error:
-        _report("error", f"out of memory ({error or 'an allocation failed'}); use fewer words or a lower dimension")
+        report("error", f"out of memory ({error or 'an allocation failed'}); use fewer words or a lower dimension")
     else:
         return 0
     return 1
@@ -74,28 +92,37 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: list[str]) -> None:
     if arguments and arguments[0][:1] == "-" and arguments[0][1:2].isalpha() and arguments[0] != "-h":
         arguments = ["word2vec", *arguments]
-    if arguments and arguments[0] in TOOLS:
-        tool = import_module(f"fastvec.classic.{arguments[0].replace('-', '_')}").TOOL
-        run = partial(tool.main, arguments[1:])
-    else:
-        parsed = new_parser().parse_args(arguments or ["--help"])
-        run = partial(parsed.run, parsed)
+    name = arguments[0] if arguments else "--help"
+    parsed = None if name in TOOLS else new_parser(only=name).parse_args(arguments or [name])
     from fastvec.io.read import never_reading_standard_output
 
     with never_reading_standard_output():
-        run()
+        if parsed:
+            parsed.run(parsed)
+        else:
+            fastvec.run_tool(name, arguments[1:])
 
 
-def new_parser() -> CommandParser:
-    parser = CommandParser(prog="fastvec", description="Train and use word vectors.", example="demo")
-    parser.add_argument("--version", action=ShowVersion)
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    vector_groups = demo, train, query, evaluate, files, pictures, align, embed, phrases, ratios
-    for group in (*vector_groups, dependencies, constituency, sentiment, relatedness, entities, language, knowledge):
-        group.register(commands)
-    for name, summary in TOOLS.items():
-        commands.add_parser(name, help=summary)
+def new_parser(only: str | None = None) -> CommandParser:
+    """With the arguments of every command, or `only` of one."""
+    groups = {title: {name: summary for name, (_, summary) in group.items()} for title, group in COMMANDS.items()}
+    groups["stand in for the original tools, with their flags"] = TOOLS
+    lists = (listing(title, summaries, 18) for title, summaries in groups.items())
+    description = "\n\n".join(["Train and use word vectors.", *lists])
+    parser = CommandParser(prog="fastvec", usage="fastvec COMMAND ...", description=description, example="demo")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and the instruction set")
+    for group in COMMANDS.values():
+        for name, (function, summary) in group.items():
+            command = parser.add_command(name, summary, listed=False)
+            if only in (None, name):
+                pkgutil.resolve_name(f"fastvec.cli.{function}")(command)
     return parser
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(f"fastvec {fastvec.__version__} ({fastvec.instruction_set()})")
+        parser.exit()
 
 
 def _prepare_process() -> None:
@@ -122,7 +149,3 @@ def _fill_closed_descriptors() -> None:
         sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
-
-
-def _report(level: str, message: object) -> None:
-    print(f"fastvec: {level}: {printable(redact(str(message)))}", file=sys.stderr)

@@ -1,119 +1,105 @@
 """What the commands that train a model and then run text through it share."""
 
-import argparse
+import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields
 from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from inspect import signature
+from typing import Any
 
 import fastvec
-from fastvec.cli._arguments import CommandParser, Commands, add_command, add_json, print_json
-from fastvec.errors import InputError
+from fastvec.cli._arguments import (
+    Arguments,
+    CommandParser,
+    Run,
+    given,
+    note,
+    print_json,
+)
+from fastvec.errors import OptionError
+from fastvec.io.modelfile import SUFFIX, check_model_output, is_model_path
+from fastvec.io.paths import list_files
 from fastvec.io.terminal import print_table
+from fastvec.io.write import atomic_output, check_output, standard_output
 
-if TYPE_CHECKING:
-    from fastvec.training import model
+Texts = Callable[[Arguments], Iterable[str | bytes]]
 
-Model = TypeVar("Model", bound="model.Model[Any]")
-Item = TypeVar("Item")
-Texts = Callable[[argparse.Namespace], Iterator[str | bytes]]
-
-MOST_SVG_SENTENCES = 1000
+DEV = "a development set, to pick the best epoch and stop early"
+PARSER = "a model from `fastvec parser train`"
+VECTORS = "pretrained word vectors"
+JSON_LINES = "write a JSON object on each line"
 TREE_FORMAT_HELP = (
-    "of the input: trees, lines (a raw sentence on each line) or tokens (the same, already split into words by spaces) "
+    "input format: trees, lines (a raw sentence on each line) or tokens (the same, with spaces between its words) "
     "(default: trees or lines, by content)"
 )
-_SCHEDULE = {
-    "epochs": (int, "N", "passes over the data"),
-    "batch": (int, "N", "examples in a step"),
-    "dropout": (float, "SHARE", "of the units or features that a step drops"),
-    "rate": (float, None, "AdaGrad's learning rate"),
-}
 
 
-def scaled(epochs: str, batch: str, dropout: str, rate: str) -> dict[str, str]:
-    """The defaults of a schedule that follows the size of the data."""
-    return {"epochs": f"{epochs}; more for little data", "batch": f"up to {batch}", "dropout": dropout, "rate": rate}
-
-
-def add_group(commands: Commands, name: str, summary: str, example: str) -> Commands:
-    group = add_command(commands, name, summary, example, None)
-    return group.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-
-def add_train(
-    group: Commands, model: str, summary: str, example: str, format: str, schedule: dict[str, str]
-) -> CommandParser:
-    """`model` names a public class. A further flag goes to its constructor if that takes it, or else to `fit`.
-
-    `schedule` spells out the defaults, since importing the model would slow every command.
-    """
-    parser = add_command(group, "train", summary, example, partial(_train, model))
+def add_train(group: CommandParser, model: Any, summary: str, example: str, format: str, **inputs: str) -> None:
+    """`inputs` explains each further file that the model's `fit` takes."""
+    group.show_example(example)
+    parser = group.add_command("train", summary).runs(partial(_train, model, list(inputs)), example)
     add = parser.add_argument
     add("train", nargs="+", metavar="TRAIN", help=f"files of {format}")
-    add(
-        "--dev",
-        help="another such file, " + ("to pick the best epoch" + " and stop early" * ("batch" in schedule)),
-    )
-    add("-o", "--output", required=True, metavar="MODEL", help="the model file, in safetensors format")
-    for name, default in schedule.items():
-        kind, metavar, meaning = _SCHEDULE[name]
-        add(f"--{name}", type=kind, metavar=metavar, help=f"{meaning} (default: {default})")
-    add("--seed", type=int, default=1, metavar="N", help="with one thread, a seed repeats exactly (default: 1)")
-    add("-q", "--quiet", action="store_true", help="show no progress")
-    return with_common(parser)
+    add("-o", "--output", required=True, metavar="MODEL", help="the model file to write, in safetensors format")
+    for name, meaning in inputs.items():
+        parameter = signature(model.fit).parameters[name]
+        add(f"--{name}", required=parameter.default is parameter.empty, metavar="FILE", help=meaning)
+    parser.add_options(model)
+    parser.add_quiet()
 
 
-def add_filter(group: Commands, name: str, summary: str, example: str, texts_of: Texts, *before: str) -> CommandParser:
+def add_filter(
+    group: CommandParser, name: str, summary: str, example: str, texts_of: Texts, *before: str
+) -> CommandParser:
     """A command that reads an input with a model, and writes each text of `texts_of` as it comes."""
-    parser = add_command(group, name, summary, example, partial(write, texts_of, ["model"]))
+    parser = group.add_command(name, summary).runs(partial(write, texts_of, ["model"]), example)
     for argument in ("model", *before):
         parser.add_argument(argument, metavar=argument.upper())
     return with_streams(parser)
 
 
 def with_streams(parser: CommandParser) -> CommandParser:
-    parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="(default: standard input)")
-    parser.add_argument("-o", "--output", metavar="OUT", help="(default: standard output)")
-    return with_common(parser)
+    parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="file to read (default: standard input)")
+    parser.add_argument("-o", "--output", metavar="OUT", help="file to write (default: standard output)")
+    return _with_common(parser)
 
 
-def add_evaluate(group: Commands, summary: str, example: str, run: object, format: str) -> CommandParser:
-    parser = add_command(group, "evaluate", summary, example, run)
+def add_evaluate(group: CommandParser, summary: str, example: str, run: Run, format: str) -> CommandParser:
+    parser = group.add_command("evaluate", summary).runs(run, example)
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument("test", metavar="TEST", help=f"the gold file of {format}")
-    add_json(parser)
-    return with_common(parser)
+    parser.add_json()
+    return _with_common(parser)
 
 
-def load(kind: type[Model], arguments: argparse.Namespace) -> Model:
-    from fastvec._runtime.hardware import check_threads
-
-    threads = check_threads(arguments.threads)
-    model = kind._load(arguments.model)
-    model.threads = threads
+def load(kind: Any, arguments: Arguments, path: str | None = None) -> Any:
+    """The model, with those of its options changed that the command was given."""
+    changes = given(arguments, *kind.options().keys() - {"model", "encoding", "errors"})
+    kind(**changes)  # checks them before a long load
+    model = kind.load(path or arguments.model)
+    vars(model).update(changes)
     return model
+
+
+def decoding(arguments: Arguments) -> dict[str, Any]:
+    return given(arguments, "encoding", "errors")
+
+
+def predictions(kind: Any, arguments: Arguments, *settings: str) -> Iterator[list[Any]]:
+    if getattr(arguments, "draw", None) and getattr(arguments, "json", False):
+        raise OptionError("draw", "cannot go with --json")
+    yield from load(kind, arguments).predict_batches(
+        arguments.input, **given(arguments, *settings), **decoding(arguments)
+    )
 
 
 def names_model(path: str) -> bool:
     """Some commands also take another tool's output in a model's place."""
-    from fastvec.io.modelfile import SUFFIX, is_model_path
-
     return is_model_path(path) or path.endswith(SUFFIX)
 
 
-def input_of(arguments: argparse.Namespace) -> tuple[str, Iterator[str]]:
-    """Its name and its text."""
-    from fastvec.io.read import display_name, stream_text
-
-    return display_name(arguments.input), stream_text(arguments.input, arguments.encoding, arguments.errors)
-
-
-def evaluate(name: str, report: Callable[[dict[str, Any]], None], arguments: argparse.Namespace) -> None:
-    """Scores a model of the public class `name`. Without --json, `report` prints the scores."""
-    model = load(getattr(fastvec, name), arguments)
-    scores = model.evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)
+def evaluate(kind: Any, report: Callable[[dict[str, Any]], None], arguments: Arguments) -> None:
+    """Without --json, `report` prints the scores."""
+    scores = load(kind, arguments).evaluate(arguments.test, **decoding(arguments))
     (print_json if arguments.json else report)(scores)
 
 
@@ -121,42 +107,29 @@ def print_scores(scores: dict[str, Any]) -> None:
     print_table((name, f"{score:.2f}" if isinstance(score, float) else score) for name, score in scores.items())
 
 
-def for_one_picture(name: str, sentences: Iterable[Item]) -> list[Item]:
-    listed = list(islice(sentences, MOST_SVG_SENTENCES + 1))
-    if len(listed) > MOST_SVG_SENTENCES:
-        raise InputError(f"{name} has more than the {MOST_SVG_SENTENCES:,} sentences that one SVG can hold")
-    return listed
+def json_lines(results: Iterable[object]) -> str:
+    return "".join(json.dumps(result) + "\n" for result in results)
 
 
-def with_common(parser: CommandParser) -> CommandParser:
-    add = parser.add_argument
-    add("--threads", type=int, default=-1, metavar="N", help="(default: -1, every core that the process may use)")
-    add("--encoding", default="utf-8", help="of the input (default: utf-8)")
-    add("--errors", default="strict", help="for undecodable bytes: strict, replace or ignore (default: strict)")
-    return parser
-
-
-def _train(name: str, arguments: argparse.Namespace) -> None:
-    from fastvec.io.modelfile import check_model_output
-    from fastvec.io.paths import list_files
-    from fastvec.training.progress import Progress
-
-    kind, given = getattr(fastvec, name), dict(vars(arguments))
-    model = kind(**{option.name: given.pop(option.name) for option in fields(kind)})
-    inputs = {flag: path for flag, path in given.items() if flag not in ("run", "train", "output", "quiet")}
-    files = list_files(arguments.train)
-    check_model_output(arguments.output, [*files, *filter(None, inputs.values())])
-    model.fit(files, **inputs, progress=not arguments.quiet).save(arguments.output)
-    Progress(not arguments.quiet).note(f"saved the model in {arguments.output}")
-
-
-def write(texts_of: Texts, files: Iterable[str], arguments: argparse.Namespace) -> None:
+def write(texts_of: Texts, files: Iterable[str], arguments: Arguments) -> None:
     """`files` names the arguments that are read besides the input, and so must not be the output."""
-    from fastvec.io.write import atomic_output, check_output, standard_output
-
     if arguments.output:
-        check_output(arguments.output, filter(None, (getattr(arguments, name) for name in (*files, "input"))))
+        check_output(arguments.output, filter(None, given(arguments, *files, "input").values()))
     with atomic_output(arguments.output) if arguments.output else standard_output() as output:
         for text in texts_of(arguments):
             output.write(text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text)
             output.flush()
+
+
+def _with_common(parser: CommandParser) -> CommandParser:
+    parser.add_options(fastvec.Phrases, "threads", "encoding", "errors")
+    return parser
+
+
+def _train(kind: Any, input_names: list[str], arguments: Arguments) -> None:
+    model = kind(**given(arguments, *kind.options()))
+    inputs = given(arguments, *input_names)
+    files = list_files(arguments.train)
+    check_model_output(arguments.output, [*files, *filter(None, inputs.values())])
+    model.fit(files, **inputs, progress=not arguments.quiet).save(arguments.output)
+    note(arguments, f"saved the model in {arguments.output}")

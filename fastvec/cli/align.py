@@ -1,50 +1,49 @@
 """`fastvec align`."""
 
-import argparse
 from typing import Any
 
 import fastvec
-from fastvec.cli._arguments import FORMAT_HELP, Commands, add_command, add_json, add_limit, print_json
+from fastvec.cli._arguments import (
+    FORMAT_HELP,
+    Arguments,
+    CommandParser,
+    given,
+    note,
+    print_json,
+)
+from fastvec.errors import InputError
 from fastvec.io.terminal import print_table
 
 
-def register(commands: Commands) -> None:
-    example = "align en.bin de.bin train.tsv --test test.tsv --csls --translate dog house"
-    parser = add_command(commands, "align", "map one language's vectors onto another's, and translate", example, run)
-    add = parser.add_argument
-    add("source", metavar="SOURCE", help="vectors")
-    add("target", metavar="TARGET", help="vectors")
+def declare(parser: CommandParser) -> None:
+    add = parser.runs(run, "align en.bin de.bin train.tsv --test test.tsv --csls --translate dog house").add_argument
+    add("source", metavar="SOURCE", help="vectors of the source language")
+    add("target", metavar="TARGET", help="vectors of the target language")
     add("dictionary", metavar="PAIRS", help="a source word and its translation on each line")
-    add("--method", default="orthogonal", help="orthogonal or least-squares (default: orthogonal)")
-    add("--csls", action="store_true", help="translate by CSLS, which is better and slower (default: by cosine)")
+    parser.add_options(fastvec.Alignment)
+    parser.add_switch("--csls", "translate by CSLS, which is better and slower (default: by cosine)")
     add("--test", metavar="PAIRS", help="give P@1, P@5 and coverage on these pairs")
     add("--translate", nargs="+", default=[], metavar="WORD", help="list these words' translations")
-    add("-n", "--topn", type=int, default=5, metavar="N", help="translations to list (default: 5)")
-    add_limit(parser, "use only the first N rows of both")
+    parser.add_topn("translations to list", 5)
+    parser.add_limit("use only the first N rows of both")
     add("-o", "--output", metavar="OUT", help="write the source's vectors, mapped into the target's space")
     add("--format", help=FORMAT_HELP)
-    add_json(parser)
+    parser.add_json()
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from fastvec.formats.dictionaries import read_dictionary
-    from fastvec.training.progress import Progress
-    from fastvec.vectors.writers import check_vector_output
-
-    alignment = fastvec.Alignment(method=arguments.method)
+def run(arguments: Arguments) -> None:
+    alignment = fastvec.Alignment(**given(arguments, "method"))
     if not (arguments.test or arguments.translate or arguments.output):
-        raise fastvec.InputError("there is nothing to do with the map; pass --test, --translate or -o")
+        raise InputError("there is nothing to do with the map; pass --test, --translate or -o")
     if arguments.output:
-        inputs = arguments.source, arguments.target, arguments.dictionary, arguments.test
-        check_vector_output(arguments.output, arguments.format, list(filter(None, inputs)))
-    pairs, test = read_dictionary(arguments.dictionary), arguments.test and read_dictionary(arguments.test)
-    source, target = (
-        fastvec.Vectors.load(path, limit=arguments.limit)._spelled() for path in (arguments.source, arguments.target)
-    )
+        inputs = list(filter(None, given(arguments, "source", "target", "dictionary", "test").values()))
+        fastvec.Vectors.check_output(arguments.output, format=arguments.format, inputs=inputs)
+    pairs = fastvec.read_dictionary(arguments.dictionary)
+    test = arguments.test and fastvec.read_dictionary(arguments.test)
+    source = fastvec.Vectors.load(arguments.source, limit=arguments.limit)
+    target = fastvec.Vectors.load(arguments.target, limit=arguments.limit)
     alignment.fit(source, target, pairs)
-    Progress(True).note(
-        f"learned from the {alignment.pairs_used:,} of {alignment.pairs_given:,} pairs that have vectors"
-    )
+    note(arguments, f"learned from the {alignment.pairs_used:,} of {alignment.pairs_given:,} pairs that have vectors")
     translations = (
         alignment.translate(arguments.translate, arguments.topn, csls=arguments.csls) if arguments.translate else []
     )

@@ -1,44 +1,30 @@
 """`fastvec constituency train`, `predict`, `evaluate`, `encode`, `neighbours` and `heads`."""
 
-import argparse
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import Commands, add_command, add_json, print_json
-from fastvec.errors import OptionError
+from fastvec.cli._arguments import (
+    Arguments,
+    CommandParser,
+    add_option,
+    print_json,
+)
 from fastvec.io.terminal import print_table, table_row
+from fastvec.io.write import number_lines
 
 _TREES = "Penn-style trees"
-_SCHEDULE = tasks.scaled(epochs="7", batch="8", dropout="0.2", rate="0.05")
 
 
-def register(commands: Commands) -> None:
+def declare(group: CommandParser) -> None:
     example = "constituency train train.ptb --dev dev.ptb -o cvg.safetensors"
-    group = tasks.add_group(commands, "constituency", "parse into phrases, each with a vector", example)
-
-    add = tasks.add_train(
-        group, "Constituency", "learn a PCFG and its reranker", example, _TREES, _SCHEDULE
-    ).add_argument
-    add("--vectors", metavar="V", help="pretrained word vectors")
-    add("--dim", type=int, default=32, metavar="N", help="numbers in a phrase's vector (default: 32)")
-    add(
-        "--hidden",
-        type=int,
-        default=128,
-        metavar="N",
-        help="units that see around a phrase; 0 for the published network (default: 128)",
-    )
-    add("--candidates", type=int, default=200, metavar="K", help="parses in a sentence's list (default: 200)")
-    add("--folds", type=int, default=10, metavar="N", help="for jackknifing the lists, or 0 for none (default: 10)")
+    summary = "learn a PCFG and its reranker"
+    tasks.add_train(group, fastvec.Constituency, summary, example, _TREES, dev=tasks.DEV, vectors=tasks.VECTORS)
 
     example = "constituency predict cvg.safetensors sentences.txt"
     predict = tasks.add_filter(group, "predict", "write each sentence's bracketed tree", example, _predictions)
-    predict.add_argument(
-        "--json", action="store_true", help="write a JSON object on each line, with every phrase's vector"
-    )
+    predict.add_json(f"{tasks.JSON_LINES}, with every phrase's vector")
     predict.add_argument("--draw", choices=("text", "svg"), help="draw the trees")
 
     summary = "give the labelled bracket scores of a model, or of any parser's trees in its place"
@@ -50,84 +36,57 @@ def register(commands: Commands) -> None:
     summary = "list the input's sentences whose vectors are nearest to a sentence's"
     example = 'constituency neighbours cvg.safetensors "Sales grew by a tenth." sentences.txt'
     neighbours = tasks.add_filter(group, "neighbours", summary, example, _neighbours, "sentence")
+    neighbours.add_topn("sentences to list")
+    neighbours.add_json()
 
-    summary = "show which child each pair of categories has learnt to weight"
-    heads = add_command(group, "heads", summary, "constituency heads cvg.safetensors -n 20", _heads)
-    heads.add_argument("model", metavar="MODEL")
+    heads = group.add_command("heads", "show which child each pair of categories has learnt to weight")
+    heads.runs(_heads, "constituency heads cvg.safetensors -n 20").add_argument("model", metavar="MODEL")
+    heads.add_topn("pairs to list, the commonest first; 0 lists all", 0)
+    heads.add_json()
 
     for parser in (predict, encode, neighbours):
         parser.add_argument("--format", help=tasks.TREE_FORMAT_HELP)
+    candidates = fastvec.Constituency.options()["candidates"]
     for parser in (predict, evaluate, encode, neighbours):
-        parser.add_argument("--candidates", type=int, metavar="K", help="parses to rerank (default: as in training)")
-    neighbours.add_argument("-n", "--topn", type=int, default=10, metavar="N", help="sentences to list (default: 10)")
-    heads.add_argument("-n", "--topn", type=int, metavar="N", help="pairs to list, the commonest first (default: all)")
-    add_json(neighbours)
-    add_json(heads)
+        add_option(parser, "candidates", candidates, f"{candidates.help} (default: as in training)")
 
 
-def _load(arguments: argparse.Namespace) -> "fastvec.Constituency":
-    model = tasks.load(fastvec.Constituency, arguments)
-    model.candidates = model.candidates if arguments.candidates is None else arguments.candidates
-    return model
-
-
-def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.tasks.constituency.parse import as_svg
-
-    if arguments.draw and arguments.json:
-        raise OptionError("draw", "cannot go with --json")
-    name, texts = tasks.input_of(arguments)
-    batches = _load(arguments)._stream(name, texts, arguments.format)
+def _predictions(arguments: Arguments) -> Iterable[str]:
+    batches = tasks.predictions(fastvec.Constituency, arguments, "format")
     if arguments.draw == "svg":
-        yield as_svg(tasks.for_one_picture(name, (each for each in chain.from_iterable(batches) if each.words)))
-        return
-    for batch in batches:
-        if arguments.json:
-            yield "".join(json.dumps(parse._facts()) + "\n" for parse in batch)
-        else:
-            yield "".join((parse.draw() if arguments.draw else str(parse)) + "\n" for parse in batch)
-
-
-def _evaluate(arguments: argparse.Namespace) -> None:
-    from fastvec.evaluation.brackets import bracket_scores
-    from fastvec.formats.ptb import read_ptb_files
-
-    if tasks.names_model(arguments.model):
-        scores = _load(arguments).evaluate(arguments.test, encoding=arguments.encoding, errors=arguments.errors)
-    else:
-        gold, found = (
-            read_ptb_files(path, arguments.encoding, arguments.errors) for path in (arguments.test, arguments.model)
-        )
-        scores = bracket_scores(gold, found)
-    (print_json if arguments.json else tasks.print_scores)(scores)
-
-
-def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
-    from fastvec.vectors.writers import number_lines
-
-    model = _load(arguments)
-    return (number_lines(model._roots(batch)) for batch in model._stream(*tasks.input_of(arguments), arguments.format))
-
-
-def _neighbours(arguments: argparse.Namespace) -> Iterator[str]:
-
-    model = _load(arguments)
-    found = model._neighbours(
-        arguments.sentence, model._stream(*tasks.input_of(arguments), arguments.format), arguments.topn
-    )
+        return [fastvec.to_svg(chain.from_iterable(batches))]
     if arguments.json:
-        yield json.dumps([{"sentence": sentence, "cosine": cosine} for sentence, cosine in found]) + "\n"
+        return (tasks.json_lines(parse.to_dict() for parse in batch) for batch in batches)
+    return ("".join(f"{parse.draw() if arguments.draw else parse}\n" for parse in batch) for batch in batches)
+
+
+def _evaluate(arguments: Arguments) -> None:
+    if tasks.names_model(arguments.model):
+        tasks.evaluate(fastvec.Constituency, tasks.print_scores, arguments)
     else:
-        yield "".join(table_row(f"{cosine:.4f}", sentence) for sentence, cosine in found)
+        scores = fastvec.Constituency.compare(arguments.test, arguments.model, **tasks.decoding(arguments))
+        (print_json if arguments.json else tasks.print_scores)(scores)
 
 
-def _heads(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime import options
+def _vectors(arguments: Arguments) -> Iterator[bytes]:
+    model = tasks.load(fastvec.Constituency, arguments)
+    for parses in model.predict_batches(arguments.input, format=arguments.format, **tasks.decoding(arguments)):
+        yield number_lines(model.encode(parses))
 
-    pairs = fastvec.Constituency._load(arguments.model).heads()[: options.cap("topn", arguments.topn)]
+
+def _neighbours(arguments: Arguments) -> Iterable[str]:
+    model = tasks.load(fastvec.Constituency, arguments)
+    parses = model.predict_file(arguments.input, format=arguments.format, **tasks.decoding(arguments))
+    found = model.neighbours(arguments.sentence, parses, arguments.topn)
+    if arguments.json:
+        return [tasks.json_lines([[{"sentence": sentence, "cosine": cosine} for sentence, cosine in found]])]
+    return (table_row(f"{cosine:.4f}", sentence) for sentence, cosine in found)
+
+
+def _heads(arguments: Arguments) -> None:
+    pairs = fastvec.Constituency.load(arguments.model).heads(arguments.topn)
     if arguments.json:
         print_json(pairs)
         return
-    print("left", "right", "count", "left share", "head", sep="\t")
-    for left, right, count, share, head in (pair.values() for pair in pairs):
-        print_table([(left, right, count, f"{share:.3f}", head)])
+    print_table([("left", "right", "count", "left share", "head")])
+    print_table((*fields, f"{share:.3f}", head) for *fields, share, head in map(dict.values, pairs))

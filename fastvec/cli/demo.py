@@ -1,6 +1,5 @@
 """`fastvec demo`: train on the English that is already on this machine."""
 
-import argparse
 import importlib.util
 import os
 import re
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import fastvec
-from fastvec.cli._arguments import Commands, add_command
+from fastvec.cli._arguments import Arguments, CommandParser
 
 EPOCHS = 20
 WORDS = ("integer", "matrix", "file", "socket", "error", "gaussian", "fast", "thread")
@@ -21,15 +20,11 @@ _DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
 _WORD = re.compile(r"\b[a-z]{2,}\b")
 
 
-def register(commands: Commands) -> None:
-    add_command(
-        commands, "demo", "train on the docstrings of Python, NumPy and SciPy, and show the result", "demo", run
-    )
+def declare(parser: CommandParser) -> None:
+    parser.runs(run, "demo")
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from fastvec._runtime.hardware import instruction_set, usable_cores
-
+def run(arguments: Arguments) -> None:
     paragraphs = [text.split() for text in dict.fromkeys(_paragraphs())]
     tokens = sum(map(len, paragraphs))
     print(f"Training skip-gram on {tokens:,} words from the docstrings of Python, NumPy and SciPy.", flush=True)
@@ -44,7 +39,9 @@ def run(arguments: argparse.Namespace) -> None:
     print("\nAnalogies:")
     for a, b, c in (words for words in ANALOGIES if all(word in vectors for word in words)):
         print(f"  {a} is to {b} as {c} is to {vectors.analogy(a, b, c, topn=1, limit=3000)[0][0]}")
-    speed = f"{EPOCHS * tokens / seconds:,.0f} words/s on {usable_cores()} threads ({instruction_set()})"
+    speed = (
+        f"{EPOCHS * tokens / seconds:,.0f} words/s on {fastvec.usable_cores()} threads ({fastvec.instruction_set()})"
+    )
     print(f"\n{EPOCHS} epochs in {seconds:.1f} s: {speed}.")
 
 

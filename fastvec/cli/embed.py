@@ -1,62 +1,54 @@
 """`fastvec embed`."""
 
-import argparse
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import Commands, add_command, add_vectors
+from fastvec.cli._arguments import (
+    Arguments,
+    CommandParser,
+    given,
+)
 from fastvec.errors import OptionError
+from fastvec.io.write import number_lines
 
-# The weightings that each of these options serves.
-_USES = {"fit": ("idf", "sif"), "tagger": ("pos", "learned"), "pairs": ("learned",)}
+# The weightings that each of these files serves.
+_USES = {"fit": ("idf", "sif"), "parser": ("pos", "learned"), "pairs": ("learned",)}
 
 
-def register(commands: Commands) -> None:
-    summary, example = "give the sentence on each line a vector", "embed vectors.bin sentences.txt --weighting sif"
-    parser = add_command(commands, "embed", summary, example, partial(tasks.write, _rows, ("vectors", *_USES)))
-    add_vectors(parser)
+def declare(parser: CommandParser) -> None:
+    parser.runs(partial(tasks.write, _rows, ("vectors", *_USES)), "embed vectors.bin sentences.txt --weighting sif")
+    parser.add_vectors()
+    parser.add_options(fastvec.SentenceVectors)
     add = tasks.with_streams(parser).add_argument
-    add("--weighting", default="mean", help="sum, mean, idf, sif, pos (part of speech) or learned (default: mean)")
     add("--fit", metavar="FILE", help="sentences to fit idf or sif on (default: the input)")
-    add(
-        "--parser",
-        "--tagger",
-        dest="tagger",
-        metavar="P",
-        help="a model from `fastvec parser train`, for pos and learned",
-    )
+    add("--parser", metavar="FILE", help=f"{tasks.PARSER}, for pos and learned")
     add("--pairs", metavar="FILE", help="sentence pairs with scores from 1 to 5, for learned")
 
 
-def _rows(arguments: argparse.Namespace) -> Iterator[bytes]:
-    from fastvec._runtime.hardware import check_threads
-    from fastvec.formats.examples import SizeLimit
-    from fastvec.formats.sentence_pairs import load_pairs, load_sentences, read_sentences
-    from fastvec.vectors.writers import number_lines
-
+def _rows(arguments: Arguments) -> Iterator[bytes]:
     if (arguments.output or "").lower().endswith((".npy", ".npz")):
         raise OptionError("output", "is written as text, which numpy.loadtxt reads; end its name in .tsv")
-    model = fastvec.SentenceVectors(arguments.vectors, weighting=arguments.weighting)
+    model = fastvec.SentenceVectors(arguments.vectors, **given(arguments, "weighting"))
+    decoding = tasks.decoding(arguments)
     for name, weightings in _USES.items():
         if getattr(arguments, name) and model.weighting not in weightings:
-            option = "parser or --tagger" if name == "tagger" else name
-            raise OptionError(option, f"does not apply to the weighting {model.weighting}")
-    if arguments.tagger:
-        model.tagger = tagger = fastvec.Parser._load(arguments.tagger)
-        tagger.threads = check_threads(arguments.threads)
-    model.pairs = arguments.pairs and load_pairs(arguments.pairs, arguments.encoding, arguments.errors, scored=True)
-    name, texts = tasks.input_of(arguments)
+            raise OptionError(name, f"does not apply to the weighting {model.weighting}")
+    if arguments.parser:
+        model.tagger = tasks.load(fastvec.Parser, arguments, arguments.parser)
+    elif model.weighting == "pos":
+        raise OptionError("parser", "is needed for the weighting pos")
+    model.pairs = arguments.pairs and fastvec.load_pairs(arguments.pairs, **decoding)
     if model.weighting in _USES["fit"] and not arguments.fit:
-        whole = list(read_sentences(name, SizeLimit("fit on a part of it, with --fit").checked(name, texts)))
-        model.fit(chain.from_iterable(whole))
-        batches = iter(whole)
+        batches: Iterable[Any] = list(fastvec.read_sentences(arguments.input, **decoding, whole=True))
+        model.fit(chain.from_iterable(batches))
     else:
-        model.fit(load_sentences(arguments.fit, arguments.encoding, arguments.errors) if arguments.fit else ())
-        batches = read_sentences(name, texts)
+        model.fit(fastvec.load_sentences(arguments.fit, **decoding) if arguments.fit else ())
+        batches = fastvec.read_sentences(arguments.input, **decoding)
     total = empty = 0
     for sentences in batches:
         yield number_lines(model.transform(sentences))

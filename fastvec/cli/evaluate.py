@@ -1,32 +1,33 @@
 """`fastvec evaluate`."""
 
-import argparse
 from typing import Any
 
 import fastvec
-from fastvec.cli._arguments import Commands, add_command, add_json, add_vectors, print_json
+from fastvec.cli._arguments import (
+    Arguments,
+    CommandParser,
+    given,
+    print_json,
+)
+from fastvec.io.paths import list_files
 from fastvec.io.terminal import printable
 
 
-def register(commands: Commands) -> None:
-    summary, example = "score vectors on analogies and word similarity", "evaluate vectors.bin questions-words.txt"
-    parser = add_command(commands, "evaluate", summary, example, run)
-    add_vectors(parser)
+def declare(parser: CommandParser) -> None:
+    parser.runs(run, "evaluate vectors.bin questions-words.txt").add_vectors()
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="analogy questions or rated word pairs: files, folders or patterns")
     add("--limit", type=int, metavar="N", help="use the first N rows; 0 for all (default: 30000, but all for pairs)")
-    add("--case-sensitive", action="store_true", help="match words exactly (default: ignore case)")
-    add("--multiplicative", action="store_true", help="answer analogies by multiplying cosines (default: by adding)")
-    add("--sections", action="store_true", help="also list each section of the analogies")
-    add_json(parser)
+    parser.add_switch("--case-sensitive", "match words exactly (default: ignore case)")
+    parser.add_switch("--multiplicative", "answer analogies by 3CosMul (default: by 3CosAdd)")
+    parser.add_switch("--sections", "also list each section of the analogies")
+    parser.add_json()
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from fastvec.io.paths import list_files
-
+def run(arguments: Arguments) -> None:
     files = list_files(arguments.files)
     vectors = fastvec.Vectors.load(arguments.vectors)
-    chosen = {name: getattr(arguments, name) for name in ("limit", "case_sensitive", "multiplicative")}
+    chosen = given(arguments, "limit", "case_sensitive", "multiplicative")
     results = [fastvec.evaluate(vectors, file, **chosen) for file in files]
     if arguments.json:
         print_json(results)

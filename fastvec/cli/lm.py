@@ -1,75 +1,54 @@
 """`fastvec lm train`, `predict` and `evaluate`."""
 
-import argparse
-import json
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
+from typing import Any
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import Commands, add_raw_text
-from fastvec.io.terminal import printable
+from fastvec.cli._arguments import (
+    Arguments,
+    CommandParser,
+)
+from fastvec.errors import OptionError
+from fastvec.io.read import display_name, line_blocks, stream_text
+from fastvec.io.terminal import table_row
 
 _TEXT = "text, with a sentence or paragraph on each line"
-_SCHEDULE = {
-    "epochs": "2; hlbl: 4; for little text, more for rnnlm and fewer for hlbl",
-    "rate": "0.06; nnlm: 0.08; hlbl: 0.2",
-}
 
 
-def register(commands: Commands) -> None:
+def declare(group: CommandParser) -> None:
     example = "lm train corpus.txt --dev dev.txt --max-vocab 30000 -o lm.safetensors"
-    group = tasks.add_group(commands, "lm", "give the probability of sentences and of next words", example)
+    inputs = {"dev": "a development set, to pick the best epoch", "vectors": f"{tasks.VECTORS} of the same dimension"}
+    tasks.add_train(group, fastvec.LanguageModel, "learn a language model", example, _TEXT, **inputs)
 
-    train = tasks.add_train(group, "LanguageModel", "learn a language model", example, _TEXT, _SCHEDULE)
-    add = train.add_argument
-    add("--model", default="rnnlm", help="rnnlm, nnlm or hlbl (default: rnnlm)")
-    add("--vectors", metavar="V", help="word vectors of the same dimension to start from")
-    add(
-        "--dim",
-        type=int,
-        default=100,
-        metavar="N",
-        help="numbers in a word's vector and in rnnlm's state (default: 100)",
+    summary = "give each line's log-probability, or its likely next words"
+    predict = tasks.add_filter(group, "predict", summary, "lm predict lm.safetensors candidates.txt", _predictions)
+    predict.add_argument(
+        "--next", type=int, metavar="N", help="list the N likeliest next words, each before its probability"
     )
-    add("--window", type=int, metavar="N", help="earlier words that are seen (default: nnlm: 4; hlbl: 8)")
-    add("--hidden", type=int, metavar="N", help="nnlm's hidden units (default: 111)")
-    add("--min-count", type=int, default=5, metavar="N", help="rarer words are unknown (default: 5)")
-    add("--max-vocab", type=int, metavar="N", help="know only the most frequent words (default: 0, no limit)")
-    add_raw_text(train)
-    add("--memory", default="2G", metavar="SIZE", help="budget for counting; the rest goes to disk (default: 2G)")
-    add("--temp-dir", metavar="DIR", help="folder of the temporary files (default: TMPDIR)")
+    predict.add_json(tasks.JSON_LINES)
 
-    summary, example = (
-        "give each line's log-probability, or its likely next words",
-        "lm predict lm.safetensors candidates.txt",
-    )
-    add = tasks.add_filter(group, "predict", summary, example, _predictions).add_argument
-    add("--next", type=int, metavar="N", help="list the N likeliest next words, each before its probability")
-    add("--json", action="store_true", help="write a JSON object on each line")
-
-    evaluate = partial(tasks.evaluate, "LanguageModel", tasks.print_scores)
-    tasks.add_evaluate(group, "give the perplexity", "lm evaluate lm.safetensors test.txt", evaluate, _TEXT)
+    run = partial(tasks.evaluate, fastvec.LanguageModel, tasks.print_scores)
+    tasks.add_evaluate(group, "give the perplexity", "lm evaluate lm.safetensors test.txt", run, _TEXT)
 
 
-def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec._runtime import options
-    from fastvec.io.read import line_blocks
-
+def _predictions(arguments: Arguments) -> Iterator[str]:
+    if arguments.next is not None and arguments.next < 1:
+        raise OptionError("next", f"must be at least 1, not {arguments.next}")
     model = tasks.load(fastvec.LanguageModel, arguments)
-    wanted = None if arguments.next is None else options.integer("next", arguments.next, 1)
-    for _, lines in line_blocks(*tasks.input_of(arguments)):
-        if wanted is None:
-            for score, unknown in zip(*model._scores(lines), strict=True):
-                if arguments.json:
-                    yield json.dumps({"log_probability": score, "unknown": unknown}) + "\n"
-                else:
-                    yield f"{score:.4f}\n"
-            continue
-        for found in (model.next_words(line, wanted) for line in lines):
-            listed = {"next": [{"word": word, "probability": chance} for word, chance in found]}
-            yield (
-                json.dumps(listed)
-                if arguments.json
-                else "\t".join(f"{printable(str(word))}\t{chance:.4g}" for word, chance in found)
-            ) + "\n"
+    texts = stream_text(arguments.input, **tasks.decoding(arguments))
+    for _, lines in line_blocks(display_name(arguments.input), texts):
+        if arguments.next:
+            yield from (_next_words(model.next_words(line, arguments.next), arguments.json) for line in lines)
+        elif arguments.json:
+            yield tasks.json_lines(model.score(lines))
+        else:
+            yield "".join(f"{score:.4f}\n" for score in model.predict(lines))
+
+
+def _next_words(found: list[tuple[Any, float]], as_json: bool) -> str:
+    if as_json:
+        return tasks.json_lines([{"next": [{"word": word, "probability": chance} for word, chance in found]}])
+    return table_row(*chain.from_iterable((word, f"{chance:.4g}") for word, chance in found))

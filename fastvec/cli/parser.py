@@ -1,79 +1,59 @@
 """`fastvec parser train`, `predict` and `evaluate`."""
 
-import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import chain
-from typing import Any
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import Commands, print_json
+from fastvec.cli._arguments import (
+    Arguments,
+    CommandParser,
+    given,
+    print_json,
+)
 from fastvec.errors import OptionError
 
-_SCHEDULE = tasks.scaled(
-    epochs="10; 2014: 500", batch="256; 2014: 10000", dropout="0.2; 2014: 0.5", rate="0.05; 2014: 0.01"
-)
+_SETTINGS = ("raw", "keep_tags", "beam")
 
 
-def register(commands: Commands) -> None:
-    summary = "tokenise, tag and parse into Universal Dependencies"
-    group = tasks.add_group(commands, "parser", summary, "parser train train.conllu -o en.safetensors")
-
+def declare(group: CommandParser) -> None:
     example = "parser train train.conllu --dev dev.conllu -o en.safetensors"
-    summary = "learn a tokeniser, tagger and parser from a treebank"
-    add = tasks.add_train(group, "Parser", summary, example, "CoNLL-U", _SCHEDULE).add_argument
-    add("--vectors", metavar="V", help="pretrained word vectors")
-    add("--model", default="improved", help="improved, or 2014 for the published parser (default: improved)")
-    add("--hidden", type=int, metavar="N", help="units in the parser's first hidden layer (default: 320; 2014: 200)")
-    add("--folds", type=int, default=5, metavar="N", help="for jackknifing the tags; 0 uses gold tags (default: 5)")
+    summary = "learn a tokenizer, tagger and parser from a treebank"
+    tasks.add_train(group, fastvec.Parser, summary, example, "CoNLL-U", dev=tasks.DEV, vectors=tasks.VECTORS)
 
     example = "parser predict en.safetensors book.txt"
     predict = tasks.add_filter(group, "predict", "parse text into CoNLL-U", example, _predictions)
-    add = predict.add_argument
-    add(
-        "--format",
-        help="of the input: conllu, text (raw), lines (a raw sentence on each line) or tokens (the same, already split "
-        "into words by spaces) (default: conllu or text, by content)",
-    )
-    add("--draw", choices=("text", "svg"), help="draw the trees, in place of CoNLL-U")
+    formats = "conllu, text (raw), lines (a raw sentence on each line) or tokens (the same, with spaces between words)"
+    predict.add_argument("--format", help=f"input format: {formats} (default: conllu or text, by content)")
+    predict.add_argument("--draw", choices=("text", "svg"), help="draw the trees, in place of CoNLL-U")
 
     example = "parser evaluate en.safetensors test.conllu --raw"
     summary = "give the CoNLL 2018 scores of a model, or of any parser's CoNLL-U output in its place"
     evaluate = tasks.add_evaluate(group, summary, example, _evaluate, "CoNLL-U")
-    add = evaluate.add_argument
-    add("--raw", action="store_true", help="start from the raw text (default: from the gold words)")
+    evaluate.add_switch("--raw", "start from the raw text (default: from the gold words)")
 
     for parser in (predict, evaluate):
-        parser.add_argument("--keep-tags", action="store_true", help="use the input's UPOS tags, not the tagger's")
-        parser.add_argument("--beam", type=int, default=1, metavar="N", help="parses kept at each step (default: 1)")
+        parser.add_switch("--keep-tags", "use the input's UPOS tags, not the tagger's")
+        parser.add_argument("--beam", type=int, default=1, metavar="N", help="beam width (default: 1)")
 
 
-def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.viz.dependency_tree import as_svg
-
-    name, texts = tasks.input_of(arguments)
-    batches = tasks.load(fastvec.Parser, arguments)._stream(
-        name, texts, arguments.format, arguments.keep_tags, arguments.beam
-    )
+def _predictions(arguments: Arguments) -> Iterable[str]:
+    batches = tasks.predictions(fastvec.Parser, arguments, "format", *_SETTINGS)
     if arguments.draw == "svg":
-        yield as_svg(each._drawn() for each in tasks.for_one_picture(name, filter(None, chain.from_iterable(batches))))
-    else:
-        for batch in batches:
-            yield "".join(sentence.draw() + "\n" if arguments.draw else str(sentence) for sentence in batch)
+        return [fastvec.to_svg(chain.from_iterable(batches))]
+    return ("".join(each.draw() + "\n" if arguments.draw else str(each) for each in batch) for batch in batches)
 
 
-def _evaluate(arguments: argparse.Namespace) -> None:
-    from fastvec.evaluation.attachment import attachment_scores
-    from fastvec.formats.conllu import read_conllu_files
-
-    decoding: dict[str, Any] = {"encoding": arguments.encoding, "errors": arguments.errors}
-    parsing: dict[str, Any] = {"raw": arguments.raw, "keep_tags": arguments.keep_tags, "beam": arguments.beam}
+def _evaluate(arguments: Arguments) -> None:
+    settings = given(arguments, *_SETTINGS)
     if tasks.names_model(arguments.model):
-        scores = tasks.load(fastvec.Parser, arguments).evaluate(arguments.test, **parsing, **decoding)
-    elif given := [name for name, value in parsing.items() if value != (name == "beam")]:
-        raise OptionError(given[0], f"needs a model, and {arguments.model} is not one")
+        scores = tasks.load(fastvec.Parser, arguments).evaluate(arguments.test, **settings, **tasks.decoding(arguments))
+    elif changed := [
+        name for name, default in zip(_SETTINGS, (False, False, 1), strict=True) if settings[name] != default
+    ]:
+        raise OptionError(changed[0], f"needs a model, and {arguments.model} is not one")
     else:
-        scores = attachment_scores(*(read_conllu_files(path, **decoding) for path in (arguments.test, arguments.model)))
+        scores = fastvec.Parser.compare(arguments.test, arguments.model, **tasks.decoding(arguments))
     if arguments.json:
         print_json(scores)
         return

@@ -1,85 +1,65 @@
 """`fastvec relatedness train`, `predict`, `evaluate`, `encode` and `rank`."""
 
-import argparse
-import json
 import math
 from collections.abc import Iterator
 from functools import partial
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import Commands, add_json
-from fastvec.errors import InputError
-from fastvec.io.terminal import table_row
+from fastvec.cli._arguments import (
+    Arguments,
+    CommandParser,
+)
+from fastvec.io.terminal import print_table, table_row
+from fastvec.io.write import number_lines
 
 _PAIRS = "sentence pairs with scores from 1 to 5"
-_SCHEDULE = {"epochs": "15; mean: 100", "batch": "25", "dropout": "0", "rate": "0.1; mean: 0.2"}
 
 
-def register(commands: Commands) -> None:
+def declare(group: CommandParser) -> None:
     example = "relatedness train train.txt --vectors vectors.bin --parser en.safetensors -o sick.safetensors"
-    group = tasks.add_group(commands, "relatedness", "score how related two sentences are", example)
-
-    add = tasks.add_train(
-        group, "Relatedness", "learn from scored sentence pairs", example, _PAIRS, _SCHEDULE
-    ).add_argument
-    add("--vectors", required=True, metavar="V", help="pretrained word vectors")
-    add("--parser", required=True, metavar="P", help="a model from `fastvec parser train`")
-    add("--model", default="lstm", help="lstm (Tree-LSTM), or mean for mean word vectors (default: lstm)")
-    add("--dim", type=int, metavar="N", help="numbers in a sentence's vector (default: 150; mean: the word vectors')")
+    inputs = {"dev": tasks.DEV, "vectors": tasks.VECTORS, "parser": tasks.PARSER}
+    tasks.add_train(group, fastvec.Relatedness, "learn from scored sentence pairs", example, _PAIRS, **inputs)
 
     example = "relatedness predict sick.safetensors pairs.txt"
-    tasks.add_filter(group, "predict", "score the two sentences on each line, parted by a tab", example, _predictions)
+    tasks.add_filter(group, "predict", "score the two tab-separated sentences on each line", example, _predictions)
+
     example = "relatedness evaluate sick.safetensors test.txt"
-    tasks.add_evaluate(
-        group,
-        "give correlations and the mean squared error",
-        example,
-        partial(tasks.evaluate, "Relatedness", _report),
-        _PAIRS,
-    )
+    run = partial(tasks.evaluate, fastvec.Relatedness, _report)
+    tasks.add_evaluate(group, "give correlations and the mean squared error", example, run, _PAIRS)
+
     example = "relatedness encode sick.safetensors sentences.txt"
     tasks.add_filter(group, "encode", "give the vector of the sentence on each line", example, _vectors)
 
     summary = "list the sentences most related to a query, by the model and by mean word vectors"
     example = 'relatedness rank sick.safetensors "two men are playing guitar" sentences.txt'
     rank = tasks.add_filter(group, "rank", summary, example, _rankings, "query")
-    rank.add_argument("-n", "--topn", type=int, default=10, metavar="N", help="sentences to list (default: 10)")
-    add_json(rank)
+    rank.add_topn("sentences to list")
+    rank.add_json()
 
 
-def _predictions(arguments: argparse.Namespace) -> Iterator[str]:
-    model = tasks.load(fastvec.Relatedness, arguments)
-    for scores in model._stream(arguments.input, arguments.encoding, arguments.errors):
+def _predictions(arguments: Arguments) -> Iterator[str]:
+    for scores in tasks.predictions(fastvec.Relatedness, arguments):
         yield "".join("\n" if math.isnan(score) else f"{score:.4f}\n" for score in scores)
 
 
 def _report(scores: dict[str, float | None]) -> None:
-    for name, score in scores.items():
-        print(name, "-" if score is None else f"{score:.4f}", sep="\t")
+    print_table((name, "-" if score is None else f"{score:.4f}") for name, score in scores.items())
 
 
-def _vectors(arguments: argparse.Namespace) -> Iterator[bytes]:
-    from fastvec.formats.sentence_pairs import read_sentences
-    from fastvec.vectors.writers import number_lines
-
+def _vectors(arguments: Arguments) -> Iterator[bytes]:
     model = tasks.load(fastvec.Relatedness, arguments)
-    return (number_lines(model.encode(sentences)) for sentences in read_sentences(*tasks.input_of(arguments)))
+    for sentences in fastvec.read_sentences(arguments.input, **tasks.decoding(arguments)):
+        yield number_lines(model.encode(sentences))
 
 
-def _rankings(arguments: argparse.Namespace) -> Iterator[str]:
-    from fastvec.formats.sentence_pairs import load_sentences
-    from fastvec.io.read import display_name
-
+def _rankings(arguments: Arguments) -> Iterator[str]:
     model = tasks.load(fastvec.Relatedness, arguments)
-    sentences = load_sentences(arguments.input, arguments.encoding, arguments.errors)
-    if not sentences:
-        raise InputError(f"{display_name(arguments.input)} is empty: it holds no sentences")
-    rankings = model._rankings(arguments.query, sentences, arguments.topn)
+    sentences = fastvec.load_sentences(arguments.input, **tasks.decoding(arguments))
+    rankings = model.rankings(arguments.query, sentences, arguments.topn)
     if arguments.json:
-        listed = ([{"sentence": sentence, "score": score} for sentence, score in ranking] for ranking in rankings)
-        yield json.dumps(dict(zip(("model", "mean"), listed, strict=True))) + "\n"
+        listed = {name: [{"sentence": text, "score": score} for text, score in each] for name, each in rankings.items()}
+        yield tasks.json_lines([listed])
         return
-    titles = "By the model (1 to 5)", "\nBy mean word vectors (cosine)"
-    for title, ranking in zip(titles, rankings, strict=True):
-        yield f"{title}\n" + "".join(table_row(f"{score:.2f}", sentence) for sentence, score in ranking)
+    for name, title in (("model", "By the model (1 to 5)"), ("mean", "\nBy mean word vectors (cosine)")):
+        yield f"{title}\n" + "".join(table_row(f"{score:.2f}", sentence) for sentence, score in rankings[name])

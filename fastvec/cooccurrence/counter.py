@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.cooccurrence import CELL, Segment, merge
-from fastvec._runtime import options
+from fastvec._runtime.options import (
+    BOOLEANS,
+    MAX_WINDOW,
+    integers,
+    one_of,
+    option,
+)
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.io.scratch import ScratchFile
@@ -33,7 +39,16 @@ _PAIRS_PER_CELL_OF_WORK = 32
 _MOST_BLOCK_CELLS = 1 << 18
 
 
-@dataclass
+WINDOW = option(10, integers(1, MAX_WINDOW), "context window: the farthest context word on each side")
+WEIGHTING = option(
+    "harmonic",
+    one_of(harmonic="1 / d", flat="1", ramp="window + 1 - d"),
+    "weight of a pair of words at the distance d",
+)
+LEFT_ONLY = option(False, BOOLEANS, "count only the words to the left as context")
+
+
+@dataclass(frozen=True)
 class Window:
     """Row w of the matrix counts the words up to `left` places before w and `right` places after it."""
 
@@ -43,9 +58,9 @@ class Window:
 
     @classmethod
     def checked(cls, window: object, weighting: object, left_only: object) -> "Window":
-        size = options.integer("window", window, 1, options.MAX_WINDOW)
-        right = 0 if options.boolean("left_only", left_only) else size
-        return cls(size, right, options.choice("weighting", weighting, WEIGHTINGS))
+        size = WINDOW.values.check("window", window)
+        right = 0 if LEFT_ONLY.values.check("left_only", left_only) else size
+        return cls(size, right, WEIGHTING.values.check("weighting", weighting))
 
     def weights(self) -> NDArray[np.float64]:
         return WEIGHTINGS[self.weighting](np.arange(1.0, max(self.left, self.right) + 1))

@@ -2,22 +2,29 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvec._native.cooccurrence import CELL
-from fastvec._runtime import options
-from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.keys import Key, index_keys, plain_keys
-from fastvec.cooccurrence.counter import CellCounter, CellStream, Window, add_row_lengths, first_bad_count
-from fastvec.corpus.scan import encode_corpus
-from fastvec.corpus.sources import Corpus, ReadOptions
+from fastvec.cooccurrence.counter import (
+    LEFT_ONLY,
+    WEIGHTING,
+    WINDOW,
+    CellCounter,
+    CellStream,
+    Window,
+    add_row_lengths,
+    first_bad_count,
+)
+from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, encode_corpus
+from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError
-from fastvec.io.modelfile import ModelFile, write_model
-from fastvec.io.read import FilePath
+from fastvec.io.modelfile import ModelFile, State, Storable
 from fastvec.training.progress import Progress
 
 SparseMatrix = Any  # SciPy has no type stubs, and is imported only where it is needed
@@ -25,12 +32,32 @@ SparseMatrix = Any  # SciPy has no type stubs, and is imported only where it is 
 _BLOCK_CELLS = 1 << 18
 
 
-class Cooccurrences:
+class CountingOptions(ReadOptions):
+    """The options that say how a corpus's co-occurrences are counted."""
+
+    window: int = WINDOW
+    weighting: str = WEIGHTING
+    left_only: bool = LEFT_ONLY
+    min_count: int = MIN_COUNT
+    max_vocab: int | None = MAX_VOCAB
+    memory: int = MEMORY
+    threads: int = THREADS
+
+    def count(self, source: Source, progress: Progress) -> tuple[Vocabulary, CellStream]:
+        threads = thread_count(self.threads)
+        encoded = encode_corpus(source, self.min_count, threads, progress, self.memory, self.max_vocab)
+        window = Window.checked(self.window, self.weighting, self.left_only)
+        return encoded.vocabulary, CellCounter(encoded, window, self.memory, threads).cells(progress)
+
+
+class Cooccurrences(Storable):
     """`matrix[i, j]`, a float64 CSR array, is how often `keys[j]` was seen near `keys[i]`.
 
     Make one with `Cooccurrences.count`, or from a square sparse matrix of your own. Keys default to the row numbers
     as strings, and `counts`, which ranks the words by frequency, to the rounded row sums.
     """
+
+    kind: ClassVar[str] = "cooccurrences"
 
     def __init__(
         self, matrix: SparseMatrix, keys: Iterable[Key] | None = None, counts: ArrayLike | None = None
@@ -59,48 +86,26 @@ class Cooccurrences:
             raise InputError(f"a matrix of {words} rows needs {words} keys and counts")
 
     @classmethod
-    def count(
-        cls,
-        corpus: Corpus,
-        *,
-        window: int = 10,
-        weighting: str = "harmonic",
-        left_only: bool = False,
-        min_count: int = 5,
-        max_vocab: int | None = None,
-        memory: int | str = options.DEFAULT_MEMORY,
-        threads: int = -1,
-        encoding: str = "utf-8",
-        errors: str = "strict",
-        lowercase: bool = False,
-        tokenize: bool = False,
-        text_field: str | None = None,
-        progress: bool = True,
-    ) -> Self:
-        """Counts a corpus, with the options of `GloVe`. `memory` bounds the counting, not the finished matrix."""
-        reach, budget = Window.checked(window, weighting, left_only), options.size("memory", memory)
-        workers, display = thread_count(threads), Progress(progress)
-        source = ReadOptions(encoding, errors, lowercase, tokenize, text_field).open(corpus)
-        encoded = encode_corpus(source, min_count, workers, display, budget, max_vocab)
-        words = len(encoded.vocabulary)
-        matrix = to_sparse(CellCounter(encoded, reach, budget, workers).cells(display), words, words)
-        return cls(matrix, encoded.vocabulary.words, encoded.vocabulary.counts)
+    def count(cls, corpus: Corpus, *, progress: bool = True, **options: Any) -> Self:
+        """Counts a corpus, with the options that `GloVe` has for that. `memory` does not bound the finished matrix."""
+        counting = CountingOptions(**options)
+        vocabulary, cells = counting.count(counting.open(corpus), Progress(progress))
+        return cls(to_sparse(cells, len(vocabulary), len(vocabulary)), vocabulary.words, vocabulary.counts)
 
     def __repr__(self) -> str:
         return f"<Cooccurrences: {len(self.keys):,} keys, {self.matrix.nnz:,} cells>"
 
-    def save(self, path: FilePath) -> None:
-        """Writes a safetensors file, for `fastvec.load`."""
+    def to_state(self) -> State:
         arrays = {
             "counts": self.counts,
             "row_starts": self.matrix.indptr.astype(np.int64),
             "columns": self.matrix.indices.astype(np.int32, copy=False),
             "cells": self.matrix.data,
         }
-        write_model(path, "cooccurrences", self.keys, arrays)
+        return State(arrays, keys=self.keys)
 
     @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
+    def from_state(cls, file: ModelFile) -> Self:
         keys, cells = file.keys(), file.array("cells", np.float64, None)
         columns, starts = file.array("columns", np.int32, len(cells)), file.array("row_starts", np.int64, len(keys) + 1)
         return cls(_csr(cells, columns, starts, len(keys)), keys, file.array("counts", np.int64, len(keys)))

@@ -1,12 +1,74 @@
 """Ratios of co-occurrence probabilities: the observation that GloVe is built on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._runtime.keys import index_keys
+from fastvec._runtime.options import integer
 from fastvec.cooccurrence.counter import CellStream
+from fastvec.cooccurrence.matrix import CountingOptions
+from fastvec.corpus.sources import Corpus
+from fastvec.errors import InputError
+from fastvec.training.progress import Progress
+
+
+def ratios(
+    corpus: Corpus,
+    first: str,
+    second: str,
+    probes: Iterable[str] = (),
+    *,
+    topn: int = 10,
+    progress: bool = True,
+    **options: Any,
+) -> list[dict[str, Any]]:
+    """Compares how likely other words are near two words.
+
+    Args:
+        corpus: any corpus of words that `GloVe` takes.
+        first, second: the two words.
+        probes: the other words. By default they are those that tell the two apart most surely.
+        topn: how many of those to give for each side.
+        progress: whether to log to stderr.
+        options: those that `GloVe` has for reading and counting, such as `window` and `lowercase`.
+
+    Returns:
+        For each probe its `word`, its probability near the `first` and near the `second`, and their `ratio`, which is
+        None if the second is zero.
+
+    Example:
+        >>> [row["word"] for row in fastvec.ratios("corpus.txt", "ice", "steam", ["solid", "gas"], progress=False)]
+        ['solid', 'gas']
+    """
+    if first == second:
+        raise InputError(f"ratios needs two different words, not {first!r} twice")
+    counting = CountingOptions(**options)
+    integer("topn", topn, 1)
+    source = counting.open(corpus)
+    vocabulary, cells = counting.count(source, Progress(progress))
+    ids = index_keys(vocabulary.words)
+
+    def id_of(word: str) -> int:
+        if word not in ids:
+            raise InputError(f"{word!r} is not in {source.name}, or is rarer than min-count {counting.min_count}")
+        return ids[word]
+
+    rows = [id_of(first), id_of(second)]
+    columns = list(map(id_of, [probes] if isinstance(probes, str) else probes))
+    counts = dense_rows(cells, rows, len(vocabulary))
+    for word, row in zip((first, second), counts, strict=True):
+        if not row.any():
+            raise InputError(f"{word!r} has no context words in {source.name}")
+    columns = columns or telling_contexts(counts, rows, topn)
+    shares = (counts / counts.sum(axis=1, keepdims=True))[:, columns].T.tolist()
+    return [
+        {"word": vocabulary.words[column], "first": above, "second": below, "ratio": above / below if below else None}
+        for column, (above, below) in zip(columns, shares, strict=True)
+    ]
 
 
 def dense_rows(blocks: CellStream, rows: Sequence[int], columns: int) -> NDArray[np.float64]:

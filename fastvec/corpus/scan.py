@@ -14,6 +14,13 @@ from numpy.typing import NDArray
 from fastvec._native.text import DROP, LINE_END, MAX_TOKEN_BYTES, TokenTable, renumber
 from fastvec._runtime import options
 from fastvec._runtime.hardware import usable_cores
+from fastvec._runtime.options import (
+    CAPS,
+    FOLDERS,
+    SIZES,
+    integers,
+    option,
+)
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import ID_BYTES, PIECE_IDS, EncodedCorpus
 from fastvec.corpus.sources import Source
@@ -99,7 +106,12 @@ def _token_of(word: str) -> bytes:
 
 
 _MOST_SPLITTERS = 4  # one reader cannot feed more, and each holds a block
-_DEFAULT_MEMORY = options.size("memory", options.DEFAULT_MEMORY)
+
+MIN_COUNT = option(5, integers(0), "leave out words that occur fewer times")
+MAX_VOCAB = option(None, CAPS, "keep only this many of the most frequent words", "0, no limit")
+MEMORY = option("2G", SIZES, "memory budget for counting, such as 512M; the rest goes to disk")
+TEMP_DIR = option(None, FOLDERS, "folder of the temporary files", "TMPDIR", stored=False)
+_DEFAULT_MEMORY = options.size("memory", MEMORY.default)
 
 
 class NoWordsError(InputError):
@@ -188,10 +200,9 @@ def count_corpus(
 def encode_corpus(
     source: Source, min_count: int, threads: int, progress: Progress, memory: int, max_vocab: int | None = None
 ) -> EncodedCorpus:
-    least, most = options.integer("min_count", min_count, 0), options.cap("max_vocab", max_vocab)
     with count_corpus(source, threads, progress, memory) as counted:
-        corpus = counted.encode(counted.vocabulary(least, most))
-    progress.note(describe(len(corpus.vocabulary), corpus.tokens, least, most))
+        corpus = counted.encode(counted.vocabulary(min_count, max_vocab))
+    progress.note(describe(len(corpus.vocabulary), corpus.tokens, min_count, max_vocab))
     return corpus
 
 

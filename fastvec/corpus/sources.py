@@ -7,20 +7,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import TokenTable
-from fastvec._runtime import options
+from fastvec._runtime.options import (
+    BOOLEANS,
+    NAMES,
+    Configurable,
+    option,
+)
 from fastvec.corpus.blocks import SENTENCES, SPLIT_THEM, TEXT, Block, Separators, as_list, sentence_blocks, token_blocks
 from fastvec.corpus.id_sequences import IdBlock, Sequences, as_sequences, list_blocks
 from fastvec.corpus.jsonlines import field_texts, unless_json
 from fastvec.corpus.normalize import Normalizer
 from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.io.paths import list_files, matching
-from fastvec.io.read import ENCODING_REMEDY, FilePath, check_decoding, display_name, read_text
+from fastvec.io.read import ENCODING, ENCODING_REMEDY, ERRORS, FilePath, display_name, read_text
 from fastvec.io.urls import is_url
 
 Corpus = FilePath | Sequence[FilePath] | Iterable[Iterable[str]] | Iterable[Iterable[int]] | Sequences
@@ -58,23 +63,24 @@ class Source:
         return [(name, digest.hexdigest()) for name, digest in self._digests]
 
 
-@dataclass
-class ReadOptions:
+LOWERCASE = option(False, BOOLEANS, "lower-case the text")
+TOKENIZE = option(False, BOOLEANS, "split punctuation from words")
+TEXT_FIELD = option(None, NAMES, "read JSON Lines, and take the text from this field")
+
+
+class ReadOptions(Configurable):
     """The options that say how a corpus is read."""
 
-    encoding: str = "utf-8"
-    errors: str = "strict"
-    lowercase: bool = False
-    tokenize: bool = False
-    text_field: str | None = None
+    encoding: str = ENCODING
+    errors: str = ERRORS
+    lowercase: bool = LOWERCASE
+    tokenize: bool = TOKENIZE
+    text_field: str | None = TEXT_FIELD
 
-    def __post_init__(self) -> None:
-        check_decoding(self.encoding, self.errors)
-        self.lowercase = options.boolean("lowercase", self.lowercase)
-        self.tokenize = options.boolean("tokenize", self.tokenize)
-        if not isinstance(self.text_field, str | None):
-            raise OptionError("text_field", f"must be the name of a field, not {self.text_field!r}")
-        self.text_field = self.text_field or None
+    @classmethod
+    def of(cls, owner: object) -> Self:
+        """Those of them that a model has."""
+        return cls(**{name: getattr(owner, name) for name in cls.options() if hasattr(owner, name)})
 
     def open(self, corpus: Corpus) -> Source:
         return self.respelled(self._open(corpus))

@@ -3,22 +3,31 @@
 import os
 from abc import abstractmethod
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec.corpus.sources import ReadOptions
+from fastvec._runtime.hardware import THREADS
+from fastvec._runtime.options import (
+    MAX_DIM,
+    floats,
+    integers,
+    option,
+    positive_floats,
+)
+from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, TEMP_DIR
+from fastvec.corpus.sources import LOWERCASE, TEXT_FIELD, TOKENIZE, ReadOptions
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError, OptionError, TrainingError
-from fastvec.io.modelfile import SUFFIX, ModelFile, write_model
-from fastvec.io.read import FilePath
+from fastvec.io.modelfile import SUFFIX, ModelFile, State
+from fastvec.io.read import ENCODING, ERRORS, FilePath
 from fastvec.io.scratch import scratch_in
-from fastvec.training.model import Model
+from fastvec.training.model import SEED, Model
 from fastvec.vectors.vectors import Vectors
-from fastvec.vectors.writers import choose_format, named_format
+from fastvec.vectors.writers import named_format
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -32,16 +41,35 @@ class TrainedEmbeddings:
     new_words: list[Any] = field(default_factory=list)
 
 
-@dataclass(kw_only=True, eq=False)
+DIM = option(100, integers(1, MAX_DIM), "dimension of the word vectors")
+NEGATIVE = option(5, integers(0, 1000), "negative samples for each prediction")
+NEGATIVE_POWER = option(0.75, floats(-4, 4), "negatives are drawn by their counts to this power; 0 is uniform")
+SAMPLE = option(
+    None,
+    positive_floats(zero=True, below=1),
+    "subsampling threshold: words above this share of the corpus are thinned out; 0 keeps all",
+    "2e-4, or 0.2 / V for V < 1,000 words",
+)
+
+
+def default_sample(words: int) -> float:
+    """In a small vocabulary every word is frequent."""
+    return 2e-4 * max(1000 / words, 1)
+
+
 class EmbeddingModel(Model[TrainedEmbeddings]):
-    dim: int = 100
-    min_count: int = 5
-    max_vocab: int | None = None
-    lowercase: bool = False
-    tokenize: bool = False
-    text_field: str | None = None
-    memory: int | str = options.DEFAULT_MEMORY
-    temp_dir: FilePath | None = field(default=None, repr=False)
+    dim: int = DIM
+    min_count: int = MIN_COUNT
+    max_vocab: int | None = MAX_VOCAB
+    lowercase: bool = LOWERCASE
+    tokenize: bool = TOKENIZE
+    text_field: str | None = TEXT_FIELD
+    encoding: str = ENCODING
+    errors: str = ERRORS
+    memory: int | str = MEMORY
+    temp_dir: FilePath | None = TEMP_DIR
+    threads: int = THREADS
+    seed: int = SEED
 
     @property
     def vectors(self) -> Vectors:
@@ -61,19 +89,18 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
         """The mean loss of each finished epoch."""
         return list(self._fitted.history) if self._fitted else []
 
-    def save(self, path: FilePath) -> None:
-        """Writes the whole model as a safetensors file, for `fastvec.load` or `Vectors.load`."""
-        if named_format(path) not in (None, "safetensors"):
+    def save(self, path: FilePath, *, format: str | None = None) -> None:
+        """Writes the whole model as a safetensors file. A name such as x.bin needs `format="safetensors"`."""
+        if (format or named_format(path)) not in (None, "safetensors"):
             raise InputError(f"{path} names a vector format: call model.vectors.save, or end the name in {SUFFIX}")
-        choose_format(path, "safetensors")
-        self._write(path)
+        super().save(path)
 
-    def _write(self, path: FilePath) -> None:
+    def to_state(self) -> State:
         fitted = self._require_fitted()
         self._check_options()
         self._require_fit(fitted)
         arrays: Arrays = {**fitted.arrays, "vectors": self.vectors.matrix, "counts": fitted.vocabulary.counts}
-        write_model(path, self._kind, fitted.vocabulary.words, arrays, options=self._options(), history=fitted.history)
+        return State(arrays, keys=fitted.vocabulary.words) | self._options_state(history=fitted.history)
 
     def _fits(self, fitted: TrainedEmbeddings) -> bool:
         return {name: array.shape for name, array in fitted.arrays.items()} == self._shapes(len(fitted.vocabulary))
@@ -83,15 +110,15 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
             raise TrainingError("the model's options no longer fit its weights; set them back, or call fit again")
 
     @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
-        model = cls(**file.details["options"])
+    def from_state(cls, file: ModelFile) -> Self:
+        model = cls._with_stored_options(file)
         words = file.keys()
         vocabulary = Vocabulary(words, file.array("counts", np.int64, len(words)))
         if vocabulary.counts.min(initial=0) < 0 or vocabulary.counts.sum(dtype=float) >= 2**63:
             raise ValueError("a count is negative or too large")
         arrays = {name: model._stored(file, name, shape) for name, shape in model._shapes(len(words)).items()}
         history = [float(loss) for loss in file.details["history"]]
-        model._fitted = TrainedEmbeddings(vocabulary, arrays, history, Vectors._restore(file))
+        model._fitted = TrainedEmbeddings(vocabulary, arrays, history, Vectors.from_state(file))
         return model
 
     def _stored(self, file: ModelFile, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
@@ -104,17 +131,8 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
     def _word_matrix(self, arrays: Arrays) -> NDArray[np.float32]:
         return arrays["vectors"]
 
-    def _check_options(self) -> None:
-        self.dim = options.integer("dim", self.dim, 1, options.MAX_DIM)
-        self.min_count = options.integer("min_count", self.min_count, 0)
-        self.max_vocab = options.cap("max_vocab", self.max_vocab)
-        self.memory = options.size("memory", self.memory)
-        self.temp_dir = options.folder("temp_dir", self.temp_dir)
-        vars(self).update(vars(self._reading()))
-        super()._check_options()
-
     def _reading(self) -> ReadOptions:
-        return ReadOptions(**{option.name: getattr(self, option.name) for option in fields(ReadOptions)})
+        return ReadOptions.of(self)
 
     def _budget(self) -> int:
         return options.size("memory", self.memory)

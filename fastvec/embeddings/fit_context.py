@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.warm_start import WarmStart
-from fastvec.training.checkpoint import Checkpoint, Snapshot
+from fastvec.io.modelfile import State
+from fastvec.training.checkpoint import Checkpoint
 from fastvec.training.loop import CheckpointHook, TrainState
 from fastvec.training.progress import Progress
 from fastvec.training.resources import ResourceEstimate
@@ -23,12 +24,12 @@ class FitContext:
     checkpoint: Checkpoint | None = None
 
     @property
-    def saved(self) -> Snapshot | None:
+    def saved(self) -> State | None:
         return self.checkpoint.saved if self.checkpoint else None
 
     def saved_vocabulary(self) -> Vocabulary:
         assert self.saved
-        return Vocabulary(self.saved.keys, np.array(self.saved.arrays["counts"]))
+        return Vocabulary(list(self.saved.keys), np.array(self.saved.arrays["counts"]))
 
     def position(self) -> TrainState:
         return TrainState(**self.saved.details["position"]) if self.saved else TrainState()
@@ -55,9 +56,8 @@ class FitContext:
             return None
 
         def save(position: TrainState) -> None:
-            state = Snapshot(vocabulary.words, {**arrays(), "counts": vocabulary.counts}, details)
-            state.details["position"] = asdict(position)
-            checkpoint.save(state, data)
+            counted = {**arrays(), "counts": vocabulary.counts}
+            checkpoint.save(State(counted, details | {"position": asdict(position)}, vocabulary.words), data)
 
         if self.saved:
             self.progress.note(f"resuming from {checkpoint.folder} after {len(self.position().losses)} finished epochs")

@@ -6,14 +6,21 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import nullcontext
 from copy import copy
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
 
-from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.options import (
+    BOOLEANS,
+    FOLDERS,
+    Values,
+    option,
+    positive_floats,
+    variant,
+)
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import CorpusCounts, count_corpus, describe
 from fastvec.corpus.sources import Corpus
@@ -29,6 +36,7 @@ from fastvec.errors import InputError, OptionError
 from fastvec.io.read import FilePath
 from fastvec.text.normalize import normalized_keys
 from fastvec.training.checkpoint import Checkpoint
+from fastvec.training.model import EPOCHS
 from fastvec.training.progress import Progress
 from fastvec.vectors.pretrained import load_vectors
 from fastvec.vectors.vectors import Vectors
@@ -37,13 +45,17 @@ from fastvec.vectors.vectors import Vectors
 _OF_THE_MACHINE = ("threads", "memory")
 
 
-@dataclass(kw_only=True, eq=False)
 class ResumableModel(EmbeddingModel):
-    epochs: int = 1
-    checkpoint: FilePath | None = field(default=None, repr=False)
-    checkpoint_every: float = field(default=300.0, repr=False)
-    resume: bool = field(default=False, repr=False)
-    cluster: Any = field(default=None, repr=False)
+    epochs: int = variant(EPOCHS, default=1)
+    checkpoint: FilePath | None = option(None, FOLDERS, "save the run in this folder, also on Ctrl-C", stored=False)
+    checkpoint_every: float = option(300.0, positive_floats(), "seconds between saves of the checkpoint", stored=False)
+    resume: bool = option(False, BOOLEANS, "go on from the checkpoint, with the same corpus and options", stored=False)
+    cluster: Any = option(
+        None,
+        Values(lambda _, given: check_cluster(given), metavar="ADDRESS"),
+        "train on Dask: a scheduler's address, local:N for N new worker processes, or in Python a client",
+        stored=False,
+    )
 
     def __getstate__(self) -> dict[str, Any]:
         """A client cannot be pickled, and a trained model has no need of it."""
@@ -141,7 +153,7 @@ class ResumableModel(EmbeddingModel):
         if self.resume and self.checkpoint is None:
             raise OptionError("resume", "needs the folder of a checkpoint (--checkpoint)")
         if self.checkpoint is not None:
-            fixed = {"model": self._kind} | {n: v for n, v in self._options().items() if n not in _OF_THE_MACHINE}
+            fixed = {"model": self.kind} | {n: v for n, v in self._stored_options().items() if n not in _OF_THE_MACHINE}
             folder = os.fspath(self.checkpoint)
             inputs = job.start.hashes() | {"cluster": None if self.cluster is None else "any"}
             job.checkpoint = Checkpoint(folder, self.checkpoint_every, fixed, inputs, job.progress)
@@ -222,14 +234,6 @@ class ResumableModel(EmbeddingModel):
             # A run that fails later must not leave its weights behind as a model.
             self._fitted = before
         return answer is True or answer is np.True_
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.epochs = options.integer("epochs", self.epochs, 1, options.MAX_EPOCHS)
-        self.checkpoint = options.folder("checkpoint", self.checkpoint)
-        self.checkpoint_every = options.positive_float("checkpoint_every", self.checkpoint_every)
-        self.resume = options.boolean("resume", self.resume)
-        self.cluster = check_cluster(self.cluster)
 
 
 def _words_to_freeze(freeze: GivenWords | bool | None) -> list[Any] | bool:

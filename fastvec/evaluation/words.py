@@ -40,7 +40,7 @@ def evaluate(
     word_set = read_word_set(path)
     is_analogy = not word_set.ratings
     default_limit = ANALOGY_LIMIT if is_analogy else 0
-    keys = vectors._spelled().keys[: (default_limit if limit is None else integer("limit", limit, 0)) or None]
+    keys = vectors.with_string_keys().keys[: (default_limit if limit is None else integer("limit", limit, 0)) or None]
 
     rows, stand_ins = _match(keys, chain.from_iterable(word_set.rows), case_sensitive)
     items = np.array([[rows.get(word, -1) for word in row] for row in word_set.rows])

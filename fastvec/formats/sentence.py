@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.text.tokenize import composed
 from fastvec.viz import dependency_tree as drawing
+from fastvec.viz.svg import Drawable
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 10)
 NO_SPACE = "SpaceAfter=No"
@@ -27,7 +28,7 @@ class Token(NamedTuple):
 
 
 @dataclass
-class Sentence:
+class Sentence(Drawable):
     """`rows` has the ten CoNLL-U columns of each word. `str(sentence)` is its CoNLL-U."""
 
     rows: list[list[str]]
@@ -89,11 +90,8 @@ class Sentence:
         """The tree for a terminal, a word to a line."""
         return drawing.as_text(self._drawn())
 
-    def to_svg(self) -> str:
-        return drawing.as_svg([self._drawn()])
-
-    def _repr_svg_(self) -> str:
-        return self.to_svg()
+    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
+        return drawing.svg_shapes(self._drawn(), top)
 
     def _drawn(self) -> drawing.DependencyTree:
         return drawing.DependencyTree(self.words, self.tags, self.heads, self.labels)

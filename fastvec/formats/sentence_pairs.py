@@ -73,8 +73,18 @@ def read_pairs(name: str, texts: Iterable[str], *, scored: bool) -> Iterator[Seq
         yield from batched(pairs)
 
 
-def read_sentences(name: str, texts: Iterator[str]) -> Iterator[Sequence[str]]:
-    """The sentence on each line, which is "" for a blank one."""
+def read_sentences(
+    path: FilePath, encoding: str = "utf-8", errors: str = "strict", *, whole: bool = False
+) -> Iterator[Sequence[str]]:
+    """Reads the sentence on each line, which is "" for a blank one, in batches as they arrive.
+
+    With `whole`, a file that is too large to hold in memory is refused first.
+    """
+    name, texts = display_name(path), stream_text(path, encoding, errors)
+    return _line_batches(name, SizeLimit("fit on a part of it").checked(name, texts) if whole else texts)
+
+
+def _line_batches(name: str, texts: Iterator[str]) -> Iterator[Sequence[str]]:
     start, first_row = _opening(texts)
     if _is_header(first_row) or _is_scored_row(first_row):
         raise InputError(f"{name} starts as a file of pairs does; give one sentence on each line")
@@ -82,7 +92,7 @@ def read_sentences(name: str, texts: Iterator[str]) -> Iterator[Sequence[str]]:
         yield from batched(list(map(str.strip, lines)))
 
 
-def load_sentences(path: FilePath, encoding: str, errors: str) -> list[str]:
+def load_sentences(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> list[str]:
     """Those on the lines that are not blank or, if the first line is a row of pairs, both of each pair."""
     name = display_name(path)
     texts = SizeLimit().checked(name, stream_text(path, encoding, errors))
@@ -90,15 +100,17 @@ def load_sentences(path: FilePath, encoding: str, errors: str) -> list[str]:
     if "\t" in first_row or _is_header(first_row):
         batches: Iterable[Sequence[str]] = map(sentences_of, read_pairs(name, chain([start], texts), scored=False))
     else:
-        batches = read_sentences(name, chain([start], texts))
-    return list(filter(None, chain.from_iterable(batches)))
+        batches = _line_batches(name, chain([start], texts))
+    if not (sentences := list(filter(None, chain.from_iterable(batches)))):
+        raise InputError(f"{name} is empty: it holds no sentences")
+    return sentences
 
 
 def sentences_of(pairs: Iterable[Pair]) -> list[str]:
     return [sentence for pair in pairs for sentence in pair[:2]]
 
 
-def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *, scored: bool) -> list[Pair]:
+def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *, scored: bool = True) -> list[Pair]:
     """From files, or from tuples. With `scored` there must be some, each complete and with its score."""
     pairs, limit = [], SizeLimit()
     for number, each in enumerate([given] if isinstance(given, str | os.PathLike) else given, 1):

@@ -7,12 +7,13 @@ import os
 import shutil
 import sys
 import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -29,7 +30,61 @@ from fastvec.io.write import COMPRESSORS, atomic_path, check_output
 FORMAT_VERSION = 3
 SUFFIX = ".safetensors"
 
-Stored = tuple[dict[str, NDArray[Any]], dict[str, object]]  # the arrays and details of a model, or of a part of one
+
+@dataclass
+class State:
+    """What a model file holds, or a part of that: arrays, details as JSON, and the keys of the model's rows."""
+
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)
+    keys: Sequence[Any] = ()
+
+    def __or__(self, other: "State") -> "State":
+        return State({**self.arrays, **other.arrays}, {**self.details, **other.details}, other.keys or self.keys)
+
+
+class Storable(ABC):
+    """What has a model file of its own `kind`. Its parts have `to_state` and `from_state` too."""
+
+    kind: ClassVar[str]
+
+    def save(self, path: FilePath) -> None:
+        """Writes everything as one safetensors file, whole or not at all.
+
+        Args:
+            path: the file to write, which `fastvec.load` opens again.
+
+        Example:
+            >>> fastvec.Phrases().fit("corpus.txt", progress=False).save("phrases.safetensors")
+        """
+        write_model(path, self.kind, self.to_state())
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        """Opens a model file that must hold this class. `fastvec.load` opens any kind.
+
+        Args:
+            path: a file or URL.
+
+        Returns:
+            What was saved there.
+
+        Example:
+            >>> parser = fastvec.Parser.load("en.safetensors")
+        """
+        with read_model(path) as file:
+            if file.kind != cls.kind:
+                raise InputError(f"{display_name(path)} holds {file.kind}, not a {cls.kind} model; train one first")
+            return cls.from_state(file)
+
+    @abstractmethod
+    def to_state(self) -> State:
+        """The content of the model file."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, file: "ModelFile") -> Self:
+        """The object that an open model file holds."""
 
 
 def is_model_file(start: bytes) -> bool:
@@ -60,26 +115,18 @@ def pack_strings(name: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
     return {f"{name}_bytes": np.frombuffer(b"".join(encoded), np.uint8), f"{name}_ends": ends}
 
 
-def nest(**parts: Stored) -> Stored:
+def nest(**parts: State) -> State:
     """Joins the parts of a model, for `ModelFile.part`."""
-    arrays = {f"{part}/{name}": array for part, (own, _) in parts.items() for name, array in own.items()}
-    return arrays, {part: details for part, (_, details) in parts.items()}
+    arrays = {f"{part}/{name}": array for part, state in parts.items() for name, array in state.arrays.items()}
+    return State(arrays, {part: state.details for part, state in parts.items()})
 
 
-def write_model(
-    path: FilePath,
-    kind: str,
-    keys: Sequence[Any],
-    arrays: Mapping[str, NDArray[Any]],
-    private: bool = False,
-    /,
-    **details: object,
-) -> None:
+def write_model(path: FilePath, kind: str, state: State, *, private: bool = False) -> None:
     check_model_output(path)
-    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    tensors |= {"key_ids": np.array(keys, np.int64)} if are_ids(keys) else pack_strings("key", keys)
+    tensors = {name: np.ascontiguousarray(array) for name, array in state.arrays.items()}
+    tensors |= {"key_ids": np.array(state.keys, np.int64)} if are_ids(state.keys) else pack_strings("key", state.keys)
     # One metadata entry, because safetensors writes several in a different order each time.
-    header = json.dumps({"version": FORMAT_VERSION, "kind": kind, **details})
+    header = json.dumps({"version": FORMAT_VERSION, "kind": kind, **state.details})
     with atomic_path(path, private=private) as draft:
         try:
             save_file(tensors, draft, {"fastvec": header})

@@ -16,6 +16,11 @@ from contextvars import ContextVar
 from functools import partial
 from typing import IO, Any, TypeVar
 
+from fastvec._runtime.options import (
+    Values,
+    choice,
+    option,
+)
 from fastvec.errors import InputError, OptionError, line_error
 from fastvec.io.compression import AllStreams
 from fastvec.io.urls import is_url, local_path, open_url
@@ -129,13 +134,20 @@ def known_size(stream: IO[bytes]) -> int:
     return facts.st_size if facts else 0
 
 
-def check_decoding(encoding: str, errors: str) -> None:
+def _check_encoding(option: str, encoding: Any) -> Any:
     try:
         b"a".decode(encoding, "ignore")
     except (LookupError, TypeError, ValueError):
-        raise OptionError("encoding", f"must name a text encoding that Python knows, not {encoding!r}") from None
-    if errors not in _ERROR_HANDLERS:
-        raise OptionError("errors", f"must be one of {', '.join(_ERROR_HANDLERS)}, not {errors!r}")
+        raise OptionError(option, f"must name a text encoding that Python knows, not {encoding!r}") from None
+    return encoding
+
+
+ENCODING = option("utf-8", Values(_check_encoding), "text encoding of the input files")
+ERRORS = option(
+    "strict",
+    Values(partial(choice, choices=_ERROR_HANDLERS), ", ".join(_ERROR_HANDLERS)),
+    "how to treat bytes that cannot be decoded, as in Python's open",
+)
 
 
 def read_text(
@@ -203,7 +215,8 @@ def _read_arrived(path: FilePath, stream: Any) -> bytes:
 
 def stream_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> Iterator[str]:
     """A file's text as it arrives, with LF for every kind of line end."""
-    check_decoding(encoding, errors)
+    ENCODING.values.check("encoding", encoding)
+    ERRORS.values.check("errors", errors)
     yield from _with_line_feeds(read_text(path, encoding, errors, ENCODING_REMEDY, promptly=True))
 
 

@@ -19,6 +19,10 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._native.vector_text import format_rows
 from fastvec.errors import InputError
 from fastvec.io.paths import files_on_this_machine
 from fastvec.io.read import STDIN, FilePath, display_name, zstd
@@ -207,3 +211,8 @@ def _blaming(path: FilePath) -> Iterator[None]:
             problem = problem if problem.startswith("Cannot write") else f"Cannot write ({problem})"
             raise OSError(error.errno, problem, os.fspath(path)) from None
         raise
+
+
+def number_lines(matrix: NDArray[np.float32]) -> bytes:
+    """A row on each line, with tabs between its numbers."""
+    return b"".join(row[1:].replace(b" ", b"\t") + b"\n" for row in format_rows(np.ascontiguousarray(matrix), True))

@@ -99,11 +99,11 @@ class FeedForward:
             terms[0] = -null
         return dense.Scorer(self.native, start, tables)
 
-    def stored(self, name: str) -> dict[str, Matrix]:
+    def to_state(self, name: str) -> dict[str, Matrix]:
         return {f"{name}.{part}": matrix for part, matrix in self.parameters.matrices().items()}
 
     @classmethod
-    def restore(
+    def from_state(
         cls, file: ModelFile, name: str, slots: Sequence[str], activation: str, fixed: Parameters | None
     ) -> Self:
         parts = [part.removeprefix(f"{name}.") for part in file.names() if part.startswith(f"{name}.")]

@@ -13,7 +13,7 @@ from fastvec._native.trees import CLASSES, Forest
 from fastvec._runtime.arrays import aligned_zeros, piece_slices, starts_of
 from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads
-from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Matrix, Parameters
 
 WORDS = "table.words"
@@ -119,12 +119,12 @@ class TreeNetwork:
         probabilities, roots = map(np.concatenate, zip(nothing, *found, strict=True))
         return probabilities, roots
 
-    def stored(self) -> Stored:
+    def to_state(self) -> State:
         frozen = {"pretrained": self.fixed[WORDS]} if self.fixed else {}
-        return self.parameters.matrices() | frozen, asdict(self.design)
+        return State(self.parameters.matrices() | frozen, asdict(self.design))
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
+    def from_state(cls, file: ModelFile) -> Self:
         matrices = {name: file.array(name, np.float32, None, None) for name in file.names()}
         fixed = Parameters({WORDS: matrices.pop("pretrained")}) if "pretrained" in matrices else None
         return cls(TreeArchitecture(**file.details), matrices, fixed)

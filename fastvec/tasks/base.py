@@ -1,66 +1,155 @@
-"""What the public dense models share: their options, and their way into a model file and out of it."""
+"""What the task models share: their options, their model file, and the way from any input to predictions."""
 
+import os
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, cast
 
 import numpy as np
 
-from fastvec._runtime import options
-from fastvec._runtime.hardware import thread_count
-from fastvec.io.modelfile import ModelFile, Stored, write_model
-from fastvec.io.read import FilePath
+from fastvec._runtime.hardware import THREADS, thread_count
+from fastvec._runtime.options import Values, integer, integers, option, positive_floats, variant
+from fastvec.errors import OptionError
+from fastvec.io.modelfile import ModelFile, State
+from fastvec.io.read import ENCODING, ERRORS, FilePath, display_name, plain_text, stream_text
 from fastvec.nn.trainer import Training
-from fastvec.training.model import Model
+from fastvec.training.model import EPOCHS, RATE, SEED, Model
 from fastvec.training.progress import Progress
 
-Fitted = TypeVar("Fitted")
 
-MAX_BATCH = 1 << 16
+class Predictor(Protocol):
+    """What a task's `fit` learns."""
+
+    def to_state(self) -> State: ...
+
+    @classmethod
+    def from_state(cls, file: ModelFile) -> Self: ...
 
 
-@dataclass(kw_only=True, eq=False)
-class TaskModel(Model[Fitted]):
-    epochs: int | None = None
-    dropout: float | None = None
-    rate: float | None = None
-    batch: int | None = None
+Fitted = TypeVar("Fitted", bound=Predictor)
+Result = TypeVar("Result")
+
+
+def _check_folds(option: str, folds: object) -> int:
+    if (count := integer(option, folds, 0, 100)) == 1:
+        raise OptionError(option, "must be at least 2, or 0 for no jackknifing, not 1")
+    return count
+
+
+FOLDS = Values(_check_folds, "0, or 2 to 100", "N", int)
+
+
+class TaskModel(Model[Fitted], Generic[Fitted, Result]):
+    """A subclass gives `fit`, `evaluate`, and predictions for a stream of text and for a list."""
+
+    epochs: int | None = variant(EPOCHS, note="more for little data")
+    batch: int | None = option(None, integers(1, 1 << 16), "examples in a minibatch", "fewer for little data")
+    dropout: float | None = option(None, positive_floats(zero=True, below=1), "dropout rate")
+    rate: float | None = variant(RATE, help="AdaGrad's learning rate")
+    threads: int = THREADS
+    seed: int = SEED
+    encoding: str = ENCODING
+    errors: str = ERRORS
+
+    _predictor: ClassVar[type[Any]]
+    _strings_are_paths: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.history: list[float] = []  # the mean loss of each epoch
 
-    def save(self, path: FilePath) -> None:
-        """Writes everything as one safetensors file, for `fastvec.load`."""
-        keys, (arrays, details) = self._store(self._require_fitted())
-        write_model(path, self._kind, keys, arrays, options=self._options(), history=self.history, **details)
+    def predict(self, inputs: str | os.PathLike[str] | Iterable[Any], **settings: Any) -> list[Result]:
+        """Predicts for a list of inputs, a `Path`, or a string, which stands for a file's text.
+
+        Args:
+            inputs: the class says what an input is. For `Relatedness` and `KnowledgeBase`, a string is a path.
+            settings: those that the class lists, such as a parser's `beam`.
+
+        Returns:
+            A result for each input. A blank one keeps its place.
+
+        Example:
+            >>> parser = fastvec.load("en.safetensors")
+            >>> [sentence.words for sentence in parser.predict([["Dogs", "bark"]], beam=4)]
+            [['Dogs', 'bark']]
+        """
+        return list(map(self._answer, chain.from_iterable(self._batches(inputs, **settings))))
+
+    def predict_file(self, path: FilePath, **settings: Any) -> Iterator[Result]:
+        """Predicts for a file of any size, in constant memory.
+
+        Args:
+            path: a file, a URL, or "-" for standard input.
+            settings: as for `predict_batches`.
+
+        Returns:
+            The results, one by one.
+
+        Example:
+            >>> parser = fastvec.load("en.safetensors")
+            >>> len(list(parser.predict_file("sentences.txt", format="lines")))
+            2
+        """
+        return map(self._answer, chain.from_iterable(self.predict_batches(path, **settings)))
+
+    def predict_batches(
+        self, path: FilePath, *, encoding: str = "utf-8", errors: str = "strict", **settings: Any
+    ) -> Iterator[list[Any]]:
+        """Predicts for a file or a pipe, and gives each batch of results as soon as its text has arrived.
+
+        Args:
+            path: a file, a URL, or "-" for standard input.
+            encoding, errors: how it is decoded, as in `open`.
+            settings: those that the class lists, such as the input's `format`.
+
+        Returns:
+            Lists of results, with everything that the `predict` command writes.
+
+        Example:
+            >>> parser = fastvec.load("en.safetensors")
+            >>> sum(map(len, parser.predict_batches("sentences.txt", format="lines")))
+            2
+        """
+        return self._predict_text(display_name(path), stream_text(path, encoding, errors), **settings)
+
+    def to_state(self) -> State:
+        return self._require_fitted().to_state() | self._options_state(history=self.history)
 
     @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
-        model = cls(**file.details["options"] | {"threads": -1})  # the training machine's count means nothing here
-        model._fitted, model.history = model._unstore(file), [float(loss) for loss in file.details["history"]]
+    def from_state(cls, file: ModelFile) -> Self:
+        model = cls._with_stored_options(file, threads=-1)  # it now predicts, which any number of threads does alike
+        model._fitted = cls._predictor.from_state(file)
+        model.history = [float(loss) for loss in file.details["history"]]
         return model
 
     @abstractmethod
-    def _store(self, fitted: Fitted) -> tuple[list[str], Stored]:
-        """The file's keys, and the rest of it."""
+    def _predict_text(self, name: str, texts: Iterator[str], *settings: Any, **named: Any) -> Iterator[list[Any]]:
+        """The results for a file's text, which arrives in blocks."""
 
     @abstractmethod
-    def _unstore(self, file: ModelFile) -> Fitted: ...
+    def _predict_list(self, inputs: Iterable[Any], *settings: Any, **named: Any) -> list[Any]:
+        """The results for inputs in memory."""
+
+    def _answer(self, result: Any) -> Result:
+        """What `predict` gives of a result."""
+        return cast(Result, result)
+
+    def _batches(self, inputs: str | os.PathLike[str] | Iterable[Any], **settings: Any) -> Iterable[list[Any]]:
+        if isinstance(inputs, os.PathLike) or (isinstance(inputs, str) and self._strings_are_paths):
+            return self.predict_batches(inputs, **settings)
+        if isinstance(inputs, str):
+            return self._predict_text("the text", iter([plain_text(inputs)]), **settings)
+        return [self._predict_list(inputs, **settings)]
+
+    @property
+    def _threads(self) -> int:
+        return thread_count(self.threads)
 
     def _training(self, progress: bool) -> Training:
         self._check_options()
-        return Training(thread_count(self.threads), Progress(progress), np.random.default_rng(self.seed))
+        return Training(self._threads, Progress(progress), np.random.default_rng(self.seed))
 
     def _schedule_changes(self) -> dict[str, Any]:
         names = ("epochs", "batch", "dropout", "rate")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
-
-    def _check_options(self) -> None:
-        self.epochs = None if self.epochs is None else options.integer("epochs", self.epochs, 1, options.MAX_EPOCHS)
-        self.batch = None if self.batch is None else options.integer("batch", self.batch, 1, MAX_BATCH)
-        self.dropout = (
-            None if self.dropout is None else options.positive_float("dropout", self.dropout, zero=True, below=1)
-        )
-        self.rate = None if self.rate is None else options.positive_float("rate", self.rate)
-        super()._check_options()

@@ -93,12 +93,12 @@ class Lexicon:
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.values,)
 
-    def stored(self, name: str) -> dict[str, NDArray[Any]]:
+    def to_state(self, name: str) -> dict[str, NDArray[Any]]:
         packed = (pack_strings(f"{name}.{attribute}", values) for attribute, values in self.values.items())
         return {part: array for arrays in packed for part, array in arrays.items()}
 
     @classmethod
-    def restore(cls, file: ModelFile, name: str) -> Self:
+    def from_state(cls, file: ModelFile, name: str) -> Self:
         return cls({attribute: file.strings(f"{name}.{attribute}") for attribute in file.details["lexicons"][name]})
 
     def table_rows(self) -> dict[str, int]:

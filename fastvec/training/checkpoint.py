@@ -11,9 +11,8 @@ import os
 import shutil
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -23,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec.errors import InputError, OptionError
-from fastvec.io.modelfile import read_model, write_model
+from fastvec.io.modelfile import State, read_model, write_model
 from fastvec.io.paths import CHECKPOINT_FILES
 from fastvec.io.write import DRAFT_SUFFIX, PRIVATE, atomic_output
 from fastvec.redaction import redact_url
@@ -35,15 +34,6 @@ LOCK = ".fastvec.lock"
 _START_AGAIN = "to start again, delete the folder or choose another"
 
 
-@dataclass
-class Snapshot:
-    """A run at one moment."""
-
-    keys: list[Any]
-    arrays: Mapping[str, NDArray[Any]]
-    details: dict[str, Any]
-
-
 class Checkpoint:
     """`options` must be equal on resuming, and so must `inputs`, which are hashes of what else the run was given."""
 
@@ -53,7 +43,7 @@ class Checkpoint:
         self.folder, self._interval, self._progress = Path(folder), interval, progress
         self._header: dict[str, Any] = {"options": options, "inputs": inputs, "corpus": None, "data": None}
         self._last_save = time.monotonic()
-        self.saved: Snapshot | None = None
+        self.saved: State | None = None
 
     @contextmanager
     def held(self, resume: bool) -> Iterator["Checkpoint"]:
@@ -92,7 +82,7 @@ class Checkpoint:
         """A run that was long enough to be saved is saved at its end too, in case its output cannot be written."""
         return (at_end and self._header["data"] is not None) or time.monotonic() - self._last_save >= self._interval
 
-    def save(self, state: Snapshot, data: Callable[[], Iterable[NDArray[Any]]]) -> None:
+    def save(self, state: State, data: Callable[[], Iterable[NDArray[Any]]]) -> None:
         """`data` gives what the run trains on. That never changes, so only the first save writes it."""
         if self._header["data"] is None:
             checksum = 0
@@ -114,11 +104,11 @@ class Checkpoint:
         with self.open_data() as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def _write(self, state: Snapshot | None) -> None:
+    def _write(self, state: State | None) -> None:
         keys, arrays, details = (state.keys, state.arrays, state.details) if state else ([], {}, None)
         header = self._header | {"state": details}
         checksum = _checksum(keys, arrays, header)
-        write_model(self.folder / STATE, KIND, keys, arrays, True, **header, checksum=checksum)
+        write_model(self.folder / STATE, KIND, State(arrays, header | {"checksum": checksum}, keys), private=True)
 
     def _clear(self, earlier: dict[str, Any] | None) -> None:
         """Removes what the `earlier` run made, and refuses to go on if any other file has the name of one of its."""
@@ -142,7 +132,7 @@ class Checkpoint:
                 checksum = zlib.crc32(block, checksum)
         return checksum
 
-    def _read(self) -> tuple[dict[str, Any], Snapshot | None]:
+    def _read(self) -> tuple[dict[str, Any], State | None]:
         with read_model(self.folder / STATE) as file:
             if file.kind != KIND:
                 raise InputError(f"{self.folder / STATE} holds {file.kind}, not a checkpoint")
@@ -151,9 +141,9 @@ class Checkpoint:
             if header.pop("checksum") != _checksum(keys, arrays, header):
                 raise ValueError("its checksum is wrong")
         details = header.pop("state")
-        return header, details and Snapshot(keys, arrays, details)
+        return header, details and State(arrays, details, keys)
 
-    def _adopt(self, header: dict[str, Any], saved: Snapshot | None) -> None:
+    def _adopt(self, header: dict[str, Any], saved: State | None) -> None:
         since = f"since the checkpoint in {self.folder}"
         for name, then in header["options"].items():
             if (now := self._header["options"].get(name)) != then:
@@ -179,7 +169,7 @@ def _foreign(path: Path) -> InputError:
     return InputError(f"{path} is not part of a fastvec checkpoint, and is left as it is; choose another folder")
 
 
-def _checksum(keys: list[Any], arrays: Mapping[str, NDArray[Any]], header: dict[str, Any]) -> int:
+def _checksum(keys: Sequence[Any], arrays: Mapping[str, NDArray[Any]], header: dict[str, Any]) -> int:
     shapes = [[name, arrays[name].dtype.str, arrays[name].shape] for name in sorted(arrays)]
     checksum = zlib.crc32(json.dumps([keys, shapes, header]).encode())
     for name in sorted(arrays):

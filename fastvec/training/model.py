@@ -1,55 +1,33 @@
-"""What every public model shares."""
+"""The base class of everything that is fitted."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
-from fastvec._runtime import options
-from fastvec._runtime.hardware import check_threads
-from fastvec.errors import InputError, TrainingError
-from fastvec.io.modelfile import ModelFile, read_model
-from fastvec.io.read import FilePath, check_decoding
+from fastvec._runtime.options import MAX_EPOCHS, Configurable, integers, option, positive_floats
+from fastvec.errors import TrainingError
+from fastvec.io.modelfile import ModelFile, State, Storable
 
-State = TypeVar("State")
+Fitted = TypeVar("Fitted")
+
+SEED = option(1, integers(0), "random seed; a run on one thread repeats exactly")
+EPOCHS = option(None, integers(1, MAX_EPOCHS), "passes over the training data")
+RATE = option(None, positive_floats(), "initial learning rate")
 
 
-@dataclass(kw_only=True, eq=False)
-class Model(ABC, Generic[State]):
-    """The fields are its options. `State` is what training gives."""
-
-    threads: int = -1
-    seed: int = 1
-    encoding: str = "utf-8"
-    errors: str = "strict"
-
-    _kind: ClassVar[str]
+class Model(Configurable, Storable, Generic[Fitted]):
+    """Declared options, and what `fit` learned, which is a `Fitted`."""
 
     def __post_init__(self) -> None:
-        self._check_options()
-        self._fitted: State | None = None
+        super().__post_init__()
+        self._fitted: Fitted | None = None
 
-    @classmethod
-    def _load(cls, path: FilePath) -> Self:
-        with read_model(path) as file:
-            if file.kind != cls._kind:
-                remedy = f"make one with `fastvec {cls._kind} train`"
-                raise InputError(f"{path} holds {file.kind}, not a {cls._kind} model; {remedy}")
-            return cls._restore(file)
-
-    @classmethod
-    @abstractmethod
-    def _restore(cls, file: ModelFile) -> Self: ...
-
-    def _options(self) -> dict[str, Any]:
-        """Those that are stored. The ones hidden from `repr` concern one run on one machine."""
-        return {option.name: getattr(self, option.name) for option in fields(self) if option.repr}
-
-    def _check_options(self) -> None:
-        self.threads = check_threads(self.threads)
-        self.seed = options.integer("seed", self.seed, 0)
-        check_decoding(self.encoding, self.errors)
-
-    def _require_fitted(self) -> State:
+    def _require_fitted(self) -> Fitted:
         if self._fitted is None:
             raise TrainingError("the model is not trained; call fit first")
         return self._fitted
+
+    def _options_state(self, **details: object) -> State:
+        return State(details={"options": self._stored_options(), **details})
+
+    @classmethod
+    def _with_stored_options(cls, file: ModelFile, **others: Any) -> Self:
+        return cls(**file.details["options"] | others)

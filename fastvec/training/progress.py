@@ -1,23 +1,38 @@
-"""Progress: a bar if stderr is a terminal, and plain lines everywhere."""
+"""Progress: a bar if stderr is a terminal, and lines for the logger "fastvec"."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TextIO
 
 from fastvec.io.terminal import printable
 from fastvec.redaction import redact
 
+_LOG = logging.getLogger("fastvec")
+
+
+class _Console(logging.Handler):
+    """Shows the progress that was asked for, unless the program's own handlers already do."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        streams = [getattr(each, "stream", False) for each in (*_LOG.handlers, *logging.root.handlers)]
+        if sys.stderr and sys.stderr not in streams and sys.stdout not in streams:
+            print(self.format(record), file=sys.stderr, flush=True)
+
+
+_LOG.addHandler(_Console(logging.INFO))
+_LOG.setLevel(_LOG.level or logging.INFO)
+
 
 @dataclass
 class Progress:
+    """Lines are logged at the level INFO if they are `shown`, and otherwise at DEBUG."""
+
     shown: bool
-    log: TextIO | None = None  # where the lines go, if not to stderr
 
     def note(self, message: str) -> None:
-        if self.shown and (log := self.log or sys.stderr):
-            print(printable(redact(message)), file=log, flush=True)
+        _LOG.log(logging.INFO if self.shown else logging.DEBUG, "%s", printable(redact(message)))
 
     @contextmanager
     def bar(self, label: str, unit: str, total: int | None = None, done: int = 0) -> Iterator[Callable[[int], object]]:

@@ -4,20 +4,24 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from fastvec._runtime import options
-from fastvec.errors import InputError, TrainingError
+from fastvec._runtime.options import (
+    one_of,
+    option,
+)
+from fastvec.errors import InputError
 from fastvec.formats.dictionaries import Dictionary, read_dictionary
-from fastvec.io.modelfile import ModelFile, pack_strings, write_model
+from fastvec.io.modelfile import ModelFile, State, pack_strings
 from fastvec.io.read import FilePath
+from fastvec.training.model import Model
 from fastvec.vectors.pretrained import as_vectors, find_row
 from fastvec.vectors.search import Matrix, nearest, unit_rows
 from fastvec.vectors.vectors import Neighbours, Vectors
 
-METHODS = ("orthogonal", "least-squares")
 CSLS_NEIGHBOURS = 10
 
 
@@ -56,19 +60,24 @@ class _Map:
         return [[(self.target.keys[row], score * (1 + csls)) for score, row in best] for best in found.tolist()]
 
 
-class Alignment:
+class Alignment(Model[_Map]):
     """A linear map from source to target vectors, learned from pairs of words.
 
-    Both sides are scaled to unit length and centred first. The `method` "orthogonal" is a rotation, and needs equal
-    dimensions; "least-squares" is any linear map. A word is looked up as it is spelled, and then in lower case.
+    Both sides are scaled to unit length and centred first.
+    A word is looked up as it is spelled, and then in lower case.
     """
 
-    _kind = "alignment"
+    method: str = option(
+        "orthogonal",
+        one_of(**{"orthogonal": "a rotation, which needs equal dimensions", "least-squares": "any linear map"}),
+        "kind of map",
+    )
 
-    def __init__(self, *, method: str = "orthogonal") -> None:
-        self.method = options.choice("method", method, METHODS)
+    kind: ClassVar[str] = "alignment"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self.pairs_used = self.pairs_given = 0
-        self._fitted: _Map | None = None
 
     def fit(self, source: Vectors | FilePath, target: Vectors | FilePath, dictionary: Dictionary) -> Self:
         """`dictionary` is a file with a source word and its translation on each line, or a list of such pairs."""
@@ -132,27 +141,22 @@ class Alignment:
         scores = {f"p{top}": 100 * count / len(wanted) for top, count in right.items()}
         return scores | {"coverage": 100 * len(wanted) / total, "covered": len(wanted), "total": total}
 
-    def save(self, path: FilePath) -> None:
-        """Writes the map and both sets of vectors as a safetensors file, for `fastvec.load`."""
+    def to_state(self) -> State:
         fitted = self._require_fitted()
         arrays = {"source": fitted.source.matrix, "target": fitted.target.matrix, "weights": fitted.weights}
         words = pack_strings("target_key", fitted.target.keys) | {"seen": np.array(sorted(fitted.seen), np.int64)}
         pairs = [self.pairs_used, self.pairs_given]
-        write_model(path, self._kind, fitted.source.keys, arrays | words, options={"method": self.method}, pairs=pairs)
+        return State(arrays | words, keys=fitted.source.keys) | self._options_state(pairs=pairs)
 
     @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
-        alignment, keys = cls(**file.details["options"]), {"source": file.keys(), "target": file.strings("target_key")}
+    def from_state(cls, file: ModelFile) -> Self:
+        alignment = cls._with_stored_options(file)
+        keys = {"source": file.keys(), "target": file.strings("target_key")}
         source, target = (Vectors(own, file.mapped_matrix(side, len(own))) for side, own in keys.items())
         weights = file.array("weights", np.float32, source.dim, target.dim)
         alignment._fitted = _Map(source, target, weights, set(file.array("seen", np.int64, None).tolist()))
         alignment.pairs_used, alignment.pairs_given = file.details["pairs"]
         return alignment
-
-    def _require_fitted(self) -> _Map:
-        if self._fitted is None:
-            raise TrainingError("the map is not learned; call fit first")
-        return self._fitted
 
 
 def _known_pairs(fitted: _Map, pairs: list[tuple[str, str]]) -> list[tuple[int, int]]:

@@ -24,7 +24,7 @@ def load_vectors(given: Vectors | FilePath) -> Vectors:
 
 def as_vectors(given: Vectors | FilePath) -> Vectors:
     """With keys that are text."""
-    return load_vectors(given)._spelled()
+    return load_vectors(given).with_string_keys()
 
 
 def find_row(vectors: Vectors, word: str) -> int | None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar, Protocol, Self
@@ -12,13 +12,18 @@ import numpy as np
 
 from fastvec._runtime import options
 from fastvec._runtime.arrays import starts_of
-from fastvec.errors import InputError, OptionError, TrainingError
+from fastvec._runtime.options import (
+    one_of,
+    option,
+)
+from fastvec.errors import InputError, OptionError
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
-from fastvec.io.modelfile import ModelFile, write_model
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import FilePath
 from fastvec.text.ptb_tokenizer import PTBTokenizer, Word
 from fastvec.text.segmentation import combining_marks
 from fastvec.text.tokenize import checked_words
+from fastvec.training.model import Model
 from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
 from fastvec.vectors.search import Matrix
 from fastvec.vectors.sentence_weights import (
@@ -34,7 +39,6 @@ from fastvec.vectors.vectors import Vectors
 
 Sentences = Iterable[str | Sequence[str]]
 
-WEIGHTINGS = ("sum", "mean", "idf", "sif", "pos", "learned")
 NEED_SENTENCES = ("idf", "sif")
 
 
@@ -77,35 +81,44 @@ class _Weighting:
         return sums if self.common is None else sums - np.outer(np.einsum("sd,d->s", sums, self.common), self.common)
 
 
-@dataclass(eq=False)
-class SentenceVectors:
+class SentenceVectors(Model[_Weighting]):
     """A scikit-learn transformer from raw sentences, or lists of words, to a float32 row each.
 
-    Options:
+    A sentence with no known word gives zeros, and `empty_count` is how many of those the last `transform` met. The
+    model file keeps the vectors and weights, but not the `tagger`, which must be set again after loading.
+
+    Args:
         vectors: word vectors, or their file.
-        weighting: "sum", "mean", "idf", "sif", "pos" (by part of speech) or "learned".
         tagger: a `Parser`, which "pos" needs and "learned" can use.
         pairs: for "learned", sentence pairs with scores from 1 to 5, as `Relatedness` takes them.
-
-    A sentence with no known word gives zeros. `empty_count` is how many of those the last `transform` met.
     """
 
-    vectors: Vectors | FilePath
-    _: KW_ONLY
-    weighting: str = "mean"
+    vectors: Vectors | FilePath = field(kw_only=False)
+    weighting: str = option(
+        "mean",
+        one_of(
+            sum="1",
+            mean="1 / the sentence's length",
+            idf="inverse document frequency",
+            sif="smooth inverse frequency",
+            pos="by part of speech",
+            learned="fitted to scored pairs",
+        ),
+        "weight of each word",
+    )
     tagger: PosTagger | None = None
     pairs: Pairs | None = None
 
-    _kind: ClassVar[str] = "sentence-vectors"
+    kind: ClassVar[str] = "sentence-vectors"
 
     def __post_init__(self) -> None:
-        options.choice("weighting", self.weighting, WEIGHTINGS)
-        self._fitted: _Weighting | None = None
+        super().__post_init__()
         self.empty_count = 0
 
     def fit(self, sentences: Sentences = (), y: object = None) -> Self:
         """Counts words for idf and SIF, and finds SIF's common direction. `y` is ignored."""
         self._check_options()
+        self._require_inputs()
         vectors = as_vectors(self.vectors)
         fitted = _Weighting(vectors, np.ones(len(vectors)), averaged=self.weighting != "sum")
         if self.weighting in NEED_SENTENCES:
@@ -137,13 +150,12 @@ class SentenceVectors:
         listed = _listed(sentences)
         return self.fit(listed).transform(listed)
 
-    def save(self, path: FilePath) -> None:
-        """Writes the vectors and weights as a safetensors file. After `fastvec.load`, set `tagger` again."""
+    def to_state(self) -> State:
         fitted = self._require_fitted()
         arrays: dict[str, Any] = {"vectors": fitted.vectors.matrix, "weights": fitted.of_words}
         arrays |= {} if fitted.common is None else {"common": fitted.common}
-        details = {"options": {"weighting": self.weighting}, "tags": fitted.of_tags, "averaged": fitted.averaged}
-        write_model(path, self._kind, fitted.vectors.keys, arrays, **details)
+        details = self._options_state(tags=fitted.of_tags, averaged=fitted.averaged)
+        return State(arrays, keys=fitted.vectors.keys) | details
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}
@@ -168,11 +180,11 @@ class SentenceVectors:
         return Tags(None, TargetTags(False), TransformerTags(), input_tags=InputTags(two_d_array=False, string=True))
 
     @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
-        vectors, details = Vectors._restore(file), file.details
+    def from_state(cls, file: ModelFile) -> Self:
+        vectors, details = Vectors.from_state(file), file.details
         common = file.array("common", np.float32, vectors.dim) if file.has("common") else None
         tags = {str(tag): float(weight) for tag, weight in details["tags"].items()}
-        model = cls(vectors, **details["options"])
+        model = cls._with_stored_options(file, vectors=vectors)
         model._fitted = _Weighting(
             vectors, file.array("weights", np.float64, len(vectors)), tags, common, details["averaged"]
         )
@@ -204,18 +216,12 @@ class SentenceVectors:
         starts = starts_of((rows >= 0).astype(int))[starts_of(list(map(len, listed)))]
         return Tokens(rows[rows >= 0], tags[rows >= 0], starts)
 
-    def _check_options(self) -> None:
-        options.choice("weighting", self.weighting, WEIGHTINGS)
+    def _require_inputs(self) -> None:
         if self.tagger is not None and not hasattr(self.tagger, "tag"):
             raise OptionError("tagger", f"must be a Parser, not {type(self.tagger).__name__}")
         for name, weighting in (("tagger", "pos"), ("pairs", "learned")):
             if self.weighting == weighting and getattr(self, name) is None:
                 raise OptionError(name, f"is needed for the weighting {weighting}")
-
-    def _require_fitted(self) -> _Weighting:
-        if self._fitted is None:
-            raise TrainingError("the weights are not fitted; call fit first")
-        return self._fitted
 
 
 @cache

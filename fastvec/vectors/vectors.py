@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, Self, TypeGuard
+from typing import Any, ClassVar, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,7 @@ from fastvec._runtime.arrays import first_non_finite_row
 from fastvec._runtime.keys import Key, RepeatedKeyError, are_ids, index_keys, plain_keys
 from fastvec._runtime.options import integer
 from fastvec.errors import InputError, UnknownWordError, excerpt, needs_package
-from fastvec.io.modelfile import ModelFile, is_model_file, read_model, write_model
+from fastvec.io.modelfile import ModelFile, State, Storable, is_model_file, read_model
 from fastvec.io.read import FilePath, display_name, open_input
 from fastvec.io.urls import is_url, local_path
 from fastvec.training.resources import require_memory
@@ -23,7 +23,7 @@ from fastvec.vectors.kmeans import MAX_CLASSES, k_means
 from fastvec.vectors.readers import read_vectors
 from fastvec.vectors.search import Matrix, cosine_blocks, highest, nearest, unit_rows
 from fastvec.vectors.spelling import close_spellings
-from fastvec.vectors.writers import choose_format, write_projector, write_vectors
+from fastvec.vectors.writers import check_vector_output, choose_format, write_projector, write_vectors
 
 Term = Key | NDArray[np.floating]
 Terms = Term | Iterable[Term | tuple[Term, float]]
@@ -34,11 +34,13 @@ _MARKERS = ("</s>", "<unk>")  # word2vec.c and GloVe add these rows to every fil
 _IN_ID_ORDER = "for only the rows that exist, in id order, use vectors[sorted(vectors, key=int)]"
 
 
-class Vectors:
+class Vectors(Storable):
     """`keys[k]` names row k of the float32 `matrix`. Trained keys go by falling frequency.
 
     Keys are strings, or integer ids. An integer is always a key, and never a row number.
     """
+
+    kind: ClassVar[str] = "vectors"
 
     def __init__(self, keys: Iterable[Key], matrix: ArrayLike) -> None:
         self.keys = plain_keys(keys)
@@ -168,11 +170,16 @@ class Vectors:
         chosen = choose_format(path, format)
         self._require_finite()
         if chosen == "safetensors":
-            write_model(path, "vectors", self.keys, {"vectors": self.matrix})
+            super().save(path)
         elif chosen == "projector":
-            write_projector(path, self._spelled().keys, self.matrix)
+            write_projector(path, self.with_string_keys().keys, self.matrix)
         else:
-            write_vectors(path, self._spelled().keys, self.matrix, chosen)
+            write_vectors(path, self.with_string_keys().keys, self.matrix, chosen)
+
+    @staticmethod
+    def check_output(path: FilePath, *, format: str | None = None, inputs: Sequence[FilePath] = ()) -> str:
+        """Fails now, before any long work, if `save` would fail or would replace one of the `inputs`."""
+        return check_vector_output(path, format, inputs)
 
     @classmethod
     def load(cls, path: FilePath, *, limit: int | None = None) -> Self:
@@ -197,7 +204,7 @@ class Vectors:
                 raise InputError(f"{name} is the checkpoint of a run, not vectors; finish the run with --resume")
             if not file.has("vectors"):
                 raise InputError(f"{name} holds {file.kind}, not vectors; open it with fastvec.load")
-            return cls._restore(file, limit)
+            return cls.from_state(file, limit)
 
     @classmethod
     def from_gensim(cls, keyed_vectors: Any, *, ids: bool = False) -> Self:
@@ -225,12 +232,15 @@ class Vectors:
         vectors.keys, vectors.matrix, vectors._rows = keys, matrix, index_keys(keys)
         return vectors
 
+    def to_state(self) -> State:
+        return State({"vectors": self.matrix}, keys=self.keys)
+
     @classmethod
-    def _restore(cls, file: ModelFile, limit: int | None = None) -> Self:
+    def from_state(cls, file: ModelFile, limit: int | None = None) -> Self:
         keys = file.keys()
         return cls(keys[:limit], file.mapped_matrix("vectors", len(keys))[:limit])
 
-    def _spelled(self) -> "Vectors":
+    def with_string_keys(self) -> "Vectors":
         """With ids as strings, for whatever meets keys in text."""
         return self._of_finite(list(map(str, self.keys)), self.matrix) if are_ids(self.keys) else self
 

@@ -22,7 +22,7 @@ from fastvec.errors import InputError, excerpt
 from fastvec.io.modelfile import SUFFIX
 from fastvec.io.paths import metadata_path
 from fastvec.io.read import FilePath, require_no_training_text
-from fastvec.io.write import COMPRESSORS, atomic_output, check_output, is_stream
+from fastvec.io.write import COMPRESSORS, atomic_output, check_output, is_stream, number_lines
 from fastvec.vectors.layout import are_coordinates
 
 FORMATS = {
@@ -104,11 +104,6 @@ def write_projector(path: FilePath, keys: Sequence[str], matrix: NDArray[np.floa
         labels.write("".join(f"{key}\n" for key in keys).encode("utf-8", "surrogateescape"))
         labels.flush()
         _write_blocks(numbers, lambda block: number_lines(matrix[block]), matrix)
-
-
-def number_lines(matrix: NDArray[np.float32]) -> bytes:
-    """A row on each line, with tabs between its numbers."""
-    return b"".join(row[1:].replace(b" ", b"\t") + b"\n" for row in format_rows(np.ascontiguousarray(matrix), True))
 
 
 def _require_own_metadata(path: FilePath) -> None:

@@ -1,11 +1,11 @@
 """Pictures of dependency trees."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from fastvec.viz.svg import MARGIN, column_centres, drawable, svg_page, svg_text, text_width
+from fastvec.viz.svg import MARGIN, column_centres, drawable, svg_text, text_width
 
 MAX_LEVELS = 40  # arcs nested deeper share the last level, which keeps a picture's size linear in its words
 
@@ -38,11 +38,7 @@ def as_text(tree: DependencyTree) -> str:
     return "".join(f"{''.join(boxes)} {'  '.join(texts)}  {head}\n" for boxes, texts, head in rows)
 
 
-def as_svg(trees: Iterable[DependencyTree]) -> str:
-    return svg_page(trees, _svg_shapes)
-
-
-def _svg_shapes(tree: DependencyTree, top: int) -> tuple[list[str], int, int]:
+def svg_shapes(tree: DependencyTree, top: int) -> tuple[list[str], int, int]:
     centres, width = column_centres(tree.words, tree.tags, tree.labels)
     arcs = list(_arcs(tree.heads))
     depth = max((level for *_, level in arcs), default=0) + 1

@@ -2,28 +2,72 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from html import escape
-from typing import TypeVar
+from itertools import islice
 
 import numpy as np
 
+from fastvec.errors import InputError
 from fastvec.io.terminal import printable
 
-Drawn = TypeVar("Drawn")
 Place = tuple[int, int]  # x, and the height above the leaves
 
 MARGIN = 16
+MAX_SENTENCES = 1000
 _CHARACTER_WIDTH = 9
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
-def svg_page(items: Iterable[Drawn], shapes_of: Callable[[Drawn, int], tuple[list[str], int, int]]) -> str:
-    """The items below one another. `shapes_of(item, top)` also returns how far right and down its shapes reach."""
+class Drawable(ABC):
+    """A sentence with a tree. A notebook shows it as a picture."""
+
+    @property
+    @abstractmethod
+    def words(self) -> list[str]:
+        """The sentence's words."""
+
+    def to_svg(self) -> str:
+        """Draws the tree.
+
+        Returns:
+            The text of an SVG file.
+
+        Example:
+            >>> fastvec.load("en.safetensors").predict("Dogs bark.")[0].to_svg()[:4]
+            '<svg'
+        """
+        return to_svg([self])
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+    @abstractmethod
+    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
+        """The shapes, and how far right and down they reach."""
+
+
+def to_svg(sentences: Iterable[Drawable]) -> str:
+    """Draws the trees of up to 1,000 sentences below one another. Blank ones are left out.
+
+    Args:
+        sentences: the results of a `Parser`, `Constituency` or `Sentiment` model.
+
+    Returns:
+        The text of an SVG file.
+
+    Example:
+        >>> fastvec.to_svg(fastvec.load("en.safetensors").predict("Dogs bark. Cats sleep."))[:4]
+        '<svg'
+    """
+    listed = list(islice((sentence for sentence in sentences if sentence.words), MAX_SENTENCES + 1))
+    if len(listed) > MAX_SENTENCES:
+        raise InputError(f"the input has more than the {MAX_SENTENCES:,} sentences that one SVG can hold")
     parts: list[str] = []
     width, height = 1, 0
-    for item in items:
-        shapes, right, height = shapes_of(item, height)
+    for sentence in listed:
+        shapes, right, height = sentence._svg_shapes(height)
         parts += shapes
         width = max(width, right)
     size = f'width="{width}" height="{height or 1}" viewBox="0 0 {width} {height or 1}"'

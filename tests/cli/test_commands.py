@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -76,14 +75,6 @@ def test_an_instruction_set_that_cannot_run_is_refused(cli, monkeypatch):
     assert cli("--version").out == f"fastvec {fastvec.__version__} (baseline)\n"
     monkeypatch.setenv("FASTVEC_ISA", "mmx")
     assert cli("--version").failed_with("FASTVEC_ISA", "baseline")
-
-
-def test_help_states_the_models_defaults(cli):
-    text = " ".join(cli("train", "--help").out.split())
-    for option in fields(fastvec.Word2Vec):
-        if option.default not in (None, False):
-            stated = re.search(rf" --{option.name.replace('_', '-')} [^(\]]*\(default: ([^,;)]+)", text)[1]
-            assert type(option.default)(stated) == option.default, option.name
 
 
 def test_the_demo_finds_sensible_neighbours(cli, monkeypatch):

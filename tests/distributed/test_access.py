@@ -109,7 +109,7 @@ def test_workers_import_the_clients_fastvec_and_nothing_from_the_current_folder(
     done = subprocess.run(
         [sys.executable, "-P", "-c", script], cwd=tmp_path, env=os.environ | preloads, capture_output=True, text=True
     )
-    assert (done.stderr, done.stdout.strip()) == ("", str(tmp_path / "fastvec" / "distributed" / "seat.py"))
+    assert (done.stderr, done.stdout.strip()) == ("", str(tmp_path / "fastvec" / "__init__.py"))
     assert not (tmp_path / "imported").exists()
 
 

@@ -7,7 +7,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import fastvec
-from fastvec._loading import _KINDS
+from fastvec._loading import storable_classes
 from fastvec.io.modelfile import read_model
 from tests.conftest import STORED, topic_purity
 from tests.data import reviews, treebank
@@ -21,7 +21,7 @@ def test_every_kind_has_a_stored_file_that_opens():
         with read_model(path) as file:
             kinds.add(file.kind)
         fastvec.load(path)
-    assert kinds == set(_KINDS)
+    assert kinds == set(storable_classes())
 
 
 def test_version_3_files_keep_their_scores():

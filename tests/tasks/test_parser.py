@@ -121,7 +121,7 @@ def test_streamed_text_does_not_depend_on_its_blocks(parser, monkeypatch, text):
 
     def parsed(size):
         blocks = ((text * 9)[start : start + size] for start in range(0, 9 * len(text), size))
-        return [sentence for batch in parser._stream("", blocks, "text", False, 1) for sentence in batch]
+        return [sentence for batch in parser._predict_text("", blocks, "text") for sentence in batch]
 
     assert parsed(1) == parsed(7) == parsed(10**6)
     assert "".join("".join(sentence.text.split()) for sentence in parsed(7)) == "".join(text.split()) * 9

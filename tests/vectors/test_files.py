@@ -274,12 +274,16 @@ def test_the_native_file_is_mapped_and_never_written_to(tmp_path):
 
 def test_convert_and_the_projector(cli, tmp_path):
     VECTORS.save("v.bin")
-    assert cli("convert", "v.bin", "v.txt.gz", "--limit", 5).status == cli("convert", "v.txt.gz", "p.tsv").status == 0
+    assert (
+        cli("convert", "v.bin", "-o", "v.txt.gz", "--limit", 5).status
+        == cli("convert", "v.txt.gz", "-o", "p.tsv").status
+        == 0
+    )
     assert (np.loadtxt("p.tsv", np.float32, delimiter="\t") == VECTORS.matrix[:5]).all()
     assert (tmp_path / "p.metadata.tsv").read_text(errors="surrogateescape").split("\n") == [*KEYS[:5], ""]
-    assert cli("convert", "v.bin", "blank.tsv").failed_with("projector cannot hold")
+    assert cli("convert", "v.bin", "-o", "blank.tsv").failed_with("projector cannot hold")
     assert cli("convert", "v.bin", "-o", "v.bin", "--limit", 0).failed_with("also an input")
-    assert cli("convert", "v.bin").failed_with("given once") and cli("convert", "v.bin", "a", "-o", "b").failed_with(
+    assert cli("convert", "v.bin").failed_with("required") and cli("convert", "v.bin", "a", "-o", "b").failed_with(
         "once"
     )
     assert not list(tmp_path.glob("*blank*"))

@@ -167,5 +167,5 @@ def test_the_commands(cli, tmp_path):
     best = VECTORS.analogy(*KEYS[:3], multiplicative=True)[0]
     assert cli("analogy", "v.bin", *KEYS[:3], "--multiplicative", "-n", 1).out == f"{best[0]}\t{best[1]:.4f}\n"
     assert json.loads(cli("cluster", "v.bin", "-k", 3, "--limit", 9, "--json").out) == VECTORS.clusters(3, limit=9)
-    assert cli("cluster", "v.bin", "-k", 701).failed_with("--count must be at most 700")
+    assert cli("cluster", "v.bin", "-k", 701).failed_with("-k must be at most 700")
     assert cli("similar", "v.bin", "W1").failed_with("did you mean 'w1'")

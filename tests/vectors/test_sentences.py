@@ -117,6 +117,6 @@ def test_the_command(cli, tmp_path):
     assert (np.loadtxt(done.stdout.splitlines(), np.float32) == wanted).all() and "1 of 4 sentences" in done.stderr
     one = run_process("embed", "v.bin", "--weighting", "sif", "--fit", "in", input=SENTENCES[0], text=True)
     np.testing.assert_allclose(np.loadtxt([one.stdout]), wanted[0], atol=1e-7)
-    assert cli("embed", "v.bin", "in", "-o", "out", "--weighting", "pos", "--tagger", PARSER).status == 0
     assert cli("embed", "v.bin", "in", "-o", "out", "--weighting", "pos", "--parser", PARSER).status == 0
-    assert cli("embed", "v.bin", "in", "-o", "out", "--tagger", PARSER).failed_with("--tagger does not apply")
+    assert cli("embed", "v.bin", "in", "-o", "out", "--weighting", "pos", "--parser", PARSER).status == 0
+    assert cli("embed", "v.bin", "in", "-o", "out", "--parser", PARSER).failed_with("--tagger does not apply")

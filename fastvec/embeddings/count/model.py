@@ -7,15 +7,26 @@ from typing import ClassVar, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key
-from fastvec.cooccurrence.counter import WEIGHTINGS, CellCounter, Window
+from fastvec._runtime.options import (
+    integers,
+    one_of,
+    option,
+    positive_floats,
+    variant,
+)
+from fastvec.cooccurrence.counter import LEFT_ONLY, WEIGHTING, WINDOW, CellCounter, Window
 from fastvec.cooccurrence.matrix import Cooccurrences, SparseMatrix, as_cooccurrences, to_sparse
 from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.base import EmbeddingModel, TrainedEmbeddings, require_two_words
+from fastvec.embeddings.base import (
+    SAMPLE,
+    EmbeddingModel,
+    TrainedEmbeddings,
+    require_two_words,
+)
 from fastvec.embeddings.count import weighting as count_weights
 from fastvec.embeddings.count.svd import truncated_svd
 from fastvec.embeddings.count.term_document import word_document_matrix
@@ -44,42 +55,45 @@ class CountPreset:
 
 
 PRESETS = {
+    "ppmi": CountPreset(count_weights.ppmi, 2, "ramp", False, 0, 0.5, sample=1e-4),
     "lsa": CountPreset(count_weights.log_entropy, power=1, sample=None),
     "hal": CountPreset(None, 10, "ramp", True),
     "coals": CountPreset(count_weights.correlation, 4, "ramp", False, 14_000, 0.5),
     "hpca": CountPreset(count_weights.hellinger, 5, "flat", False, 0, 0),
-    "ppmi": CountPreset(count_weights.ppmi, 2, "ramp", False, 0, 0.5, sample=1e-4),
     "svd": CountPreset(None, 10, "harmonic", False, 10_000, 0.5, "log"),
 }
 _PRESET_OPTIONS = ("window", "weighting", "left_only", "contexts", "power", "transform", "sample")
 
 
-@dataclass(kw_only=True, eq=False)
 class CountModel(EmbeddingModel):
-    """Word vectors from counts alone.
+    """Word vectors from counts alone. The memory budget bounds the counting, but the matrix is held in memory."""
 
-    Options, beside those that it shares with `Word2Vec`:
-        model: "lsa", "hal", "coals", "hpca" (Hellinger PCA), "ppmi" (PPMI with SVD) or "svd".
-        window, weighting, left_only: as for `GloVe`.
-        contexts: keep only this many of the most frequent words as columns.
-        power: the vectors are U * S ** power.
-        transform: for "svd", whether to factor the "plain" counts, their "root" or their "log".
-        sample: words above this share of the corpus are subsampled before counting; 0 keeps all.
-        memory: the budget for counting. The matrix itself is held in memory.
+    model: str = option(
+        "ppmi",
+        one_of(
+            ppmi="SVD of positive pointwise mutual information",
+            lsa="latent semantic analysis: SVD of the words' counts in each line",
+            hal="Hyperspace Analogue to Language: the counts that vary most",
+            coals="SVD of correlations between words (COALS)",
+            hpca="Hellinger PCA: SVD of the roots of context probabilities",
+            svd="SVD of the counts, their roots or their logarithms",
+        ),
+        "model to train",
+    )
+    window: int | None = variant(WINDOW, default=None)
+    weighting: str | None = variant(WEIGHTING, default=None)
+    left_only: bool | None = variant(LEFT_ONLY, default=None)
+    contexts: int | None = option(
+        None, integers(1), "keep only this many frequent words as columns", "0 is all, or for hpca all above 1e-5"
+    )
+    power: float | None = option(None, positive_floats(zero=True, below=2), "exponent of the singular values")
+    transform: str | None = option(
+        None, one_of(plain="the counts", root="their square roots", log="their logarithms"), "what to factorize"
+    )
+    sample: float | None = variant(SAMPLE, note="")
 
-    An option left at None takes the model's own setting.
-    """
-
-    model: str = "ppmi"
-    window: int | None = None
-    weighting: str | None = None
-    left_only: bool | None = None
-    contexts: int | None = None
-    power: float | None = None
-    transform: str | None = None
-    sample: float | None = None
-
-    _kind: ClassVar[str] = "counts"
+    kind: ClassVar[str] = "counts"
+    _model_defaults: ClassVar = {name: vars(preset) for name, preset in PRESETS.items()}
 
     def fit(
         self, corpus: Corpus | Cooccurrences | SparseMatrix, *, keys: Iterable[Key] | None = None, progress: bool = True
@@ -142,31 +156,10 @@ class CountModel(EmbeddingModel):
         return np.ascontiguousarray(vectors * values ** (recipe.power or 0), np.float32)
 
     def _recipe(self) -> CountPreset:
-        given = {name: getattr(self, name) for name in _PRESET_OPTIONS if getattr(self, name) is not None}
-        for name in given:
-            if getattr(PRESETS[self.model], name) is None:
-                raise OptionError(name, f"does not apply to the model {self.model}")
-        return replace(PRESETS[self.model], **given)
+        return replace(PRESETS[self.model], **{name: self._setting(name) for name in _PRESET_OPTIONS})
 
     def _shapes(self, words: int) -> dict[str, tuple[int, ...]]:
         return {"vectors": (words, self.dim)}
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.model = options.choice("model", self.model, PRESETS)
-        checks: dict[str, Callable[[str, object], object]] = {
-            "window": lambda name, value: options.integer(name, value, 1, options.MAX_WINDOW),
-            "weighting": lambda name, value: options.choice(name, value, WEIGHTINGS),
-            "left_only": options.boolean,
-            "contexts": lambda name, value: options.integer(name, value, 1),
-            "power": lambda name, value: options.positive_float(name, value, zero=True, below=2),
-            "transform": lambda name, value: options.choice(name, value, TRANSFORMS),
-            "sample": lambda name, value: options.positive_float(name, value, zero=True, below=1),
-        }
-        for name, check in checks.items():
-            if getattr(self, name) is not None:
-                setattr(self, name, check(name, getattr(self, name)))
-        self._recipe()
 
 
 def _hal(matrix: SparseMatrix, dim: int) -> NDArray[np.float32]:

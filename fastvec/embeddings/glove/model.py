@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime import options
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.keys import Key
-from fastvec.cooccurrence.counter import CellCounter, CellStream, Window
+from fastvec._runtime.options import (
+    one_of,
+    option,
+    positive_floats,
+    variant,
+)
+from fastvec.cooccurrence.counter import LEFT_ONLY, WEIGHTING, WINDOW, CellCounter, CellStream, Window
 from fastvec.cooccurrence.estimate import counting_needs, holding_needs
 from fastvec.cooccurrence.matrix import Cooccurrences, SparseMatrix, as_cooccurrences
 from fastvec.corpus.sources import Corpus
@@ -27,6 +31,7 @@ from fastvec.embeddings.glove.weights import GloVeConfig, GloVeParameters, GloVe
 from fastvec.embeddings.resumable import ResumableModel
 from fastvec.embeddings.warm_start import Placement, hash_of, rows_of
 from fastvec.io.read import FilePath
+from fastvec.training.model import EPOCHS, RATE
 from fastvec.training.resources import ResourceEstimate
 from fastvec.vectors.vectors import Vectors
 
@@ -38,33 +43,24 @@ COMBINATIONS: dict[str, Callable[[GloVeParameters, GloVeParameters], GloVeParame
 }
 
 
-@dataclass(kw_only=True, eq=False)
 class GloVe(ResumableModel):
-    """Word and context vectors whose dot products fit the log co-occurrence counts.
+    """GloVe: word and context vectors whose dot products fit the log co-occurrence counts."""
 
-    Options, beside those that it shares with `Word2Vec`:
-        window: the farthest context word.
-        weighting: a pair at distance d counts 1/d ("harmonic"), 1 ("flat") or window + 1 - d ("ramp").
-        left_only: contexts are the preceding words only.
-        epochs: passes over the non-zero cells.
-        x_max, alpha: a cell with count x weighs min(1, (x / x_max) ** alpha).
-        rate: AdaGrad's learning rate.
-        clip: the bound on each component of a vector's gradient.
-        combine: the vectors are the "word" or "context" ones, their "sum", or both "joined" end to end.
-        memory: the budget for counting and for holding the cells, such as "512M". The rest goes to temporary files.
-    """
+    window: int = WINDOW
+    weighting: str = WEIGHTING
+    left_only: bool = LEFT_ONLY
+    epochs: int = variant(EPOCHS, default=15)
+    x_max: float = option(10.0, positive_floats(), "count from which a co-occurrence has its full weight in the loss")
+    alpha: float = option(0.75, positive_floats(zero=True), "exponent of the weight below that count")
+    rate: float = variant(RATE, default=0.05)
+    clip: float = option(100.0, positive_floats(), "bound on each component of a gradient")
+    combine: str = option(
+        "sum",
+        one_of(sum="word plus context", word="word only", context="context only", joined="both, end to end"),
+        "vectors to give",
+    )
 
-    window: int = 10
-    weighting: str = "harmonic"
-    left_only: bool = False
-    epochs: int = 15
-    x_max: float = 10.0
-    alpha: float = 0.75
-    rate: float = 0.05
-    clip: float = 100.0
-    combine: str = "sum"
-
-    _kind: ClassVar[str] = "glove"
+    kind: ClassVar[str] = "glove"
 
     def fit(
         self,
@@ -185,13 +181,3 @@ class GloVe(ResumableModel):
 
     def _shapes(self, words: int) -> dict[str, tuple[int, ...]]:
         return dict.fromkeys(("parameters", "sums"), (2 * words, self.dim + 1))
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        window = self._window()
-        self.window, self.left_only = window.left, not window.right
-        self.x_max = options.positive_float("x_max", self.x_max)
-        self.alpha = options.positive_float("alpha", self.alpha, zero=True)
-        self.rate = options.positive_float("rate", self.rate)
-        self.clip = options.positive_float("clip", self.clip)
-        self.combine = options.choice("combine", self.combine, COMBINATIONS)

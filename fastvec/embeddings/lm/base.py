@@ -2,20 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.lm import MAX_CONTEXT
-from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.options import (
+    integers,
+    option,
+    variant,
+)
+from fastvec.cooccurrence.counter import WINDOW
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import CountedCorpus, count_corpus, describe
 from fastvec.corpus.sources import Corpus, Source
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
-from fastvec.embeddings.base import Arrays, EmbeddingModel, TrainedEmbeddings, require_two_words
+from fastvec.embeddings.base import DIM, Arrays, EmbeddingModel, TrainedEmbeddings, require_two_words
 from fastvec.embeddings.lm.network import FIRST_WORD, ContextNetwork, LMArchitecture
 from fastvec.embeddings.lm.text import id_counts
 from fastvec.embeddings.lm.trainer import LMTrainer
@@ -23,6 +27,7 @@ from fastvec.embeddings.warm_start import WarmStart
 from fastvec.errors import OptionError
 from fastvec.io.read import FilePath
 from fastvec.nn.trainer import TrainConfig, Training
+from fastvec.training.model import EPOCHS, RATE
 from fastvec.training.progress import Progress
 from fastvec.training.resources import ResourceEstimate
 from fastvec.vectors.pretrained import load_vectors
@@ -49,14 +54,17 @@ class LMPreset(NamedTuple):
     epsilon: float
     with_document: bool = False
 
+    def defaults(self) -> dict[str, Any]:
+        return {name: getattr(self, name) or None for name in ("window", "hidden", "epochs", "rate")}
 
-@dataclass(kw_only=True, eq=False)
+
 class ContextModel(EmbeddingModel):
     model: str = ""
-    window: int | None = None
-    hidden: int | None = None
-    epochs: int | None = None
-    rate: float | None = None
+    dim: int = variant(DIM, values=integers(1, MAX_UNITS))
+    window: int | None = variant(WINDOW, default=None, values=integers(1, MAX_CONTEXT))
+    hidden: int | None = option(None, integers(1, MAX_UNITS), "units in the hidden layer")
+    epochs: int | None = variant(EPOCHS, note="adjusted for a small corpus")
+    rate: float | None = RATE
 
     _recipes: ClassVar[dict[str, LMPreset]]
 
@@ -154,18 +162,7 @@ class ContextModel(EmbeddingModel):
         }
         return {**layers, "specials": (FIRST_WORD, self.dim), "vectors": (words, self.dim)}
 
-    def _options(self) -> dict[str, Any]:
+    def _stored_options(self) -> dict[str, Any]:
         """With the sizes spelled out, since a later release may have other defaults."""
         design = self._design()
-        return super()._options() | {"window": design.window or None, "hidden": design.hidden or None}
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.model = options.choice("model", self.model, self._recipes)
-        self.dim = options.integer("dim", self.dim, 1, MAX_UNITS)
-        self.rate = None if self.rate is None else options.positive_float("rate", self.rate)
-        for name, most in {"window": MAX_CONTEXT, "hidden": MAX_UNITS, "epochs": options.MAX_EPOCHS}.items():
-            if (value := getattr(self, name)) is not None:
-                if not getattr(self._recipes[self.model], name):
-                    raise OptionError(name, f"does not apply to the model {self.model}")
-                setattr(self, name, options.integer(name, value, 1, most))
+        return super()._stored_options() | {"window": design.window or None, "hidden": design.hidden or None}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, compress, count, groupby, islice, repeat
 from typing import Any, ClassVar, Self
 
@@ -15,6 +15,10 @@ from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime import options
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.options import (
+    one_of,
+    option,
+)
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import CountedCorpus, count_corpus
@@ -56,27 +60,26 @@ LEAST_UNKNOWN = 0.25
 _LINE_END = "\0\n"  # among words, which no corpus can spell so
 
 
-@dataclass(kw_only=True, eq=False)
 class LanguageModel(ContextModel):
-    """Gives the probability of each word from those before it in its line, and learns word vectors on the way.
+    """Gives the probability of each word from those before it in its line, and learns word vectors on the way."""
 
-    Options, beside those that `Word2Vec` has for reading and counting a corpus:
-        model: "rnnlm" (Mikolov's recurrent model), "nnlm" (Bengio's feed-forward one) or "hlbl" (hierarchical
-            log-bilinear).
-        dim: numbers in a word's vector, and in the recurrent state.
-        window: the earlier words that nnlm and hlbl see.
-        hidden: nnlm's hidden units.
-        epochs, rate: None, here and for `window` and `hidden`, takes the model's own setting.
-    """
+    model: str = option(
+        "rnnlm",
+        one_of(
+            rnnlm="Mikolov's recurrent language model, whose state has the dimension of the word vectors",
+            nnlm="Bengio's feed-forward language model",
+            hlbl="Mnih and Hinton's hierarchical log-bilinear language model",
+        ),
+        "model to train",
+    )
 
-    model: str = "rnnlm"
-
-    _kind: ClassVar[str] = "lm"
+    kind: ClassVar[str] = "lm"
     _recipes: ClassVar[dict[str, LMPreset]] = {
         "rnnlm": LMPreset("recurrent", "classes", 0, 0, 2, 0.06, 0.01),
         "nnlm": LMPreset("window", "classes", 4, 111, 2, 0.08, 0.1),
         "hlbl": LMPreset("diagonal", "tree", 8, 0, 4, 0.2, 1),
     }
+    _model_defaults: ClassVar = {name: preset.defaults() for name, preset in _recipes.items()}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -118,9 +121,7 @@ class LanguageModel(ContextModel):
     def predict(self, sentences: str | Iterable[SentenceText]) -> list[float]:
         """The natural logarithm of each sentence's probability, with its end. A sentence is a string or a list of
         words, and a string alone has one on each line. An unknown word gets only its share of <unk>."""
-        if isinstance(sentences, str):
-            sentences = chain.from_iterable(lines for _, lines in line_blocks("the text", [plain_text(sentences)]))
-        return self._scores(sentences)[0]
+        return [each["log_probability"] for each in self.score(sentences)]
 
     def next_words(self, start: SentenceText = "", topn: int | None = 10) -> list[tuple[Any, float]]:
         """The likeliest words after the start of a sentence, with their probabilities, or with None all of them.
@@ -132,16 +133,21 @@ class LanguageModel(ContextModel):
             (words[id - FIRST_WORD] if id >= FIRST_WORD else (END, UNKNOWN_WORD)[id], math.exp(logs[id])) for id in best
         ]
 
-    def _scores(self, sentences: Iterable[SentenceText]) -> tuple[list[float], list[int]]:
-        """Each sentence's log-probability, and its count of unknown words."""
+    def score(self, sentences: str | Iterable[SentenceText]) -> list[dict[str, Any]]:
+        """Each sentence's `log_probability`, as from `predict`, and its count of `unknown` words."""
+        if isinstance(sentences, str):
+            sentences = chain.from_iterable(lines for _, lines in line_blocks("the text", [plain_text(sentences)]))
         words, starts = self._words_of(sentences)
         if not words:
-            return [], []
+            return []
         ids = self._word_ids(words)
         logs = self._word_logs(ids).astype(float)
         unknown = ids[1:] == UNKNOWN
         logs[unknown] += self._log_shares(list(compress(words, unknown.tolist())))
-        return np.add.reduceat(logs, starts).tolist(), np.add.reduceat(unknown, starts, dtype=int).tolist()
+        totals = zip(
+            np.add.reduceat(logs, starts).tolist(), np.add.reduceat(unknown, starts, dtype=int).tolist(), strict=True
+        )
+        return [{"log_probability": total, "unknown": unknown_words} for total, unknown_words in totals]
 
     def _log_shares(self, words: list[str]) -> list[float]:
         """A literal <unk> stands for all the unknown words, so it has the whole."""
@@ -264,8 +270,8 @@ class LanguageModel(ContextModel):
         return file.array(name, np.uint32 if name in ("tree", "class_starts") else np.float32, *shape)
 
     @classmethod
-    def _restore(cls, file: ModelFile) -> Self:
-        model = super()._restore(file)
+    def from_state(cls, file: ModelFile) -> Self:
+        model = super().from_state(file)
         model._require_fitted().arrays |= stored_rare_arrays(file)
         model._parts()  # raises now, while the file can be blamed, if its tables are damaged
         return model

@@ -1,50 +1,50 @@
 """The ranking models of Collobert and Weston, and of Huang and others."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.word2vec import AliasTable
-from fastvec._runtime import options
+from fastvec._runtime.options import (
+    integers,
+    one_of,
+    option,
+    variant,
+)
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.sources import Corpus
+from fastvec.embeddings.base import NEGATIVE, NEGATIVE_POWER, SAMPLE, default_sample
 from fastvec.embeddings.lm.base import ContextModel, LMPreset
 from fastvec.embeddings.lm.network import FIRST_WORD
 from fastvec.embeddings.lm.text import inverse_document_frequencies
-from fastvec.embeddings.word2vec.model import MAX_NEGATIVE_POWER, default_sample
 from fastvec.errors import TrainingError
 from fastvec.io.read import FilePath
 from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
 
-MAX_NEGATIVE = 128
 
-
-@dataclass(kw_only=True, eq=False)
 class RankingModel(ContextModel):
-    """Word vectors from a network that must score a true window above the same with another word in its middle.
+    """Word vectors from a network that must score a true window above the same with another word in its middle."""
 
-    Options, beside those that `Word2Vec` has for reading and counting a corpus:
-        model: "cw" (Collobert and Weston), or "huang", which also scores the word against the rest of its line.
-        dim: numbers in a vector.
-        window: words on each side.
-        hidden: units in each hidden layer.
-        negative, negative_power, sample: as for `Word2Vec`.
-        epochs, rate: None, here and for `window` and `hidden`, takes the model's own setting.
-    """
+    model: str = option(
+        "cw",
+        one_of(
+            cw="Collobert and Weston's network, which ranks true windows above corrupted ones",
+            huang="Huang's extension of cw, which also scores the word against the rest of its line",
+        ),
+        "model to train",
+    )
+    negative: int = variant(NEGATIVE, default=8, values=integers(1, 128))
+    negative_power: float = NEGATIVE_POWER
+    sample: float | None = SAMPLE
 
-    model: str = "cw"
-    negative: int = 8
-    negative_power: float = 0.75
-    sample: float | None = None
-
-    _kind: ClassVar[str] = "ranking"
+    kind: ClassVar[str] = "ranking"
     _recipes: ClassVar[dict[str, LMPreset]] = {
         "cw": LMPreset("window", "ranking", 3, 96, 3, 0.1, 0.01),
         "huang": LMPreset("window", "ranking", 3, 96, 2, 0.1, 0.01, with_document=True),
     }
+    _model_defaults: ClassVar = {name: preset.defaults() for name, preset in _recipes.items()}
 
     def fit(self, corpus: Corpus, *, vectors: Vectors | FilePath | None = None, progress: bool = True) -> Self:
         """Trains on any corpus that `Word2Vec` takes. Its words start from `vectors` where those have them."""
@@ -62,11 +62,3 @@ class RankingModel(ContextModel):
         return corpus.vocabulary.keep_chances(
             default_sample(len(corpus.vocabulary)) if self.sample is None else self.sample
         )
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.negative = options.integer("negative", self.negative, 1, MAX_NEGATIVE)
-        self.negative_power = options.between(
-            "negative_power", self.negative_power, -MAX_NEGATIVE_POWER, MAX_NEGATIVE_POWER
-        )
-        self.sample = None if self.sample is None else options.positive_float("sample", self.sample, zero=True, below=1)

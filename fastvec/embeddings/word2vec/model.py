@@ -1,20 +1,32 @@
 """The Word2Vec model: its options, and the way from a corpus to a run."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.word2vec import HuffmanTree
-from fastvec._runtime import options
 from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.options import (
+    BOOLEANS,
+    one_of,
+    option,
+    variant,
+)
+from fastvec.cooccurrence.counter import WINDOW
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
 from fastvec.distributed import merging
 from fastvec.distributed.corpus import ClusterCorpus
-from fastvec.embeddings.base import TrainedEmbeddings, require_two_words
+from fastvec.embeddings.base import (
+    NEGATIVE,
+    NEGATIVE_POWER,
+    SAMPLE,
+    TrainedEmbeddings,
+    default_sample,
+    require_two_words,
+)
 from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.huffman import huffman_tree
 from fastvec.embeddings.resumable import ResumableModel
@@ -23,60 +35,41 @@ from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
 from fastvec.embeddings.word2vec.weights import Word2VecConfig, Word2VecWeights, weight_rows
 from fastvec.errors import OptionError
 from fastvec.io.modelfile import ModelFile
+from fastvec.training.model import EPOCHS, RATE
 from fastvec.training.resources import ResourceEstimate
 
-MAX_NEGATIVE_POWER = 4
-MAX_NEGATIVE = 1000
-DEFAULT_SAMPLE, FEW_WORDS = 2e-4, 1000
-DEFAULT_RATES = {"skipgram": 0.03, "cbow": 0.05, "ivlbl": 0.03, "vlbl": 0.05}
 CONTRASTIVE = ("vlbl", "ivlbl")
 
 
-def default_sample(words: int) -> float:
-    return DEFAULT_SAMPLE * max(FEW_WORDS / words, 1)
-
-
-@dataclass(kw_only=True, eq=False)
 class Word2Vec(ResumableModel):
-    """Skip-gram or CBOW, with negative sampling, hierarchical softmax or both.
+    """Skip-gram or CBOW, with negative sampling, hierarchical softmax or both."""
 
-    Options:
-        model: "skipgram" or "cbow", or their noise-contrastive log-bilinear kin "ivlbl" and "vlbl".
-        dim: numbers in a vector.
-        window: the farthest context word; each position draws its own radius up to this.
-        fixed_window: every position uses the whole window, as suits baskets, whose order means nothing.
-        epochs: passes over the corpus.
-        min_count: rarer words are left out.
-        max_vocab: only this many of the most frequent words are kept.
-        negative: negative samples for each prediction, or 0 for none.
-        negative_power: negatives are drawn by their counts to this power; 0 is uniform, and below it favours the rare.
-        hs: adds hierarchical softmax. With negative=0 it is used alone.
-        sample: words above this share of the corpus are subsampled; 0 keeps all. By default it is 2e-4, or more
-            for under 1,000 words, all of which are frequent.
-        rate: the first learning rate, which falls linearly.
-        threads: -1 uses every core that the process may use. Only one-thread runs repeat exactly.
-        seed: fixes the starting weights and all draws.
-        encoding, errors: how files are decoded, as in `open`.
-        lowercase, tokenize: put the text in lower case, and split punctuation from its words.
-        text_field: files are JSON Lines, with their text in this field.
-        memory: the budget for counting words, such as "512M". The rest goes to temporary files.
-        temp_dir: the folder of the temporary files.
-        checkpoint, checkpoint_every: a folder in which the run is saved, at this interval in seconds.
-        resume: go on from that checkpoint.
-        cluster: train on a Dask client's workers, on those of a scheduler's address, or on "local:N" new processes.
-    """
+    model: str = option(
+        "skipgram",
+        one_of(
+            skipgram="word2vec that predicts a word from each of its context words",
+            cbow="word2vec that predicts a word from the mean of its context; faster, and weaker on rare words",
+            ivlbl="skip-gram trained by noise-contrastive estimation (the inverse vector log-bilinear model)",
+            vlbl="CBOW trained by noise-contrastive estimation (the vector log-bilinear model)",
+        ),
+        "model to train",
+    )
+    window: int = variant(WINDOW, default=5)
+    fixed_window: bool = option(False, BOOLEANS, "always use the whole window, not a random part of it")
+    epochs: int = variant(EPOCHS, default=8)
+    negative: int = NEGATIVE
+    negative_power: float = NEGATIVE_POWER
+    hs: bool = option(False, BOOLEANS, "add hierarchical softmax; with 0 negative samples it is used alone")
+    sample: float | None = SAMPLE
+    rate: float | None = RATE
 
-    model: str = "skipgram"
-    window: int = 5
-    fixed_window: bool = False
-    epochs: int = 8
-    negative: int = 5
-    negative_power: float = 0.75
-    hs: bool = False
-    sample: float | None = None
-    rate: float | None = None
-
-    _kind: ClassVar[str] = "word2vec"
+    kind: ClassVar[str] = "word2vec"
+    _model_defaults: ClassVar = {
+        "skipgram": {"rate": 0.03, "hs": False},
+        "cbow": {"rate": 0.05, "hs": False},
+        "ivlbl": {"rate": 0.03},
+        "vlbl": {"rate": 0.05},
+    }
 
     def _learn(self, corpus: Corpus, job: FitContext) -> TrainedEmbeddings:
         if not (job.checkpoint and job.saved):
@@ -126,7 +119,7 @@ class Word2Vec(ResumableModel):
             negative_power=self.negative_power,
             hs=self.hs,
             sample=default_sample(words) if self.sample is None else self.sample,
-            rate=DEFAULT_RATES[self.model] if self.rate is None else self.rate,
+            rate=self._setting("rate"),
             seed=self.seed,
         )
 
@@ -142,23 +135,12 @@ class Word2Vec(ResumableModel):
             return huffman_tree(file.array("counts", np.int64, None)).links
         return HuffmanTree.of_links(file.array(name, np.uint32, *shape)).links
 
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.model = options.choice("model", self.model, DEFAULT_RATES)
-        self.window = options.integer("window", self.window, 1, options.MAX_WINDOW)
-        self.fixed_window = options.boolean("fixed_window", self.fixed_window)
-        self.negative = options.integer("negative", self.negative, 0, MAX_NEGATIVE)
-        self.negative_power = options.between(
-            "negative_power", self.negative_power, -MAX_NEGATIVE_POWER, MAX_NEGATIVE_POWER
-        )
-        self.hs = options.boolean("hs", self.hs)
-        self.sample = None if self.sample is None else options.positive_float("sample", self.sample, zero=True, below=1)
-        self.rate = None if self.rate is None else options.positive_float("rate", self.rate)
-        if self.model in CONTRASTIVE and (self.hs or self.cluster is not None):
-            raise OptionError("hs" if self.hs else "cluster", f"does not apply to the model {self.model}")
+    def _check_combinations(self) -> None:
+        if self.model in CONTRASTIVE and self.cluster is not None:
+            raise OptionError("cluster", f"does not apply to the model {self.model}")
         if self.cluster is not None and self.dim > merging.MAX_DIM:
             raise OptionError("dim", f"must be at most {merging.MAX_DIM:,} on a cluster, not {self.dim}")
-        if not self.negative and self.model in ("ivlbl", "vlbl"):
+        if not self.negative and self.model in CONTRASTIVE:
             raise OptionError("negative", f"must be at least 1 for the model {self.model}")
         if not self.negative and not self.hs:
             raise OptionError("negative", "is 0 and hierarchical softmax (hs) is off, which leaves nothing to train")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastvec._native import chart
 from fastvec._native.chart import MAX_CHART_WORDS, Candidates
 from fastvec.errors import InputError
-from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Matrix
 from fastvec.tasks.constituency.annotation import PART, PHRASE, TAG, Category, Derivations
 from fastvec.tasks.constituency.tagging import Tagging
@@ -121,13 +121,13 @@ class Grammar:
                     found = self._native.parse(own, classes, wanted, *WIDE)
             yield found, self._tag_categories[likeliest[start:stop]]
 
-    def stored(self) -> Stored:
+    def to_state(self) -> State:
         inventory = self.inventory
         arrays: dict[str, NDArray[Any]] = {"state_categories": inventory.state_categories, "tags": inventory.tags}
-        return arrays | self.counts, {"categories": inventory.categories}
+        return State(arrays | self.counts, {"categories": inventory.categories})
 
     @classmethod
-    def restore(cls, file: ModelFile, lexicon: Lexicon) -> Self:
+    def from_state(cls, file: ModelFile, lexicon: Lexicon) -> Self:
         categories = [Category(int(kind), str(label)) for kind, label in file.details["categories"]]
         inventory = Inventory(
             categories, file.array("state_categories", np.uint32, None), file.array("tags", np.int64, None)

@@ -2,26 +2,28 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import replace
+from itertools import islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from fastvec._native.feedforward import MAX_WIDTH
 from fastvec._runtime import options
-from fastvec._runtime.hardware import thread_count
-from fastvec.errors import InputError, OptionError
+from fastvec._runtime.options import (
+    integers,
+    option,
+)
+from fastvec.errors import InputError
 from fastvec.evaluation.brackets import bracket_scores
-from fastvec.formats.examples import Files
+from fastvec.formats.examples import BATCH_SENTENCES, Files
 from fastvec.formats.ptb import plain_tree, read_ptb_files
 from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
 from fastvec.formats.trees import Tree
-from fastvec.io.modelfile import ModelFile, Stored
-from fastvec.io.read import FilePath, display_name, plain_text, stream_text
+from fastvec.io.read import FilePath
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import TrainConfig
-from fastvec.tasks.base import TaskModel
+from fastvec.tasks.base import FOLDS, TaskModel
 from fastvec.tasks.constituency.parse import Parse
 from fastvec.tasks.constituency.pipeline import ConstituencyPipeline, Ranking, warn_if_flat
 from fastvec.tasks.constituency.reranker import FALLBACKS, RerankerArchitecture
@@ -31,34 +33,29 @@ from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.search import unit_rows
 from fastvec.vectors.vectors import Vectors
 
-Sentences = str | os.PathLike[str] | Iterable[str | Sequence[str]]
+Sentences = str | os.PathLike[str] | Iterable[str | Sequence[str] | Parse]
 
-MAX_CANDIDATES, MAX_DIM, MAX_FOLDS = 1000, 256, 100
 WORD_DIM, GAP_UNITS, GRAMMAR_WEIGHT = 64, 192, 0.2
 MARGIN, WORD_DROPOUT = 0.3, 1.0
 SCHEDULE = TrainConfig(epochs=7, patience=3, batch=8, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=10, clip=5)
 
 
-@dataclass(kw_only=True, eq=False)
-class Constituency(TaskModel[ConstituencyPipeline]):
+class Constituency(TaskModel[ConstituencyPipeline, Parse]):
     """Parses sentences into phrases, each with a vector: a PCFG lists parses, and a recursive network picks one.
 
-    Options:
-        dim: the numbers in a phrase's vector.
-        hidden: the units that see the words around a phrase. 0 leaves the published network.
-        candidates: the parses in a sentence's list. It can also be changed after training.
-        folds: for jackknifing the training lists. With 0 they come from the grammar that saw their trees.
-        epochs, dropout, rate, batch: None takes the model's own setting.
-        threads, seed: as for `Word2Vec`.
-        encoding, errors: how the training files are decoded, as in `open`.
+    `predict` takes raw sentences, bracketed trees or lists of words, and gives a `Parse` for each. A file's
+    `format` is "trees", "lines" (a raw sentence on each line) or "tokens" (the same, with spaces between its words).
+    By default the content says which of the first two it is.
     """
 
-    dim: int = 32
-    hidden: int = 128
-    candidates: int = 200
-    folds: int = 10
+    dim: int = option(32, integers(1, 256), "dimension of the phrase vectors")
+    hidden: int = option(128, integers(0, MAX_WIDTH), "units that see around a phrase; 0 leaves the published network")
+    candidates: int = option(200, integers(1, 1000), "length of the PCFG's k-best list, which the network reranks")
+    folds: int = option(10, FOLDS, "folds for jackknifing the training lists")
 
-    _kind: ClassVar[str] = "constituency"
+    kind: ClassVar[str] = "constituency"
+    _predictor: ClassVar = ConstituencyPipeline
+    _model_defaults: ClassVar = {"constituency": vars(SCHEDULE)}
 
     def fit(
         self,
@@ -81,19 +78,6 @@ class Constituency(TaskModel[ConstituencyPipeline]):
         self._fitted, self.history = learn_pipeline(trees, held_out, pretrained, recipe, training)
         return self
 
-    def predict(self, sentences: Sentences) -> list[Parse]:
-        """Takes a list of raw sentences, bracketed trees or lists of words; or the lines of a string or a `Path`.
-
-        A blank sentence keeps its place, with a parse that has no words.
-        """
-        return list(chain.from_iterable(self._batches(sentences)))
-
-    def predict_file(
-        self, path: FilePath, *, format: str | None = None, encoding: str = "utf-8", errors: str = "strict"
-    ) -> Iterator[Parse]:
-        """Reads a file, or "-" for standard input, in constant memory. `format` is as for `Sentiment`."""
-        return chain.from_iterable(self._stream(display_name(path), stream_text(path, encoding, errors), format))
-
     def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
         """Labelled bracket scores in percent, with the F1 of the PCFG alone and of the best parse in each list."""
         pipeline, gold = self._require_fitted(), read_ptb_files(test, encoding, errors)
@@ -111,24 +95,30 @@ class Constituency(TaskModel[ConstituencyPipeline]):
         rivals = {"pcfg_f1": bracket_scores(gold, pcfg)["f1"], "oracle_f1": bracket_scores(gold, oracle)["f1"]}
         return bracket_scores(gold, own) | rivals
 
+    @staticmethod
+    def compare(test: Files, parsed: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
+        """The bracket scores of `evaluate` for any parser's trees."""
+        return bracket_scores(read_ptb_files(test, encoding, errors), read_ptb_files(parsed, encoding, errors))
+
     def encode(self, phrases: Sentences) -> Matrix:
         """A row for each phrase or sentence, which is parsed by itself. A blank or flat one has zeros."""
-        return np.concatenate([self._roots([]), *map(self._roots, self._batches(phrases))])
+        return np.concatenate([self._roots([]), *map(self._roots, self._parses(phrases))])
 
     def neighbours(
         self, sentence: str | Sequence[str], sentences: Sentences, topn: int = 10
     ) -> list[tuple[str, float]]:
         """The distinct sentences nearest to `sentence`, with the cosines between their mean phrase vectors."""
-        return self._neighbours(sentence, self._batches(sentences), topn)
+        return self._neighbours(sentence, self._parses(sentences), topn)
 
-    def heads(self) -> list[dict[str, Any]]:
+    def heads(self, topn: int | None = None) -> list[dict[str, Any]]:
         """For each pair of categories with a matrix of its own, the commonest first: its `left` and `right` category,
         its `count`, the `left_share` of its weights, and so its soft `head`: "left", "right", or "undecided" for
         a share that is too near one half. @NP is the start of an NP.
         """
         pipeline = self._require_fitted()
         reranker, names = pipeline.reranker, list(map(str, pipeline.grammar.inventory.categories))
-        shares, pairs = reranker.left_shares()[reranker.blocks], []
+        shares = reranker.left_shares()[reranker.blocks]
+        pairs: list[dict[str, Any]] = []
         for left, right in np.argwhere(reranker.blocks[:, :-1] >= FALLBACKS).tolist():
             count, share = int(reranker.pair_counts[left, right]), float(shares[left, right])
             head = "undecided"
@@ -137,16 +127,21 @@ class Constituency(TaskModel[ConstituencyPipeline]):
             pairs.append(
                 {"left": names[left], "right": names[right], "count": count, "left_share": share, "head": head}
             )
-        return sorted(pairs, key=lambda pair: -pair["count"])
+        return sorted(pairs, key=lambda pair: -pair["count"])[: options.cap("topn", topn)]
 
-    def _batches(self, sentences: Sentences) -> Iterator[list[Parse]]:
-        if isinstance(sentences, os.PathLike):
-            return self._stream(display_name(sentences), stream_text(sentences), None)
-        if isinstance(sentences, str):
-            return self._stream("the text", iter([plain_text(sentences)]), None)
-        return self._parse("the input", [as_inputs(sentences, self._require_fitted().cutter)])
+    def _parses(self, sentences: Sentences) -> Iterator[list[Parse]]:
+        """In batches. Sentences that `predict` has parsed already are taken as they are."""
+        if isinstance(sentences, str | os.PathLike):
+            yield from self._batches(sentences)
+            return
+        remaining: Iterator[Any] = iter(sentences)
+        while batch := list(islice(remaining, BATCH_SENTENCES)):
+            yield batch if all(isinstance(each, Parse) for each in batch) else self._predict_list(batch)
 
-    def _stream(self, name: str, texts: Iterator[str], format: str | None) -> Iterator[list[Parse]]:
+    def _predict_list(self, inputs: Iterable[Any]) -> list[Parse]:
+        return next(self._parse("the input", [as_inputs(inputs, self._require_fitted().cutter)]))
+
+    def _predict_text(self, name: str, texts: Iterator[str], format: str | None = None) -> Iterator[list[Parse]]:
         return self._parse(name, read_inputs(name, texts, format, self._require_fitted().cutter))
 
     def _parse(self, name: str, batches: Iterable[Sequence[Input]]) -> Iterator[list[Parse]]:
@@ -162,7 +157,8 @@ class Constituency(TaskModel[ConstituencyPipeline]):
             yield parses
 
     def _effort(self) -> tuple[int, int]:
-        return options.integer("candidates", self.candidates, 1, MAX_CANDIDATES), thread_count(self.threads)
+        self._check_options()
+        return self.candidates, self._threads
 
     def _roots(self, parses: Sequence[Parse]) -> Matrix:
         dim = self._require_fitted().reranker.dim
@@ -194,18 +190,3 @@ class Constituency(TaskModel[ConstituencyPipeline]):
         if not nearest:
             raise InputError("there are no sentences to search")
         return list(nearest.items())
-
-    def _store(self, fitted: ConstituencyPipeline) -> tuple[list[str], Stored]:
-        return fitted.grammar.lexicon.values["word"], fitted.stored()
-
-    def _unstore(self, file: ModelFile) -> ConstituencyPipeline:
-        return ConstituencyPipeline.restore(file)
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.dim = options.integer("dim", self.dim, 1, MAX_DIM)
-        self.hidden = options.integer("hidden", self.hidden, 0, MAX_WIDTH)
-        self.candidates = options.integer("candidates", self.candidates, 1, MAX_CANDIDATES)
-        self.folds = options.integer("folds", self.folds, 0, MAX_FOLDS)
-        if self.folds == 1:
-            raise OptionError("folds", "must be at least 2, or 0 for no jackknifing, not 1")

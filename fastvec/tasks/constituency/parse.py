@@ -1,6 +1,5 @@
 """The parse of one sentence, as data, text and a picture."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,13 +9,13 @@ from fastvec.errors import InputError
 from fastvec.formats.ptb import TOP, tags_of
 from fastvec.formats.trees import Tree
 from fastvec.nn.parameters import Matrix
-from fastvec.viz.svg import MARGIN, column_centres, drawable, svg_page, svg_text, tree_layout
+from fastvec.viz.svg import MARGIN, Drawable, column_centres, drawable, svg_text, tree_layout
 
 _LEVEL_HEIGHT = 36
 
 
 @dataclass(eq=False)
-class Parse:
+class Parse(Drawable):
     """`str(parse)` is the bracketed tree, inside the outer bracket that the training file has.
 
     A blank sentence has no words, tags or phrases, and its tree is "".
@@ -80,22 +79,16 @@ class Parse:
             waiting[len(waiting) - count :] = [lines]
         return "".join(f"{line}\n" for lines in waiting for line in lines)
 
-    def to_svg(self) -> str:
-        return as_svg([self])
+    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
+        return _shapes(self, top)
 
-    def _repr_svg_(self) -> str:
-        return self.to_svg()
-
-    def _facts(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
+        """The `tree`, `words`, `tags` and `phrases`, each with its `vector`, ready for JSON."""
         phrases = self.phrases
         if self._vectors is not None:
             vectors = self._vectors[[count > 0 for count in self._tree.child_counts]].astype(float).round(5).tolist()
             phrases = [phrase | {"vector": vector} for phrase, vector in zip(phrases, vectors, strict=True)]
         return {"tree": str(self) or None, "words": self.words, "tags": self.tags, "phrases": phrases}
-
-
-def as_svg(parses: Iterable[Parse]) -> str:
-    return svg_page((parse for parse in parses if parse.words), _shapes)
 
 
 def _shapes(parse: Parse, top: int) -> tuple[list[str], int, int]:

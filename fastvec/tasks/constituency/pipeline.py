@@ -17,7 +17,7 @@ from fastvec._runtime.threads import on_threads
 from fastvec.errors import excerpt
 from fastvec.formats.ptb import TOP
 from fastvec.formats.trees import Tree, escaped
-from fastvec.io.modelfile import ModelFile, Stored, nest
+from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.tasks.constituency.annotation import PART, PHRASE, TAG
 from fastvec.tasks.constituency.grammar import Grammar
@@ -91,17 +91,17 @@ class ConstituencyPipeline:
                 children = 1
         return Parse(tree, ranking.vectors[rows])
 
-    def stored(self) -> Stored:
+    def to_state(self) -> State:
         lexicon = self.grammar.lexicon
-        arrays, details = nest(grammar=self.grammar.stored(), network=self.reranker.stored())
+        parts = nest(grammar=self.grammar.to_state(), network=self.reranker.to_state())
         own = {"wrapper": self.wrapper, "partings": self.partings, "lexicons": {"words": list(lexicon.values)}}
-        return arrays | lexicon.stored("words"), details | own
+        return parts | State(lexicon.to_state("words"), own, lexicon.values["word"])
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
-        lexicon, wrapper = Lexicon.restore(file, "words"), file.details["wrapper"]
-        grammar = Grammar.restore(file.part("grammar"), lexicon)
-        reranker = Reranker.restore(file.part("network"), lexicon, len(grammar.inventory.categories))
+    def from_state(cls, file: ModelFile) -> Self:
+        lexicon, wrapper = Lexicon.from_state(file, "words"), file.details["wrapper"]
+        grammar = Grammar.from_state(file.part("grammar"), lexicon)
+        reranker = Reranker.from_state(file.part("network"), lexicon, len(grammar.inventory.categories))
         return cls(grammar, reranker, None if wrapper is None else str(wrapper), str(file.details["partings"]))
 
     def _rankings(self, sentences: Sequence[Sequence[str]], wanted: int) -> Iterator[Ranking]:

@@ -12,7 +12,7 @@ from fastvec._native.chart import NO_CHILD, Candidates
 from fastvec._native.reranker import GAP_REACH, GAP_ROLES, LENGTH_ROWS, RerankerKernel
 from fastvec._runtime.arrays import padded_width, starts_of
 from fastvec._runtime.hardware import instruction_set
-from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Matrix, Parameters
 from fastvec.tasks.lexicon import VECTOR, Lexicon
 from fastvec.tasks.token_table import TokenIds
@@ -140,12 +140,12 @@ class Reranker:
         left, right = np.linalg.norm(weights.reshape(len(weights), 2, -1), axis=2).T
         return np.asarray(left / (left + right))
 
-    def stored(self) -> Stored:
+    def to_state(self) -> State:
         arrays: dict[str, NDArray[Any]] = {"pair_counts": self.pair_counts, "pretrained": self.pretrained[VECTOR]}
-        return arrays | self.parameters.matrices(), {"grammar_weight": self.grammar_weight}
+        return State(arrays | self.parameters.matrices(), {"grammar_weight": self.grammar_weight})
 
     @classmethod
-    def restore(cls, file: ModelFile, lexicon: Lexicon, categories: int) -> Self:
+    def from_state(cls, file: ModelFile, lexicon: Lexicon, categories: int) -> Self:
         matrices = {name: file.array(name, np.float32, None, None) for name in file.names() if name != "pair_counts"}
         pair_counts = file.array("pair_counts", np.int64, categories, categories + 1)
         pretrained = Parameters({VECTOR: matrices.pop("pretrained")})

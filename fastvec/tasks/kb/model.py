@@ -1,18 +1,20 @@
 """The KnowledgeBase model: its options, and the ways in and out of its reasoner."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from fastvec._native.ntn import MAX_CORRUPTIONS, MAX_SLICES
 from fastvec._runtime import options
-from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.options import (
+    integers,
+    option,
+)
 from fastvec.errors import InputError
-from fastvec.formats.triples import QUESTION, Triple, Triples, load_triple_lines, load_triples
-from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.formats.triples import QUESTION, Triple, Triples, load_triple_lines, load_triples, read_triple_lines
 from fastvec.io.read import FilePath
 from fastvec.nn.trainer import TrainConfig
 from fastvec.tasks.base import TaskModel
@@ -21,28 +23,25 @@ from fastvec.tasks.kb.training import KBPreset, train_ntn
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
-MAX_DIM = 256
 SCHEDULE = TrainConfig(epochs=40, patience=10, batch=32, rate=0.2, dropout=0.25, l2=0.01, epsilon=0.01)
 
 
-@dataclass(kw_only=True, eq=False)
-class KnowledgeBase(TaskModel[NeuralTensorNetwork]):
+class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
     """Tells whether a triple of a head, a relation and a tail is true, with the Neural Tensor Network.
 
-    Options:
-        dim: the numbers in a word's vector. An entity's is the mean of its words' and one of its own.
-        slices: of each relation's tensor.
-        negative: the corruptions of each training triple in an epoch.
-        epochs, dropout, rate, batch: None takes the model's own setting.
-        threads, seed: as for `Word2Vec`.
-        encoding, errors: how the training files are decoded, as in `open`.
+    `predict` takes triples, or the path of a file of them, and says whether each is true. A blank tuple or line, a
+    comment and a header keep their places, with None. `predict_batches` gives each line's `label` and `score`, or for
+    a triple with "?" as its head or tail, the `topn` best `answers`.
     """
 
-    dim: int = 32
-    slices: int = 4
-    negative: int = 5
+    dim: int = option(32, integers(1, 256), "dimension of the vectors of words and entities")
+    slices: int = option(4, integers(1, MAX_SLICES), "slices of each relation's tensor")
+    negative: int = option(5, integers(1, MAX_CORRUPTIONS), "corrupted triples for each true one in an epoch")
 
-    _kind: ClassVar[str] = "kb"
+    kind: ClassVar[str] = "kb"
+    _predictor: ClassVar = NeuralTensorNetwork
+    _strings_are_paths: ClassVar = True
+    _model_defaults: ClassVar = {"kb": vars(SCHEDULE)}
 
     @property
     def relations(self) -> list[str]:
@@ -75,15 +74,9 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork]):
         self._fitted, self.history = train_ntn(triples, held_out, pretrained, recipe, training)
         return self
 
-    def predict(self, triples: Triples) -> list[bool | None]:
-        """Whether each is true. A blank tuple or line, a comment and a header keep their places, with None."""
-        return [None if math.isnan(margin) else margin > 0 for margin in self.score(triples)]
-
     def score(self, triples: Triples) -> list[float]:
         """How far each one's score lies above its relation's threshold. It is NaN where `predict` gives None."""
-        lines = load_triple_lines(triples)
-        margins = iter(self._margins(list(filter(None, lines))))
-        return [next(margins) if triple else math.nan for triple in lines]
+        return [math.nan if each["score"] is None else each["score"] for each in self._predict_list(triples)]
 
     def rank(self, head: str, relation: str, tail: str = QUESTION, *, topn: int = 10) -> list[tuple[str, float]]:
         """The entities of the training set that best fill the place of "?", the tail or the head, with their scores."""
@@ -109,33 +102,48 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork]):
             ),
         }
 
+    def _answer(self, result: dict[str, Any]) -> bool | None:
+        if "answers" in result:
+            raise InputError("the input holds a question, where a triple is needed; `rank` answers questions")
+        return None if result["label"] is None else result["label"] > 0
+
+    def _predict_text(self, name: str, texts: Iterator[str], topn: int = 10) -> Iterator[list[dict[str, Any]]]:
+        return (self._predict_lines(lines, topn) for lines in read_triple_lines(name, texts))
+
+    def _predict_list(self, inputs: Any) -> list[dict[str, Any]]:
+        return self._predict_lines(load_triple_lines(inputs), None)
+
+    def _predict_lines(self, lines: Sequence[Triple | None], topn: int | None) -> list[dict[str, Any]]:
+        """Without `topn`, a question is an error."""
+        margins = iter(
+            self._margins([line for line in lines if line and not (topn is not None and line.is_question())])
+        )
+        results: list[dict[str, Any]] = []
+        for triple in lines:
+            if triple is None:
+                results.append({"label": None, "score": None})
+            elif topn is not None and triple.is_question():
+                results.append(
+                    {"answers": [{"entity": name, "score": score} for name, score in self._answers(triple, topn)]}
+                )
+            else:
+                margin = next(margins)
+                results.append({"label": 1 if margin > 0 else -1, "score": margin})
+        return results
+
     def _margins(self, triples: Sequence[Triple]) -> list[float]:
         reasoner = self._require_fitted()
-        return list(
-            reasoner.margins(reasoner.encode(triples and _statements(triples)), thread_count(self.threads)).tolist()
-        )
+        return list(reasoner.margins(reasoner.encode(triples and _statements(triples)), self._threads).tolist())
 
     def _answers(self, question: Triple, topn: int) -> list[tuple[str, float]]:
         if (question.head == QUESTION) == (question.tail == QUESTION):
             raise question.error(f"a question has {QUESTION!r} in place of either its head or its tail")
         reasoner, count = self._require_fitted(), options.integer("topn", topn, 1)
-        margins = reasoner.answers(question, thread_count(self.threads))
+        margins = reasoner.answers(question, self._threads)
         found = (
             (reasoner.entities[row], float(margins[row])) for row in np.argsort(-margins, kind="stable")[: count + 1]
         )
         return [pair for pair in found if pair[0] not in (question.head, question.tail)][:count]
-
-    def _store(self, fitted: NeuralTensorNetwork) -> tuple[list[str], Stored]:
-        return fitted.words, fitted.stored()
-
-    def _unstore(self, file: ModelFile) -> NeuralTensorNetwork:
-        return NeuralTensorNetwork.restore(file)
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.dim = options.integer("dim", self.dim, 1, MAX_DIM)
-        self.slices = options.integer("slices", self.slices, 1, MAX_SLICES)
-        self.negative = options.integer("negative", self.negative, 1, MAX_CORRUPTIONS)
 
 
 def _statements(triples: Sequence[Triple]) -> Sequence[Triple]:

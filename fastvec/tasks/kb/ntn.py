@@ -14,7 +14,7 @@ from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads
 from fastvec.errors import excerpt
 from fastvec.formats.triples import QUESTION, Triple, words_of
-from fastvec.io.modelfile import ModelFile, Stored, pack_strings
+from fastvec.io.modelfile import ModelFile, State, pack_strings
 from fastvec.nn.parameters import Matrix, Parameters
 
 UNKNOWN_WORD = 0
@@ -98,15 +98,15 @@ class NeuralTensorNetwork:
             threads,
         )
 
-    def stored(self) -> Stored:
+    def to_state(self) -> State:
         names = pack_strings("entity", self.entities) | pack_strings("relation", self.relations)
         matrices = self.parameters.matrices()
         if self._entity_rows:
             matrices["words"], matrices["entities"] = np.split(matrices["words"], [len(self.words) + 1])
-        return matrices | names | {"thresholds": self.thresholds}, {}
+        return State(matrices | names | {"thresholds": self.thresholds}, {}, self.words)
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
+    def from_state(cls, file: ModelFile) -> Self:
         matrices = {name: file.array(name, np.float32, None, None) for name in ("tensors", "mixers", "words")}
         if file.has("entities"):
             matrices["words"] = np.concatenate([matrices["words"], file.array("entities", np.float32, None, None)])

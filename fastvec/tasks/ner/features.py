@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.crf import NO_FEATURE
 from fastvec._native.feedforward import FIRST_ID
-from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.tasks.token_table import TokenIds
 
 POS = "pos"
@@ -65,11 +65,11 @@ class Features:
                 column[:] = np.where(own < FIRST_ID * in_bag, NO_FEATURE, self._firsts[number] + own)
         return np.ascontiguousarray(features.T)
 
-    def stored(self) -> Stored:
-        return {str(number): known for number, known in self.pairs.items()}, {"tables": self.tables}
+    def to_state(self) -> State:
+        return State({str(number): known for number, known in self.pairs.items()}, {"tables": self.tables})
 
     @classmethod
-    def restore(cls, file: ModelFile, sizes: Mapping[str, int]) -> Self:
+    def from_state(cls, file: ModelFile, sizes: Mapping[str, int]) -> Self:
         return cls(
             file.details["tables"], sizes, {int(name): file.array(name, np.int64, None) for name in file.names()}
         )

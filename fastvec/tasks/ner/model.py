@@ -1,12 +1,16 @@
 """The NER model: its options, and the ways in and out of its recogniser."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate, chain, islice
-from typing import Any, ClassVar, NamedTuple, Self, overload
+from typing import Any, ClassVar, NamedTuple, Self
 
 from fastvec._runtime import options
-from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.options import (
+    integers,
+    option,
+)
 from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import Entity, Span, tags_of
@@ -19,8 +23,7 @@ from fastvec.formats.conll import (
     sample_of,
 )
 from fastvec.formats.examples import Files, batched
-from fastvec.io.modelfile import ModelFile, Stored
-from fastvec.io.read import FilePath, as_guessed, display_name, line_blocks, stream_text
+from fastvec.io.read import FilePath, as_guessed, line_blocks
 from fastvec.nn.trainer import TrainConfig
 from fastvec.tasks.base import TaskModel
 from fastvec.tasks.ner.sentences import running_sentences
@@ -31,7 +34,7 @@ from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
 FORMATS = ("columns", "lines", "text")
-MAX_COLUMN = 1000
+_COLUMNS = integers(1, 1000)
 SCHEDULE = TrainConfig(epochs=15, patience=5, batch=8, rate=0.3, dropout=0.6, input_dropout=0.2, epsilon=3, clip=5)
 
 
@@ -43,23 +46,21 @@ class Line(NamedTuple):
     columns: str | None = None  # the sentence's lines, with their new tags
 
 
-@dataclass(kw_only=True, eq=False)
-class NER(TaskModel[EntityTagger]):
+class NER(TaskModel[EntityTagger, list[Entity]]):
     """Finds named entities with a linear-chain CRF over discrete features and, if it is given some, word vectors.
 
-    Options:
-        word_column, tag_column: those of column files, from 1. By default the content says which they are.
-        pos_column: a column of parts of speech to use as features. All later input must then have it too.
-        epochs, dropout, rate, batch: None takes the model's own setting.
-        threads, seed: as for `Word2Vec`.
-        encoding, errors: how the training files are decoded, as in `open`.
+    A file's `format` is "columns", "lines" (a result for each line of raw text) or "text" (one for each sentence of
+    running text, in which a line end is a space). By default the content says which of the first two it is.
+    `predict_batches` gives each result's `text` and `entities`, and for a column file its `columns` with the new tags.
     """
 
-    word_column: int | None = None
-    tag_column: int | None = None
-    pos_column: int | None = None
+    word_column: int | None = option(None, _COLUMNS, "column of the words in a column file", "by content")
+    tag_column: int | None = option(None, _COLUMNS, "column of the entity tags", "by content")
+    pos_column: int | None = option(None, _COLUMNS, "column of parts of speech to use, which all input then needs")
 
-    _kind: ClassVar[str] = "ner"
+    kind: ClassVar[str] = "ner"
+    _predictor: ClassVar = EntityTagger
+    _model_defaults: ClassVar = {"ner": vars(SCHEDULE)}
 
     @property
     def types(self) -> list[str]:
@@ -86,46 +87,30 @@ class NER(TaskModel[EntityTagger]):
         pipeline = (
             None
             if parser is None
-            else (parser if isinstance(parser, Parser) else Parser._load(parser))._require_fitted()
+            else (parser if isinstance(parser, Parser) else Parser.load(parser))._require_fitted()
         )
         schedule = replace(SCHEDULE.scaled(sum(len(passage.rows) for passage in passages)), **self._schedule_changes())
         pretrained = None if vectors is None else as_vectors(vectors)
         self._fitted, self.history = train_tagger(passages, held_out, pretrained, pipeline, schedule, training)
         return self
 
-    @overload
-    def predict(self, text: str) -> list[Entity]: ...  # type: ignore[overload-overlap]
+    def predict(self, inputs: str | os.PathLike[str] | Iterable[str], **settings: Any) -> Any:
+        """The entities of a raw text, with their offsets in it, or a list of those for each text in a list."""
+        if isinstance(inputs, os.PathLike):
+            return list(self.predict_file(inputs, **settings))
+        return (
+            super().predict([inputs], **settings)[0] if isinstance(inputs, str) else super().predict(inputs, **settings)
+        )
 
-    @overload
-    def predict(self, text: Iterable[str]) -> list[list[Entity]]: ...
-
-    def predict(self, text: str | Iterable[str]) -> list[Entity] | list[list[Entity]]:
-        """The entities of a raw text, with their offsets in it, or those of each text in a list."""
-        texts = [text] if isinstance(text, str) or not isinstance(text, Iterable) else list(text)
-        if not all(isinstance(each, str) for each in texts):
-            raise InputError(
-                "pass a string or a list of strings; `tag` takes lists of words, and `predict_file` a path"
-            )
-        found = self._require_fitted().find_in_texts(texts, thread_count(self.threads))
-        return found[0] if isinstance(text, str) else found
-
-    def predict_file(
-        self, path: FilePath, *, format: str | None = None, encoding: str = "utf-8", errors: str = "strict"
-    ) -> Iterator[list[Entity]]:
-        """The entities of each line or sentence of a file, in constant memory.
-
-        `format` is "columns", "lines" (a result for each line of raw text) or "text" (one for each sentence of running
-        text, in which a line end is a space). By default the content says which of the first two it is.
-        """
-        lines = chain.from_iterable(self._stream(display_name(path), stream_text(path, encoding, errors), format))
+    def predict_file(self, path: FilePath, **settings: Any) -> Iterator[list[Entity]]:
+        """The entities of each line or sentence of a file, in constant memory."""
+        lines = chain.from_iterable(self.predict_batches(path, **settings))
         return (line.entities for line in lines if line.text or line.columns is None)
 
     def tag(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """The tags of sentences that are each a list of words, in the training file's scheme."""
         recogniser, listed = self._require_fitted(), [checked_words(given, n) for n, given in enumerate(sentences, 1)]
-        found = (
-            spans for part in batched(listed) for spans in recogniser.find(Words(part), thread_count(self.threads))
-        )
+        found = (spans for part in batched(listed) for spans in recogniser.find(Words(part), self._threads))
         return [tags_of(spans, len(words), recogniser.scheme) for words, spans in zip(listed, found, strict=True)]
 
     def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, Any]:
@@ -133,7 +118,13 @@ class NER(TaskModel[EntityTagger]):
         passages = read_column_files(test, self._choice(), encoding, errors)
         return entity_scores(gold_spans(passages, self.types), self._find(passages))
 
-    def _stream(self, name: str, texts: Iterator[str], format: str | None) -> Iterator[list[Line]]:
+    def _predict_list(self, inputs: Iterable[Any]) -> list[list[Entity]]:
+        texts = list(inputs) if isinstance(inputs, Iterable) else [inputs]
+        if not all(isinstance(each, str) for each in texts):
+            raise InputError("pass a string, a list of strings or a Path; `tag` takes lists of words")
+        return self._require_fitted().find_in_texts(texts, self._threads)
+
+    def _predict_text(self, name: str, texts: Iterator[str], format: str | None = None) -> Iterator[list[Line]]:
         recogniser, (sample, source) = self._require_fitted(), sample_of(texts)
 
         def is_word(text: str) -> bool:
@@ -149,7 +140,7 @@ class NER(TaskModel[EntityTagger]):
             return
         if chosen == "text":
             for sentences in running_sentences(source, recogniser.cutter):
-                found = recogniser.find_in_sentences(sentences, thread_count(self.threads))
+                found = recogniser.find_in_sentences(sentences, self._threads)
                 yield [Line(text, entities) for (text, _), entities in zip(sentences, found, strict=True)]
             return
         batches = read_columns(name, sample, source, self._choice(), recogniser.layout)
@@ -157,24 +148,12 @@ class NER(TaskModel[EntityTagger]):
             yield [_line_of(*each, recogniser.scheme) for each in zip(batch, self._find(batch), strict=True)]
 
     def _find(self, passages: Sequence[ConllSentence]) -> list[list[Span]]:
-        recogniser, threads = self._require_fitted(), thread_count(self.threads)
+        recogniser, threads = self._require_fitted(), self._threads
         return [spans for part in batched(passages) for spans in recogniser.find(Words.of(part), threads)]
 
     def _choice(self) -> ColumnSpec:
         self._check_options()
         return ColumnSpec(self.word_column, self.tag_column, self.pos_column)
-
-    def _store(self, fitted: EntityTagger) -> tuple[list[str], Stored]:
-        return fitted.reader.lexicon.values["word"], fitted.stored()
-
-    def _unstore(self, file: ModelFile) -> EntityTagger:
-        return EntityTagger.restore(file)
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        for name in ("word_column", "tag_column", "pos_column"):
-            if (column := getattr(self, name)) is not None:
-                setattr(self, name, options.integer(name, column, 1, MAX_COLUMN))
 
 
 def _line_of(passage: ConllSentence, spans: list[Span], scheme: str) -> Line:

@@ -15,7 +15,7 @@ from fastvec.errors import InputError
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import SCHEMES, Entity, Span, scheme_of, spans_of
 from fastvec.formats.conll import ColumnLayout, ConllSentence
-from fastvec.io.modelfile import ModelFile, Stored, nest
+from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.crf import CRF, VECTORS, Featured
 from fastvec.nn.parameters import Parameters
 from fastvec.nn.trainer import DevScore, TrainConfig, Training
@@ -112,20 +112,21 @@ class EntityTagger:
     def decode(self, data: Featured, threads: int) -> list[list[Span]]:
         return spans_in(self.network.decode(data, threads), data.starts, self.types)
 
-    def stored(self) -> Stored:
+    def to_state(self) -> State:
         reader, network = self.reader, self.network
-        parts = {"features": self.features.stored(), "network": (network.parameters.matrices(), {})}
-        arrays, details = nest(**parts | ({"parser": reader.parser.stored()} if reader.parser else {}))
-        details |= {name: getattr(self, name) for name in ("types", "scheme", "layout", "partings")}
+        parts = {"features": self.features.to_state(), "network": State(network.parameters.matrices())}
+        nested = nest(**parts | ({"parser": reader.parser.to_state()} if reader.parser else {}))
+        details = {name: getattr(self, name) for name in ("types", "scheme", "layout", "partings")}
         details |= {"pos_tags": reader.pos_tags, "lexicons": {"words": list(reader.lexicon.values)}}
-        return arrays | reader.lexicon.stored("words") | {"pretrained": network.fixed[VECTORS]}, details
+        arrays = reader.lexicon.to_state("words") | {"pretrained": network.fixed[VECTORS]}
+        return nested | State(arrays, details, reader.lexicon.values["word"])
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
-        details, lexicon = file.details, Lexicon.restore(file, "words")
-        parser = ParserPipeline.restore(file.part("parser")) if "parser" in details else None
+    def from_state(cls, file: ModelFile) -> Self:
+        details, lexicon = file.details, Lexicon.from_state(file, "words")
+        parser = ParserPipeline.from_state(file.part("parser")) if "parser" in details else None
         reader, types = Reader(lexicon, list(map(str, details["pos_tags"])), parser), list(map(str, details["types"]))
-        features, part = Features.restore(file.part("features"), reader.sizes()), file.part("network")
+        features, part = Features.from_state(file.part("features"), reader.sizes()), file.part("network")
         matrices = {
             name: part.array(name, np.float32, features.rows if name == "features" else None, None)
             for name in part.names()

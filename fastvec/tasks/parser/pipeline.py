@@ -14,7 +14,7 @@ from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
 from fastvec.errors import excerpt
 from fastvec.formats.sentence import DEPREL, HEAD, UPOS, Sentence
-from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Parameters
 from fastvec.tasks.lexicon import VECTOR, Lexicon
 from fastvec.tasks.parser.stage import PIECE_ROWS, Stage, WindowClassifier
@@ -68,36 +68,40 @@ class ParserPipeline:
         labellers = {"cutter": self.tokeniser.cutter, "splitter": self.tokeniser.splitter}
         return {**labellers, "tagger": self.tagger.labeller, "attacher": self.attacher.stage}
 
-    def stored(self) -> Stored:
+    def to_state(self) -> State:
         tokeniser, fixed = self.tokeniser, self.tagger.labeller.network.fixed
         arrays: dict[str, NDArray[Any]] = {"pretrained": fixed[f"table.{VECTOR}"]} if fixed else {}
         for name, stage in self.stages().items():
-            arrays |= stage.network.stored(name)
+            arrays |= stage.network.to_state(name)
         lexicons = {"words": tokeniser.words, "characters": tokeniser.characters}
         for name, lexicon in lexicons.items():
-            arrays |= lexicon.stored(name)
-        return arrays, {
-            "stages": {name: stage.details() for name, stage in self.stages().items()},
-            "lexicons": {name: list(lexicon.values) for name, lexicon in lexicons.items()},
-            "tokeniser": {name: getattr(tokeniser, name) for name in ("bridges", "respellings", "ambiguous")},
-            "tags": self.tagger.tags,
-            "labels": self.attacher.labels,
-            "hybrid": self.attacher.hybrid,
-        }
+            arrays |= lexicon.to_state(name)
+        return State(
+            arrays,
+            {
+                "stages": {name: stage.details() for name, stage in self.stages().items()},
+                "lexicons": {name: list(lexicon.values) for name, lexicon in lexicons.items()},
+                "tokeniser": {name: getattr(tokeniser, name) for name in ("bridges", "respellings", "ambiguous")},
+                "tags": self.tagger.tags,
+                "labels": self.attacher.labels,
+                "hybrid": self.attacher.hybrid,
+            },
+            self.lexicon.values["word"],
+        )
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
+    def from_state(cls, file: ModelFile) -> Self:
         details, fixed = file.details, None
         if file.has("pretrained"):
             fixed = Parameters({f"table.{VECTOR}": file.array("pretrained", np.float32, None, None)})
-        characters, words = Lexicon.restore(file, "characters"), Lexicon.restore(file, "words")
+        characters, words = Lexicon.from_state(file, "characters"), Lexicon.from_state(file, "words")
         cutter, splitter, tagger = (
-            WindowClassifier.restore(file, name, fixed) for name in ("cutter", "splitter", "tagger")
+            WindowClassifier.from_state(file, name, fixed) for name in ("cutter", "splitter", "tagger")
         )
         pipeline = cls(
             Tokenizer(characters, words, cutter, splitter, **details["tokeniser"]),
             Tagger(details["tags"], tagger),
-            TransitionParser(details["labels"], details["hybrid"], Stage.restore(file, "attacher", fixed)),
+            TransitionParser(details["labels"], details["hybrid"], Stage.from_state(file, "attacher", fixed)),
         )
         pipeline._check_fit()
         return pipeline

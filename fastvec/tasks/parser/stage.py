@@ -112,10 +112,10 @@ class Stage:
         return {"features": self.features, "activation": self.network.activation}
 
     @classmethod
-    def restore(cls, file: ModelFile, name: str, fixed: Parameters | None) -> Self:
+    def from_state(cls, file: ModelFile, name: str, fixed: Parameters | None) -> Self:
         details = file.details["stages"][name]
         named: Sequence[str] = details["features"]
-        return cls(list(named), FeedForward.restore(file, name, columns_of(named), details["activation"], fixed))
+        return cls(list(named), FeedForward.from_state(file, name, columns_of(named), details["activation"], fixed))
 
 
 # The column of classes, counted from FIRST_ID. In training, a 0 marks an item that is not an example.

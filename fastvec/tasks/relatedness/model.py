@@ -1,23 +1,25 @@
 """The Relatedness model: its options, and the ways in and out of its comparer."""
 
 import math
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
-from typing import ClassVar, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime import options
-from fastvec._runtime.hardware import thread_count
-from fastvec.errors import InputError, OptionError
+from fastvec._runtime.options import (
+    integers,
+    one_of,
+    option,
+    variant,
+)
+from fastvec.errors import InputError
 from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.examples import batched
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, read_pairs
-from fastvec.io.modelfile import ModelFile, Stored
-from fastvec.io.read import FilePath, display_name, stream_text
+from fastvec.io.read import FilePath
 from fastvec.nn.trees import Trees
 from fastvec.tasks.base import TaskModel
 from fastvec.tasks.parser.model import Parser
@@ -28,22 +30,26 @@ from fastvec.vectors.search import unit_rows
 from fastvec.vectors.vectors import Vectors
 
 
-@dataclass(kw_only=True, eq=False)
-class Relatedness(TaskModel[PairScorer]):
+class Relatedness(TaskModel[PairScorer, float]):
     """Scores how related two sentences are, from 1 to 5, with a Tree-LSTM over their dependency trees.
 
-    Options:
-        model: "lstm" (the child-sum Tree-LSTM), or "mean" for mean word vectors under the same head.
-        dim: the numbers in the LSTM's vector of a sentence.
-        epochs, dropout, rate, batch: None, here and for `dim`, takes the model's own setting.
-        threads, seed: as for `Word2Vec`.
-        encoding, errors: how the training files are decoded, as in `open`.
+    `predict` takes pairs of raw sentences, or the path of a file with a pair on each line, and gives each one's score.
+    That is NaN for a header, a blank line or a pair with a blank sentence.
     """
 
-    model: str = "lstm"
-    dim: int | None = None
+    model: str = option(
+        "lstm", one_of(lstm="child-sum Tree-LSTM", mean="mean word vectors under the same head"), "model to train"
+    )
+    dim: int | None = option(None, integers(1, 512), "dimension of the sentence vectors")
+    epochs: int | None = variant(TaskModel.options()["epochs"], note="")
+    batch: int | None = variant(TaskModel.options()["batch"], note="")
 
-    _kind: ClassVar[str] = "relatedness"
+    kind: ClassVar[str] = "relatedness"
+    _predictor: ClassVar = PairScorer
+    _strings_are_paths: ClassVar = True
+    _model_defaults: ClassVar = {
+        name: vars(preset.schedule) | {"dim": preset.dim or None} for name, preset in RELATEDNESS.items()
+    }
 
     def fit(
         self,
@@ -58,24 +64,11 @@ class Relatedness(TaskModel[PairScorer]):
         training, recipe = self._training(progress), RELATEDNESS[self.model]
         pairs = load_pairs(train, self.encoding, self.errors, scored=True)
         held_out = [] if dev is None else load_pairs(dev, self.encoding, self.errors, scored=True)
-        pipeline = (parser if isinstance(parser, Parser) else Parser._load(parser))._require_fitted()
+        pipeline = (parser if isinstance(parser, Parser) else Parser.load(parser))._require_fitted()
         schedule = replace(recipe.schedule, **self._schedule_changes())
         recipe = replace(recipe, dim=self.dim or recipe.dim, schedule=schedule)
         self._fitted, self.history = train_scorer(pipeline, pairs, held_out, as_vectors(vectors), recipe, training)
         return self
-
-    def predict(self, pairs: Pairs) -> list[float]:
-        """The score of each pair of raw sentences, or of each line of a file. It is NaN where a sentence is blank."""
-        if isinstance(pairs, str | os.PathLike):
-            return list(self.predict_file(pairs))
-        comparer, listed = self._require_fitted(), load_pairs(pairs, scored=False)
-        complete = [pair for pair in listed if pair.is_complete]
-        scores = iter(comparer.scores(complete, thread_count(self.threads)).tolist())
-        return [next(scores) if pair.is_complete else math.nan for pair in listed]
-
-    def predict_file(self, path: FilePath, *, encoding: str = "utf-8", errors: str = "strict") -> Iterator[float]:
-        """Reads a file, or "-" for standard input, in constant memory. A header or a blank line gives NaN."""
-        return chain.from_iterable(self._stream(path, encoding, errors))
 
     def evaluate(self, test: Pairs, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float | None]:
         """The correlations `pearson` and `spearman`, or None if a side is constant, and the squared error `mse`."""
@@ -86,7 +79,7 @@ class Relatedness(TaskModel[PairScorer]):
 
     def encode(self, sentences: Iterable[str]) -> NDArray[np.float32]:
         """A row for each raw sentence: the state of its tree's root, or zeros for a blank one."""
-        network, threads = self._require_fitted().network, thread_count(self.threads)
+        network, threads = self._require_fitted().network, self._threads
         parts = [np.empty((0, network.design.dim), np.float32)]
         listed = _listed(sentences)
         filled = [place for place, sentence in enumerate(listed) if sentence.strip()]
@@ -105,10 +98,11 @@ class Relatedness(TaskModel[PairScorer]):
 
         With `mean` they go by the cosine between mean word vectors instead.
         """
-        return self._rankings(query, sentences, topn)[bool(mean)]
+        return self.rankings(query, sentences, topn)["mean" if mean else "model"]
 
-    def _rankings(self, query: str, sentences: Iterable[str], topn: int) -> list[list[tuple[str, float]]]:
-        comparer, threads = self._require_fitted(), thread_count(self.threads)
+    def rankings(self, query: str, sentences: Iterable[str], topn: int = 10) -> dict[str, list[tuple[str, float]]]:
+        """Both results of `rank`, by the `model` and by `mean` word vectors, for the cost of one."""
+        comparer, threads = self._require_fitted(), self._threads
         distinct = list(dict.fromkeys(filter(str.strip, _listed(sentences))))
         count = options.integer("topn", topn, 1)
         scores: list[float] = []
@@ -119,30 +113,24 @@ class Relatedness(TaskModel[PairScorer]):
             scores += expected_scores(comparer.network.predict(data, threads, order)[0]).tolist()
             means = unit_rows(comparer.mean_vectors(data))
             cosines += (means[1:] @ means[0]).clip(-1, 1).tolist()
-        return [
-            sorted(zip(distinct, each, strict=True), key=lambda pair: -pair[1])[:count] for each in (scores, cosines)
-        ]
+        return {
+            name: sorted(zip(distinct, each, strict=True), key=lambda pair: -pair[1])[:count]
+            for name, each in (("model", scores), ("mean", cosines))
+        }
 
     def _encoded(self, sentences: Sequence[str], first: Sequence[str] = ()) -> Iterator[Trees]:
         for part in batched(sentences):
-            yield self._require_fitted().encode([*first, *part], thread_count(self.threads))
+            yield self._require_fitted().encode([*first, *part], self._threads)
 
-    def _stream(self, path: FilePath, encoding: str, errors: str) -> Iterator[list[float]]:
-        return map(self.predict, read_pairs(display_name(path), stream_text(path, encoding, errors), scored=False))
+    def _predict_list(self, inputs: Iterable[Any]) -> list[float]:
+        pairs = load_pairs(inputs, scored=False)
+        scores = iter(
+            self._require_fitted().scores([pair for pair in pairs if pair.is_complete], self._threads).tolist()
+        )
+        return [next(scores) if pair.is_complete else math.nan for pair in pairs]
 
-    def _store(self, fitted: PairScorer) -> tuple[list[str], Stored]:
-        return list(fitted.rows), fitted.stored()
-
-    def _unstore(self, file: ModelFile) -> PairScorer:
-        return PairScorer.restore(file)
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.model = options.choice("model", self.model, RELATEDNESS)
-        if self.dim is not None:
-            if self.model == "mean":
-                raise OptionError("dim", "does not apply to the model mean, which has that of its vectors")
-            self.dim = options.integer("dim", self.dim, 1, RELATEDNESS[self.model].largest_dim)
+    def _predict_text(self, name: str, texts: Iterator[str]) -> Iterator[list[float]]:
+        return map(self._predict_list, read_pairs(name, texts, scored=False))
 
 
 def _listed(sentences: Iterable[str]) -> list[str]:

@@ -17,7 +17,7 @@ from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.metrics import pearson
 from fastvec.formats.sentence import HEAD
 from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
-from fastvec.io.modelfile import ModelFile, Stored, nest
+from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import DevScore, Training
 from fastvec.nn.tree_learning import Targets, TreePreset, train_trees
@@ -75,15 +75,15 @@ class PairScorer:
         words, starts = self.network.word_vectors[data.words], data.forest.starts
         return np.asarray(np.add.reduceat(words, starts[:-1]) / np.diff(starts)[:, None], np.float32)
 
-    def stored(self) -> Stored:
-        return nest(network=self.network.stored(), parser=self.pipeline.stored())
+    def to_state(self) -> State:
+        return nest(network=self.network.to_state(), parser=self.pipeline.to_state()) | State(keys=list(self.rows))
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
-        rows, network = dict(zip(file.keys(), count(SPARE_ROWS))), TreeNetwork.restore(file.part("network"))
+    def from_state(cls, file: ModelFile) -> Self:
+        rows, network = dict(zip(file.keys(), count(SPARE_ROWS))), TreeNetwork.from_state(file.part("network"))
         if len(network.word_vectors) != SPARE_ROWS + len(rows) or not network.design.hidden:
             raise ValueError("the network does not fit the words or the task")
-        comparer = cls(ParserPipeline.restore(file.part("parser")), rows, network)
+        comparer = cls(ParserPipeline.from_state(file.part("parser")), rows, network)
         comparer.scores([Pair("a", "b")], 1)  # raises now, while the file can be blamed, if the composer is wrong
         return comparer
 

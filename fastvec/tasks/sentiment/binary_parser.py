@@ -14,7 +14,7 @@ from fastvec._runtime.arrays import piece_slices, starts_of
 from fastvec._runtime.threads import on_threads
 from fastvec.formats.sst import Constituents
 from fastvec.formats.trees import Tree
-from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser.stage import PIECE_ROWS, Stage, columns_of
@@ -53,15 +53,15 @@ class BinaryParser:
         parts = piece_slices(starts_of(list(map(len, sentences))), PIECE_ROWS)
         return [tree for trees in on_threads(bracket_some, parts, threads) for tree in trees]
 
-    def stored(self) -> Stored:
+    def to_state(self) -> State:
         stage = self.attacher.stage
         details = {"stages": {"attacher": stage.details()}, "lexicons": {"words": list(self.lexicon.values)}}
-        return stage.network.stored("attacher") | self.lexicon.stored("words"), dict(details)
+        return State(stage.network.to_state("attacher") | self.lexicon.to_state("words"), dict(details))
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
+    def from_state(cls, file: ModelFile) -> Self:
         return cls(
-            Lexicon.restore(file, "words"), TransitionParser(_LABELS, True, Stage.restore(file, "attacher", None))
+            Lexicon.from_state(file, "words"), TransitionParser(_LABELS, True, Stage.from_state(file, "attacher", None))
         )
 
 

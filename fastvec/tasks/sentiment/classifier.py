@@ -14,7 +14,7 @@ from fastvec.errors import InputError
 from fastvec.evaluation.sentiment import accuracies
 from fastvec.formats.sst import Constituents
 from fastvec.formats.trees import Tree
-from fastvec.io.modelfile import ModelFile, Stored, nest
+from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import DevScore, Training
 from fastvec.nn.tree_learning import UNKNOWN_WORD, Targets, TreePreset, train_trees
@@ -53,14 +53,16 @@ class PhraseClassifier:
         found = iter(self.bracketer.bracket([each for each in inputs if not isinstance(each, Tree)], threads))
         return [each.binarised() if isinstance(each, Tree) else next(found) for each in inputs]
 
-    def stored(self) -> Stored:
-        return nest(scorer=self.scorer.stored(), bracketer=self.bracketer.stored())
+    def to_state(self) -> State:
+        return nest(scorer=self.scorer.to_state(), bracketer=self.bracketer.to_state()) | State(
+            keys=list(self.vocabulary)
+        )
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
+    def from_state(cls, file: ModelFile) -> Self:
         part, keys = file.part("scorer"), file.keys()
-        scorer = NaiveBayes.restore(part) if part.has("grams") else TreeNetwork.restore(part)
-        classifier = cls(dict(zip(keys, count(1))), scorer, BinaryParser.restore(file.part("bracketer")))
+        scorer = NaiveBayes.from_state(part) if part.has("grams") else TreeNetwork.from_state(part)
+        classifier = cls(dict(zip(keys, count(1))), scorer, BinaryParser.from_state(file.part("bracketer")))
         # Raises now, while the file can be blamed, if its parts do not fit one another.
         trial = Constituents(classifier.as_trees([keys[-1:] * 2], 1))
         if len(classifier.probabilities(trial, 1)) != len(trial.sizes):

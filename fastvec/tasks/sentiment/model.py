@@ -1,21 +1,23 @@
 """The Sentiment model: its options, and the ways in and out of its classifier."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, pairwise
-from typing import ClassVar, Self
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, ClassVar, Self
 
 from fastvec._runtime import options
-from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.options import (
+    integers,
+    one_of,
+    option,
+)
 from fastvec.errors import OptionError
 from fastvec.evaluation.sentiment import Scores, accuracies, bracket_f1, sentiment_scores
 from fastvec.formats.examples import Files
 from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
 from fastvec.formats.trees import Tree
-from fastvec.io.modelfile import ModelFile, Stored
-from fastvec.io.read import FilePath, display_name, plain_text, stream_text
+from fastvec.io.read import FilePath
 from fastvec.tasks.base import TaskModel
 from fastvec.tasks.sentiment.binary_parser import BinaryParser
 from fastvec.tasks.sentiment.classifier import PhraseClassifier, learn_network, vocabulary_of, word_ids
@@ -28,23 +30,33 @@ from fastvec.vectors.vectors import Vectors
 BAYES = "bayes"
 
 
-@dataclass(kw_only=True, eq=False)
-class Sentiment(TaskModel[PhraseClassifier]):
+class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
     """Gives every phrase of a sentence a label from 0, very negative, to 4, very positive.
 
-    Options:
-        model: "rntn", "rnn", "mvrnn", "lstm" (the binary Tree-LSTM), "conv" (windows of three words, max-pooled) or
-            "bayes" (bigram naive Bayes).
-        dim: the numbers in a phrase's vector.
-        epochs, dropout, rate, batch: None, here and for `dim`, takes the model's own setting.
-        threads, seed: as for `Word2Vec`.
-        encoding, errors: how the training files are decoded, as in `open`.
+    `predict` takes raw sentences, bracketed trees or lists of words, and gives a `SentimentResult` for each. A file's
+    `format` is "trees", "lines" (a raw sentence on each line) or "tokens" (the same, with spaces between its words).
+    By default the content says which of the first two it is.
     """
 
-    model: str = "rntn"
-    dim: int | None = None
+    model: str = option(
+        "rntn",
+        one_of(
+            rntn="recursive neural tensor network",
+            rnn="plain recursive network",
+            mvrnn="matrix-vector recursive network",
+            lstm="binary Tree-LSTM",
+            conv="max-pooled convolution over three words",
+            bayes="naive Bayes over words and bigrams",
+        ),
+        "model to train",
+    )
+    dim: int | None = option(None, integers(1, 512), "dimension of the phrase vectors")
 
-    _kind: ClassVar[str] = "sentiment"
+    kind: ClassVar[str] = "sentiment"
+    _predictor: ClassVar = PhraseClassifier
+    _model_defaults: ClassVar = {
+        name: vars(preset.schedule) | {"dim": preset.dim} for name, preset in SENTIMENT.items()
+    }
 
     def fit(
         self,
@@ -68,64 +80,37 @@ class Sentiment(TaskModel[PhraseClassifier]):
             return self
         recipe = SENTIMENT[self.model]
         schedule = replace(recipe.schedule.scaled(len(gold.words)), **self._schedule_changes())
-        recipe = replace(recipe, dim=self.dim or recipe.dim, schedule=schedule)
+        recipe = replace(recipe, dim=self._setting("dim"), schedule=schedule)
         network, history = learn_network(vocabulary, gold, held_out, pretrained, recipe, training)
         self._fitted, self.history = PhraseClassifier(vocabulary, network, BinaryParser.learn(gold, training)), history
         return self
 
-    def predict(self, sentences: str | os.PathLike[str] | Iterable[str | Sequence[str]]) -> list[SentimentResult]:
-        """Takes a list of raw sentences, bracketed trees or lists of words; or the lines of a string or a `Path`.
-
-        A blank sentence keeps its place, with a verdict that has no words and whose label is None.
-        """
-        if isinstance(sentences, os.PathLike):
-            return list(self.predict_file(sentences))
-        if isinstance(sentences, str):
-            return list(chain.from_iterable(self._stream("the text", iter([plain_text(sentences)]), None)))
-        return self._judge(as_inputs(sentences, self._require_fitted().cutter))
-
-    def predict_file(
-        self, path: FilePath, *, format: str | None = None, encoding: str = "utf-8", errors: str = "strict"
-    ) -> Iterator[SentimentResult]:
-        """Reads a file, or "-" for standard input, in constant memory.
-
-        `format` is "trees", "lines" (a raw sentence on each line) or "tokens" (the same, with spaces between its
-        words). By default the content says which of the first two it is.
-        """
-        return chain.from_iterable(self._stream(display_name(path), stream_text(path, encoding, errors), format))
-
     def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> Scores:
         """Scores in percent, or None where no case applies. Those named `own_` use the model's own bracketing."""
-        classifier, threads = self._require_fitted(), thread_count(self.threads)
+        classifier, threads = self._require_fitted(), self._threads
         gold = read_sentiment_trees(test, encoding, errors)
         own = Constituents(classifier.as_trees([tree.words for tree in gold.trees], threads))
         fine, binary = accuracies(gold.labels[gold.roots], classifier.probabilities(own, threads)[own.roots])
         bracketing = {"own_root_fine": fine, "own_root_binary": binary, "own_bracket_f1": bracket_f1(gold, own)}
         return sentiment_scores(gold, lambda trees: classifier.probabilities(trees, threads)) | bracketing
 
-    def _stream(self, name: str, texts: Iterator[str], format: str | None) -> Iterator[list[SentimentResult]]:
-        return map(self._judge, read_inputs(name, texts, format, self._require_fitted().cutter))
+    def _check_combinations(self) -> None:
+        if self.dim is not None:
+            options.integer("dim", self.dim, 1, SENTIMENT[self.model].largest_dim)
 
-    def _judge(self, inputs: Sequence[Input]) -> list[SentimentResult]:
-        classifier, threads = self._require_fitted(), thread_count(self.threads)
+    def _predict_list(self, inputs: Iterable[Any]) -> list[SentimentResult]:
+        return self._predict(as_inputs(inputs, self._require_fitted().cutter))
+
+    def _predict_text(
+        self, name: str, texts: Iterator[str], format: str | None = None
+    ) -> Iterator[list[SentimentResult]]:
+        return map(self._predict, read_inputs(name, texts, format, self._require_fitted().cutter))
+
+    def _predict(self, inputs: Sequence[Input]) -> list[SentimentResult]:
+        classifier, threads = self._require_fitted(), self._threads
         phrases = Constituents(classifier.as_trees(list(filter(None, inputs)), threads))
         nodes, bounds = classifier.probabilities(phrases, threads), pairwise(phrases.starts.tolist())
         found = (
             SentimentResult(tree, nodes[first:stop]) for tree, (first, stop) in zip(phrases.trees, bounds, strict=True)
         )
         return [next(found) if given else SentimentResult(Tree(), nodes[:0]) for given in inputs]
-
-    def _store(self, fitted: PhraseClassifier) -> tuple[list[str], Stored]:
-        return list(fitted.vocabulary), fitted.stored()
-
-    def _unstore(self, file: ModelFile) -> PhraseClassifier:
-        return PhraseClassifier.restore(file)
-
-    def _check_options(self) -> None:
-        super()._check_options()
-        self.model = options.choice("model", self.model, [*SENTIMENT, BAYES])
-        given = [*self._schedule_changes(), *["dim"] * (self.dim is not None)]
-        if self.model == BAYES and given:
-            raise OptionError(given[0], f"does not apply to the model {BAYES}")
-        if self.dim is not None:
-            self.dim = options.integer("dim", self.dim, 1, SENTIMENT[self.model].largest_dim)

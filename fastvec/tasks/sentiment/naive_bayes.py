@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.trees import CLASSES
 from fastvec.formats.sst import Constituents
-from fastvec.io.modelfile import ModelFile, Stored
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Matrix
 
 SMOOTHING = 1
@@ -44,11 +44,11 @@ class NaiveBayes:
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)
 
-    def stored(self) -> Stored:
-        return dict(vars(self)), {}
+    def to_state(self) -> State:
+        return State(dict(vars(self)), {})
 
     @classmethod
-    def restore(cls, file: ModelFile) -> Self:
+    def from_state(cls, file: ModelFile) -> Self:
         grams = file.array("grams", np.int64, None)
         return cls(
             grams, file.array("weights", np.float32, len(grams), CLASSES), file.array("priors", np.float32, CLASSES)

@@ -1,12 +1,11 @@
 """The sentiment of one sentence and of its phrases, as data, text and a picture."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fastvec.formats.trees import Tree
 from fastvec.nn.parameters import Matrix
-from fastvec.viz.svg import MARGIN, column_centres, svg_page, svg_text, tree_layout
+from fastvec.viz.svg import MARGIN, Drawable, column_centres, svg_text, tree_layout
 
 # Red to blue, which readers who confuse red and green can tell apart.
 _FILLS = ("#b2182b", "#f4a582", "#f0f0f0", "#92c5de", "#2166ac")
@@ -14,7 +13,7 @@ _LEVEL_HEIGHT, _RADIUS = 30, 11
 
 
 @dataclass(eq=False)
-class SentimentResult:
+class SentimentResult(Drawable):
     """Labels run from 0, very negative, to 4, very positive. `str(verdict)` is the tree with every node's label.
 
     A blank sentence has no words or phrases, and None for its label and probabilities.
@@ -50,18 +49,11 @@ class SentimentResult:
     def __str__(self) -> str:
         return str(replace(self._tree, labels=list(map(str, self._labels()))))
 
-    def to_svg(self) -> str:
-        return as_svg([self])
-
-    def _repr_svg_(self) -> str:
-        return self.to_svg()
+    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
+        return _shapes(self, top)
 
     def _labels(self) -> list[int]:
         return list(self._nodes.argmax(axis=1).tolist())
-
-
-def as_svg(verdicts: Iterable[SentimentResult]) -> str:
-    return svg_page((verdict for verdict in verdicts if verdict.words), _shapes)
 
 
 def _shapes(verdict: SentimentResult, top: int) -> tuple[list[str], int, int]:

@@ -1,0 +1,46 @@
+from ._loading import describe as describe
+from ._loading import load as load
+from ._runtime.hardware import instruction_set as instruction_set
+from ._runtime.hardware import usable_cores as usable_cores
+from ._runtime.options import Option as Option
+from .classic import run_tool as run_tool
+from .cooccurrence.matrix import Cooccurrences as Cooccurrences
+from .cooccurrence.ratios import ratios as ratios
+from .corpus.id_sequences import Sequences as Sequences
+from .embeddings.count.model import CountModel as CountModel
+from .embeddings.glove.model import GloVe as GloVe
+from .embeddings.lm.language import LanguageModel as LanguageModel
+from .embeddings.lm.ranking import RankingModel as RankingModel
+from .embeddings.word2vec.model import Word2Vec as Word2Vec
+from .errors import ClusterError as ClusterError
+from .errors import FastvecError as FastvecError
+from .errors import InputError as InputError
+from .errors import MissingPackageError as MissingPackageError
+from .errors import OptionError as OptionError
+from .errors import TrainingError as TrainingError
+from .errors import UnknownWordError as UnknownWordError
+from .evaluation.words import evaluate as evaluate
+from .formats.bio import Entity as Entity
+from .formats.dictionaries import read_dictionary as read_dictionary
+from .formats.dictionaries import read_words as read_words
+from .formats.sentence import Sentence as Sentence
+from .formats.sentence_pairs import load_pairs as load_pairs
+from .formats.sentence_pairs import load_sentences as load_sentences
+from .formats.sentence_pairs import read_sentences as read_sentences
+from .phrases import Phrases as Phrases
+from .tasks.constituency.model import Constituency as Constituency
+from .tasks.constituency.parse import Parse as Parse
+from .tasks.kb.model import KnowledgeBase as KnowledgeBase
+from .tasks.ner.model import NER as NER
+from .tasks.parser.model import Parser as Parser
+from .tasks.relatedness.model import Relatedness as Relatedness
+from .tasks.sentiment.model import Sentiment as Sentiment
+from .tasks.sentiment.result import SentimentResult as SentimentResult
+from .vectors.alignment import Alignment as Alignment
+from .vectors.plotting import plot as plot
+from .vectors.sentences import SentenceVectors as SentenceVectors
+from .vectors.vectors import Vectors as Vectors
+from .viz.svg import to_svg as to_svg
+
+__version__: str
+__all__: list[str]

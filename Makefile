@@ -6,13 +6,16 @@ UNSANITIZED ?= neon or reference_gradients
 MINIMUM_TESTS ?= $(addprefix tests/,test_dependencies.py io/test_modelfile.py vectors/test_files.py corpus embeddings/test_count.py)
 WARNINGS := -std=c11 -Wall -Wextra -Werror -fsyntax-only -Icsrc
 
-.PHONY: demo test minimums lint sanitize package clean
+.PHONY: demo test docs minimums lint sanitize package clean
 
 demo: .venv/built
 	$(BIN)/fastvec demo
 
 test: .venv/built .venv/extra-test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+docs: .venv/built
+	$(BIN)/python tools/options_page.py > docs/options.md
 
 # Some tests on the oldest versions that pyproject.toml allows, which have wheels for the oldest Python only.
 minimums: build/minimums/installed .venv/built .venv/extra-test

@@ -1,83 +1,23 @@
 """Runs the examples of the README and the manual, on toy files with the names that they use."""
 
-import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import fsspec
-import numpy as np
 import pytest
-import scipy.sparse
 
-import fastvec
 from benchmarks.__main__ import new_parser as benchmark_parser
 from benchmarks.groups import GROUPS
 from fastvec.cli import main, new_parser
 from fastvec.distributed.local import local_cluster
-from tests.conftest import STORED
-from tests.data import names, phrases, reviews, treebank
-from tests.tasks.test_kb import facts
-from tests.tasks.test_relatedness import scored_pairs
+from tests.data.manual import furnish
+from tools import options_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WORDS = """paris rome france italy japan tokyo king woman man queen cat dog red green cheese guitar oxygen football
-horse algebra wheat emperor ice steam solid gas water fashion the house is small capital of a oak""".split()  # noqa: SIM905
-WORDS += [f"w{number}" for number in range(500)]
-LINES = "The cat sees the dog.\nA man plays the guitar.\n"
-PAIRS = "".join("\t".join(map(str, pair)) + "\n" for pair in scored_pairs(20, 0))
-COLUMNS = {"conllu": treebank.conllu(20, 0), "ptb": phrases.trees(20, 0), "conll": names.columns(20, 0)}
-
-
-def corpus_text():
-    random, topics = np.random.default_rng(0), np.array_split(WORDS, 40)
-    lines = [" ".join(random.choice(topics[number % 40], 12)) for number in range(500)]
-    return "\n".join([*lines, *["new york"] * 30, ""])
-
-
-def files_for(page):
-    text = corpus_text()
-    files = dict.fromkeys(
-        ["corpus.txt", "book.txt", "news.txt", "notes.txt", "new.txt", "text8", "texts/a/b.txt"], text
-    )
-    files |= {"corpus.txt.gz": text, "crawl/0.jsonl.zst": json.dumps({"text": text}), "glove.6B.300d.txt.gz": "a 1 2\n"}
-    files |= dict.fromkeys(["sentences.txt", "phrases.txt", "candidates.txt", "starts.txt", "reviews.txt"], LINES)
-    files |= dict.fromkeys(["train.tsv", "test.tsv"], "".join(f"{word}\t{word}\n" for word in WORDS))
-    files |= {"words.txt": "paris\nrome\n", "keep.txt": "paris\n", "pairs.txt": PAIRS, "scored.tsv": PAIRS}
-    files |= {
-        "questions-words.txt": ": all\nman king woman queen\n",
-        "wordsim353.tsv": "cat dog 9\ncat gas 1\nice a 2\n",
-    }
-    files |= {f"{part}.{suffix}": each for part in ("train", "dev", "test") for suffix, each in COLUMNS.items()}
-    own = {"sentiment": reviews.trees(20, 0), "relatedness": PAIRS, "knowledge": facts(40, 0, True)}
-    files |= dict.fromkeys(["train.txt", "dev.txt", "trial.txt", "test.txt"], own.get(page.stem, text))
-    if page.stem == "knowledge":
-        files["train.txt"] = facts(40, 0) + "__oak_1\t_type_of\t__tree_1\n"
-    return files
-
-
-def furnish(page):
-    """Writes the files into the current folder, and returns the variables that the examples take for granted."""
-    for name, content in files_for(page).items():
-        with fsspec.open(name, "wt", compression="infer") as file:
-            file.write(content)
-    random = np.random.default_rng(0)
-    vectors, wide = (fastvec.Vectors(WORDS, random.normal(size=(len(WORDS), dim))) for dim in (8, 300))
-    for name in ("vectors.bin", "en.bin", "de.bin"):
-        vectors.save(name)
-    wide.save("general.bin")
-    shutil.copy(STORED / "parser-v1.safetensors", "en.safetensors")
-    fastvec.Word2Vec(dim=8).fit("corpus.txt", progress=False).save("model.safetensors")
-    walks = random.integers(20, size=(200, 10))
-    variables = {"fastvec": fastvec, "np": np, "vectors": vectors, "english": vectors, "german": vectors}
-    variables |= {"walks": walks, "padded": walks, "values": walks.ravel(), "offsets": range(0, walks.size, 10)}
-    variables |= {"my_square_sparse_matrix": scipy.sparse.csr_array(walks[:10] + 1.0), "my_words": WORDS[:10]}
-    return variables | {"sentences": LINES.splitlines(), "labels": [0, 1]}
 
 
 @pytest.fixture
@@ -112,7 +52,7 @@ def run_line(line):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem)
 def test_the_examples_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    variables = furnish(page)
+    variables = furnish(page.stem)
     if page.stem == "clusters":
         variables["client"] = request.getfixturevalue("client")
     for language, code in examples(page):
@@ -137,3 +77,7 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_page_of_options_is_current():
+    assert (ROOT / "docs" / "options.md").read_text("utf-8") == options_page.page(), "run `make docs`"

@@ -11,7 +11,7 @@ from fastvec._loading import storable_classes
 from fastvec.io.modelfile import read_model
 from tests.conftest import STORED, topic_purity
 from tests.data import reviews, treebank
-from tests.tasks.test_relatedness import scored_pairs
+from tests.data.pairs import scored_pairs
 from tests.vectors.test_sentences import SENTENCES
 
 

@@ -8,23 +8,13 @@ import pytest
 import fastvec
 from fastvec.formats.sentence_pairs import Pair, load_pairs
 from tests.conftest import STORED, run_process
+from tests.data.pairs import scored_pairs
 from tests.data.treebank import NOUNS, VERBS
 
 PARSER = STORED / "parser-v1.safetensors"
 CLEAN = '1\tA dog, "Rex", runs\tIt runs\t4.5\tNEUTRAL\n2\tA cat\t"No" is a word\t1\tNEUTRAL\n'
 PAIRS = [Pair('A dog, "Rex", runs', "It runs", 4.5), Pair("A cat", '"No" is a word', 1)]
 HEADER = "pair_ID\tsentence_A\tsentence_B\trelatedness_score\tentailment_judgment\n"
-
-
-def scored_pairs(count, seed):
-    """Moving the adjective keeps the words, and so the mean vector, but lowers the score."""
-    random, pairs = np.random.default_rng(seed), []
-    for _ in range(count):
-        (one, two, three, four), verb = random.permutation(NOUNS)[:4], random.choice(VERBS)
-        others = [(f"old {one}", two, 5), (one, f"old {two}", 2.5), (f"old {three}", four, 1)]
-        subject, thing, score = others[random.integers(3)]
-        pairs.append((f"The old {one} {verb} the {two}.", f"The {subject} {verb} the {thing}.", score))
-    return pairs
 
 
 @pytest.fixture(scope="module")

@@ -182,3 +182,5 @@ def run_process(*arguments, **settings):
 
 
 STORED = Path(__file__).parent / "stored"
+
+PARSER = STORED / "parser-v1.safetensors"

@@ -8,7 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from fastvec.nn.parameters import Parameters
-from fastvec.training.loop import LossStats, diverged, require_finite, run_epochs
+from fastvec.training.convergence import diverged, require_finite
+from fastvec.training.loop import LossStats, run_epochs
 from fastvec.training.progress import Progress
 
 Task = TypeVar("Task")

@@ -2,20 +2,15 @@
 
 import math
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastvec._runtime.arrays import first_non_finite_row
 from fastvec._runtime.signals import HeldSignals
 from fastvec._runtime.threads import run_tasks
-from fastvec.errors import TrainingError
+from fastvec.training.convergence import diverged
 from fastvec.training.progress import Progress
 
 Task = TypeVar("Task")
@@ -56,24 +51,6 @@ class CheckpointHook(NamedTuple):
 
     is_due: Callable[[bool], bool]
     save: Callable[[TrainState], None]
-
-
-def diverged(symptom: str) -> TrainingError:
-    return TrainingError(f"training diverged: {symptom}; lower the learning rate")
-
-
-def require_finite(*matrices: NDArray[np.float32]) -> None:
-    if any(first_non_finite_row(matrix) is not None for matrix in matrices):
-        raise diverged("a weight stopped being finite")
-
-
-def require_moved(before: NDArray[np.float32], after: NDArray[np.float32], remedy: str, *, fresh: bool = True) -> None:
-    """Vectors that are `fresh` began as small random ones, which real training leaves far behind."""
-    moved, size = (np.linalg.norm(each.astype(float)) for each in (after - before, before * fresh))
-    if moved <= 1e-4 * size:
-        raise TrainingError(f"nothing was trained: no vector moved; {remedy}")
-    if moved < 0.5 * size:
-        warnings.warn(f"the vectors are still mostly their random start; {remedy}", stacklevel=5)
 
 
 def run_epochs(

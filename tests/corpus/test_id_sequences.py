@@ -8,7 +8,7 @@ import fastvec
 from benchmarks.groups.graphs import community_purity, planted_walks
 from fastvec import InputError, Sequences, Vectors, Word2Vec
 from fastvec.corpus import id_sequences as sequences
-from tests.corpus.test_sources import encode, lines_of
+from tests.data.corpora import encode, lines_of
 
 IDS = st.integers(-3, 9) | st.sampled_from([-(2**63), 2**63 - 1, 2**32, 10 << 56, 0x20202020])
 

@@ -10,7 +10,7 @@ from fastvec import InputError
 from fastvec.io.read import zstd
 from fastvec.text.normalize import normalize_text, normalized_keys, normalized_words
 from fastvec.vectors.pretrained import find_row
-from tests.corpus.test_sources import lines_of
+from tests.data.corpora import lines_of
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from fastvec.corpus import shards
 from fastvec.corpus.shards import File, shard_blocks, share_out, sized_files
 from fastvec.corpus.sources import ReadOptions
 from fastvec.io import read as reading
-from tests.corpus.test_sources import LINES, TEXT, lines_of
+from tests.data.corpora import LINES, TEXT, lines_of
 
 TEXTS = st.lists(st.text("ab é\ufeff\n\n", max_size=60), min_size=1, max_size=3)
 POWERS = st.lists(st.integers(1, 4), min_size=1, max_size=6)

@@ -14,3 +14,6 @@ def scored_pairs(count, seed):
         subject, thing, score = others[random.integers(3)]
         pairs.append((f"The old {one} {verb} the {two}.", f"The {subject} {verb} the {thing}.", score))
     return pairs
+
+
+SENTENCES = ["The cat sees the dog.", "the old cat", "A bird (unseen)"]

@@ -1,6 +1,9 @@
 """A toy treebank. Whether a "with" phrase belongs to the verb depends on its noun, which a PCFG cannot see."""
 
 import random
+from itertools import chain
+
+from fastvec.formats.trees import read_trees
 
 THINGS, TOOLS = [f"{stem}on" for stem in "bcdfghjklmnpqrstvwxz"], [f"{stem}er" for stem in "bcdfghjklmnpqrstvwxz"]
 VERBS = [f"{stem}ed" for stem in "bcdfghjklmnpqrstvwxz"]
@@ -28,3 +31,7 @@ def tree(draw):
 def trees(count, seed):
     draw = random.Random(seed)
     return "".join(tree(draw) + "\n" for _ in range(count))
+
+
+def read(text):
+    return list(chain.from_iterable(read_trees("trees", [text])))

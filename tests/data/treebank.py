@@ -38,3 +38,18 @@ def sentence(random, number):
 def conllu(sentences, seed):
     random = np.random.default_rng(seed)
     return "".join(sentence(random, number) for number in range(sentences))
+
+
+CLEAN = """\
+# text = Don't go.
+1-2 Don't _ _ _ _ _ _ _ _
+1 Do do AUX VB _ 3 aux _ _
+2 n't not PART RB _ 3 advmod _ _
+3 go go VERB VB _ 0 root _ SpaceAfter=No
+3.1 went go VERB VBD _ _ _ 3:conj _
+4 . . PUNCT . _ 3 punct _ _
+
+1 # # SYM _ _ 0 root _ _
+1.1 x _ X _ _ _ _ _ _
+
+""".replace(" ", "\t").replace("#\ttext\t=\tDon't\t", "# text = Don't ")

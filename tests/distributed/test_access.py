@@ -14,7 +14,7 @@ import fastvec
 from fastvec import ClusterError, InputError, OptionError, Word2Vec
 from fastvec.distributed import cluster as clusters
 from fastvec.distributed.local import local_cluster
-from tests.distributed.test_cluster import certificates, dask, distributed, psutil
+from tests.distributed.support import certificates, dask, distributed, psutil
 
 ENCRYPTED = {"distributed.comm.require-encryption": True}
 pytestmark = pytest.mark.usefixtures("few_cycles")

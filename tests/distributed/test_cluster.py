@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -21,10 +20,7 @@ from fastvec.distributed import worker_state as seat
 from fastvec.distributed.local import local_cluster
 from fastvec.distributed.worker_group import WorkerGroup
 from tests.conftest import command, saved_bytes, topic_purity
-
-dask = pytest.importorskip("dask")
-distributed = pytest.importorskip("distributed")
-psutil = pytest.importorskip("psutil")
+from tests.distributed.support import certificates, dask, psutil, seats_left
 
 MODELS = {
     "skipgram": lambda **more: Word2Vec(**{"dim": 16, "epochs": 2, "sample": 0} | more),
@@ -42,13 +38,6 @@ def client():
 @pytest.fixture
 def mixed(file, mixed_sentences):
     return file("".join(" ".join(sentence) + "\n" for sentence in mixed_sentences), "mixed.txt")
-
-
-def seats_left(client):
-    deadline = time.monotonic() + 10
-    while (keys := sum(map(len, client.has_what().values()))) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return keys
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -180,15 +169,6 @@ def test_the_command_survives_ctrl_c_and_listens_on_loopback_only(mixed, tmp_pat
     resumed = subprocess.run(command(*train, "local:1", "--resume"), capture_output=True, check=True).stderr
     assert (b"epoch 1/" in resumed, b"epoch 7/" in resumed, b"distributed" in resumed) == (False, True, False)
     assert topic_purity(fastvec.Vectors.load(tmp_path / "v.bin")) > 0.9
-
-
-def certificates(client):
-    """Dask's settings for another client of the same cluster."""
-    return {
-        "distributed.comm.tls.ca-file": client.security.tls_ca_file,
-        "distributed.comm.tls.client.cert": client.security.tls_client_cert,
-        "distributed.comm.tls.client.key": client.security.tls_client_key,
-    }
 
 
 def test_bad_corpora_are_explained(client, cli, file, mixed, few_cycles):

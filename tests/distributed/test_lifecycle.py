@@ -13,7 +13,7 @@ from fastvec.distributed import replicas
 from fastvec.distributed import worker_group as team
 from fastvec.distributed import worker_state as seat
 from fastvec.distributed.local import local_cluster
-from tests.distributed.test_cluster import distributed, seats_left
+from tests.distributed.support import distributed, seats_left
 
 pytestmark = [pytest.mark.usefixtures("few_cycles"), pytest.mark.filterwarnings("ignore:the vectors are still")]
 

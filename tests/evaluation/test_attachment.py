@@ -1,26 +1,10 @@
-import io
-
 import numpy as np
 import pytest
 
 from fastvec import InputError
 from fastvec.evaluation.attachment import attachment_scores
 from fastvec.formats.conllu import read_conllu
-
-OFFICIAL_NAMES = {
-    "upos": "UPOS",
-    "uas": "UAS",
-    "las": "LAS",
-    "words": "Words",
-    "tokens": "Tokens",
-    "sentences": "Sentences",
-}
-
-
-def official_scores(gold, system):
-    scorer = pytest.importorskip("udtools.udeval")
-    scores = scorer.evaluate(*(scorer.load_conllu(io.StringIO(text), "file", {}) for text in (gold, system)))
-    return {ours: pytest.approx(100 * scores[theirs].f1) for ours, theirs in OFFICIAL_NAMES.items()}
+from tests.reference.attachment import official_scores
 
 
 def scores(*texts):

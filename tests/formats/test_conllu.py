@@ -7,20 +7,7 @@ from fastvec import InputError, Sentence
 from fastvec.formats import conllu
 from fastvec.formats.conllu import looks_like_conllu, read_conllu_files
 from fastvec.io import read as reading
-
-CLEAN = """\
-# text = Don't go.
-1-2 Don't _ _ _ _ _ _ _ _
-1 Do do AUX VB _ 3 aux _ _
-2 n't not PART RB _ 3 advmod _ _
-3 go go VERB VB _ 0 root _ SpaceAfter=No
-3.1 went go VERB VBD _ _ _ 3:conj _
-4 . . PUNCT . _ 3 punct _ _
-
-1 # # SYM _ _ 0 root _ _
-1.1 x _ X _ _ _ _ _ _
-
-""".replace(" ", "\t").replace("#\ttext\t=\tDon't\t", "# text = Don't ")
+from tests.data.treebank import CLEAN
 
 
 @pytest.fixture

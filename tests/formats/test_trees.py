@@ -1,5 +1,4 @@
 import gzip
-from itertools import chain
 
 import numpy as np
 import pytest
@@ -9,15 +8,12 @@ from hypothesis import strategies as st
 import fastvec
 from fastvec.formats import trees as brackets
 from fastvec.formats.sst import Constituents, read_sentiment_trees
-from fastvec.formats.trees import Tree, read_trees
+from fastvec.formats.trees import Tree
 from fastvec.tasks.sentiment.binary_parser import _closings
 from fastvec.text.ptb_tokenizer import PTBTokenizer
+from tests.data.phrases import read
 
 CLEAN = "(3 (2 It) (4 (2 's) (4 8\xa01\\/2)))\n(1 dull)\n"
-
-
-def read(text):
-    return list(chain.from_iterable(read_trees("trees", [text])))
 
 
 def binary_trees():

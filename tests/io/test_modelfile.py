@@ -11,8 +11,7 @@ from fastvec._loading import storable_classes
 from fastvec.io.modelfile import read_model
 from tests.conftest import STORED, topic_purity
 from tests.data import reviews, treebank
-from tests.data.pairs import scored_pairs
-from tests.vectors.test_sentences import SENTENCES
+from tests.data.pairs import SENTENCES, scored_pairs
 
 
 def test_every_kind_has_a_stored_file_that_opens():

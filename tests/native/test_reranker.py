@@ -4,8 +4,8 @@ import pytest
 from fastvec._native.adagrad import Scratch
 from fastvec._native.reranker import LENGTH_ROWS, RerankerKernel
 from fastvec.nn.parameters import Parameters
+from tests.native.charts import random_candidates
 from tests.native.conftest import assert_is_gradient, fixed_descent, random_rows
-from tests.native.test_chart import random_candidates
 from tests.reference import reranker as reference
 
 WORDS, CATEGORIES, BLOCKS, WORD_DIM, GAP = 5, 7, 6, 48, 16

@@ -21,8 +21,8 @@ from fastvec.tasks.parser import inputs
 from fastvec.tasks.parser.presets import PARSERS
 from tests.conftest import STORED, command, run_process, saved_bytes
 from tests.data import treebank
-from tests.evaluation.test_attachment import official_scores
-from tests.formats.test_conllu import CLEAN
+from tests.data.treebank import CLEAN
+from tests.reference.attachment import official_scores
 
 TEXT = "The cat doesn't sees the house oth river. The dog finds the old\nbird with the tree!"
 QUICK = {"hidden": 32, "epochs": 8, "folds": 2}

@@ -7,11 +7,10 @@ import pytest
 
 import fastvec
 from fastvec.formats.sentence_pairs import Pair, load_pairs
-from tests.conftest import STORED, run_process
+from tests.conftest import PARSER, run_process
 from tests.data.pairs import scored_pairs
 from tests.data.treebank import NOUNS, VERBS
 
-PARSER = STORED / "parser-v1.safetensors"
 CLEAN = '1\tA dog, "Rex", runs\tIt runs\t4.5\tNEUTRAL\n2\tA cat\t"No" is a word\t1\tNEUTRAL\n'
 PAIRS = [Pair('A dog, "Rex", runs', "It runs", 4.5), Pair("A cat", '"No" is a word', 1)]
 HEADER = "pair_ID\tsentence_A\tsentence_B\trelatedness_score\tentailment_judgment\n"

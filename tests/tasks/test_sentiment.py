@@ -13,7 +13,7 @@ from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.tasks.sentiment.binary_parser import BinaryParser
 from tests.conftest import run_process
 from tests.data import reviews
-from tests.formats.test_trees import read
+from tests.data.phrases import read
 
 TEXT = "The film is superb.\nThe plot is good, but the cast is not funny.\n"
 

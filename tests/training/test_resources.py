@@ -27,7 +27,7 @@ from fastvec.io import read as reading
 from fastvec.io.scratch import ScratchFile
 from fastvec.training import resources
 from fastvec.training.progress import Progress
-from tests.corpus.test_sources import encode
+from tests.data.corpora import encode
 
 SILENT = Progress(False)
 

@@ -7,14 +7,13 @@ import fastvec
 from fastvec import InputError, OptionError, SentenceVectors, Vectors
 from fastvec.vectors.search import unit_rows
 from fastvec.vectors.sentence_weights import PairLoss, Tokens
-from tests.conftest import run_process
+from tests.conftest import PARSER, run_process
+from tests.data.pairs import SENTENCES
 from tests.data.treebank import NOUNS, VERBS
 from tests.reference.gradients import central_differences
-from tests.tasks.test_relatedness import PARSER
 
 KEYS = ["the", "old", *NOUNS, *VERBS]
 VECTORS = Vectors(KEYS, np.random.default_rng(0).normal(size=(len(KEYS), 20)))
-SENTENCES = ["The cat sees the dog.", "the old cat", "A bird (unseen)"]
 WORDS = [["the", "cat", "sees", "the", "dog"], ["the", "old", "cat"], ["bird"]]
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import fill_uniform, padded_width, padded_zeros, row_blocks
 from fastvec.io.scratch import ScratchFile
-from fastvec.training.loop import diverged, require_finite, require_moved
+from fastvec.training.convergence import diverged, require_finite, require_moved
 
 # As in the original's binary files: a row for each word and then for each context, with the bias last.
 GloVeParameters = NDArray[np.float32]

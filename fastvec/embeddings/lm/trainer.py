@@ -22,7 +22,8 @@ from fastvec.nn.descent import new_optimizer
 from fastvec.nn.learning import starting_sums
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import TrainConfig, Training
-from fastvec.training.loop import LossStats, diverged, require_finite, run_epochs
+from fastvec.training.convergence import diverged, require_finite
+from fastvec.training.loop import LossStats, run_epochs
 
 SPAN_PRODUCTS = 1 << 29  # multiply-adds in a span's forward pass: tens of milliseconds, so that Ctrl-C is prompt
 SPAN_RANGE = 1 << 9, 1 << 14

@@ -14,7 +14,7 @@ from fastvec.embeddings.base import Arrays
 from fastvec.embeddings.huffman import grown_tree, huffman_tree
 from fastvec.embeddings.warm_start import Placement, WarmStart
 from fastvec.errors import TrainingError
-from fastvec.training.loop import diverged, require_finite, require_moved
+from fastvec.training.convergence import diverged, require_finite, require_moved
 
 # Output rows start at about this length, not at zero, so that input rows learn from the very first step.
 OUTPUT_LENGTH = 0.87

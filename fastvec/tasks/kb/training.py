@@ -18,7 +18,7 @@ from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.tasks.kb.corruption import HEAD, RELATION, TAIL, Corrupter, Ids
 from fastvec.tasks.kb.ntn import UNKNOWN_WORD, Encoded, NeuralTensorNetwork
 from fastvec.tasks.kb.thresholds import TRAINING_WEIGHT, Scored, cross_validated_accuracy, fit_thresholds
-from fastvec.training.loop import diverged
+from fastvec.training.convergence import diverged
 from fastvec.training.resources import require_memory
 from fastvec.vectors.pretrained import fitted_rows
 from fastvec.vectors.vectors import Vectors

@@ -10,9 +10,11 @@ import re
 import stat
 import sys
 import zlib
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, Any, TypeVar
 
@@ -38,9 +40,9 @@ STDIN = "-"
 BLOCK_BYTES = 1 << 21
 PROMPT_BLOCK_BYTES = 1 << 19
 MAX_LINE_CHARACTERS = 1 << 24
-# The most lines and characters of a file that is read whole.
-MAX_WORD_SET = (1 << 22, 1 << 26)
-MAX_VOCABULARY = (1 << 25, 1 << 29)
+# The most lines and bytes of a file that is read whole.
+MAX_WORD_SET = (1 << 22, 64 << 20)
+MAX_VOCABULARY = (1 << 25, 512 << 20)
 ENCODING_REMEDY = "name its encoding with --encoding, or pass --errors replace"
 
 _SNIFFED_CHARACTERS = 1 << 20
@@ -272,25 +274,42 @@ def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str
     yield number, [unfinished] if unfinished else []
 
 
+@dataclass
+class SizeLimit:
+    """For texts that are held in memory together. With `brackets`, each opening one counts as a line does."""
+
+    lines: int = 10_000_000
+    size: int = 512 << 20
+    remedy: str = "use a part of it"
+    brackets: bool = False
+    _used: Counter[str] = field(default_factory=Counter)
+
+    def checked(self, name: str, texts: Iterable[str]) -> Iterator[str]:
+        """Measures the whole text before any is parsed, since parsed text is far larger and slower to make."""
+        blocks = deque[bytes]()
+        for text in texts:
+            block = text.encode("utf-8", "surrogatepass")
+            blocks.append(zstd.compress(block, 1))  # so that a refusal takes little memory
+            self._used.update(
+                size=len(block), lines=block.count(b"\n"), nodes=block.count(b"(") if self.brackets else 0
+            )
+            for measure, limit, shown in (
+                ("size", self.size, f"{self.size >> 20} MB"),
+                ("lines", self.lines, f"{self.lines:,} lines"),
+                ("nodes", self.lines, f"{self.lines:,} nodes"),
+            ):
+                if self._used[measure] > limit:
+                    raise InputError(f"{name} is past the limit of {shown} for text that is read whole; {self.remedy}")
+        while blocks:
+            yield zstd.decompress(blocks.popleft()).decode("utf-8", "surrogatepass")
+
+
 def read_lines(
     path: FilePath, errors: str = "strict", limits: tuple[int, int] = MAX_WORD_SET
 ) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a UTF-8 file that its reader keeps whole, without the blank ones.
-
-    The file is measured against the `limits` before it is cut into lines, which take many times its memory.
-    """
+    """The numbered lines of a UTF-8 file that its reader keeps whole, without the blank ones."""
     name = display_name(path)
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    blocks = []
-    lines = characters = 0
-    for text in map(newlines.decode, read_text(path, errors=errors)):
-        lines += text.count("\n")
-        characters += len(text)
-        for size, limit, unit in zip((lines, characters), limits, ("lines", "characters"), strict=True):
-            if size > limit:
-                raise InputError(f"{name} is past the limit of {limit:,} {unit} for a file of its kind")
-        # Packed, so that a small file that expands without end is refused in little memory.
-        blocks.append(zstd.compress(text.encode("utf-8", "surrogateescape"), 1))
-    texts = (zstd.decompress(block).decode("utf-8", "surrogateescape") for block in blocks)
+    texts = SizeLimit(*limits).checked(name, map(newlines.decode, read_text(path, errors=errors)))
     for first, found in line_blocks(name, texts):
         yield from ((number, line) for number, line in enumerate(found, first) if line.strip(" \t"))

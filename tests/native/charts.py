@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 
 from fastvec._native.chart import ChartParser
-from tests.native.test_chart import CATEGORIES, TAGS, WHOLES
 
 
 def random_candidates(seed, words, wanted):
@@ -29,3 +28,7 @@ def random_grammar(seed, share=0.2):
 def native(rules, scores, roots):
     flat = np.zeros((1, 8), np.float32)
     return ChartParser(np.uint32(TAGS), WHOLES, rules, scores, np.uint32(CATEGORIES), roots, flat, flat)
+
+
+# Three tags, three binary phrases, a unary one and a part. Two of the phrases differ only in their annotation.
+TAGS, WHOLES, CATEGORIES = [0, 2, 4], 7, [0, 3, 1, 3, 2, 4, 5, 6]

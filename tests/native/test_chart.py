@@ -4,11 +4,8 @@ import numpy as np
 import pytest
 
 from fastvec._native.chart import NO_CHILD, Candidates
-from tests.native.charts import EVERYTHING, native, random_grammar
+from tests.native.charts import CATEGORIES, EVERYTHING, TAGS, native, random_grammar
 from tests.reference.chart import all_parses
-
-# Three tags, three binary phrases, a unary one and a part. Two of the phrases differ only in their annotation.
-TAGS, WHOLES, CATEGORIES = [0, 2, 4], 7, [0, 3, 1, 3, 2, 4, 5, 6]
 
 
 def nested(phrases, index):

@@ -30,7 +30,8 @@ def load(path: FilePath) -> Any:
         8
     """
     with read_model(path) as file:
-        name, classes = display_name(path), storable_classes()
+        name = display_name(path)
+        classes = storable_classes()
         if file.kind == checkpoint.KIND:
             raise InputError(f"{name} is the checkpoint of a run, not a model; finish the run with --resume")
         if file.kind not in classes:

@@ -12,8 +12,10 @@ import pytest
 import fastvec
 from tests.data.manual import furnish
 
-# These serve the model file, scikit-learn and the command's help, and need only their purpose.
-PROTOCOLS = {"to_state", "from_state", "get_params", "set_params", "get_feature_names_out"}
+# These serve scikit-learn, and need only their purpose.
+PROTOCOLS = {"get_params", "set_params", "get_feature_names_out"}
+# `Storable` explains these for all its subclasses.
+INHERITED = {"to_state", "from_state"}
 
 
 def public_members():
@@ -21,7 +23,11 @@ def public_members():
         yield (owner := getattr(fastvec, name))
         for attribute, member in inspect.getmembers(owner) if inspect.isclass(owner) else ():
             member = getattr(member, "fget", getattr(member, "__func__", member))
-            if not attribute.startswith("_") and getattr(member, "__module__", "").startswith("fastvec"):
+            if (
+                attribute[0] != "_"
+                and attribute not in INHERITED
+                and getattr(member, "__module__", "").startswith("fastvec")
+            ):
                 yield from [member] if inspect.isfunction(member) else []
 
 

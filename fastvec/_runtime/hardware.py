@@ -7,11 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from fastvec._native import simd
-from fastvec._runtime.options import (
-    Values,
-    integer,
-    option,
-)
+from fastvec._runtime.options import Values, integer, option
 from fastvec.errors import FastvecError, OptionError
 
 MAX_THREADS = 1024
@@ -23,7 +19,15 @@ _CACHE = {
 
 
 def instruction_set() -> str:
-    """The fastest one that runs here, unless FASTVEC_ISA names another."""
+    """Names the kernels' instruction set: the fastest that runs here, unless FASTVEC_ISA names another.
+
+    Returns:
+        "avx512", "avx2", "neon" or "baseline".
+
+    Example:
+        >>> fastvec.instruction_set() in ("avx512", "avx2", "neon", "baseline")
+        True
+    """
     usable = simd.usable()
     chosen = os.environ.get("FASTVEC_ISA", "").lower() or usable[0]
     if chosen not in usable:
@@ -50,7 +54,18 @@ def thread_count(threads: int) -> int:
 
 
 def usable_cores(root: Path = Path("/")) -> int:
-    """The cores in this process's affinity mask, or fewer if its container has a CPU quota."""
+    """Counts the threads that `threads=-1` stands for.
+
+    Args:
+        root: the folder that holds /proc and /sys.
+
+    Returns:
+        The cores in this process's affinity mask, or fewer if its container has a CPU quota.
+
+    Example:
+        >>> fastvec.usable_cores() >= 1
+        True
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min([cores, *(math.ceil(quota) for quota in _cpu_quotas(root))])
 
@@ -80,7 +95,8 @@ def available_memory(root: Path = Path("/")) -> int | None:
 
 def _room(limit: Path, usage: Path, cache: int, own: dict[str, int]) -> list[int]:
     """What is left under a control group's limit, if it has one. Its usage is at least this process's own."""
-    most, used = _read(limit).strip(), _read(usage).strip()
+    most = _read(limit).strip()
+    used = _read(usage).strip()
     return [max(int(most) - max(int(used or 0) - cache, own.get("RssAnon", 0)), 0)] if most.isdigit() else []
 
 

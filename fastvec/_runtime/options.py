@@ -128,19 +128,31 @@ def one_of(**choices: str) -> Values:
 
 @dataclass(frozen=True)
 class Option:
-    """An option of a class. With a default of None it may be left unset."""
+    """One option of a class, as its `options` method lists them.
+
+    Args:
+        default: its value if none is given. With None, it may be left unset.
+        values: its check, and its range or `choices`.
+        help: what it means.
+        note: more about the default, or what happens if it is left unset.
+        stored: whether the model file keeps it. One that concerns a single run on a single machine is not kept.
+        by_model: where the default depends on the model, that of each model to which the option applies.
+
+    Example:
+        >>> fastvec.Word2Vec.options()["rate"].by_model["cbow"]
+        0.05
+    """
 
     default: Any
     values: Values
     help: str
-    note: str = ""  # says more of the default, or with None what happens
-    stored: bool = True  # one that concerns a single run on a single machine is not
-    by_model: Mapping[str, Any] = field(default_factory=dict)  # the default of each model to which it applies
+    note: str = ""
+    stored: bool = True
+    by_model: Mapping[str, Any] = field(default_factory=dict)
 
-    def shown_default(self, model: str | None = None) -> str:
-        """The default in words, for one model or for all."""
-        defaults = self.by_model if model is None or not self.by_model else {model: self.by_model[model]}
-        values = list_by_model({name: _shown(value) for name, value in defaults.items()}) or _shown(self.default)
+    def shown_default(self) -> str:
+        """The default in words."""
+        values = _list_by_model({name: _shown(value) for name, value in self.by_model.items()}) or _shown(self.default)
         return "; ".join(filter(None, (values, self.note)))
 
     def describe(self) -> str:
@@ -161,7 +173,7 @@ def variant(of: Option, **changes: Any) -> Any:
     return replace(of, **changes)
 
 
-def list_by_model(defaults: Mapping[str, str]) -> str:
+def _list_by_model(defaults: Mapping[str, str]) -> str:
     """The first model's default, and then those that differ: "25; lstm, conv: 10"."""
     models: dict[str, list[str]] = {}
     for model, default in defaults.items():
@@ -191,7 +203,8 @@ class Configurable:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}
         for name, declared in own.items():
             setattr(cls, name, field(default=declared.default, repr=declared.stored))
-        inherited, cls._options = cls._options, {}
+        inherited = cls._options
+        cls._options = {}
         for name, declared in (inherited | own).items():
             defaults = {model: row[name] for model, row in cls._model_defaults.items() if row.get(name) is not None}
             cls._options[name] = replace(declared, by_model=defaults)

@@ -41,6 +41,7 @@ class HeldSignals:
 
     def _hold(self, number: int, frame: object) -> None:
         if not self.pending:
-            self.pending, self._since = number, time.monotonic()
+            self.pending = number
+            self._since = time.monotonic()
         elif time.monotonic() - self._since > _PATIENCE_SECONDS:
             self.deliver()

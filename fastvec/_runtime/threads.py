@@ -25,7 +25,9 @@ def run_tasks(
         for task in tasks:
             collect(workers[0](task))
         return
-    pending, taking, stop = iter(tasks), threading.Lock(), threading.Event()
+    pending = iter(tasks)
+    taking = threading.Lock()
+    stop = threading.Event()
     # Holds (result,) for a task, and the exception or None for a worker that has ended.
     reports: SimpleQueue[tuple[Result] | BaseException | None] = SimpleQueue()
 

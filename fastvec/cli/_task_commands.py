@@ -7,14 +7,7 @@ from inspect import signature
 from typing import Any
 
 import fastvec
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    Run,
-    given,
-    note,
-    print_json,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, Run, given, note, print_json
 from fastvec.errors import OptionError
 from fastvec.io.modelfile import SUFFIX, check_model_output, is_model_path
 from fastvec.io.paths import list_files
@@ -122,6 +115,7 @@ def write(texts_of: Texts, files: Iterable[str], arguments: Arguments) -> None:
 
 
 def _with_common(parser: CommandParser) -> CommandParser:
+    # Every model declares these alike, and this class is the quickest to import.
     parser.add_options(fastvec.Phrases, "threads", "encoding", "errors")
     return parser
 

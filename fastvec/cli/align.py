@@ -3,14 +3,7 @@
 from typing import Any
 
 import fastvec
-from fastvec.cli._arguments import (
-    FORMAT_HELP,
-    Arguments,
-    CommandParser,
-    given,
-    note,
-    print_json,
-)
+from fastvec.cli._arguments import FORMAT_HELP, Arguments, CommandParser, given, note, print_json
 from fastvec.errors import InputError
 from fastvec.io.terminal import print_table
 

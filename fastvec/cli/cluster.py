@@ -1,11 +1,7 @@
 """`fastvec cluster`."""
 
 import fastvec
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    print_json,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, print_json
 from fastvec.io.terminal import print_table
 
 

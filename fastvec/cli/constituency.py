@@ -5,12 +5,7 @@ from itertools import chain
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    add_option,
-    print_json,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, add_option, print_json
 from fastvec.io.terminal import print_table, table_row
 from fastvec.io.write import number_lines
 

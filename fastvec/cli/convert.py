@@ -1,11 +1,7 @@
 """`fastvec convert`."""
 
 import fastvec
-from fastvec.cli._arguments import (
-    FORMAT_HELP,
-    Arguments,
-    CommandParser,
-)
+from fastvec.cli._arguments import FORMAT_HELP, Arguments, CommandParser
 
 
 def declare(parser: CommandParser) -> None:

@@ -8,11 +8,7 @@ from typing import Any
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    given,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, given
 from fastvec.errors import OptionError
 from fastvec.io.write import number_lines
 

@@ -3,12 +3,7 @@
 from typing import Any
 
 import fastvec
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    given,
-    print_json,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, given, print_json
 from fastvec.io.paths import list_files
 from fastvec.io.terminal import printable
 

@@ -1,11 +1,7 @@
 """`fastvec info`."""
 
 import fastvec
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    print_json,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, print_json
 from fastvec.io.terminal import printable
 
 

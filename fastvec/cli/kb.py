@@ -7,10 +7,7 @@ from typing import Any
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-)
+from fastvec.cli._arguments import Arguments, CommandParser
 from fastvec.io.terminal import table_row
 
 

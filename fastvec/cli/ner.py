@@ -6,10 +6,7 @@ from typing import Any
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-)
+from fastvec.cli._arguments import Arguments, CommandParser
 from fastvec.io.terminal import print_table
 
 _COLUMNS = "CoNLL columns with IOB1, IOB2 or BIOES tags"

@@ -5,12 +5,7 @@ from itertools import chain
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    given,
-    print_json,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, given, print_json
 from fastvec.errors import OptionError
 
 _SETTINGS = ("raw", "keep_tags", "beam")

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-)
+from fastvec.cli._arguments import Arguments, CommandParser
 from fastvec.io.terminal import print_table
 
 

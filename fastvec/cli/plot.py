@@ -1,12 +1,7 @@
 """`fastvec plot`."""
 
 import fastvec
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    given,
-    load_vectors,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, given, load_vectors
 from fastvec.errors import InputError, OptionError
 from fastvec.io.write import check_output
 

@@ -3,13 +3,7 @@
 import json
 
 import fastvec
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    Run,
-    load_vectors,
-    print_json,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, Run, load_vectors, print_json
 from fastvec.io.terminal import print_table, printable
 
 _MULTIPLICATIVE = "multiply the cosines, as in 3CosMul (default: add them)"
@@ -84,7 +78,8 @@ def _odd_one_out(arguments: Arguments) -> None:
 
 
 def _answer(arguments: Arguments, positive: list[str], negative: list[str]) -> None:
-    vectors, multiplicative = load_vectors(arguments), arguments.multiplicative
+    vectors = load_vectors(arguments)
+    multiplicative = arguments.multiplicative
     found = vectors.most_similar(
         positive, negative, arguments.topn, limit=arguments.limit, multiplicative=multiplicative
     )

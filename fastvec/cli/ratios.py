@@ -1,12 +1,7 @@
 """`fastvec ratios`."""
 
 import fastvec
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-    given,
-    print_json,
-)
+from fastvec.cli._arguments import Arguments, CommandParser, given, print_json
 from fastvec.io.terminal import print_table
 
 _OPTIONS = "window weighting left_only min_count memory threads encoding errors lowercase tokenize text_field".split()  # noqa: SIM905

@@ -6,10 +6,7 @@ from functools import partial
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-)
+from fastvec.cli._arguments import Arguments, CommandParser
 from fastvec.io.terminal import print_table, table_row
 from fastvec.io.write import number_lines
 

@@ -7,10 +7,7 @@ from itertools import chain
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import (
-    Arguments,
-    CommandParser,
-)
+from fastvec.cli._arguments import Arguments, CommandParser
 from fastvec.io.terminal import printable
 
 _TREES = "binary trees with a label from 0 to 4 on every node"

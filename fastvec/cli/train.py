@@ -7,15 +7,7 @@ from inspect import signature
 from typing import Any
 
 import fastvec
-from fastvec.cli._arguments import (
-    FORMAT_HELP,
-    Arguments,
-    CommandParser,
-    add_option,
-    given,
-    listing,
-    note,
-)
+from fastvec.cli._arguments import FORMAT_HELP, Arguments, CommandParser, add_option, given, listing, note
 from fastvec.errors import OptionError
 from fastvec.io.paths import CHECKPOINT_FILES, list_files
 from fastvec.io.write import check_output

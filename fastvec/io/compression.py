@@ -12,7 +12,9 @@ _COMPRESSED_BYTES = 1 << 16
 
 class AllStreams(io.RawIOBase):
     def __init__(self, file: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
-        self._file, self._new_decompressor, self._decompressor = file, new_decompressor, new_decompressor()
+        self._file = file
+        self._new_decompressor = new_decompressor
+        self._decompressor = new_decompressor()
 
     def readable(self) -> bool:
         return True

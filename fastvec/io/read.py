@@ -18,11 +18,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, Any, TypeVar
 
-from fastvec._runtime.options import (
-    Values,
-    choice,
-    option,
-)
+from fastvec._runtime.options import Values, choice, option
 from fastvec.errors import InputError, OptionError, line_error
 from fastvec.io.compression import AllStreams
 from fastvec.io.urls import is_url, local_path, open_url
@@ -92,10 +88,14 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
         if before and (output := _standard_output.get()) and os.path.samestat(before, output):
             raise InputError(f"standard output goes to {display_name(path)}, which is also an input; choose another")
         yield file
-        # A file may grow, as a log does. That leaves what was read as it was.
-        after = _regular_file(file)
-        if before and after and (after.st_size, before.st_mtime_ns) < (before.st_size, after.st_mtime_ns):
+        if before and _was_rewritten(before, os.fstat(file.fileno())):
             raise _changed(path)
+
+
+def _was_rewritten(before: os.stat_result, after: os.stat_result) -> bool:
+    """A file may grow, as a log does. That leaves what was read as it was."""
+    is_modified = after.st_mtime_ns != before.st_mtime_ns
+    return after.st_size < before.st_size or (after.st_size == before.st_size and is_modified)
 
 
 def _regular_file(file: IO[bytes]) -> os.stat_result | None:
@@ -167,7 +167,8 @@ def read_text(
     of a file that is not compressed.
     """
     decoder = codecs.getincrementaldecoder(encoding)(errors)
-    line, started = 1, False
+    line = 1
+    started = False
 
     def undecodable(before: str, what: str) -> InputError:
         problem = f"not {encoding} text ({what}); {remedy or 'save the file as UTF-8'}"
@@ -230,7 +231,8 @@ def plain_text(text: str) -> str:
 def _with_line_feeds(texts: Iterable[str]) -> Iterator[str]:
     """In a text that has an LF, a lone CR is only a space, so that its lines are those that `paste` sees."""
     newlines = io.IncrementalNewlineDecoder(None, translate=False)  # holds back a CR that an LF may follow
-    waiting, line_end = "", ""
+    waiting = ""
+    line_end = ""
     for text in map(newlines.decode, texts):
         waiting += text
         if not line_end and ("\n" in text or len(waiting) > _SNIFFED_CHARACTERS):
@@ -264,7 +266,8 @@ def as_guessed(batches: Iterable[list[Item]], format: str) -> Iterator[list[Item
 
 def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """Blocks of whole lines, each with the number of its first line."""
-    number, unfinished = 1, ""
+    number = 1
+    unfinished = ""
     for text in texts:
         *lines, unfinished = (unfinished + text).split("\n")
         yield number, lines

@@ -40,7 +40,8 @@ class ScratchFile:
     def append(self, array: NDArray[Any]) -> int:
         """Returns the offset at which the array now lies."""
         with self._lock:
-            offset, self.size = self.size, self.size + array.nbytes
+            offset = self.size
+            self.size = self.size + array.nbytes
         self.write(offset, array)
         return offset
 

@@ -40,7 +40,9 @@ class Checkpoint:
     def __init__(
         self, folder: str, interval: float, options: dict[str, Any], inputs: dict[str, str | None], progress: Progress
     ) -> None:
-        self.folder, self._interval, self._progress = Path(folder), interval, progress
+        self.folder = Path(folder)
+        self._interval = interval
+        self._progress = progress
         self._header: dict[str, Any] = {"options": options, "inputs": inputs, "corpus": None, "data": None}
         self._last_save = time.monotonic()
         self.saved: State | None = None
@@ -112,7 +114,8 @@ class Checkpoint:
 
     def _clear(self, earlier: dict[str, Any] | None) -> None:
         """Removes what the `earlier` run made, and refuses to go on if any other file has the name of one of its."""
-        data, finished = self.folder / DATA, self.folder / FINISHED
+        data = self.folder / DATA
+        finished = self.folder / FINISHED
         if os.path.lexists(data) and not (earlier and data.is_file() and earlier["data"] == self._data_checksum()):
             raise _foreign(data)
         if os.path.lexists(finished) and not (earlier and finished.is_file() and not finished.stat().st_size):
@@ -136,7 +139,8 @@ class Checkpoint:
         with read_model(self.folder / STATE) as file:
             if file.kind != KIND:
                 raise InputError(f"{self.folder / STATE} holds {file.kind}, not a checkpoint")
-            header, keys = dict(file.details), file.keys()
+            header = dict(file.details)
+            keys = file.keys()
             arrays = {name: file.mapped(name) for name in file.names() if not name.startswith("key_")}
             if header.pop("checksum") != _checksum(keys, arrays, header):
                 raise ValueError("its checksum is wrong")

@@ -34,16 +34,18 @@ class TrainState:
     loss: float = 0.0
     terms: int = 0
 
-    def add(self, tally: LossStats) -> None:
-        if not math.isfinite(tally.loss):
+    def add(self, stats: LossStats) -> None:
+        if not math.isfinite(stats.loss):
             raise diverged(f"the loss stopped being finite in epoch {len(self.losses) + 1}")
         self.tasks += 1
-        self.done += tally.done
-        self.loss += tally.loss
-        self.terms += tally.terms
+        self.done += stats.done
+        self.loss += stats.loss
+        self.terms += stats.terms
 
     def finish_epoch(self) -> None:
-        vars(self).update(vars(TrainState([*self.losses, self.loss / max(self.terms, 1)])))
+        self.losses = [*self.losses, self.loss / max(self.terms, 1)]
+        self.tasks = self.done = self.terms = 0
+        self.loss = 0.0
 
 
 class CheckpointHook(NamedTuple):
@@ -73,41 +75,45 @@ def run_epochs(
     True to end the run. The run goes on from `start`, and moves it along. With `saving`, Ctrl-C and SIGTERM take
     effect only after a save.
     """
-    position, signals = start or TrainState(), HeldSignals()
+    state = start or TrainState()
+    signals = HeldSignals()
 
     def must_save() -> bool:
-        return bool(saving and (signals.pending or saving.is_due(len(position.losses) == epochs)))
+        return bool(saving and (signals.pending or saving.is_due(len(state.losses) == epochs)))
 
     def save_if_due() -> None:
         if saving and must_save():
-            saving.save(position)
+            saving.save(state)
             if signals.pending:
                 progress.note("saved the checkpoint; go on with --resume")
                 signals.deliver()
 
     def run_epoch(index: int, advance: Callable[[int], object]) -> None:
-        def collect(tally: LossStats) -> None:
-            position.add(tally)
-            advance(tally.done)
+        def collect(stats: LossStats) -> None:
+            state.add(stats)
+            advance(stats.done)
 
-        tasks = _Interruptible(islice(tasks_of(index), position.tasks, None), must_save, len(workers))
+        tasks = _Interruptible(islice(tasks_of(index), state.tasks, None), must_save, len(workers))
         while not tasks.finished:
             run_tasks(workers, tasks, collect)
             if not tasks.finished:
                 save_if_due()
 
     with signals if saving else nullcontext():
-        for index in range(len(position.losses), epochs):
-            label, started, left = f"{title} {index + 1}/{epochs}", time.perf_counter(), size - position.done
-            with progress.bar(label, unit, epochs * size, index * size + position.done) as advance:
+        for index in range(len(state.losses), epochs):
+            label = f"{title} {index + 1}/{epochs}"
+            started = time.perf_counter()
+            left = size - state.done
+            with progress.bar(label, unit, epochs * size, index * size + state.done) as advance:
                 run_epoch(index, advance)
-            position.finish_epoch()
-            seconds, loss = time.perf_counter() - started, position.losses[-1]
+            state.finish_epoch()
+            seconds = time.perf_counter() - started
+            loss = state.losses[-1]
             progress.note(f"{label}: loss {loss:.4f}, {left / seconds:,.0f} {unit}/s, {seconds:.1f} s{assess()}")
             if after_epoch(loss):
                 break
             save_if_due()
-    return position.losses
+    return state.losses
 
 
 @dataclass

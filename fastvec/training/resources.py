@@ -14,6 +14,8 @@ from fastvec.training.progress import Progress
 
 @dataclass
 class ResourceEstimate:
+    """The bytes that a job will need."""
+
     memory: int
     disk_in_use: int = 0  # temporary files that are already written
     more_disk: int = 0
@@ -30,7 +32,7 @@ class ResourceEstimate:
         require_memory(self.memory, "training", memory_remedy)
         require_disk(folder, self.more_disk, "training", "choose another folder with --temp-dir")
         if checkpoint:
-            beside = self.more_disk * (os.stat(folder).st_dev == os.stat(checkpoint).st_dev)
+            beside = self.more_disk if os.stat(folder).st_dev == os.stat(checkpoint).st_dev else 0
             written = sum(entry.stat().st_size for entry in os.scandir(checkpoint) if entry.is_file())
             require_disk(checkpoint, self.checkpoint + beside - written, "the checkpoint", "choose another folder")
 

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +21,11 @@ def test_compressed_standard_input(text, tmp_path):
     assert len(fastvec.Vectors.load(tmp_path / "v.bin")) == 96
 
 
+def processor_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("model", [["--negative", 1000, "--sample", 0], ["--model", "glove", "--window", 100]])
 def test_a_signal_stops_a_long_epoch(wide_corpus, tmp_path, number, model):
@@ -33,8 +39,13 @@ def test_a_signal_stops_a_long_epoch(wide_corpus, tmp_path, number, model):
             assert b"tokens" in process.stderr.readline()
             with pytest.raises(subprocess.TimeoutExpired):
                 process.wait(0.5)
+            worked = processor_seconds(process.pid)
             process.send_signal(number)
-            _, said = process.communicate(timeout=20)
+            said = process.stderr.read()
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+            # A second on each of its threads, counted as work so that a busy machine does not matter.
+            assert processor_seconds(process.pid) - worked < min(4, fastvec.usable_cores())
+            process.wait()
         finally:
             process.kill()
     assert process.returncode == 128 + number

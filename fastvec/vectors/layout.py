@@ -1,8 +1,13 @@
 """How the lines of a text vector file are laid out: where a key ends, and whether there are keys at all."""
 
+import io
 import re
 from collections.abc import Sequence
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from fastvec.errors import InputError, line_error
 
 _KEY_COLUMN = re.compile(rb"(word|key|token|term|name|label|item|node|entity|vocab|index|)s?(_?id)?", re.IGNORECASE)
 _COLUMN_NAME = re.compile(rb"[A-Za-z_]*?(\d{1,9})")
@@ -90,3 +95,63 @@ def _column_number(name: bytes, in_table: bool) -> float | None:
     if found := _COLUMN_NAME.fullmatch(name):
         return int(found[1])
     return float(name) if in_table and is_number(name) else None
+
+
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,17})\s*")
+_SAMPLED_LINES = 100
+_AS_KEYS = "start the file with a `rows dimension` line"
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
+
+
+class _Layout(NamedTuple):
+    dim: int
+    body: bytes  # the part of the sample that holds rows
+    line: int  # the number of its first line
+    claimed: int | None = None
+    binary: bool = False
+    tabbed: bool = False  # a tab ends each key
+    first_column: list[str] | None = None  # of the sample, where that may turn out to hold no keys
+    metadata: Path | None = None  # holds the keys, and the rows have none
+
+
+def _find_layout(name: str, sample: bytes, metadata: Path | None) -> _Layout:
+    head = io.BytesIO(sample)
+    filled = ((number, head.tell() - len(line), line) for number, line in enumerate(head, 1) if line.strip())
+    if not (found := list(islice(filled, _SAMPLED_LINES))):
+        raise InputError(f"{name} is empty")
+    (number, offset, first), lines = found[0], [line for _, _, line in found]
+    if re.search(rb"\d ?\r[^\r\n]", first):
+        raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
+    # Whole numbers before others with decimals are ids, whatever file lies beside them.
+    has_ids = metadata and b"." in b"".join(lines) and not are_coordinates(_first_column(lines))
+    if metadata and all(map(is_number, fields_of(first))) and not has_ids:
+        return _Layout(len(fields_of(first)), sample[offset:], number, metadata=metadata)
+
+    after = sample[offset + len(first) :]
+    if header := _HEADER.fullmatch(first):
+        claimed, dim = int(header[1]), int(header[2])
+        binary = _looks_binary(after, dim)
+        return _Layout(dim, after, number + 1, claimed, binary, not binary and tab_ends_keys(lines[1:]))
+    try:
+        has_header = len(lines) > 1 and names_columns(*lines[:2])
+    except ValueError as error:
+        raise line_error(name, number, f"{error}, and if not, {_AS_KEYS}") from None
+    if has_header:
+        (number, offset, first), lines = found[1], lines[1:]
+    tabbed = tab_ends_keys(lines)
+    set_apart = tabbed and first.strip().count(b"\t") == 1 and b" " in first.strip()
+    column = None if set_apart else _first_column(lines)
+    return _Layout(count_numbers(first, tabbed), sample[offset:], number, tabbed=tabbed, first_column=column)
+
+
+def _first_column(lines: list[bytes]) -> list[str]:
+    return [line.split(maxsplit=1)[0].decode("utf-8", "replace") for line in lines]
+
+
+def _looks_binary(body: bytes, dim: int) -> bool:
+    """A first row that ends in numbers is text, even if they are too few. One or two floats may read as letters."""
+    numbers = count_numbers(first := body.lstrip(b"\r\n").partition(b"\n")[0])
+    if numbers >= min(dim, 2) or re.search(rb" -?\d\.\d+\s*$", first):
+        return False
+    start = body.partition(b" ")[2][:256].decode("utf-8", "replace").rstrip("\ufffd")
+    return _NOT_TEXT.search(start) is not None or (dim <= 2 and not numbers)

@@ -1,9 +1,9 @@
 """Reading word2vec text, word2vec binary, GloVe text and the projector's files, told apart by content."""
 
 import codecs
-import io
 import os
 import re
+import warnings
 from array import array
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -13,24 +13,26 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._native.vector_text import read_rows
-from fastvec._runtime.hardware import usable_cores
+from fastvec._runtime.arrays import first_non_finite_row, row_blocks
+from fastvec._runtime.hardware import available_memory, usable_cores
 from fastvec._runtime.options import MAX_DIM
 from fastvec._runtime.threads import map_in_order
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.io.paths import metadata_path
 from fastvec.io.read import MAX_VOCABULARY, STDIN, FilePath, display_name, known_size, read_lines
 from fastvec.io.urls import local_path
-from fastvec.vectors.collector import Allowance, Collector, Rows
+from fastvec.training.resources import readable
 from fastvec.vectors.layout import (
+    _AS_KEYS,
+    _find_layout,
+    _Layout,
     are_coordinates,
-    count_numbers,
     fields_of,
     is_number,
-    names_columns,
     split_at_tab,
-    tab_ends_keys,
 )
 
 MAX_LINE_BYTES = 1 << 24
@@ -38,17 +40,18 @@ MAX_LINE_BYTES = 1 << 24
 _BLOCK_BYTES = 1 << 20
 _ABSURD_SIZE = 1e15
 _MOST_PARSERS = 8  # one reader cannot feed more
-_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,17})\s*")
-_SAMPLED_LINES = 100
 _SPACED_KEY = re.compile(rb"[^\t\n ]* [^\t\n]*\t")
-_AS_KEYS = "start the file with a `rows dimension` line"
-_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 _OTHER_FORMATS = {
     rb"\xba\x16\x4f\x2f": "a fastText model; use its .vec file",
     rb"\x80[\x02-\x05]": "a Python pickle; if gensim saved it, export it with save_word2vec_format",
     rb"\x93NUMPY": "a NumPy array, which has no keys; pass it and its keys to fastvec.Vectors",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
 }
+
+
+class Rows(NamedTuple):
+    keys: list[str]
+    matrix: NDArray[np.float32]
 
 
 class _Parsed(NamedTuple):
@@ -58,15 +61,81 @@ class _Parsed(NamedTuple):
     problem: str = ""  # with the line after these
 
 
-class _Layout(NamedTuple):
-    dim: int
-    body: bytes  # the part of the sample that holds rows
-    line: int  # the number of its first line
-    claimed: int | None = None
-    binary: bool = False
-    tabbed: bool = False  # a tab ends each key
-    first_column: list[str] | None = None  # of the sample, where that may turn out to hold no keys
-    metadata: Path | None = None  # holds the keys, and the rows have none
+# A compressed file may take this many times its size in memory, or the least room if that is more.
+MAX_EXPANSION = 500
+LEAST_ROOM = 128 << 20
+_KEY_BYTES = 150  # a key's string, and its places in the list and the index
+
+
+class Allowance:
+    """The memory that a file's rows may take. `stored` is the file's size on disk, if that is known."""
+
+    def __init__(self, name: str, stored: int | None) -> None:
+        self._name = name
+        self._by_size = None if stored is None else max(MAX_EXPANSION * stored, LEAST_ROOM)
+        self._free = available_memory()
+        self._lines = 0
+        self._text_bytes = 0
+
+    def check_header(self, rows: int, dim: int) -> None:
+        self._check(rows * (4 * dim + _KEY_BYTES), f"the header promises {rows:,} rows of {dim:,} numbers, which")
+
+    def check_block(self, lines: int, size: int, rows: int, dim: int) -> None:
+        """Counts a block's lines and bytes, with `rows` kept so far. Blank lines take no memory, but they take time."""
+        self._lines += lines
+        self._text_bytes += size
+        memory = rows * (4 * dim + _KEY_BYTES)
+        self._check(memory, f"its first {self._lines:,} lines", max(self._text_bytes, self._lines * _KEY_BYTES))
+
+    def _check(self, memory: int, what: str, passed_over: int = 0) -> None:
+        if self._free is not None and memory > self._free:
+            problem = f"{readable(memory)} of memory, past the limit of the {readable(self._free)} available"
+            raise InputError(f"{self._name}: {what} need {problem}; read fewer rows, as `convert --limit` does")
+        if self._by_size is not None and max(memory, passed_over) > self._by_size:
+            problem = f"the limit of {readable(self._by_size)} for a compressed file of this size"
+            raise InputError(f"{self._name}: {what} expand past {problem}; if it is sound, unpack it first")
+
+
+class Collector:
+    """`most` is how many rows the file's size allows. A header is believed only that far: otherwise memory grows with
+    the rows, which is slower."""
+
+    def __init__(self, name: str, dim: int, claimed: int | None, limit: int | None, most: int) -> None:
+        self._name, self._dim, self._claimed, self._limit = name, dim, claimed, limit
+        self._keys: list[str] = []
+        self._count = 0
+        self._growing = bytearray()
+        self._sized = (
+            np.empty((min(claimed, limit or claimed), dim), np.float32) if claimed and claimed <= most else None
+        )
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def add(self, rows: Rows) -> bool:
+        """Returns whether the limit is reached."""
+        first = self._count
+        self._count += len(rows.keys) if self._limit is None else min(len(rows.keys), self._limit - first)
+        kept = max((self._count if self._claimed is None else min(self._count, self._claimed)) - first, 0)
+        if (bad := first_non_finite_row(rows.matrix[:kept])) is not None:
+            problem = f"{excerpt(rows.keys[bad])} has a number that is not finite"
+            raise InputError(f"{self._name}, row {first + bad + 1}: {problem}")
+        self._keys += rows.keys[:kept]
+        if self._sized is None:
+            self._growing += rows.matrix[:kept].data
+        else:
+            self._sized[first : first + kept] = rows.matrix[:kept]
+        return self._count == self._limit
+
+    def finish(self) -> Rows:
+        name, found, claimed = self._name, self._count, self._claimed
+        if claimed is not None and (found > claimed or (found < claimed and found != self._limit)):
+            problem = f"row {found + 1:,} is missing" if found < claimed else f"row {claimed + 1:,} is one too many"
+            raise InputError(f"{name}: the header promises {claimed:,} rows, but the file holds {found:,}: {problem}")
+        if not found:
+            raise InputError(f"{name} holds no vectors")
+        matrix = np.frombuffer(self._growing, np.float32).reshape(-1, self._dim) if self._sized is None else self._sized
+        return Rows(self._keys, matrix)
 
 
 def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | None) -> Rows:
@@ -92,40 +161,6 @@ def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | N
             f"list the keys in NAME.metadata.tsv. If the first column does hold the keys, {_AS_KEYS}"
         )
     return rows
-
-
-def _find_layout(name: str, sample: bytes, metadata: Path | None) -> _Layout:
-    head = io.BytesIO(sample)
-    filled = ((number, head.tell() - len(line), line) for number, line in enumerate(head, 1) if line.strip())
-    if not (found := list(islice(filled, _SAMPLED_LINES))):
-        raise InputError(f"{name} is empty")
-    (number, offset, first), lines = found[0], [line for _, _, line in found]
-    if re.search(rb"\d ?\r[^\r\n]", first):
-        raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
-    # Whole numbers before others with decimals are ids, whatever file lies beside them.
-    has_ids = metadata and b"." in b"".join(lines) and not are_coordinates(_first_column(lines))
-    if metadata and all(map(is_number, fields_of(first))) and not has_ids:
-        return _Layout(len(fields_of(first)), sample[offset:], number, metadata=metadata)
-
-    after = sample[offset + len(first) :]
-    if header := _HEADER.fullmatch(first):
-        claimed, dim = int(header[1]), int(header[2])
-        binary = _looks_binary(after, dim)
-        return _Layout(dim, after, number + 1, claimed, binary, not binary and tab_ends_keys(lines[1:]))
-    try:
-        has_header = len(lines) > 1 and names_columns(*lines[:2])
-    except ValueError as error:
-        raise line_error(name, number, f"{error}, and if not, {_AS_KEYS}") from None
-    if has_header:
-        (number, offset, first), lines = found[1], lines[1:]
-    tabbed = tab_ends_keys(lines)
-    set_apart = tabbed and first.strip().count(b"\t") == 1 and b" " in first.strip()
-    column = None if set_apart else _first_column(lines)
-    return _Layout(count_numbers(first, tabbed), sample[offset:], number, tabbed=tabbed, first_column=column)
-
-
-def _first_column(lines: list[bytes]) -> list[str]:
-    return [line.split(maxsplit=1)[0].decode("utf-8", "replace") for line in lines]
 
 
 def _stored_size(path: FilePath) -> int | None:
@@ -273,10 +308,13 @@ def _odd_row(line: bytes, layout: _Layout) -> Iterator[tuple[str, "array[float]"
     yield key.decode("utf-8", "surrogateescape"), array("f", map(float, values))
 
 
-def _looks_binary(body: bytes, dim: int) -> bool:
-    """A first row that ends in numbers is text, even if they are too few. One or two floats may read as letters."""
-    numbers = count_numbers(first := body.lstrip(b"\r\n").partition(b"\n")[0])
-    if numbers >= min(dim, 2) or re.search(rb" -?\d\.\d+\s*$", first):
-        return False
-    start = body.partition(b" ")[2][:256].decode("utf-8", "replace").rstrip("\ufffd")
-    return _NOT_TEXT.search(start) is not None or (dim <= 2 and not numbers)
+def without_repeats(name: str, rows: Rows) -> Rows:
+    """The first row of a key wins. The matrix is closed up in place."""
+    first_rows: dict[str, int] = {}
+    repeats = [row for row, key in enumerate(rows.keys) if first_rows.setdefault(key, row) != row]
+    where = f"first {excerpt(rows.keys[repeats[0]])} in row {repeats[0] + 1:,}"
+    warnings.warn(f"{name} repeats a key in {len(repeats):,} rows, {where}; the first row wins", stacklevel=3)
+    kept = np.fromiter(first_rows.values(), np.intp)
+    for block in row_blocks(len(kept), rows.matrix.shape[1]):
+        rows.matrix[block] = rows.matrix[kept[block]]
+    return Rows(list(first_rows), rows.matrix[: len(kept)])

@@ -18,9 +18,8 @@ from fastvec.io.modelfile import ModelFile, State, Storable, is_model_file, read
 from fastvec.io.read import FilePath, display_name, open_input
 from fastvec.io.urls import is_url, local_path
 from fastvec.training.resources import require_memory
-from fastvec.vectors.collector import without_repeats
 from fastvec.vectors.kmeans import MAX_CLASSES, k_means
-from fastvec.vectors.readers import read_vectors
+from fastvec.vectors.readers import read_vectors, without_repeats
 from fastvec.vectors.search import Matrix, cosine_blocks, highest, nearest, unit_rows
 from fastvec.vectors.spelling import close_spellings
 from fastvec.vectors.writers import check_vector_output, choose_format, write_projector, write_vectors

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from fastvec import InputError, Vectors
 from fastvec.io.read import zstd
-from fastvec.vectors import collector
+from fastvec.vectors import readers as collector
 
 KEYS = ["the", "1999", "café", "no\u00a0break", "broken\udcff", "\x0c"]
 VECTORS = Vectors(KEYS, np.random.default_rng(0).normal(size=(len(KEYS), 5)))

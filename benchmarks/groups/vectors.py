@@ -73,11 +73,12 @@ JOBS = {
 
 def files(bench: Bench) -> None:
     """Loading and saving vectors, analogies and phrases, against gensim."""
-    table, present = bench.table("files", "Job"), bench.has("gensim")
+    table = bench.table("files", "Job")
+    present = bench.has("gensim")
     questions = bench.data.find(f"wordeval/{WORD_SETS['Google']}")
     _write_sources(bench.vectors(dim=DIM), 0 if bench.quick else ROWS, bench.folder / "source", present)
     for name, sides in JOBS.items():
-        for side, repeats in {"gensim": bench.peer_repeats * present, "fastvec": bench.repeats}.items():
+        for side, repeats in {"gensim": bench.peer_repeats if present else 0, "fastvec": bench.repeats}.items():
             table.add(name, {} if repeats else {f"{side}, s": "missing"})
             for _ in range(repeats):
                 table.add(name, _run_job(bench, questions, side, *sides[side]))
@@ -98,7 +99,8 @@ def _write_sources(given: fastvec.Vectors, rows: int, stem: Path, for_gensim: bo
 
 
 def _run_job(bench: Bench, questions: Path, side: str, setup: str, job: str) -> dict[str, float | str]:
-    code, printed = _RUNNER.format(imports=_IMPORTS[side], setup=setup, job=job), bench.folder / "printed"
+    code = _RUNNER.format(imports=_IMPORTS[side], setup=setup, job=job)
+    printed = bench.folder / "printed"
     (output := bench.folder / "output").unlink(missing_ok=True)
     paths = bench.folder / "source", output, questions, bench.data.corpus()
     peak = bench.time([sys.executable, "-c", code, *paths], stdout=printed)["Peak MB"]

@@ -1,19 +1,66 @@
-"""How the lines of a text vector file are laid out: where a key ends, and whether there are keys at all."""
+"""Guessing the layout of a vector file from its start: text or binary, its header, and where its keys end."""
 
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import NamedTuple
 
-from fastvec.errors import InputError, line_error
+from fastvec.errors import InputError
 
+HEADER_REMEDY = "start the file with a `rows dimension` line"
+
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,17})\s*")
+_SAMPLED_LINES = 100
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 _KEY_COLUMN = re.compile(rb"(word|key|token|term|name|label|item|node|entity|vocab|index|)s?(_?id)?", re.IGNORECASE)
 _COLUMN_NAME = re.compile(rb"[A-Za-z_]*?(\d{1,9})")
 _NUMERAL = re.compile(r"([-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)?")
 _FRACTION = re.compile(r"\.|[eE]-")
 _SURELY_NUMBERED = 8  # no trained vector counts up this far
+
+
+@dataclass
+class Layout:
+    """How the rows of one file are to be read."""
+
+    dim: int
+    body: bytes  # the part of the sample that holds rows
+    line: int  # the number of its first line
+    claimed: int | None = None  # the number of rows that the header gives
+    binary: bool = False
+    tabbed: bool = False  # a tab ends each key
+    first_column: list[str] | None = None  # of the sample, where that may turn out to hold no keys
+    metadata: Path | None = None  # the file of the keys, if the rows have none
+
+
+def find_layout(name: str, sample: bytes, metadata: Path | None) -> Layout:
+    """`sample` is the file's first whole lines, and `metadata` a projector's file of keys that lies beside it."""
+    head = io.BytesIO(sample)
+    filled = ((number, head.tell() - len(line), line) for number, line in enumerate(head, 1) if line.strip())
+    if not (found := list(islice(filled, _SAMPLED_LINES))):
+        raise InputError(f"{name} is empty")
+    lines = [line for _, _, line in found]
+    number, offset, first = found[0]
+    if re.search(rb"\d ?\r[^\r\n]", first):
+        raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
+    # Whole numbers before others with decimals are ids, whatever file lies beside them.
+    has_ids = metadata and b"." in b"".join(lines) and not are_coordinates(_first_column(lines))
+    if metadata and all(map(is_number, fields_of(first))) and not has_ids:
+        return Layout(len(fields_of(first)), sample[offset:], number, metadata=metadata)
+    if header := _HEADER.fullmatch(first):
+        claimed, dim = map(int, header.groups())
+        body = sample[offset + len(first) :]
+        binary = _looks_binary(body, dim)
+        return Layout(dim, body, number + 1, claimed, binary, tabbed=not binary and _tab_ends_keys(lines[1:]))
+    if len(lines) > 1 and _names_columns(f"{name}, line {number}", first, lines[1]):
+        number, offset, first = found[1]
+        del lines[0]
+    tabbed = _tab_ends_keys(lines)
+    keys_stand_apart = tabbed and first.strip().count(b"\t") == 1 and b" " in first.strip()
+    column = None if keys_stand_apart else _first_column(lines)
+    return Layout(_count_numbers(first, tabbed), sample[offset:], number, tabbed=tabbed, first_column=column)
 
 
 def fields_of(line: bytes) -> list[bytes]:
@@ -35,16 +82,16 @@ def split_at_tab(line: bytes) -> tuple[bytes, bytes] | None:
     return (key.strip(b" "), rest) if rest and key.strip(b" ") else None
 
 
-def tab_ends_keys(lines: Sequence[bytes]) -> bool:
-    """It does not where a space follows each key, and tabs only part the numbers."""
+def _tab_ends_keys(lines: Sequence[bytes]) -> bool:
+    """False where a space follows each key, and tabs only separate the numbers."""
     if not lines or split_at_tab(lines[0]) is None:
         return False
     keys = [fields_of(parts[0]) for parts in map(split_at_tab, lines) if parts]
     return not all(len(words) > 1 and is_number(words[-1]) and not words[-1].isdigit() for words in keys)
 
 
-def count_numbers(line: bytes, tabbed: bool = False) -> int:
-    """Those that end the line. Its first field is a key, unless a space stands in the key's place.
+def _count_numbers(line: bytes, tabbed: bool = False) -> int:
+    """Counts the numbers that end the line. Its first field is a key, unless a space stands in the key's place.
 
     After a tab that ends the key every field counts, so that a bad one is named and does not change the dimension.
     """
@@ -53,13 +100,14 @@ def count_numbers(line: bytes, tabbed: bool = False) -> int:
     return sum(1 for _ in takewhile(is_number, reversed(fields_of(line)[not line.startswith(b" ") :])))
 
 
-def names_columns(first: bytes, second: bytes) -> bool:
+def _names_columns(where: str, first: bytes, second: bytes) -> bool:
     """Whether the first line is a table's header, such as `word 0 1 2` or `word V1 V2 V3`, and the second a row.
 
-    Raises ValueError if it could as well be a vector.
+    A line that could as well be a vector is an error.
     """
-    tabbed = tab_ends_keys([second])
-    dim, fields = count_numbers(second, tabbed), fields_of(first)
+    tabbed = _tab_ends_keys([second])
+    dim = _count_numbers(second, tabbed)
+    fields = fields_of(first)
     if dim < 2 or len(fields) < dim:
         return False
     label = b" ".join(fields[:-dim])
@@ -72,7 +120,8 @@ def names_columns(first: bytes, second: bytes) -> bool:
     if dim >= _SURELY_NUMBERED:
         return has_fractions or tabbed
     if has_fractions and (tabbed or dim > 3):
-        raise ValueError("this may be a header that numbers the columns; if so delete it")
+        problem = "this may be a header that numbers the columns; if so delete it"
+        raise InputError(f"{where}: {problem}, and if not, {HEADER_REMEDY}")
     return False
 
 
@@ -87,7 +136,8 @@ def are_coordinates(keys: Sequence[str], more: Sequence[str] = ()) -> bool:
     if not joined.isdecimal() and not all(map(_NUMERAL.fullmatch, chain(keys, more))):
         return False
     first = keys[:1000]
-    return _FRACTION.search(joined) is not None or 2 * len(set(first)) <= len(first) + (len(first) > 2)
+    mostly_repeats = len(first) > 1 and len(set(first)) <= (len(first) + 1) // 2
+    return mostly_repeats or _FRACTION.search(joined) is not None
 
 
 def _column_number(name: bytes, in_table: bool) -> float | None:
@@ -97,60 +147,13 @@ def _column_number(name: bytes, in_table: bool) -> float | None:
     return float(name) if in_table and is_number(name) else None
 
 
-_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,17})\s*")
-_SAMPLED_LINES = 100
-_AS_KEYS = "start the file with a `rows dimension` line"
-_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
-
-
-class _Layout(NamedTuple):
-    dim: int
-    body: bytes  # the part of the sample that holds rows
-    line: int  # the number of its first line
-    claimed: int | None = None
-    binary: bool = False
-    tabbed: bool = False  # a tab ends each key
-    first_column: list[str] | None = None  # of the sample, where that may turn out to hold no keys
-    metadata: Path | None = None  # holds the keys, and the rows have none
-
-
-def _find_layout(name: str, sample: bytes, metadata: Path | None) -> _Layout:
-    head = io.BytesIO(sample)
-    filled = ((number, head.tell() - len(line), line) for number, line in enumerate(head, 1) if line.strip())
-    if not (found := list(islice(filled, _SAMPLED_LINES))):
-        raise InputError(f"{name} is empty")
-    (number, offset, first), lines = found[0], [line for _, _, line in found]
-    if re.search(rb"\d ?\r[^\r\n]", first):
-        raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
-    # Whole numbers before others with decimals are ids, whatever file lies beside them.
-    has_ids = metadata and b"." in b"".join(lines) and not are_coordinates(_first_column(lines))
-    if metadata and all(map(is_number, fields_of(first))) and not has_ids:
-        return _Layout(len(fields_of(first)), sample[offset:], number, metadata=metadata)
-
-    after = sample[offset + len(first) :]
-    if header := _HEADER.fullmatch(first):
-        claimed, dim = int(header[1]), int(header[2])
-        binary = _looks_binary(after, dim)
-        return _Layout(dim, after, number + 1, claimed, binary, not binary and tab_ends_keys(lines[1:]))
-    try:
-        has_header = len(lines) > 1 and names_columns(*lines[:2])
-    except ValueError as error:
-        raise line_error(name, number, f"{error}, and if not, {_AS_KEYS}") from None
-    if has_header:
-        (number, offset, first), lines = found[1], lines[1:]
-    tabbed = tab_ends_keys(lines)
-    set_apart = tabbed and first.strip().count(b"\t") == 1 and b" " in first.strip()
-    column = None if set_apart else _first_column(lines)
-    return _Layout(count_numbers(first, tabbed), sample[offset:], number, tabbed=tabbed, first_column=column)
-
-
 def _first_column(lines: list[bytes]) -> list[str]:
     return [line.split(maxsplit=1)[0].decode("utf-8", "replace") for line in lines]
 
 
 def _looks_binary(body: bytes, dim: int) -> bool:
     """A first row that ends in numbers is text, even if they are too few. One or two floats may read as letters."""
-    numbers = count_numbers(first := body.lstrip(b"\r\n").partition(b"\n")[0])
+    numbers = _count_numbers(first := body.lstrip(b"\r\n").partition(b"\n")[0])
     if numbers >= min(dim, 2) or re.search(rb" -?\d\.\d+\s*$", first):
         return False
     start = body.partition(b" ")[2][:256].decode("utf-8", "replace").rstrip("\ufffd")

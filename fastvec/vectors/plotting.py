@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime import options
+from fastvec._runtime.options import choice, integer
 from fastvec.errors import InputError, OptionError, needs_package
 from fastvec.io.read import FilePath
 from fastvec.io.write import atomic_output, check_output
@@ -18,8 +18,11 @@ from fastvec.vectors.search import Matrix, unit_rows
 from fastvec.vectors.vectors import Vectors
 from fastvec.viz.svg import drawable
 
+Points = NDArray[np.float64]  # an x and a y in each row
+
 MAX_WORDS = 1000
 DEFAULT_WORDS = 150
+
 _LONGEST_LABEL = 40
 # Dark enough to read as text.
 _COLOURS = (
@@ -35,6 +38,10 @@ _COLOURS = (
     "#444444",
 )
 _MARKERS = "os^Dv"
+# A label may lie in one of these directions from its point, at one of these gaps in pixels.
+_POINT_RADIUS = 4
+_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_GAPS = _POINT_RADIUS + 1 + 9 * np.arange(16)
 
 
 def plot(
@@ -49,33 +56,53 @@ def plot(
     clusters: int | None = None,
     seed: int = 1,
 ) -> dict[Any, tuple[float, float]]:
-    """Draws words as a .png or .svg, and returns where each lies.
+    """Draws up to 1,000 words in two dimensions, coloured by cluster.
 
-    It takes the `words`, this many `neighbours` of each, the `top` most frequent words, and both ends of the `arrows`,
-    which are pairs of words. `method` is "tsne" or "pca", which keeps arrows parallel and is the default with them.
+    Args:
+        vectors: the vectors of the words.
+        path: the .png or .svg file to write.
+        words: the words to draw.
+        neighbours: also draw this many neighbours of each.
+        top: also draw this many of the most frequent words. With no other words the default is 150.
+        arrows: pairs of words to draw, with an arrow from the first to the second.
+        method: "tsne", or "pca", which keeps arrows parallel and is the default with them.
+        clusters: the number of colours.
+        seed: the random seed.
+
+    Returns:
+        The x and y of each word.
+
+    Raises:
+        MissingPackageError: without matplotlib, or for t-SNE without scikit-learn.
+
+    Example:
+        >>> vectors = fastvec.Vectors.load("vectors.bin")
+        >>> list(fastvec.plot(vectors, "capitals.svg", arrows=[("france", "paris"), ("italy", "rome")]))
+        ['france', 'paris', 'italy', 'rome']
     """
-    format = Path(path).suffix.lower()[1:]
-    if format not in ("png", "svg"):
+    if Path(path).suffix.lower() not in (".png", ".svg"):
         raise InputError(f"the name {path} must end in .png or .svg")
     check_output(path)
-    pairs, chosen = [tuple(pair) for pair in arrows], [words] if isinstance(words, str | Integral) else list(words)
+    pairs = [tuple(pair) for pair in arrows]
+    chosen = [words] if isinstance(words, str | Integral) else list(words)
     if any(len(pair) != 2 for pair in pairs):
         raise OptionError("arrows", "must be pairs of words")
-    keys = _choose(vectors, [*chosen, *chain(*pairs)], options.integer("neighbours", neighbours, 0, MAX_WORDS), top)
-    method = options.choice("method", method or ("pca" if pairs else "tsne"), ("tsne", "pca"))
+    keys = _choose(vectors, [*chosen, *chain(*pairs)], integer("neighbours", neighbours, 0, MAX_WORDS), top)
+    method = choice("method", method or ("pca" if pairs else "tsne"), ("tsne", "pca"))
     count = len(chosen) if neighbours and len(chosen) > 1 else min(round((len(keys) / 2) ** 0.5), len(_COLOURS))
-    count = count if clusters is None else options.integer("clusters", clusters, 1, len(_COLOURS) * len(_MARKERS))
-    units, seed = unit_rows(vectors[keys]), options.integer("seed", seed, 0, 2**32 - 1)
+    count = count if clusters is None else integer("clusters", clusters, 1, len(_COLOURS) * len(_MARKERS))
+    units = unit_rows(vectors[keys])
+    seed = integer("seed", seed, 0, 2**32 - 1)
     classes = k_means(units, min(count, len(keys)), np.random.default_rng(seed))
     with needs_package("a package for plots", "matplotlib scikit-learn"):
         points = _project(units, method, seed)
         places = {key: (x, y) for key, (x, y) in zip(keys, points.tolist(), strict=True)}
-        _draw(path, format, places, classes, pairs, set(chosen if len(chosen) < len(keys) else ()))
+        _draw(path, places, classes.tolist(), pairs, bold=set(chosen if len(chosen) < len(keys) else ()))
     return places
 
 
 def _choose(vectors: Vectors, words: list[str], neighbours: int, top: int | None) -> list[str]:
-    top = (0 if words else DEFAULT_WORDS) if top is None else options.integer("top", top, 0, MAX_WORDS)
+    top = (0 if words else DEFAULT_WORDS) if top is None else integer("top", top, 0, MAX_WORDS)
     if neighbours and not words:
         raise OptionError("neighbours", "needs words to find them for")
     near = vectors.neighbours(words[: MAX_WORDS + 1], neighbours) if neighbours else []
@@ -85,7 +112,7 @@ def _choose(vectors: Vectors, words: list[str], neighbours: int, top: int | None
     return keys
 
 
-def _project(units: Matrix, method: str, seed: int) -> NDArray[np.float64]:
+def _project(units: Matrix, method: str, seed: int) -> Points:
     left, sizes, _ = np.linalg.svd((units - units.mean(axis=0)).astype(float), full_matrices=False)
     points = np.pad(left * sizes, ((0, 0), (0, 1)))[:, :2]
     if method == "pca" or len(units) < 4 or sizes[0] < 1e-6:  # t-SNE has nothing to add to these
@@ -94,20 +121,14 @@ def _project(units: Matrix, method: str, seed: int) -> NDArray[np.float64]:
     from threadpoolctl import threadpool_limits
 
     # A low perplexity throws small groups far apart, and leaves no room for their labels.
-    perplexity, start = min(len(units) / 4, 40), points / points[:, 0].std() * 1e-4
+    perplexity = min(len(units) / 4, 40)
+    start = points / points[:, 0].std() * 1e-4
     with threadpool_limits(1):  # at this size threads gain nothing, and on a busy machine they take minutes
         found = TSNE(perplexity=perplexity, init=start, metric="cosine", random_state=seed).fit_transform(units)
     return np.asarray(found, float)
 
 
-def _draw(
-    path: FilePath,
-    format: str,
-    places: dict[str, tuple[float, float]],
-    classes: NDArray[np.int64],
-    arrows: Sequence[Sequence[str]],
-    bold: set[str],
-) -> None:
+def _draw(path: FilePath, places: dict[Any, Any], classes: list[int], arrows: Sequence[Any], bold: set[Any]) -> None:
     import matplotlib
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
@@ -117,26 +138,27 @@ def _draw(
     with matplotlib.rc_context(settings):
         width = max(7, 0.95 * len(places) ** 0.5)
         figure = Figure((width, 0.7 * width), dpi=110)
-        renderer, axes = FigureCanvasAgg(figure).get_renderer(), figure.add_axes((0, 0, 1, 1))
+        renderer = FigureCanvasAgg(figure).get_renderer()
+        axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
         points = np.array(list(places.values()))
         room = np.ptp(points, axis=0).clip(1e-6) * [0.8 / width, 0.6 / width]
-        axes.set(xlim=(points[:, 0].min() - room[0], points[:, 0].max() + room[0]))
-        axes.set(ylim=(points[:, 1].min() - room[1], points[:, 1].max() + room[1]))
-        for group in np.unique(classes).tolist():
-            marker = _MARKERS[group // len(_COLOURS) % len(_MARKERS)]
-            axes.scatter(*points[classes == group].T, s=14, color=_COLOURS[group % len(_COLOURS)], marker=marker)
+        xlim, ylim = np.transpose([points.min(axis=0) - room, points.max(axis=0) + room])
+        axes.set(xlim=xlim, ylim=ylim)
+        for group in sorted(set(classes)):
+            marker, colour = divmod(group % (len(_COLOURS) * len(_MARKERS)), len(_COLOURS))
+            axes.scatter(*points[np.equal(classes, group)].T, s=14, color=_COLOURS[colour], marker=_MARKERS[marker])
         for start, end in arrows:
             axes.annotate("", places[end], places[start], arrowprops={"arrowstyle": "->", "color": "#999999"}, zorder=0)
-        labels = [
-            _label(axes, str(key), group, key in bold) for key, group in zip(places, classes.tolist(), strict=True)
-        ]
-        sizes, pixels = np.array([label.get_window_extent(renderer).size for label in labels]), axes.transData
+        labels = [_label(axes, str(key), group, key in bold) for key, group in zip(places, classes, strict=True)]
+        sizes = np.array([label.get_window_extent(renderer).size for label in labels])
+        pixels = axes.transData
         centres, far = place_labels(pixels.transform(points), sizes, figure.bbox.size)
         for label, point, centre, is_far in zip(labels, points, pixels.inverted().transform(centres), far, strict=True):
             label.set_position(centre)
             if is_far:
                 axes.plot(*np.transpose([point, centre]), color="#cccccc", linewidth=0.6, zorder=0)
+        format = Path(path).suffix.lower()[1:]
         with atomic_output(path) as file:
             figure.savefig(file, format=format, facecolor="white", metadata={"Date": None} if format == "svg" else None)
 
@@ -147,26 +169,22 @@ def _label(axes: Any, key: str, group: int, bold: bool) -> Any:
     return axes.text(0, 0, text, ha="center", va="center", fontsize=10, **style)
 
 
-Pixels = NDArray[np.float64]  # an x and a y in each row
-
-_POINT, _RING_STEP, _RINGS = 4, 9, 16
-_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-
-
-def place_labels(points: Pixels, sizes: Pixels, page: Pixels) -> tuple[Pixels, NDArray[np.bool_]]:
+def place_labels(points: Points, sizes: Points, page: Points) -> tuple[Points, NDArray[np.bool_]]:
     """Each label in turn takes the nearest free place around its point, or else the one that hides least.
 
     Returns the labels' centres, and which of them lie so far from their points that they need a line.
     """
     # The boxes taken: first the points, then the labels so far.
-    centres, halves = np.vstack([points, points]), np.vstack([np.full_like(points, _POINT), sizes / 2])
-    far, gaps = np.zeros(len(points), bool), _POINT + 1 + _RING_STEP * np.arange(_RINGS)
+    centres = np.vstack([points, points])
+    halves = np.vstack([np.full_like(points, _POINT_RADIUS), sizes / 2])
+    far = np.zeros(len(points), bool)
     for index, point in enumerate(points):
         own = len(points) + index
-        options = (point + _DIRECTIONS * (halves[own] + gaps[:, None, None])).reshape(-1, 2)
-        near = np.flatnonzero((abs(centres[:own] - point) < halves[:own] + 2 * halves[own] + gaps[-1]).all(axis=1))
+        options = (point + _DIRECTIONS * (halves[own] + _GAPS[:, None, None])).reshape(-1, 2)
+        near = np.flatnonzero((abs(centres[:own] - point) < halves[:own] + 2 * halves[own] + _GAPS[-1]).all(axis=1))
         hidden = (halves[near] + halves[own] - abs(options[:, None] - centres[near])).clip(0).prod(axis=2).sum(axis=1)
         outside = (abs(options - page / 2) + halves[own] > page / 2).any(axis=1)
         best = (hidden + 1e9 * outside).argmin()
-        centres[own], far[index] = options[best], best >= len(_DIRECTIONS)
+        centres[own] = options[best]
+        far[index] = best >= len(_DIRECTIONS)
     return centres[len(points) :], far

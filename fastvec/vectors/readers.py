@@ -3,20 +3,20 @@
 import codecs
 import os
 import re
+import sys
 import warnings
 from array import array
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastvec._native.vector_text import read_rows
-from fastvec._runtime.arrays import first_non_finite_row, row_blocks
+from fastvec._runtime.arrays import copy_rows, first_non_finite_row
 from fastvec._runtime.hardware import available_memory, usable_cores
 from fastvec._runtime.options import MAX_DIM
 from fastvec._runtime.threads import map_in_order
@@ -26,18 +26,26 @@ from fastvec.io.read import MAX_VOCABULARY, STDIN, FilePath, display_name, known
 from fastvec.io.urls import local_path
 from fastvec.training.resources import readable
 from fastvec.vectors.layout import (
-    _AS_KEYS,
-    _find_layout,
-    _Layout,
+    HEADER_REMEDY,
+    Layout,
     are_coordinates,
     fields_of,
+    find_layout,
     is_number,
     split_at_tab,
 )
+from fastvec.vectors.search import Matrix
+
+Rows = tuple[list[str], Matrix]
 
 MAX_LINE_BYTES = 1 << 24
+# A compressed file may take this many times its size in memory, or the least room if that is more.
+MAX_EXPANSION = 500
+LEAST_ROOM = 128 << 20
 
 _BLOCK_BYTES = 1 << 20
+_KEY_BYTES = 150  # a key's string, and its places in the list and the index
+_TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES:,} bytes"
 _ABSURD_SIZE = 1e15
 _MOST_PARSERS = 8  # one reader cannot feed more
 _SPACED_KEY = re.compile(rb"[^\t\n ]* [^\t\n]*\t")
@@ -49,123 +57,59 @@ _OTHER_FORMATS = {
 }
 
 
-class Rows(NamedTuple):
+class _Block(NamedTuple):
+    """The rows in a stretch of the file, with its size in lines and bytes."""
+
     keys: list[str]
-    matrix: NDArray[np.float32]
-
-
-class _Parsed(NamedTuple):
-    rows: Rows
+    matrix: Matrix
     lines: int
     size: int
     problem: str = ""  # with the line after these
 
 
-# A compressed file may take this many times its size in memory, or the least room if that is more.
-MAX_EXPANSION = 500
-LEAST_ROOM = 128 << 20
-_KEY_BYTES = 150  # a key's string, and its places in the list and the index
+class _MemoryLimit:
+    """The memory that a file's rows may take: what is free, and no more than the size of the file explains."""
 
-
-class Allowance:
-    """The memory that a file's rows may take. `stored` is the file's size on disk, if that is known."""
-
-    def __init__(self, name: str, stored: int | None) -> None:
-        self._name = name
-        self._by_size = None if stored is None else max(MAX_EXPANSION * stored, LEAST_ROOM)
+    def __init__(self, path: FilePath, dim: int) -> None:
+        file = 0 if path == STDIN else local_path(path)
+        self._by_size = max(MAX_EXPANSION * os.path.getsize(file), LEAST_ROOM) if os.path.isfile(file) else None
         self._free = available_memory()
-        self._lines = 0
-        self._text_bytes = 0
+        self._name = display_name(path)
+        self._row_bytes = 4 * dim + _KEY_BYTES
 
-    def check_header(self, rows: int, dim: int) -> None:
-        self._check(rows * (4 * dim + _KEY_BYTES), f"the header promises {rows:,} rows of {dim:,} numbers, which")
-
-    def check_block(self, lines: int, size: int, rows: int, dim: int) -> None:
-        """Counts a block's lines and bytes, with `rows` kept so far. Blank lines take no memory, but they take time."""
-        self._lines += lines
-        self._text_bytes += size
-        memory = rows * (4 * dim + _KEY_BYTES)
-        self._check(memory, f"its first {self._lines:,} lines", max(self._text_bytes, self._lines * _KEY_BYTES))
-
-    def _check(self, memory: int, what: str, passed_over: int = 0) -> None:
+    def check(self, what: str, rows: int, bytes_read: int = 0) -> None:
+        memory = rows * self._row_bytes
         if self._free is not None and memory > self._free:
             problem = f"{readable(memory)} of memory, past the limit of the {readable(self._free)} available"
-            raise InputError(f"{self._name}: {what} need {problem}; read fewer rows, as `convert --limit` does")
-        if self._by_size is not None and max(memory, passed_over) > self._by_size:
+            raise InputError(f"{self._name}: {what} need {problem}; read fewer rows with `limit` (convert --limit)")
+        if self._by_size is not None and max(memory, bytes_read) > self._by_size:
             problem = f"the limit of {readable(self._by_size)} for a compressed file of this size"
             raise InputError(f"{self._name}: {what} expand past {problem}; if it is sound, unpack it first")
 
 
-class Collector:
-    """`most` is how many rows the file's size allows. A header is believed only that far: otherwise memory grows with
-    the rows, which is slower."""
-
-    def __init__(self, name: str, dim: int, claimed: int | None, limit: int | None, most: int) -> None:
-        self._name, self._dim, self._claimed, self._limit = name, dim, claimed, limit
-        self._keys: list[str] = []
-        self._count = 0
-        self._growing = bytearray()
-        self._sized = (
-            np.empty((min(claimed, limit or claimed), dim), np.float32) if claimed and claimed <= most else None
-        )
-
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def add(self, rows: Rows) -> bool:
-        """Returns whether the limit is reached."""
-        first = self._count
-        self._count += len(rows.keys) if self._limit is None else min(len(rows.keys), self._limit - first)
-        kept = max((self._count if self._claimed is None else min(self._count, self._claimed)) - first, 0)
-        if (bad := first_non_finite_row(rows.matrix[:kept])) is not None:
-            problem = f"{excerpt(rows.keys[bad])} has a number that is not finite"
-            raise InputError(f"{self._name}, row {first + bad + 1}: {problem}")
-        self._keys += rows.keys[:kept]
-        if self._sized is None:
-            self._growing += rows.matrix[:kept].data
-        else:
-            self._sized[first : first + kept] = rows.matrix[:kept]
-        return self._count == self._limit
-
-    def finish(self) -> Rows:
-        name, found, claimed = self._name, self._count, self._claimed
-        if claimed is not None and (found > claimed or (found < claimed and found != self._limit)):
-            problem = f"row {found + 1:,} is missing" if found < claimed else f"row {claimed + 1:,} is one too many"
-            raise InputError(f"{name}: the header promises {claimed:,} rows, but the file holds {found:,}: {problem}")
-        if not found:
-            raise InputError(f"{name} holds no vectors")
-        matrix = np.frombuffer(self._growing, np.float32).reshape(-1, self._dim) if self._sized is None else self._sized
-        return Rows(self._keys, matrix)
-
-
 def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | None) -> Rows:
-    """`start` holds the bytes already taken from the stream."""
+    """Reads the first `limit` rows. `start` holds the bytes already taken from the stream."""
     name = display_name(path)
     for magic, what in _OTHER_FORMATS.items():
         if re.match(magic, start):
             raise InputError(f"{name} is {what}")
     sample = (start + stream.read(1 << 16) + stream.readline(MAX_LINE_BYTES)).removeprefix(codecs.BOM_UTF8)
-    layout = _find_layout(name, sample, _metadata_beside(path))
+    layout = find_layout(name, sample, _metadata_beside(path))
     if not layout.dim:
         problem = "not a vector file: expected a `rows dimension` header, or a key and numbers"
         raise line_error(name, layout.line, problem)
     if layout.dim > MAX_DIM:
         raise InputError(f"{name} claims {layout.dim:,} dimensions, past the limit of {MAX_DIM:,}")
     # Only the count of all the rows shows whether the projector's keys belong to them.
-    rows = _collect(name, layout, stream, Allowance(name, _stored_size(path)), None if layout.metadata else limit)
+    keys, matrix = _collect(name, layout, stream, _MemoryLimit(path, layout.dim), None if layout.metadata else limit)
     if layout.metadata:
-        return Rows(_projector_keys(name, layout.metadata, len(rows.keys))[:limit], rows.matrix[:limit])
-    if layout.first_column is not None and are_coordinates(rows.keys, layout.first_column):
+        return _projector_keys(name, layout.metadata, len(keys))[:limit], matrix[:limit]
+    if layout.first_column is not None and are_coordinates(keys, layout.first_column):
         raise InputError(
             f"{name} has no keys: its rows hold only numbers. Put a key before each row or, for a local NAME.tsv, "
-            f"list the keys in NAME.metadata.tsv. If the first column does hold the keys, {_AS_KEYS}"
+            f"list the keys in NAME.metadata.tsv. If the first column does hold the keys, {HEADER_REMEDY}"
         )
-    return rows
-
-
-def _stored_size(path: FilePath) -> int | None:
-    file = 0 if path == STDIN else local_path(path)
-    return os.path.getsize(file) if os.path.isfile(file) else None
+    return keys, matrix
 
 
 def _metadata_beside(path: FilePath) -> Path | None:
@@ -184,35 +128,65 @@ def _projector_keys(name: str, metadata: Path, rows: int) -> list[str]:
     return keys
 
 
-def _collect(name: str, layout: _Layout, stream: IO[bytes], allowance: Allowance, limit: int | None) -> Rows:
-    dim, claimed, size = layout.dim, layout.claimed, known_size(stream)
-    most = size // (dim * (4 if layout.binary else 2))
+def _collect(name: str, layout: Layout, stream: IO[bytes], memory: _MemoryLimit, limit: int | None) -> Rows:
+    """Gathers the rows into one matrix, which is never held twice.
+
+    A header is believed only if the file is long enough for it. Otherwise memory grows with the rows, which is slower.
+    """
+    dim, claimed = layout.dim, layout.claimed
+    size = known_size(stream)
+    promised = min(claimed, limit or claimed) if claimed else 0
+    is_believed = claimed and claimed * dim * (4 if layout.binary else 2) <= size
     # Where the file is too short for its header, the missing row is the better explanation.
-    if claimed and (not size or claimed <= most):
-        allowance.check_header(min(claimed, limit or claimed), dim)
-    collector = Collector(name, dim, claimed, limit, most)
-    with closing((_binary_rows if layout.binary else _text_rows)(name, layout, stream)) as blocks:
+    if is_believed or not size:
+        memory.check(f"the header promises {promised:,} rows of {dim:,} numbers, which", promised)
+    matrix = np.empty((promised if is_believed else 0, dim), np.float32)
+    growing = bytearray()
+    keys: list[str] = []
+    found = lines = bytes_read = 0
+    with closing((_binary_blocks if layout.binary else _text_blocks)(name, layout, stream)) as blocks:
         for block in blocks:
-            if collector.add(block.rows):
+            found = min(found + len(block.keys), limit or sys.maxsize)
+            first = len(keys)
+            # Rows past the header's number are only counted, for the message.
+            kept = block.matrix[: (found if claimed is None else min(found, claimed)) - first]
+            if (bad := first_non_finite_row(kept)) is not None:
+                problem = f"{excerpt(block.keys[bad])} has a number that is not finite"
+                raise InputError(f"{name}, row {first + bad + 1}: {problem}")
+            keys += block.keys[: len(kept)]
+            if is_believed:
+                matrix[first : len(keys)] = kept
+            else:
+                growing += kept.data
+            if found == limit:
                 break
-            allowance.check_block(block.lines, block.size, len(collector), dim)
-    return collector.finish()
+            lines += block.lines
+            bytes_read += block.size
+            # Blank lines take no memory, but they take time.
+            memory.check(f"its first {lines:,} lines", len(keys), max(bytes_read, lines * _KEY_BYTES))
+    if claimed is not None and found != promised:
+        problem = f"row {found + 1:,} is missing" if found < claimed else f"row {claimed + 1:,} is one too many"
+        raise InputError(f"{name}: the header promises {claimed:,} rows, but the file holds {found:,}: {problem}")
+    if not found:
+        raise InputError(f"{name} holds no vectors")
+    return keys, matrix if is_believed else np.frombuffer(growing, np.float32).reshape(-1, dim)
 
 
-def _binary_rows(name: str, layout: _Layout, stream: IO[bytes]) -> Generator[_Parsed, None, None]:
+def _binary_blocks(name: str, layout: Layout, stream: IO[bytes]) -> Generator[_Block, None, None]:
     """Rows end in a newline, or not: word2vec.c writes one and gensim does not."""
-    content, dim, row = layout.body, layout.dim, 1
-    has_line_ends = None
+    content, dim = layout.body, layout.dim
+    row = 1
+    has_line_ends = False
     while True:
         numbers = np.empty((len(content) // (4 * dim), dim), np.float32)
         keys, used, _ = read_rows(content, True, numbers)
-        if keys and has_line_ends is None:
+        if keys and row == 1:
             has_line_ends = content.startswith(b"\n", content.index(b" ") + 1 + 4 * dim)
-        _check_binary(name, row, rows := Rows(keys, numbers[: len(keys)]), bool(has_line_ends))
-        yield _Parsed(rows, len(keys), used)
+        _check_binary(name, row, keys, numbers[: len(keys)], has_line_ends)
+        yield _Block(keys, numbers[: len(keys)], len(keys), used)
         row += len(keys)
         if len(content) - used > MAX_LINE_BYTES:
-            raise InputError(f"{name}, row {row}: longer than the limit of {MAX_LINE_BYTES:,} bytes")
+            raise InputError(f"{name}, row {row}: {_TOO_LONG}")
         if not (more := stream.read(_BLOCK_BYTES)):
             break
         content = content[used:] + more
@@ -220,62 +194,61 @@ def _binary_rows(name: str, layout: _Layout, stream: IO[bytes]) -> Generator[_Pa
         raise InputError(f"{name} is truncated: it ends inside row {row}")
 
 
-def _check_binary(name: str, first_row: int, rows: Rows, has_line_ends: bool) -> None:
+def _check_binary(name: str, first_row: int, keys: list[str], matrix: Matrix, has_line_ends: bool) -> None:
     """Any bytes make floats. A cut in the wrong place puts a line end in a key, or else shows only in absurd sizes."""
     cause = "a key before it may hold a space, or the file's line ends were converted"
-    if "\n" in "".join(rows.keys):
-        row = next(row for row, key in enumerate(rows.keys, first_row) if "\n" in key)
+    if "\n" in "".join(keys):
+        row = next(row for row, key in enumerate(keys, first_row) if "\n" in key)
         raise InputError(f"{name}, row {row}: its key holds a line end; {cause}")
-    if rows.keys and not has_line_ends and _ABSURD_SIZE < max(rows.matrix.max(), -rows.matrix.min()) < np.inf:
-        row = first_row + int((abs(rows.matrix) > _ABSURD_SIZE).any(axis=1).argmax())
+    if keys and not has_line_ends and _ABSURD_SIZE < max(matrix.max(), -matrix.min()) < np.inf:
+        row = first_row + int((abs(matrix) > _ABSURD_SIZE).any(axis=1).argmax())
         raise InputError(f"{name}, row {row}: a number is absurdly large; this row's key or {cause}")
 
 
-def _text_rows(name: str, layout: _Layout, stream: IO[bytes]) -> Generator[_Parsed, None, None]:
-    def blocks() -> Iterator[bytes]:
-        block = layout.body
-        while block := block + stream.read(_BLOCK_BYTES) + stream.readline(MAX_LINE_BYTES):
-            yield _with_dummy_keys(block) if layout.metadata else block
-            block = b""
+def _text_blocks(name: str, layout: Layout, stream: IO[bytes]) -> Generator[_Block, None, None]:
+    def read_block() -> bytes:
+        return stream.read(_BLOCK_BYTES) + stream.readline(MAX_LINE_BYTES)
 
+    texts = chain([layout.body + read_block()], iter(read_block, b""))
     number = layout.line
-    with closing(map_in_order(partial(_parse_lines, layout), blocks(), min(usable_cores(), _MOST_PARSERS))) as parsed:
-        for block in parsed:
+    with closing(map_in_order(partial(_parse_lines, layout), texts, min(usable_cores(), _MOST_PARSERS))) as blocks:
+        for block in blocks:
             yield block
             number += block.lines
             if block.problem:
                 raise line_error(name, number, block.problem)
 
 
-def _with_dummy_keys(block: bytes) -> bytes:
-    return b"\n".join(b"row\t" + line if line.strip() else line for line in block.split(b"\n"))
-
-
-def _parse_lines(layout: _Layout, block: bytes) -> _Parsed:
+def _parse_lines(layout: Layout, block: bytes) -> _Block:
     """C reads the regular lines, and leaves the others to `_odd_row`."""
+    if layout.metadata:  # C needs a key on each row
+        block = b"\n".join(b"row\t" + line if line.strip() else line for line in block.split(b"\n"))
     block = block if block.endswith(b"\n") else block + b"\n"
-    whole = block.rfind(b"\n", 0, -1) + 1
-    problem = f"longer than the limit of {MAX_LINE_BYTES:,} bytes" if len(block) - whole > MAX_LINE_BYTES else ""
-    text = memoryview(block)[: whole if problem else None]
-    numbers, at, count = np.empty((len(text) // (2 * layout.dim) + 1, layout.dim), np.float32), 0, 0
+    last_line = block.rfind(b"\n", 0, -1) + 1
+    problem = _TOO_LONG if len(block) - last_line > MAX_LINE_BYTES else ""
+    text = memoryview(block)[: last_line if problem else None]
+    numbers = np.empty((len(text) // (2 * layout.dim) + 1, layout.dim), np.float32)
     keys: list[str] = []
+    at = count = 0
     stop = -1
     while at < len(text):
         if stop < at:
             stop = _next_spaced_key(block, at, len(text)) if layout.tabbed else len(text)
         found, used, lines = read_rows(text[at:stop], False, numbers[len(keys) :])
         keys += found
-        at, count = at + used, count + lines
+        at += used
+        count += lines
         if line := block[at : block.find(b"\n", at, len(text)) + 1]:
             try:
-                for key, values in _odd_row(line, layout):
-                    numbers[len(keys)] = values
+                if fields := fields_of(line):
+                    key, numbers[len(keys)] = _odd_row(line, fields, layout)
                     keys.append(key)
             except ValueError as error:
                 problem = str(error)
                 break
-            at, count = at + len(line), count + 1
-    return _Parsed(Rows(keys, numbers[: len(keys)]), count, len(block), problem)
+            at += len(line)
+            count += 1
+    return _Block(keys, numbers[: len(keys)], count, len(block), problem)
 
 
 def _next_spaced_key(block: bytes, at: int, end: int) -> int:
@@ -287,10 +260,8 @@ def _next_spaced_key(block: bytes, at: int, end: int) -> int:
     return at
 
 
-def _odd_row(line: bytes, layout: _Layout) -> Iterator[tuple[str, "array[float]"]]:
+def _odd_row(line: bytes, fields: list[bytes], layout: Layout) -> tuple[str, "array[float]"]:
     """Published files have blank keys, and keys with spaces such as ". . ."."""
-    if not (fields := fields_of(line)):
-        return
     dim = layout.dim
     if (parts := split_at_tab(line)) and (layout.tabbed or len(fields_of(parts[1])) == dim):
         key, values = parts[0], fields_of(parts[1])
@@ -305,16 +276,15 @@ def _odd_row(line: bytes, layout: _Layout) -> Iterator[tuple[str, "array[float]"
         key = line[:end].lstrip(b" \t")
     if wrong := [value for value in values if not is_number(value)]:
         raise ValueError(f"{excerpt(wrong[0].decode('utf-8', 'replace'))} is not a number")
-    yield key.decode("utf-8", "surrogateescape"), array("f", map(float, values))
+    return key.decode("utf-8", "surrogateescape"), array("f", map(float, values))
 
 
-def without_repeats(name: str, rows: Rows) -> Rows:
+def without_repeats(name: str, keys: list[str], matrix: Matrix) -> Rows:
     """The first row of a key wins. The matrix is closed up in place."""
     first_rows: dict[str, int] = {}
-    repeats = [row for row, key in enumerate(rows.keys) if first_rows.setdefault(key, row) != row]
-    where = f"first {excerpt(rows.keys[repeats[0]])} in row {repeats[0] + 1:,}"
+    repeats = [row for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row]
+    where = f"first {excerpt(keys[repeats[0]])} in row {repeats[0] + 1:,}"
     warnings.warn(f"{name} repeats a key in {len(repeats):,} rows, {where}; the first row wins", stacklevel=3)
     kept = np.fromiter(first_rows.values(), np.intp)
-    for block in row_blocks(len(kept), rows.matrix.shape[1]):
-        rows.matrix[block] = rows.matrix[kept[block]]
-    return Rows(list(first_rows), rows.matrix[: len(kept)])
+    copy_rows(matrix, np.arange(len(kept)), matrix, kept)
+    return list(first_rows), matrix[: len(kept)]

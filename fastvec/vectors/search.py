@@ -11,7 +11,8 @@ from fastvec._runtime.arrays import row_blocks
 Matrix = NDArray[np.float32]
 
 NO_ROW = 2**32 - 1
-_QUERIES_TOGETHER, _QUESTIONS_TOGETHER = 4096, 1 << 15
+_QUERIES_TOGETHER = 4096
+_QUESTIONS_TOGETHER = 1 << 15
 _ANSWERS_TOGETHER = 256  # rows whose scores with a few hundred words stay in the cache
 
 
@@ -27,6 +28,7 @@ def centred_directions(rows: Matrix) -> Matrix:
 
 
 def lengths(rows: Matrix) -> Matrix:
+    """The length of each row, or 1 for a row of zeros, so that it is safe to divide by."""
     found = np.sqrt(np.einsum("...d,...d->...", rows, rows))
     if found.size and not 1e-15 < found.min() <= found.max() < np.inf:  # the squares are out of float32's range
         found = np.sqrt(np.einsum("...d,...d->...", rows, rows, dtype=float)).clip(max=3e38).astype(np.float32)
@@ -40,18 +42,19 @@ def cosine_blocks(queries: Matrix, matrix: Matrix) -> Iterator[tuple[slice, Matr
         yield block, queries @ unit_rows(rows).T if len(queries) > matrix.shape[1] else queries @ rows.T / lengths(rows)
 
 
-def nearest(queries: Matrix, matrix: Matrix, count: int, handicaps: Matrix | None = None) -> NDArray[np.void]:
-    """Each unit query's best rows, best first, as `score` and `row`. A row scores its cosine less its handicap."""
-    best = _nothing((len(queries), min(count, len(matrix))))
+def nearest(queries: Matrix, matrix: Matrix, count: int, penalties: Matrix | None = None) -> NDArray[np.void]:
+    """Each unit query's best rows, best first, as `score` and `row`. A row scores its cosine less its penalty."""
+    best = _empty_results((len(queries), min(count, len(matrix))))
     for start in range(0, len(queries), _QUERIES_TOGETHER):
         part = slice(start, start + _QUERIES_TOGETHER)
         for block, scores in cosine_blocks(queries[part], matrix):
-            keep_best(scores if handicaps is None else scores - handicaps[block], block.start, best[part])
+            keep_best(scores if penalties is None else scores - penalties[block], block.start, best[part])
     return _sorted(best)
 
 
 def highest(scores: Matrix, count: int) -> NDArray[np.void]:
-    best = _nothing((1, min(count, len(scores))))
+    """The highest scores, best first, as `score` and `row`."""
+    best = _empty_results((1, min(count, len(scores))))
     if len(scores):
         keep_best(scores[None], 0, best)
     return _sorted(best)[0]  # type: ignore[no-any-return]
@@ -64,11 +67,13 @@ def solve_analogies(
 
     Questions use few distinct words, so each word meets the matrix once, and a question only adds up three cosines.
     """
-    best, grouped = _nothing((len(questions),)), groups.astype(np.uint32)
+    best = _empty_results((len(questions),))
+    grouped = groups.astype(np.uint32)
     for start in range(0, len(questions), _QUESTIONS_TOGETHER):
         part = slice(start, start + _QUESTIONS_TOGETHER)
         words, places = np.unique(questions[part], return_inverse=True)
-        asked, units = places.reshape(-1, 3).astype(np.uint32), unit_rows(matrix[words])
+        asked = places.reshape(-1, 3).astype(np.uint32)
+        units = unit_rows(matrix[words])
         for first in range(0, len(matrix), _ANSWERS_TOGETHER):
             block = slice(first, first + _ANSWERS_TOGETHER)
             scores = units @ unit_rows(matrix[block]).T
@@ -79,7 +84,7 @@ def solve_analogies(
     return best
 
 
-def _nothing(shape: tuple[int, ...]) -> NDArray[np.void]:
+def _empty_results(shape: tuple[int, ...]) -> NDArray[np.void]:
     return np.full(shape, np.array((-np.inf, NO_ROW), SCORED))
 
 

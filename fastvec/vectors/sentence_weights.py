@@ -12,8 +12,7 @@ from fastvec.vectors.search import Matrix
 Weights = NDArray[np.float64]
 
 SIF_SMOOTHING = 1e-3
-TAG_WEIGHTS = {"NOUN": 1.0, "PROPN": 1.0, "VERB": 0.8, "ADJ": 0.7, "ADV": 0.7, "NUM": 0.5}
-OTHER_TAG_WEIGHT = 0.1
+TAG_WEIGHTS = {"NOUN": 1.0, "PROPN": 1.0, "VERB": 0.8, "ADJ": 0.7, "ADV": 0.7, "NUM": 0.5, "": 0.1}  # "" is any other
 WORD_L2 = 1e-4
 _MOST_STEPS = 100
 
@@ -27,10 +26,12 @@ class Tokens:
     starts: NDArray[np.int64]
 
     @property
-    def owners(self) -> NDArray[np.intp]:
+    def sentence_ids(self) -> NDArray[np.intp]:
+        """The sentence of each token."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     def sums(self, weights: Weights, matrix: Matrix | Weights) -> Any:
+        """The weighted sum of each sentence's rows of the matrix."""
         from scipy import sparse
 
         shape = len(self.starts) - 1, len(matrix)
@@ -39,7 +40,7 @@ class Tokens:
 
 def idf_weights(tokens: Tokens, words: int) -> Weights:
     """A sentence is a document, and a word that none holds counts as held by one."""
-    documents = np.bincount(np.unique(tokens.owners * words + tokens.rows) % words, minlength=words)
+    documents = np.bincount(np.unique(tokens.sentence_ids * words + tokens.rows) % words, minlength=words)
     return np.asarray(np.log((len(tokens.starts) - 1) / documents.clip(1)))
 
 
@@ -56,8 +57,10 @@ class PairLoss:
     def __init__(self, tokens: Tokens, matrix: Matrix, start: Weights, scores: Weights) -> None:
         self.words, places = np.unique(tokens.rows, return_inverse=True)
         self.tags, self._tag_places = np.unique(tokens.tags, return_inverse=True)
-        self._tokens, self._matrix = Tokens(places, tokens.tags, tokens.starts), matrix[self.words].astype(float)
-        self._start, self._scores = start[tokens.rows], scores
+        self._tokens = Tokens(places, tokens.tags, tokens.starts)
+        self._matrix = matrix[self.words].astype(float)
+        self._start = start[tokens.rows]
+        self._scores = scores
 
     def minimise(self) -> tuple[Weights, Weights]:
         """The factors of `words` and of `tags`."""
@@ -65,30 +68,29 @@ class PairLoss:
 
         start = np.append(np.zeros(len(self.words) + len(self.tags)), [np.ptp(self._scores), self._scores.min()])
         bounds = [(-10, 10)] * (len(start) - 2) + [(None, None)] * 2
-        found = optimize.minimize(
-            self, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": _MOST_STEPS}
-        )
-        return np.exp(found.x[: len(self.words)]), np.exp(found.x[len(self.words) : -2])
+        options = {"maxiter": _MOST_STEPS}
+        found = optimize.minimize(self, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+        return np.exp(found[: len(self.words)]), np.exp(found[len(self.words) : -2])
 
     def __call__(self, parameters: Weights) -> tuple[float, Weights]:
-        tokens, of_words, (slope, intercept) = self._tokens, parameters[: len(self.words)], parameters[-2:]
-        weights = self._start * np.exp(of_words[tokens.rows] + parameters[len(self.words) + self._tag_places])
+        """The loss and its gradient."""
+        tokens = self._tokens
+        word_logs, tag_logs, (slope, intercept) = np.split(parameters, [len(self.words), -2])
+        weights = self._start * np.exp(word_logs[tokens.rows] + tag_logs[self._tag_places])
         sums = tokens.sums(weights, self._matrix)
         lengths = np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
         units = (sums / lengths).reshape(len(self._scores), 2, -1)
         cosines = (units[:, 0] * units[:, 1]).sum(axis=1)
         errors = slope * cosines + intercept - self._scores
-        pulls = 2 * errors / len(errors)
 
-        toward = (units[:, ::-1] - units * cosines[:, None, None]) * (slope * pulls)[:, None, None]
-        toward, owners = toward.reshape(sums.shape) / lengths, tokens.owners
+        by_error = 2 * errors / len(errors)
+        by_unit = (units[:, ::-1] - units * cosines[:, None, None]) * (slope * by_error)[:, None, None]
+        by_sum = by_unit.reshape(sums.shape) / lengths
+        sentence_ids = tokens.sentence_ids
         by_token = np.empty(len(weights))
         for block in row_blocks(len(weights), sums.shape[1]):
-            by_token[block] = np.einsum("td,td->t", toward[owners[block]], self._matrix[tokens.rows[block]])
-        by_word = np.bincount(tokens.rows, by_token * weights) + 2 * WORD_L2 * of_words
-        gradient: list[Any] = [
-            by_word,
-            np.bincount(self._tag_places, by_token * weights),
-            [pulls @ cosines, pulls.sum()],
-        ]
-        return float(np.mean(errors**2) + WORD_L2 * of_words @ of_words), np.concatenate(gradient)
+            by_token[block] = np.einsum("td,td->t", by_sum[sentence_ids[block]], self._matrix[tokens.rows[block]])
+        by_word = np.bincount(tokens.rows, by_token * weights) + 2 * WORD_L2 * word_logs
+        by_tag = np.bincount(self._tag_places, by_token * weights)
+        loss = np.mean(errors**2) + WORD_L2 * word_logs @ word_logs
+        return float(loss), np.r_[by_word, by_tag, by_error @ cosines, by_error.sum()]

@@ -10,12 +10,8 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from fastvec._runtime import options
 from fastvec._runtime.arrays import starts_of
-from fastvec._runtime.options import (
-    one_of,
-    option,
-)
+from fastvec._runtime.options import choice, one_of, option
 from fastvec.errors import InputError, OptionError
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
 from fastvec.io.modelfile import ModelFile, State
@@ -26,20 +22,10 @@ from fastvec.text.tokenize import checked_words
 from fastvec.training.model import Model
 from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
 from fastvec.vectors.search import Matrix
-from fastvec.vectors.sentence_weights import (
-    OTHER_TAG_WEIGHT,
-    TAG_WEIGHTS,
-    PairLoss,
-    Tokens,
-    Weights,
-    idf_weights,
-    sif_weights,
-)
+from fastvec.vectors.sentence_weights import TAG_WEIGHTS, PairLoss, Tokens, Weights, idf_weights, sif_weights
 from fastvec.vectors.vectors import Vectors
 
 Sentences = Iterable[str | Sequence[str]]
-
-NEED_SENTENCES = ("idf", "sif")
 
 
 class PosTagger(Protocol):
@@ -48,35 +34,37 @@ class PosTagger(Protocol):
 
 @dataclass
 class _Weighting:
+    """What `fit` learns: the weight of each word and tag."""
+
     vectors: Vectors
-    of_words: Weights
-    of_tags: dict[str, float] = field(default_factory=dict)  # with "" for the other tags
+    word_weights: Weights
+    tag_weights: dict[str, float] = field(default_factory=dict)  # with "" for the other tags
     common: Matrix | None = None  # the direction to take out
     averaged: bool = True
 
     @cached_property
-    def cutter(self) -> PTBTokenizer:
+    def tokenizer(self) -> PTBTokenizer:
         return PTBTokenizer(self.vectors.keys[:KEPT_VECTORS])
 
     def split(self, row_of: Callable[[str], int | None], chunk: str) -> list[str]:
-        """Cuts what stands between spaces at its punctuation, or as the keys are cut if that finds more of it."""
+        """Splits a run without spaces at its punctuation, or as the keys are tokenized if more of that is known."""
         pieces = _pieces(row_of, chunk)
         words = [piece for piece in pieces if piece[0].isalnum()]
         if not words or (len(words) == 1 and (words[0].isascii() or row_of(words[0]) is not None)):
             return pieces
-        as_keys = [piece for word in self.cutter.cut(chunk) for piece in _word_pieces(row_of, chunk, word)]
+        as_keys = [piece for word in self.tokenizer.cut(chunk) for piece in _word_pieces(row_of, chunk, word)]
 
-        def merit(parts: list[str]) -> tuple[int, int]:
+        def coverage(parts: list[str]) -> tuple[int, int]:
             return sum(len(part) for part in parts if row_of(part) is not None), -len(parts)
 
-        return max(pieces, as_keys, key=merit)
+        return max(pieces, as_keys, key=coverage)
 
     def compose(self, tokens: Tokens) -> Matrix:
-        weights = self.of_words[tokens.rows]
-        if self.of_tags:
-            weights *= [self.of_tags.get(tag, self.of_tags[""]) for tag in tokens.tags.tolist()]
+        weights = self.word_weights[tokens.rows]
+        if self.tag_weights:
+            weights *= [self.tag_weights.get(tag, self.tag_weights[""]) for tag in tokens.tags.tolist()]
         if self.averaged:
-            weights /= np.diff(tokens.starts)[tokens.owners]
+            weights /= np.diff(tokens.starts)[tokens.sentence_ids]
         sums: Matrix = tokens.sums(weights, self.vectors.matrix)
         return sums if self.common is None else sums - np.outer(np.einsum("sd,d->s", sums, self.common), self.common)
 
@@ -91,6 +79,11 @@ class SentenceVectors(Model[_Weighting]):
         vectors: word vectors, or their file.
         tagger: a `Parser`, which "pos" needs and "learned" can use.
         pairs: for "learned", sentence pairs with scores from 1 to 5, as `Relatedness` takes them.
+
+    Example:
+        >>> vectors = fastvec.Vectors(["cat", "dog"], [[1, 0], [0, 1]])
+        >>> fastvec.SentenceVectors(vectors).fit_transform(["A cat, a dog.", ["dog"]]).tolist()
+        [[0.5, 0.5], [0.0, 1.0]]
     """
 
     vectors: Vectors | FilePath = field(kw_only=False)
@@ -116,56 +109,96 @@ class SentenceVectors(Model[_Weighting]):
         self.empty_count = 0
 
     def fit(self, sentences: Sentences = (), y: object = None) -> Self:
-        """Counts words for idf and SIF, and finds SIF's common direction. `y` is ignored."""
+        """Finds the weights of the words, and for "sif" the common direction.
+
+        Args:
+            sentences: raw sentences or lists of words, whose words "idf" and "sif" count. The others need none.
+            y: ignored.
+
+        Returns:
+            This transformer.
+
+        Example:
+            >>> embedder = fastvec.SentenceVectors("vectors.bin", weighting="idf").fit(["the cat", "the dog"])
+        """
         self._check_options()
         self._require_inputs()
         vectors = as_vectors(self.vectors)
         fitted = _Weighting(vectors, np.ones(len(vectors)), averaged=self.weighting != "sum")
-        if self.weighting in NEED_SENTENCES:
+        if self.weighting in ("idf", "sif"):
             # A blank line is no document, so it changes no other line's vector.
             documents = [each for each in _listed(sentences) if not _is_blank(each)]
             tokens = self._tokens(fitted, documents, tagged=False)
             if np.count_nonzero(np.diff(tokens.starts)) < 2:
                 raise InputError(f"{self.weighting} must be fitted on two or more sentences that have known words")
-            fitted.of_words = (idf_weights if self.weighting == "idf" else sif_weights)(tokens, len(vectors))
+            fitted.word_weights = (idf_weights if self.weighting == "idf" else sif_weights)(tokens, len(vectors))
             if self.weighting == "sif":
                 sums = fitted.compose(tokens).astype(float)
                 fitted.common = np.linalg.eigh(sums.T @ sums)[1][:, -1].astype(np.float32)
         elif self.weighting == "pos":
-            fitted.of_tags = TAG_WEIGHTS | {"": OTHER_TAG_WEIGHT}
+            fitted.tag_weights = TAG_WEIGHTS
         elif self.weighting == "learned" and self.pairs is not None:
             self._learn(fitted, self.pairs)
         self._fitted = fitted
         return self
 
     def transform(self, sentences: Sentences) -> Matrix:
+        """Makes a vector of each sentence.
+
+        Args:
+            sentences: raw sentences, or lists of words.
+
+        Returns:
+            A row for each, which is zero if the sentence has no known word.
+
+        Example:
+            >>> embedder = fastvec.SentenceVectors("vectors.bin").fit()
+            >>> embedder.transform(["The cat sees the dog.", "Xyzzy!"]).shape, embedder.empty_count
+            ((2, 8), 1)
+        """
         fitted = self._require_fitted()
-        if fitted.of_tags and self.tagger is None:
+        if fitted.tag_weights and self.tagger is None:
             raise OptionError("tagger", "is missing, and these weights depend on tags")
-        tokens = self._tokens(fitted, sentences, tagged=bool(fitted.of_tags))
+        tokens = self._tokens(fitted, sentences, tagged=bool(fitted.tag_weights))
         self.empty_count = int((np.diff(tokens.starts) == 0).sum())
         return fitted.compose(tokens)
 
     def fit_transform(self, sentences: Sentences, y: object = None) -> Matrix:
+        """Fits on the sentences, and makes a vector of each.
+
+        Args:
+            sentences: raw sentences, or lists of words.
+            y: ignored.
+
+        Returns:
+            A row for each sentence.
+
+        Example:
+            >>> fastvec.SentenceVectors("vectors.bin", weighting="sif").fit_transform(["the cat", "a dog"]).shape
+            (2, 8)
+        """
         listed = _listed(sentences)
         return self.fit(listed).transform(listed)
 
     def to_state(self) -> State:
         fitted = self._require_fitted()
-        arrays: dict[str, Any] = {"vectors": fitted.vectors.matrix, "weights": fitted.of_words}
+        arrays: dict[str, Any] = {"vectors": fitted.vectors.matrix, "weights": fitted.word_weights}
         arrays |= {} if fitted.common is None else {"common": fitted.common}
-        details = self._options_state(tags=fitted.of_tags, averaged=fitted.averaged)
+        details = self._options_state(tags=fitted.tag_weights, averaged=fitted.averaged)
         return State(arrays, keys=fitted.vectors.keys) | details
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {option.name: getattr(self, option.name) for option in fields(self)}
+        """The arguments of the constructor, for scikit-learn."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def set_params(self, **changes: Any) -> Self:
+        """Changes arguments of the constructor, for scikit-learn."""
         for name, value in changes.items():
-            setattr(self, options.choice("an option", name, self.get_params()), value)
+            setattr(self, choice("an option", name, self.get_params()), value)
         return self
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
+        """A name for each column of the result, for scikit-learn."""
         return np.array([f"sentencevectors{k}" for k in range(self._require_fitted().vectors.dim)], object)
 
     def __sklearn_clone__(self) -> Self:
@@ -181,13 +214,12 @@ class SentenceVectors(Model[_Weighting]):
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
-        vectors, details = Vectors.from_state(file), file.details
+        vectors = Vectors.from_state(file)
+        weights = file.array("weights", np.float64, len(vectors))
         common = file.array("common", np.float32, vectors.dim) if file.has("common") else None
-        tags = {str(tag): float(weight) for tag, weight in details["tags"].items()}
+        tags = {str(tag): float(weight) for tag, weight in file.details["tags"].items()}
         model = cls._with_stored_options(file, vectors=vectors)
-        model._fitted = _Weighting(
-            vectors, file.array("weights", np.float64, len(vectors)), tags, common, details["averaged"]
-        )
+        model._fitted = _Weighting(vectors, weights, tags, common, file.details["averaged"])
         return model
 
     def _learn(self, fitted: _Weighting, given: Pairs) -> None:
@@ -195,14 +227,13 @@ class SentenceVectors(Model[_Weighting]):
         tokens = self._tokens(fitted, sentences_of(pairs), tagged=self.tagger is not None)
         if not len(tokens.rows):
             raise InputError("the vectors hold no word of the pairs")
-        fitted.of_words = 1 + idf_weights(tokens, len(fitted.vectors))
-        loss = PairLoss(tokens, fitted.vectors.matrix, fitted.of_words, np.array([pair.score for pair in pairs]))
-        of_words, of_tags = loss.minimise()
-        fitted.of_words[loss.words] *= of_words
+        fitted.word_weights = 1 + idf_weights(tokens, len(fitted.vectors))
+        loss = PairLoss(tokens, fitted.vectors.matrix, fitted.word_weights, np.array([pair.score for pair in pairs]))
+        word_factors, tag_factors = loss.minimise()
+        fitted.word_weights[loss.words] *= word_factors
         if self.tagger is not None:
-            fitted.of_tags = {"": float(np.median(of_tags))} | dict(
-                zip(loss.tags.tolist(), of_tags.tolist(), strict=True)
-            )
+            fitted.tag_weights = {"": float(np.median(tag_factors))}
+            fitted.tag_weights.update(zip(loss.tags.tolist(), tag_factors.tolist(), strict=True))
 
     def _tokens(self, fitted: _Weighting, sentences: Sentences, *, tagged: bool) -> Tokens:
         row_of = cache(partial(find_row, fitted.vectors))
@@ -231,12 +262,12 @@ def _piece_pattern() -> re.Pattern[str]:
 
 def _word_pieces(row_of: Callable[[str], int | None], chunk: str, word: Word) -> list[str]:
     own = chunk[word.start : word.stop]
-    is_respelled = len(word.spelling) == len(own) and row_of(word.spelling) is not None
-    return [word.spelling] if is_respelled else _pieces(row_of, own)
+    is_known = len(word.spelling) == len(own) and row_of(word.spelling) is not None
+    return [word.spelling] if is_known else _pieces(row_of, own)
 
 
 def _pieces(row_of: Callable[[str], int | None], chunk: str) -> list[str]:
-    """Cuts what stands between spaces at its punctuation, but keeps a known middle such as "don't" or "u.s." whole."""
+    """Splits a run without spaces at its punctuation, but keeps a known middle such as "don't" or "u.s." whole."""
     pieces = _piece_pattern().findall(chunk.replace("\u2019", "'")) if row_of(chunk) is None else [chunk]
     words = [place for place, piece in enumerate(pieces) if piece[0].isalnum()]
     for stop in (words[-1] + 2, words[-1] + 1) if words else ():

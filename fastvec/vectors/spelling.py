@@ -7,7 +7,8 @@ from itertools import islice
 
 from fastvec.text.normalize import lower_case
 
-_MOST, _LONGEST = 3, 40
+_MOST_SUGGESTIONS = 3
+_LONGEST_WORD = 40
 _COMPARED_KEYS = 30_000  # comparing with every key would take seconds
 
 
@@ -20,10 +21,8 @@ def spellings(word: str) -> list[str]:
 
 
 def close_spellings(word: object, rows: Mapping[str, int]) -> list[str]:
-    """Its other cases, then the keys one edit away by their rows, or else the likest of the first keys."""
-    if not isinstance(next(iter(rows), ""), str):
-        return []
-    if not isinstance(word, str) or len(word) > _LONGEST:
+    """The word's other cases, then the keys one edit away in row order, or else the closest of the first keys."""
+    if not isinstance(word, str) or len(word) > _LONGEST_WORD or not isinstance(next(iter(rows), ""), str):
         return []
     plain = "_".join(unicodedata.normalize("NFC", word).split())
     found = [each for each in (*spellings(plain), plain.title(), plain.upper()) if each in rows]
@@ -35,5 +34,5 @@ def close_spellings(word: object, rows: Mapping[str, int]) -> list[str]:
             edits.add(start + rest[1:2] + rest[:1] + rest[2:])
             edits.update(start + letter + end for letter in letters for end in (rest, rest[1:]))
     found += sorted(edits & rows.keys(), key=rows.__getitem__)
-    found = found or difflib.get_close_matches(plain.lower(), islice(rows, _COMPARED_KEYS), _MOST, 0.75)
-    return list(dict.fromkeys(found))[:_MOST]
+    found = found or difflib.get_close_matches(plain.lower(), islice(rows, _COMPARED_KEYS), _MOST_SUGGESTIONS, 0.75)
+    return list(dict.fromkeys(found))[:_MOST_SUGGESTIONS]

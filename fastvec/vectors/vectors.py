@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeGuard
@@ -34,9 +34,19 @@ _IN_ID_ORDER = "for only the rows that exist, in id order, use vectors[sorted(ve
 
 
 class Vectors(Storable):
-    """`keys[k]` names row k of the float32 `matrix`. Trained keys go by falling frequency.
+    """Keys with a vector each, and the queries on them.
 
-    Keys are strings, or integer ids. An integer is always a key, and never a row number.
+    `keys[k]` names row k of the float32 `matrix`. Trained keys go by falling frequency. An integer is always a key,
+    and never a row number.
+
+    Args:
+        keys: distinct strings, or distinct integer ids.
+        matrix: a row of finite numbers for each key.
+
+    Example:
+        >>> vectors = fastvec.Vectors(["cat", "dog"], [[1, 0], [3, 4]])
+        >>> vectors["dog"].tolist(), "cow" in vectors, len(vectors)
+        ([3.0, 4.0], False, 2)
     """
 
     kind: ClassVar[str] = "vectors"
@@ -51,6 +61,7 @@ class Vectors(Storable):
 
     @property
     def dim(self) -> int:
+        """The dimension of the vectors."""
         return int(self.matrix.shape[1])
 
     def __len__(self) -> int:
@@ -64,23 +75,45 @@ class Vectors(Storable):
 
     def __getitem__(self, key: Key | list[Any] | NDArray[Any]) -> NDArray[np.float32]:
         """A copy of one key's vector, or a matrix for a list of keys."""
-        return self.matrix.take(
-            [self.index(each) for each in key] if isinstance(key, list | np.ndarray) else self.index(key), axis=0
-        )
+        rows = [self.index(each) for each in key] if isinstance(key, list | np.ndarray) else self.index(key)
+        return self.matrix.take(rows, axis=0)
 
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} keys, dim {self.dim}>"
 
     def index(self, key: Key) -> int:
-        """The key's row in `matrix`."""
+        """Finds a key's row.
+
+        Args:
+            key: a word or id.
+
+        Returns:
+            Its row in `matrix`.
+
+        Raises:
+            UnknownWordError: if it has none. The error suggests close spellings.
+
+        Example:
+            >>> fastvec.Vectors(["cat", "dog"], np.eye(2)).index("dog")
+            1
+        """
         if key not in self._rows:
             raise UnknownWordError(key, partial(close_spellings, key, self._rows))
         return self._rows[key]
 
     def by_id(self, rows: int | None = None, *, fill: float = 0.0) -> Matrix:
-        """A matrix whose row i is the vector of the id i, or is `fill` if that id has none.
+        """Lays the vectors out by their ids. Keys that spell out integers, as in a vector file, count as ids.
 
-        By default it ends with the highest id. Keys that spell out integers, as in a vector file, count as ids.
+        Args:
+            rows: the height of the matrix. By default it ends with the highest id.
+            fill: the value in the rows of ids that have no vector.
+
+        Returns:
+            A matrix whose row i is the vector of the id i.
+
+        Example:
+            >>> fastvec.Vectors([2, 0], [[5], [7]]).by_id().tolist()
+            [[7.0], [0.0], [5.0]]
         """
         ids, kept = self._ids()
         if min(ids) < 0:
@@ -92,12 +125,34 @@ class Vectors(Storable):
         return matrix
 
     def similarity(self, first: Terms, second: Terms) -> float:
-        """The cosine between two terms, or between the sums of two lists of unit terms."""
+        """Compares two terms, or the sums of two lists of terms that are each scaled to length 1.
+
+        Args:
+            first, second: terms, as `most_similar` takes them.
+
+        Returns:
+            Their cosine.
+
+        Example:
+            >>> round(fastvec.Vectors(["cat", "dog"], [[1, 0], [3, 4]]).similarity("cat", "dog"), 3)
+            0.6
+        """
         return float(np.clip(self._query(self._weighted(first)) @ self._query(self._weighted(second)), -1, 1))
 
     def cosines(self, positive: Terms, negative: Terms = ()) -> Matrix:
-        """The cosine of every row with the query of `most_similar`."""
-        return self._cosines(self._query(self._weighted(positive, negative))[None], None)[0]  # type: ignore[no-any-return]
+        """Compares every row with a query.
+
+        Args:
+            positive, negative: the terms of the query, as `most_similar` takes them.
+
+        Returns:
+            A cosine for each row.
+
+        Example:
+            >>> fastvec.Vectors(["up", "down", "left"], [[0, 1], [0, -2], [1, 0]]).cosines("up").tolist()
+            [1.0, -1.0, 0.0]
+        """
+        return self._cosines(self._query(self._weighted(positive, negative))[None], None).ravel()
 
     def most_similar(
         self,
@@ -108,46 +163,93 @@ class Vectors(Storable):
         limit: int | None = None,
         multiplicative: bool = False,
     ) -> Neighbours:
-        """The keys nearest by cosine to the sum of the positive unit vectors minus the negative ones.
+        """Finds the keys nearest by cosine to the sum of the positive unit vectors minus the negative ones.
 
-        A term is a key or a vector, and in a list may be paired with a weight. Keys in the query are never answers.
-        `limit` searches only the first rows. With `multiplicative`, each cosine becomes (1 + cosine) / 2, and a row
-        scores the product of those with the positive terms over that with the negative ones.
+        Args:
+            positive, negative: a term or a list of terms. A term is a key or a vector, and in a list may be paired
+                with a weight.
+            topn: the number of answers.
+            limit: search only this many first rows.
+            multiplicative: make each cosine (1 + cosine) / 2, and score a row by the product of those with the
+                positive terms over that with the negative ones.
+
+        Returns:
+            Pairs of a key and its score, best first. Keys in the query are never answers.
+
+        Example:
+            >>> vectors = fastvec.Vectors(["cat", "dog", "oak"], [[1, 0], [3, 4], [0, 1]])
+            >>> vectors.most_similar("cat")
+            [('dog', 0.6...), ('oak', 0.0)]
         """
-        topn, terms = integer("topn", topn, 1), self._weighted(positive, negative)
+        topn = integer("topn", topn, 1)
+        terms = self._weighted(positive, negative)
         asked = {self.index(term) for term, _ in terms if _is_key(term)}
         if multiplicative:
             units, weights = self._units(terms)
             factors = ((1 + self._cosines(units, limit)) / 2) ** np.abs(weights)[:, None]
-            best = highest(
-                factors[weights > 0].prod(axis=0) / (factors[weights < 0].prod(axis=0) + 1e-6), topn + len(asked)
-            )
+            scores = factors[weights > 0].prod(axis=0) / (factors[weights < 0].prod(axis=0) + 1e-6)
+        elif (query := self._query(terms)).any():
+            scores = self._cosines(query[None], limit)[0]
         else:
-            query = self._query(terms)
-            if not query.any():
-                raise InputError("the query adds up to a vector of zeros, which has no neighbours")
-            best = highest(self._cosines(query[None], limit)[0], topn + len(asked))
-        return [(self.keys[row], score) for score, row in best.tolist() if row not in asked][:topn]
+            raise InputError("the query adds up to a vector of zeros, which has no neighbours")
+        return self._answers(highest(scores, topn + len(asked)).tolist(), asked)[:topn]
 
     def neighbours(self, terms: Iterable[Term], topn: int = 10, *, limit: int | None = None) -> list[Neighbours]:
-        """`most_similar` for each key or row of a matrix, many times faster than one by one."""
-        topn, listed = integer("topn", topn, 1), [terms] if _is_key(terms) else list(terms)
+        """Does `most_similar` for each of many terms, many times faster than one by one.
+
+        Args:
+            terms: keys, or a matrix with a query in each row.
+            topn, limit: as in `most_similar`.
+
+        Returns:
+            A list of answers for each term.
+
+        Example:
+            >>> vectors = fastvec.Vectors(["cat", "dog", "oak"], [[1, 0], [3, 4], [0, 1]])
+            >>> vectors.neighbours(["cat", "oak"], topn=1)
+            [[('dog', 0.6...)], [('dog', 0.8...)]]
+        """
+        topn = integer("topn", topn, 1)
+        listed = [terms] if _is_key(terms) else list(terms)
         if not listed:
             return []
         best = nearest(self._units([(term, 1) for term in listed])[0], self._first_rows(limit), topn + 1)
         best["score"] = best["score"].clip(-1, 1)
-        own = [self._rows[term] if _is_key(term) else None for term in listed]
-        rows = zip(own, best.tolist(), strict=True)
-        return [[(self.keys[row], score) for score, row in found if row != asked][:topn] for asked, found in rows]
+        asked = ([self._rows[term]] if _is_key(term) else [] for term in listed)
+        return [self._answers(found, own)[:topn] for found, own in zip(best.tolist(), asked, strict=True)]
 
     def analogy(
         self, a: Key, b: Key, c: Key, topn: int = 10, *, limit: int | None = None, multiplicative: bool = False
     ) -> Neighbours:
-        """Answers "a is to b as c is to what?" with the keys nearest to b - a + c."""
+        """Answers "a is to b as c is to what?" with the keys nearest to b - a + c.
+
+        Args:
+            a, b, c: the three keys of the question.
+            topn, limit, multiplicative: as in `most_similar`.
+
+        Returns:
+            Pairs of a key and its score, best first.
+
+        Example:
+            >>> matrix = [[1, 0], [1, 1], [-1, 0], [-1, 1], [0, -1]]
+            >>> fastvec.Vectors(["man", "king", "woman", "queen", "oak"], matrix).analogy("man", "king", "woman", 1)
+            [('queen', 0.9...)]
+        """
         return self.most_similar([b, c], [a], topn, limit=limit, multiplicative=multiplicative)
 
     def odd_one_out(self, keys: Iterable[Key]) -> Any:
-        """The key least like the mean of them all."""
+        """Finds the key that does not belong with the others.
+
+        Args:
+            keys: three or more different keys.
+
+        Returns:
+            The one least like the mean of them all.
+
+        Example:
+            >>> fastvec.Vectors(["cat", "dog", "oak"], [[1, 0], [4, 1], [0, 1]]).odd_one_out(["cat", "dog", "oak"])
+            'oak'
+        """
         listed = list(keys)
         if isinstance(keys, str) or len(set(listed)) < 3:
             raise InputError("the odd one out needs a list of three or more different words")
@@ -155,16 +257,36 @@ class Vectors(Storable):
         return listed[int((units @ units.sum(axis=0)).argmin())]
 
     def clusters(self, count: int, *, limit: int | None = None, seed: int = 1) -> dict[Any, int]:
-        """Each key's class, from 0, by k-means on the unit vectors."""
+        """Groups the keys by k-means on their unit vectors.
+
+        Args:
+            count: the number of clusters.
+            limit: use only this many first rows.
+            seed: the random seed.
+
+        Returns:
+            Each key's cluster. They are numbered from 0, in the order of their first rows.
+
+        Example:
+            >>> fastvec.Vectors(["cat", "dog", "oak"], [[1, 0], [4, 1], [0, 1]]).clusters(2)
+            {'cat': 0, 'dog': 0, 'oak': 1}
+        """
         matrix = self._first_rows(limit)
         count = integer("count", count, 1, min(len(matrix), MAX_CLASSES))
         classes = k_means(matrix, count, np.random.default_rng(integer("seed", seed, 0)))
         return dict(zip(self.keys, classes.tolist(), strict=False))
 
     def save(self, path: FilePath, *, format: str | None = None) -> None:
-        """Writes the format that the suffix names: .bin, .vec, .txt, .tsv or .safetensors. `format` overrides it.
+        """Writes a vector file, whole or not at all. Only safetensors keeps ids as integers; the others spell them out.
 
-        Only .safetensors keeps ids as integers. The other formats have none, and spell them out.
+        Args:
+            path: the file, whose suffix names the format: .bin, .vec, .txt, .tsv or .safetensors. The first three may
+                be followed by .gz, .bz2, .xz or .zst.
+            format: overrides the suffix: "word2vec-binary", "word2vec-text", "glove-text", "projector" or
+                "safetensors".
+
+        Example:
+            >>> fastvec.Vectors.load("vectors.bin").save("vectors.vec.gz")
         """
         chosen = choose_format(path, format)
         self._require_finite()
@@ -177,17 +299,41 @@ class Vectors(Storable):
 
     @staticmethod
     def check_output(path: FilePath, *, format: str | None = None, inputs: Sequence[FilePath] = ()) -> str:
-        """Fails now, before any long work, if `save` would fail or would replace one of the `inputs`."""
+        """Fails now, before any long work, if `save` would fail or would replace an input.
+
+        Args:
+            path, format: as in `save`.
+            inputs: the files, folders or patterns that must not be replaced.
+
+        Returns:
+            The name of the format that `save` would write.
+
+        Example:
+            >>> fastvec.Vectors.check_output("new.vec", inputs=["corpus.txt"])
+            'word2vec-text'
+        """
         return check_vector_output(path, format, inputs)
 
     @classmethod
     def load(cls, path: FilePath, *, limit: int | None = None) -> Self:
-        """Reads word2vec text or binary, GloVe text, fastText's .vec, the projector's .tsv or a model file. The content
-        decides which it is.
+        """Reads word2vec text or binary, GloVe text, fastText's .vec, the projector's .tsv or a model file.
 
-        `limit` reads only the first rows. A model file is mapped, so processes share it until they change `matrix`.
+        Args:
+            path: a file or URL, or "-" for standard input. Its content decides the format and the compression.
+            limit: read only this many first rows.
+
+        Returns:
+            The vectors. A model file is mapped, so processes share it until they change `matrix`.
+
+        Raises:
+            InputError: if the file holds no vectors or is damaged. The message names the line or row.
+
+        Example:
+            >>> fastvec.Vectors.load("vectors.bin", limit=100)
+            <Vectors: 100 keys, dim 8>
         """
-        name, limit = display_name(path), None if limit is None else integer("limit", limit, 1)
+        name = display_name(path)
+        limit = None if limit is None else integer("limit", limit, 1)
         with open_input(path) as stream:
             start = stream.read(9)
             rows = None if is_model_file(start) else read_vectors(path, start, stream, limit)
@@ -195,7 +341,7 @@ class Vectors(Storable):
             try:
                 return cls._of_finite(*rows)
             except RepeatedKeyError:
-                return cls._of_finite(*without_repeats(name, rows))
+                return cls._of_finite(*without_repeats(name, *rows))
         if not (is_url(path) or os.path.isfile(local_path(path))):
             raise InputError(f"{name} is a model file, which cannot be read from a pipe")
         with read_model(path) as file:
@@ -207,7 +353,19 @@ class Vectors(Storable):
 
     @classmethod
     def from_gensim(cls, keyed_vectors: Any, *, ids: bool = False) -> Self:
-        """A copy of gensim's `KeyedVectors`, or of a model's. Integer keys become strings, unless `ids` keeps them."""
+        """Copies gensim's vectors.
+
+        Args:
+            keyed_vectors: gensim's `KeyedVectors`, or a model that has them.
+            ids: keep integer keys as integers. Otherwise they become strings.
+
+        Returns:
+            The same keys and vectors.
+
+        Example:
+            >>> from gensim.models import KeyedVectors  # doctest: +SKIP
+            >>> vectors = fastvec.Vectors.from_gensim(KeyedVectors.load("vectors.kv"))  # doctest: +SKIP
+        """
         source = getattr(keyed_vectors, "wv", keyed_vectors)
         if not hasattr(source, "index_to_key"):
             raise InputError(f"expected the KeyedVectors of gensim 4, not {type(source).__name__}")
@@ -216,19 +374,30 @@ class Vectors(Storable):
         return cls(keys if ids else map(str, keys), source.vectors[rows])
 
     def to_gensim(self) -> Any:
-        """A copy as gensim's `KeyedVectors`."""
+        """Copies the vectors for gensim, which must be installed.
+
+        Returns:
+            gensim's `KeyedVectors`.
+
+        Example:
+            >>> fastvec.Vectors.load("vectors.bin").to_gensim().vector_size  # doctest: +SKIP
+            8
+        """
         with needs_package("gensim", "gensim"):
             from gensim.models import KeyedVectors
         converted = KeyedVectors(self.dim)
-        converted.index_to_key, converted.key_to_index = list(self.keys), dict(self._rows)
-        converted.vectors, converted.next_index = self.matrix.copy(), len(self)
+        converted.index_to_key = list(self.keys)
+        converted.key_to_index = dict(self._rows)
+        converted.vectors = self.matrix.copy()
+        converted.next_index = len(self)
         return converted
 
     @classmethod
     def _of_finite(cls, keys: list[str], matrix: Matrix) -> Self:
         """Spares a second pass over numbers that were checked as they were read."""
         vectors = cls.__new__(cls)
-        vectors.keys, vectors.matrix, vectors._rows = keys, matrix, index_keys(keys)
+        vectors.keys, vectors.matrix = keys, matrix
+        vectors._rows = index_keys(keys)
         return vectors
 
     def to_state(self) -> State:
@@ -240,7 +409,15 @@ class Vectors(Storable):
         return cls(keys[:limit], file.mapped_matrix("vectors", len(keys))[:limit])
 
     def with_string_keys(self) -> "Vectors":
-        """With ids as strings, for whatever meets keys in text."""
+        """Spells ids out as strings, so that they can be looked up from text.
+
+        Returns:
+            Vectors that share this `matrix`, or these themselves if their keys are strings.
+
+        Example:
+            >>> fastvec.Vectors([7, 3], np.eye(2)).with_string_keys().keys
+            ['7', '3']
+        """
         return self._of_finite(list(map(str, self.keys)), self.matrix) if are_ids(self.keys) else self
 
     def _ids(self) -> tuple[list[int], slice | list[int]]:
@@ -258,6 +435,9 @@ class Vectors(Storable):
         if not rows:
             raise InputError("by_id needs keys that are integers from 0 up, and there are none")
         return list(rows), slice(None) if len(rows) == len(self) else list(rows.values())
+
+    def _answers(self, found: list[tuple[float, int]], asked: Container[int]) -> Neighbours:
+        return [(self.keys[row], score) for score, row in found if row not in asked]
 
     def _first_rows(self, limit: int | None) -> Matrix:
         return self.matrix[: None if limit is None else integer("limit", limit, 1)]
@@ -291,14 +471,16 @@ class Vectors(Storable):
             raise InputError(f"row {row + 1}: the vector of {self.keys[row]!r} holds a number that is not finite")
 
     def _weighted(self, positive: Terms, negative: Terms = ()) -> list[tuple[Term, float]]:
-        """Where keys are ids, integers are keys: an array of them is no vector, and one may have a weight."""
-        kinds, numbers = ("UOiu", (float, np.floating)) if are_ids(self.keys) else ("UO", (Real,))
+        """Pairs each term with its signed weight.
+
+        Where keys are ids, integers are keys: an array of them is no vector, and one may have a weight.
+        """
+        key_kinds, numbers = ("UOiu", (float, np.floating)) if are_ids(self.keys) else ("UO", (Real,))
         weighted: list[tuple[Any, Any]] = []
         for terms, sign in ((positive, 1), (negative, -1)):
-            is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in kinds
-            listed: list[Any] = (
-                [terms] if is_vector or isinstance(terms, str) or not isinstance(terms, Iterable) else [*terms]
-            )
+            is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in key_kinds
+            is_single = is_vector or isinstance(terms, str) or not isinstance(terms, Iterable)
+            listed: Any = [terms] if is_single else terms
             for term in listed:
                 paired = isinstance(term, tuple) and len(term) == 2 and not isinstance(term[0], numbers)
                 weighted.append((term[0], sign * term[1]) if paired and isinstance(term[1], Real) else (term, sign))

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastvec._native.vector_text import format_rows
 from fastvec._runtime.arrays import row_blocks
@@ -19,11 +18,12 @@ from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import choice
 from fastvec._runtime.threads import map_in_order
 from fastvec.errors import InputError, excerpt
-from fastvec.io.modelfile import SUFFIX
+from fastvec.io.modelfile import SUFFIX, check_model_output
 from fastvec.io.paths import metadata_path
 from fastvec.io.read import FilePath, require_no_training_text
 from fastvec.io.write import COMPRESSORS, atomic_output, check_output, is_stream, number_lines
 from fastvec.vectors.layout import are_coordinates
+from fastvec.vectors.search import Matrix
 
 FORMATS = {
     ".bin": "word2vec-binary",
@@ -44,6 +44,7 @@ def named_format(path: FilePath) -> str | None:
 
 
 def choose_format(path: FilePath, format: str | None) -> str:
+    """The given format, or else the one that the name stands for."""
     require_no_training_text(path)
     chosen = named_format(path) if format is None else choice("format", format, FORMATS.values())
     if chosen is None:
@@ -51,8 +52,8 @@ def choose_format(path: FilePath, format: str | None) -> str:
         raise InputError(f"the name {path} does not say which format to write; end it in {known}, or give a format")
     if chosen == "projector" and Path(path).suffix.lower() in COMPRESSORS:
         raise InputError(f"{path}: the projector does not read compressed files; end the name in .tsv")
-    if chosen == "safetensors" and Path(path).suffix.lower() in COMPRESSORS:
-        raise InputError(f"{path}: a model file cannot be compressed; end the name in {SUFFIX}")
+    if chosen == "safetensors":
+        check_model_output(path)
     return chosen
 
 
@@ -68,7 +69,7 @@ def check_vector_output(path: FilePath, format: str | None, inputs: Sequence[Fil
 def write_vectors(
     path: FilePath,
     keys: Sequence[str],
-    matrix: NDArray[np.float32],
+    matrix: Matrix,
     format: str,
     *,
     six_decimals: bool = False,
@@ -76,7 +77,7 @@ def write_vectors(
 ) -> None:
     """Numbers read back exactly, unless `six_decimals` asks for the original tools' text."""
     _check_keys(keys, format, r"[ \t\r\n]|^$", "is empty or has white space")
-    if format == "glove-text" and keys and are_coordinates(list(keys)):
+    if format == "glove-text" and are_coordinates(keys):
         raise InputError("keys that are all numbers would read back as a column of the vectors; use .vec")
 
     def content_of(block: slice) -> bytes:
@@ -95,7 +96,7 @@ def write_vectors(
         _write_blocks(file, content_of, matrix)
 
 
-def write_projector(path: FilePath, keys: Sequence[str], matrix: NDArray[np.float32]) -> None:
+def write_projector(path: FilePath, keys: Sequence[str], matrix: Matrix) -> None:
     """The two files of the TensorBoard projector: the numbers, and beside them NAME.metadata.tsv with the keys."""
     _check_keys(keys, "the projector", r"[\t\r\n]|^\s*$", "is blank or has a tab or line end")
     _require_own_metadata(path)
@@ -127,8 +128,8 @@ def _check_keys(keys: Sequence[str], format: str, pattern: str, problem: str) ->
         raise InputError(f"{format} cannot hold the key {excerpt(key)}, which {problem}; use {SUFFIX}")
 
 
-def _write_blocks(file: IO[bytes], content_of: Callable[[slice], bytes], matrix: NDArray[np.float32]) -> None:
-    blocks, threads = row_blocks(len(matrix), 8 * matrix.shape[1]), min(usable_cores(), _MOST_FORMATTERS)
-    with closing(map_in_order(content_of, blocks, threads)) as contents:
+def _write_blocks(file: IO[bytes], content_of: Callable[[slice], bytes], matrix: Matrix) -> None:
+    blocks = row_blocks(len(matrix), 8 * matrix.shape[1])
+    with closing(map_in_order(content_of, blocks, min(usable_cores(), _MOST_FORMATTERS))) as contents:
         for content in contents:
             file.write(content)

@@ -103,7 +103,7 @@ def test_a_tab_ends_the_key(load, header, space, first):
     assert_same(load(text), Vectors(keys, [[0.5, row] for row in range(4)]))
 
 
-def test_tabs_that_part_only_the_numbers_end_no_key(load):
+def test_tabs_that_separate_only_the_numbers_end_no_key(load):
     assert_same(load("a 0.5\t2\nb -0.25\t4\n"), Vectors("ab", [[0.5, 2], [-0.25, 4]]))
     assert_same(load("a 0.5 2\t\nRoute 9\t1 4\n"), Vectors(["a", "Route 9"], [[0.5, 2], [1, 4]]))
 
@@ -274,18 +274,14 @@ def test_the_native_file_is_mapped_and_never_written_to(tmp_path):
 
 def test_convert_and_the_projector(cli, tmp_path):
     VECTORS.save("v.bin")
-    assert (
-        cli("convert", "v.bin", "-o", "v.txt.gz", "--limit", 5).status
-        == cli("convert", "v.txt.gz", "-o", "p.tsv").status
-        == 0
-    )
+    assert cli("convert", "v.bin", "-o", "v.txt.gz", "--limit", 5).status == 0
+    assert cli("convert", "v.txt.gz", "-o", "p.tsv").status == 0
     assert (np.loadtxt("p.tsv", np.float32, delimiter="\t") == VECTORS.matrix[:5]).all()
     assert (tmp_path / "p.metadata.tsv").read_text(errors="surrogateescape").split("\n") == [*KEYS[:5], ""]
     assert cli("convert", "v.bin", "-o", "blank.tsv").failed_with("projector cannot hold")
     assert cli("convert", "v.bin", "-o", "v.bin", "--limit", 0).failed_with("also an input")
-    assert cli("convert", "v.bin").failed_with("required") and cli("convert", "v.bin", "a", "-o", "b").failed_with(
-        "once"
-    )
+    assert cli("convert", "v.bin").failed_with("required")
+    assert cli("convert", "v.bin", "a", "-o", "b").failed_with("unrecognized arguments: a")
     assert not list(tmp_path.glob("*blank*"))
 
 

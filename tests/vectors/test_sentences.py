@@ -117,5 +117,4 @@ def test_the_command(cli, tmp_path):
     one = run_process("embed", "v.bin", "--weighting", "sif", "--fit", "in", input=SENTENCES[0], text=True)
     np.testing.assert_allclose(np.loadtxt([one.stdout]), wanted[0], atol=1e-7)
     assert cli("embed", "v.bin", "in", "-o", "out", "--weighting", "pos", "--parser", PARSER).status == 0
-    assert cli("embed", "v.bin", "in", "-o", "out", "--weighting", "pos", "--parser", PARSER).status == 0
-    assert cli("embed", "v.bin", "in", "-o", "out", "--parser", PARSER).failed_with("--tagger does not apply")
+    assert cli("embed", "v.bin", "in", "-o", "out", "--parser", PARSER).failed_with("--parser does not apply")

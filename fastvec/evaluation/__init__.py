@@ -1,1 +1,1 @@
-"""Scores against the judgements of people."""
+"""Scores against gold data: of word vectors, parses, entities and sentiment."""

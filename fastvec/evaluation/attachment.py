@@ -22,13 +22,17 @@ class _Word(NamedTuple):
 
 
 class _Document:
+    """The words of all sentences, and the spans of their tokens and sentences in the text without spaces."""
+
     def __init__(self, sentences: Iterable[Sentence]) -> None:
         self.words: list[_Word] = []
         self.tokens: set[tuple[int, int]] = set()
         self.sentences: set[tuple[int, int]] = set()
-        texts, stop = [], 0
+        texts = []
+        stop = 0
         for sentence in sentences:
-            opening, heads = stop, [len(self.words) + head - 1 if head else _ROOT for head in sentence.heads]
+            opening = stop
+            heads = [len(self.words) + head - 1 if head else _ROOT for head in sentence.heads]
             for token in sentence._tokens():
                 texts.append(_decomposed(_without_spaces(token.form)))
                 start, stop = stop, stop + len(texts[-1])
@@ -47,7 +51,7 @@ def attachment_scores(gold_sentences: Iterable[Sentence], predicted: Iterable[Se
     """F1 in percent, which with gold tokens is accuracy. Punctuation counts, and labels are cut at a colon."""
     gold, system = _Document(gold_sentences), _Document(predicted)
     if gold.text != system.text:
-        at = sum(1 for _ in takewhile(bool, map(str.__eq__, gold.text, system.text)))
+        at = sum(takewhile(bool, map(str.__eq__, gold.text, system.text)))
         found, expected = (excerpt(document.text[at : at + 20]) for document in (system, gold))
         raise InputError(f"the parses are not of the gold text: at character {at:,} they have {found}, not {expected}")
     gold_index = {theirs: ours for ours, theirs in _align(gold.words, system.words)}
@@ -89,15 +93,17 @@ def _align(*sides: list[_Word]) -> Iterator[tuple[int, int]]:
             yield at[0], at[1]
             at = [at[0] + 1, at[1] + 1]
         else:
-            at[gold.start > system.start] += 1
+            at[1 if gold.start > system.start else 0] += 1
 
 
 def _pass_multiword_stretch(sides: tuple[list[_Word], ...], at: list[int]) -> list[range]:
     """Moves both positions past a chain of overlapping multiword tokens, and returns the words that it covers."""
     leader = 0 if sides[0][at[0]].in_multiword else 1
     opening, other = sides[leader][at[leader]], sides[1 - leader][at[1 - leader]]
-    at[1 - leader] += not other.in_multiword and other.start < opening.start
-    firsts, limit = at.copy(), opening.stop
+    if not other.in_multiword and other.start < opening.start:
+        at[1 - leader] += 1
+    firsts = at.copy()
+    limit = opening.stop
     while True:
         waiting = [(side, sides[side][at[side]]) for side in (0, 1) if at[side] < len(sides[side])]
         if not any(word.start < limit if word.in_multiword else word.stop <= limit for _, word in waiting):

@@ -1,8 +1,10 @@
 """Labelled bracket scores, as from evalb with COLLINS.prm, but no outer bracket counts and no sentence is skipped."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
+
+import numpy as np
 
 from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.metrics import match_scores
@@ -33,24 +35,22 @@ def brackets_of(tree: Tree, places: Sequence[int]) -> list[Bracket]:
 
 
 def bracket_scores(gold: Sequence[Tree], found: Sequence[Tree]) -> dict[str, float]:
-    """In percent. `exact` is the share of sentences with all brackets right, and `tags` that of words."""
-    tallies = list(map(_tally, gold, found))
+    """The scores in percent. `exact` is the share of sentences with all brackets right, and `tags` that of words."""
+    # A missing tree is best explained by the place where the words first differ.
+    counts = np.array(list(map(_counts, gold, found)))
     if len(gold) != len(found):
         raise InputError(f"there are {len(gold):,} gold trees, but {len(found):,} others")
-    short = [tally for tally, tree in zip(tallies, gold, strict=True) if len(tree.words) <= SHORT_WORDS]
-    matched, proposed, wanted, right_tags, words = _sums(tallies)
+    matched, proposed, wanted, exact, right_tags, words = counts.sum(axis=0).tolist()
+    short = counts[[len(tree.words) <= SHORT_WORDS for tree in gold], :3].sum(axis=0).tolist()
     return match_scores(matched, proposed, wanted) | {
-        f"f1_up_to_{SHORT_WORDS}": match_scores(*_sums(short)[:3])["f1"],
-        "exact": 100 * sum(tally[0] == tally[1] == tally[2] for tally in tallies) / len(gold),
+        f"f1_up_to_{SHORT_WORDS}": match_scores(*short)["f1"],
+        "exact": 100 * exact / len(gold),
         "tags": 100 * right_tags / max(words, 1),
     }
 
 
-def _sums(tallies: Iterable[tuple[int, ...]]) -> list[int]:
-    return list(map(sum, zip((0,) * 5, *tallies, strict=True)))
-
-
-def _tally(gold: Tree, found: Tree) -> tuple[int, ...]:
+def _counts(gold: Tree, found: Tree) -> tuple[int, ...]:
+    """The matched, proposed and gold brackets, whether all match, and the right tags and all that are scored."""
     if list(map(escaped, gold.words)) != list(map(escaped, found.words)):
         where = f"{gold.origin}, line {gold.line}"
         raise found.error(f"the words {excerpt(' '.join(found.words))} differ from those in {where}")
@@ -58,4 +58,4 @@ def _tally(gold: Tree, found: Tree) -> tuple[int, ...]:
     wanted, proposed = (Counter(brackets_of(tree, places)) for tree in (gold, found))
     tags = zip(tags_of(gold), tags_of(found), strict=True)
     right_tags = sum(tag == own and tag not in PUNCTUATION for tag, own in tags)
-    return (wanted & proposed).total(), proposed.total(), wanted.total(), right_tags, places[-1]
+    return (wanted & proposed).total(), proposed.total(), wanted.total(), wanted == proposed, right_tags, places[-1]

@@ -1,7 +1,9 @@
-"""Precision, recall and F1."""
+"""Precision, recall and F1, and correlations."""
 
 import numpy as np
 from numpy.typing import NDArray
+
+Series = NDArray[np.floating]
 
 
 def match_scores(matched: int, found: int, gold: int) -> dict[str, float]:
@@ -10,16 +12,21 @@ def match_scores(matched: int, found: int, gold: int) -> dict[str, float]:
     return {"f1": f1, "precision": 100 * matched / max(found, 1), "recall": 100 * matched / max(gold, 1)}
 
 
-def pearson(first: NDArray[np.floating], second: NDArray[np.floating]) -> float | None:
-    if len(first) < 2 or np.ptp(first) == 0 or np.ptp(second) == 0:
-        return None
-    return float(np.corrcoef(first, second)[0, 1])
+def pearson(first: Series, second: Series) -> float | None:
+    """The linear correlation, or None if a side is constant."""
+    from scipy.stats import pearsonr
+
+    return (
+        float(pearsonr(np.asarray(first, float), np.asarray(second, float))[0]) if _both_vary(first, second) else None
+    )
 
 
-def spearman(first: NDArray[np.floating], second: NDArray[np.floating]) -> float | None:
-    return pearson(_mean_ranks(first), _mean_ranks(second))
+def spearman(first: Series, second: Series) -> float | None:
+    """The rank correlation, or None if a side is constant."""
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(first, second)[0]) if _both_vary(first, second) else None
 
 
-def _mean_ranks(values: NDArray[np.floating]) -> NDArray[np.floating]:
-    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
+def _both_vary(first: Series, second: Series) -> bool:
+    return len(first) > 1 and np.ptp(first) != 0 and np.ptp(second) != 0

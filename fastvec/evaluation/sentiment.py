@@ -20,7 +20,7 @@ def percent(right: NDArray[np.bool_]) -> float | None:
 
 
 def accuracies(labels: NDArray[np.int64], probabilities: Probabilities) -> tuple[float | None, float | None]:
-    """Over the five classes, and over the two polarities of the nodes that are not neutral."""
+    """The accuracy over the five classes, and over the two polarities of the nodes that are not neutral."""
     polar = labels != NEUTRAL
     same_polarity = _leans_positive(probabilities) == (labels > NEUTRAL)
     return percent(probabilities.argmax(axis=1) == labels), percent(same_polarity[polar])
@@ -31,16 +31,12 @@ def sentiment_scores(gold: Constituents, predict: Callable[[Constituents], Proba
     probabilities = predict(gold)
     scores["root_fine"], scores["root_binary"] = accuracies(gold.labels[gold.roots], probabilities[gold.roots])
     scores["all_fine"], scores["all_binary"] = accuracies(gold.labels, probabilities)
-    return (
-        scores
-        | _contrast_scores(gold, probabilities)
-        | _negated_words(gold, predict)
-        | _negated_phrases(gold, probabilities)
-    )
+    scores |= _contrast_scores(gold, probabilities)
+    return scores | _negated_words(gold, predict) | _negated_phrases(gold, probabilities)
 
 
 def bracket_f1(gold: Constituents, found: Constituents) -> float | None:
-    """Of the phrases that are neither one word nor a whole sentence. Binary trees have equally many of them."""
+    """The F1 of the phrases that are neither one word nor a whole sentence. Binary trees have equally many of them."""
     wanted, given = (
         (trees.firsts * (len(trees.words) + 1) + trees.stops)[np.setdiff1d(trees.inner, trees.roots)]
         for trees in (gold, found)
@@ -57,7 +53,8 @@ def _positive(probabilities: Probabilities) -> NDArray[np.float32]:
 
 
 def _contrast_scores(gold: Constituents, probabilities: Probabilities) -> Scores:
-    signs, found = np.sign(gold.labels - NEUTRAL), np.sign(probabilities.argmax(axis=1) - NEUTRAL)
+    signs = np.sign(gold.labels - NEUTRAL)
+    found = np.sign(probabilities.argmax(axis=1) - NEUTRAL)
     cases = np.array(list(_contrasts(gold)), int).reshape(-1, 4)
     root, x, y, clause = cases[(signs[cases[:, 1]] != signs[cases[:, 2]]) & (signs[cases[:, 0]] != 0)].T
     return {
@@ -102,7 +99,9 @@ def _negation_scores(
     changes = _positive(probabilities[nodes]) - _positive(probabilities[nodes - 1])
     scores: Scores = {}
     for polarity, sign in (("positive", 1), ("negative", -1)):
-        chosen, name = changes[np.sign(labels - NEUTRAL) == sign], f"negated_{polarity}_{kind}"
-        scores[f"{name}_cases"], scores[name] = len(chosen), percent(sign * chosen < 0)
+        chosen = changes[np.sign(labels - NEUTRAL) == sign]
+        name = f"negated_{polarity}_{kind}"
+        scores[f"{name}_cases"] = len(chosen)
+        scores[name] = percent(sign * chosen < 0)
         scores[f"{name}_change"] = 100 * float(chosen.mean()) if len(chosen) else None
     return scores

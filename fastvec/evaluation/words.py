@@ -30,12 +30,25 @@ def evaluate(
 ) -> dict[str, Any]:
     """Scores the vectors on a file of analogy questions or of rated word pairs.
 
-    Only the first `limit` rows of the vectors take part: by default 30,000 for analogies and all for pairs; 0 means
-    all. Items with an unknown word are skipped, and `coverage` is the percentage that was not. A score is None if
-    too few were left to compute it. `multiplicative` answers analogies as it does in `Vectors.most_similar`.
+    A word takes the row that is spelled exactly so, and without one the earliest row that differs only in case. Items
+    with an unknown word are skipped.
 
-    A word takes the row that is spelled exactly so. Without one it takes the earliest row that differs only in case,
-    unless `case_sensitive` is set.
+    Args:
+        vectors: the vectors to score.
+        path: a file with four words, or two words and a rating, on each line.
+        limit: use only this many first rows, or all for 0. The default is 30,000 for analogies and all for pairs.
+        case_sensitive: allow no other case of a word.
+        multiplicative: answer analogies as it does in `Vectors.most_similar`.
+
+    Returns:
+        For analogies the `accuracy` in percent, the number `correct` and the `sections`, and for pairs `spearman` and
+        `pearson`. A score is None if too few items were left. `covered` of the `total` items were scored, which is
+        `coverage` percent. The `file`, `task`, `limit` and `case_sensitive` say what was measured.
+
+    Example:
+        >>> scores = fastvec.evaluate(fastvec.Vectors.load("vectors.bin"), "questions-words.txt")
+        >>> scores["task"], scores["coverage"]
+        ('analogy', 100.0)
     """
     word_set = read_word_set(path)
     is_analogy = not word_set.ratings
@@ -47,14 +60,14 @@ def evaluate(
     covered = np.flatnonzero((items >= 0).all(axis=1))
 
     if is_analogy:
-        found = solve_analogies(
-            vectors.matrix[: len(keys)], items[covered, :3], stand_ins, multiplicative=multiplicative
-        )
+        matrix = vectors.matrix[: len(keys)]
+        found = solve_analogies(matrix, items[covered, :3], stand_ins, multiplicative=multiplicative)
         right = np.append(stand_ins, -1).take(found["row"], mode="clip") == items[covered, 3]
         scores = _accuracies(word_set, covered, right)
     else:
         pairs = unit_rows(vectors.matrix[items[covered]])
-        cosines, ratings = (pairs[:, 0] * pairs[:, 1]).sum(axis=1), np.array(word_set.ratings)[covered]
+        cosines = (pairs[:, 0] * pairs[:, 1]).sum(axis=1)
+        ratings = np.array(word_set.ratings)[covered]
         scores = {"spearman": spearman(cosines, ratings), "pearson": pearson(cosines, ratings)}
     return {
         "file": display_name(path),
@@ -82,7 +95,7 @@ def _match(keys: list[str], words: Iterable[str], case_sensitive: bool) -> tuple
     rows: dict[str, int] = {}
     stand_ins = np.arange(len(keys))
     for word, spelling in folded.items():
-        ranks = ((_likeness(word, keys[row], case_sensitive), row) for row in variants[spelling])
+        ranks = ((_match_rank(word, keys[row], case_sensitive), row) for row in variants[spelling])
         if fitting := [row for _, row in sorted(pair for pair in ranks if pair[0] is not None)]:
             rows[word] = fitting[0]
             stand_ins[fitting] = fitting[0]
@@ -91,8 +104,8 @@ def _match(keys: list[str], words: Iterable[str], case_sensitive: bool) -> tuple
     return rows, stand_ins
 
 
-def _likeness(word: str, key: str, case_sensitive: bool) -> int | None:
-    """0 is the best, and None is another word: Maße is not Masse, though both are MASSE in capitals."""
+def _match_rank(word: str, key: str, case_sensitive: bool) -> int | None:
+    """How well a key fits a word, from 0. None is another word: Maße is not Masse, though both are MASSE."""
     if key == word:
         return 0
     if unicodedata.normalize("NFC", key) == unicodedata.normalize("NFC", word):

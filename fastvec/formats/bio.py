@@ -14,13 +14,26 @@ _TAG = re.compile(r"([BIESLU])-(\S+)", re.IGNORECASE)
 
 
 class Span(NamedTuple):
+    """An entity over the words from `first` up to `stop`."""
+
     first: int
     stop: int
     type: str
 
 
 class Entity(NamedTuple):
-    """`text` is what the input has from the character `start` up to `end`."""
+    """A named entity that `NER` found.
+
+    Args:
+        text: what the input has from the character `start` up to `end`.
+        type: its type, such as "PER".
+        start, end: its character offsets.
+
+    Example:
+        >>> entity = fastvec.Entity("Paris", "LOC", 3, 8)
+        >>> "In Paris."[entity.start : entity.end]
+        'Paris'
+    """
 
     text: str
     type: str
@@ -30,15 +43,16 @@ class Entity(NamedTuple):
 
 @lru_cache(4096)
 def split_tag(tag: str) -> tuple[str, str] | None:
-    """Its prefix and type, or None if no scheme has such a tag."""
+    """The tag's prefix and type, or None if no scheme has such a tag."""
     if tag.upper() == OUTSIDE:
         return OUTSIDE, ""
     return (parts[1].upper(), parts[2]) if (parts := _TAG.fullmatch(tag)) else None
 
 
 def spans_of(tags: Iterable[str]) -> list[Span]:
-    """In any scheme. As in conlleval, a tag that cannot continue an entity starts one."""
-    spans, unfinished = list[Span](), ""
+    """The entities that tags of any scheme spell. As in conlleval, a tag that cannot continue an entity starts one."""
+    spans: list[Span] = []
+    unfinished = ""
     for position, (prefix, kind) in enumerate(filter(None, map(split_tag, tags))):
         if kind and kind == unfinished and prefix in "IEL":
             spans[-1] = Span(spans[-1].first, position + 1, kind)
@@ -49,7 +63,8 @@ def spans_of(tags: Iterable[str]) -> list[Span]:
 
 
 def tags_of(spans: Iterable[Span], words: int, scheme: str) -> list[str]:
-    tags, (alone, opening, inner, closing) = [OUTSIDE] * words, tuple(SCHEMES[scheme])
+    alone, opening, inner, closing = tuple(SCHEMES[scheme])
+    tags = [OUTSIDE] * words
     for first, stop, kind in spans:
         prefixes = [alone] if stop - first == 1 else [opening, *inner * (stop - first - 2), closing]
         if scheme == "IOB1" and first and tags[first - 1][2:] == kind:
@@ -59,7 +74,7 @@ def tags_of(spans: Iterable[Span], words: int, scheme: str) -> list[str]:
 
 
 def scheme_of(sentences: Iterable[tuple[Sequence[str], Sequence[Span]]]) -> str:
-    """The one that spells the most of these entities as their tags do."""
+    """The scheme that spells the most of these entities as their tags do."""
     right = Counter(dict.fromkeys(SCHEMES, 0))
     for tags, spans in sentences:
         for scheme in SCHEMES if spans else ():

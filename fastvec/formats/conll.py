@@ -4,23 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count
+from itertools import chain
 from typing import NamedTuple
 
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.bio import SCHEMES, split_tag
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, SizeLimit, read_examples
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples, size_limit
 from fastvec.io.read import line_blocks, opening_text
+from fastvec.io.write import COMPRESSORS
 from fastvec.text.tokenize import MAX_WORDS, split_tokens
 
-_SAMPLE_LINES, _MANY_ROWS = 2000, 20
+_SAMPLE_LINES = 2000
+_MANY_ROWS = 20
 _DOCUMENT = "-DOCSTART-"
+_END_EACH = "end each with a blank line"
 _CHUNKS = frozenset(["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"])
 _BLANKS = frozenset("_-?")  # in place of a tag
 _PLAIN_TAG = re.compile(r"O|[BIESLU]-[^\W\d]\S*")
 _NOTE = re.compile(r"[ \t]*# +[^\t=]*=")
 _TABS = re.compile(r"[ \t]*\t[ \t]*")
-_SUFFIX = re.compile(r"\.(conll|iob[12]?|bio(es)?)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_SUFFIX = re.compile(rf"\.(conll|iob[12]?|bio(es)?)({'|'.join(map(re.escape, COMPRESSORS))})?$", re.IGNORECASE)
 
 
 class ColumnSpec(NamedTuple):
@@ -47,7 +50,7 @@ class ConllSentence:
     layout: ColumnLayout
     lines: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
-    places: list[int] = field(default_factory=list)  # of each row among the lines
+    line_indices: list[int] = field(default_factory=list)  # of each row among the lines
     origin: str = "the input"
     line: int = 1
 
@@ -59,23 +62,22 @@ class ConllSentence:
         return self.column(self.layout.word)
 
     def tags(self) -> list[str]:
-        """Checked to be those of a scheme."""
+        """The column of tags, which must be those of a scheme."""
         if self.layout.tag == self.layout.width:
             raise self.error(0, "there is no column of tags")
         tags = self.column(self.layout.tag)
         for row, tag in enumerate(tags):
             if not split_tag(tag):
-                known = f"{', '.join(SCHEMES)}, whose tags are O, B-PER, I-PER and so on"
-                raise self.error(
-                    row, f"{excerpt(tag)} in column {self.layout.tag + 1} is in no known tag scheme: {known}"
-                )
+                problem = f"{excerpt(tag)} in column {self.layout.tag + 1} is in no known tag scheme"
+                raise self.error(row, f"{problem}: {', '.join(SCHEMES)}, whose tags are O, B-PER, I-PER and so on")
         return tags
 
     def with_tags(self, tags: Sequence[str]) -> str:
         """The lines as they were, but for the tags."""
         lines = list(self.lines)
-        for place, row, tag in zip(self.places, self.rows, tags, strict=True):
-            line, stop = lines[place], 0
+        for place, row, tag in zip(self.line_indices, self.rows, tags, strict=True):
+            line = lines[place]
+            stop = 0
             for cell in row[: self.layout.tag + 1]:
                 stop = line.index(cell, stop) + len(cell)
             if self.layout.tag < len(row):
@@ -85,7 +87,7 @@ class ConllSentence:
         return "".join(f"{line}\n" for line in lines)
 
     def error(self, row: int, problem: str) -> InputError:
-        return line_error(self.origin, self.line + self.places[row], problem)
+        return line_error(self.origin, self.line + self.line_indices[row], problem)
 
 
 def sample_of(texts: Iterator[str]) -> tuple[str, Iterable[str]]:
@@ -94,78 +96,71 @@ def sample_of(texts: Iterator[str]) -> tuple[str, Iterable[str]]:
     return start, chain([start], texts)
 
 
-def looks_like_columns(name: str, sample: str, usual: ColumnLayout, is_word: Callable[[str], bool]) -> bool:
-    """A few lines of prose may chance to be even, or to hold an "o" or an "I-95", so they need more to show for it.
+def looks_like_columns(name: str, sample: str, trained: ColumnLayout, is_word: Callable[[str], bool]) -> bool:
+    """Tells columns from prose. `trained` is the layout of the model's training file.
 
+    A few lines of prose may chance to be even, or to hold an "o" or an "I-95", so they need more to show for it.
     In a script without spaces a whole sentence looks like one column, which `is_word` tells from a word.
     """
-    rows = _sample_rows(sample)
-    columns, many = _columns(rows), len(rows) >= _MANY_ROWS
-    if _SUFFIX.search(name) or len(rows) < 2:
-        return bool(_SUFFIX.search(name))
+    if _SUFFIX.search(name):
+        return True
+    if len(rows := _sample_rows(sample)) < 2:
+        return False
+    columns = _columns(rows)
+    many = len(rows) >= _MANY_ROWS
     is_tag = split_tag if many else _PLAIN_TAG.fullmatch
     if any(2 * sum(bool(is_tag(cell) or cell == "_") for cell in column) > len(rows) for column in columns):
         return True
-    words = columns[_is_numbered(columns)]
-    if 2 * sum(map(is_word, words)) <= len(words):
+    words = columns[1 if _is_numbered(columns) else 0]
+    if len(words) < len(rows) or 2 * sum(map(is_word, words)) <= len(words):
         return False
-    tabbed = all(
-        len(split_tokens(line)) == len(line.strip().split("\t"))
-        for line in sample.split("\n", _MANY_ROWS)[:_MANY_ROWS]
-        if line.strip() and line[0] != "#"
-    )
-    return len(columns[0]) == len(rows) and (
-        tabbed
-        or (many and "\n\n" in sample.strip())
-        or (len(columns) == usual.width and set(columns[usual.tag]) <= _BLANKS)
-    )
+    lines = [line for line in sample.split("\n", _MANY_ROWS)[:_MANY_ROWS] if line.strip() and line[0] != "#"]
+    is_tabbed = all(len(split_tokens(line)) == len(line.strip().split("\t")) for line in lines)
+    is_blanked_out = len(columns) == trained.width and set(columns[trained.tag]) <= _BLANKS
+    return is_tabbed or is_blanked_out or (many and "\n\n" in sample.strip())
 
 
 def read_columns(
-    name: str, sample: str, texts: Iterable[str], choice: ColumnSpec, usual: ColumnLayout | None = None
+    name: str, sample: str, texts: Iterable[str], spec: ColumnSpec, trained: ColumnLayout | None = None
 ) -> Iterator[list[ConllSentence]]:
-    """The passages that each block of text completes. `usual` serves a file whose tags are blanked out."""
-    layout = _find_layout(name, _sample_rows(sample), choice, usual)
-    passage, characters = ConllSentence(layout, origin=name), 0
+    """The sentences that each block of text completes. `trained` serves a file whose tags are blanked out."""
+    layout = _find_layout(name, _sample_rows(sample), spec, trained)
+    sentence = ConllSentence(layout, origin=name)
+    characters = 0
     for first, lines in line_blocks(name, texts):
         done = []
-        for number, line in zip(count(first), lines):
+        for number, line in enumerate(lines, first):
             characters += len(line) + 1
             if characters > MAX_SENTENCE_CHARACTERS:
                 problem = f"a sentence, with its comments, is past the limit of {MAX_SENTENCE_CHARACTERS:,} characters"
-                raise line_error(name, number, f"{problem}; end each with a blank line")
+                raise line_error(name, number, f"{problem}; {_END_EACH}")
             cells = split_tokens(line)
             if len(cells) != layout.width and "\t" in line:  # a word may hold spaces
                 cells = _TABS.split(line.strip(" \t\v\f")) if cells else []
-            passage.lines.append(line)
+            sentence.lines.append(line)
             if not line.strip() or cells[0].upper() == _DOCUMENT or cells[layout.word : layout.word + 1] == [_DOCUMENT]:
-                done.append(passage)
-                passage = ConllSentence(layout, origin=name, line=number + 1)
+                done.append(sentence)
+                sentence = ConllSentence(layout, origin=name, line=number + 1)
                 characters = 0
-            elif not (cells[0][0] == "#" and _is_comment(line, cells, layout, bool(passage.rows))):
-                passage.rows.append(cells)
-                passage.places.append(len(passage.lines) - 1)
+            elif not (cells[0][0] == "#" and _is_comment(line, cells, layout, bool(sentence.rows))):
+                sentence.rows.append(cells)
+                sentence.line_indices.append(len(sentence.lines) - 1)
                 if len(cells) != layout.width:
-                    raise passage.error(
-                        -1, f"ragged columns: this line has {len(cells)}, where others have {layout.width}"
-                    )
-                if len(passage.rows) > MAX_WORDS:
-                    raise passage.error(
-                        0, f"this sentence is past the limit of {MAX_WORDS:,} words; end each with a blank line"
-                    )
+                    problem = f"ragged columns: this line has {len(cells)}, where others have {layout.width}"
+                    raise line_error(name, number, problem)
+                if len(sentence.rows) > MAX_WORDS:
+                    raise sentence.error(0, f"this sentence is past the limit of {MAX_WORDS:,} words; {_END_EACH}")
         yield done
-    yield [passage]
+    yield [sentence]
 
 
-def read_column_files(files: Files, choice: ColumnSpec, encoding: str, errors: str) -> list[ConllSentence]:
-    """Their sentences."""
-    limit = SizeLimit()
+def read_column_files(files: Files, spec: ColumnSpec, encoding: str, errors: str) -> list[ConllSentence]:
+    """The sentences of the files that have words."""
 
     def read(name: str, texts: Iterator[str]) -> Iterator[list[ConllSentence]]:
-        for batch in read_columns(name, *sample_of(limit.checked(name, texts)), choice):
-            yield [passage for passage in batch if passage.rows]
+        return ([each for each in batch if each.rows] for batch in read_columns(name, *sample_of(texts), spec))
 
-    return read_examples(files, read, "words", encoding, errors)
+    return read_examples(files, read, "words", encoding, errors, size_limit())
 
 
 def _is_comment(line: str, cells: list[str], layout: ColumnLayout, in_sentence: bool) -> bool:
@@ -181,44 +176,46 @@ def _is_comment(line: str, cells: list[str], layout: ColumnLayout, in_sentence: 
 
 
 def _sample_rows(sample: str) -> list[list[str]]:
-    """Without any that might be a comment."""
+    """The first rows, without any that might be a comment."""
     lines = sample.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
     rows = [split_tokens(line) for line in lines if line.strip() and _DOCUMENT not in line.upper()]
     return [row for row in rows if row[0][0] != "#"] or rows
 
 
-def _find_layout(name: str, rows: list[list[str]], choice: ColumnSpec, usual: ColumnLayout | None) -> ColumnLayout:
-    columns = _columns(rows) or [()] * max(filter(None, (1, *choice)))
+def _find_layout(name: str, rows: list[list[str]], spec: ColumnSpec, trained: ColumnLayout | None) -> ColumnLayout:
+    columns = _columns(rows) or [()] * max(filter(None, (1, *spec)))
     width = len(columns)
-    for role, chosen in choice._asdict().items():
-        if chosen and chosen > width + (role == "tag"):
-            raise InputError(f"{name} has no column {chosen} for --{role}-column: its lines have {width}")
-    is_numbered = _is_numbered(columns)
-    word = choice.word - 1 if choice.word else int(is_numbered and not (width == 2 and _are_tags(columns[1])))
-    pos = choice.pos and choice.pos - 1
+    for role, chosen in spec._asdict().items():
+        if chosen and chosen > (width + 1 if role == "tag" else width):  # a column of tags can be added
+            raise InputError(
+                f"{name} has no column {chosen} for {role}_column (--{role}-column): its lines have {width}"
+            )
+    has_numbers = _is_numbered(columns) and not (width == 2 and _are_tags(columns[1]))
+    word = spec.word - 1 if spec.word else int(has_numbers)
+    pos = spec.pos and spec.pos - 1
     others = [index for index in range(word + 1, width) if index != pos]
     types = {index: _types(columns[index]) for index in others if _are_tags(columns[index])}
     # CoNLL-2003 also has a column of chunks, whose tags look the same.
     tagged = [index for index, own in types.items() if not (own and own <= _CHUNKS)]
-    is_usual = usual and (usual.width, usual.word) == (width, word)
-    if choice.tag:
-        tag = choice.tag - 1
-    elif usual and is_usual and (usual.tag in types or (not tagged and _are_blank(columns[usual.tag]))):
-        tag = usual.tag
+    is_as_trained = trained and (trained.width, trained.word) == (width, word)
+    if spec.tag:
+        tag = spec.tag - 1
+    elif trained and is_as_trained and (trained.tag in types or (not tagged and _are_blank(columns[trained.tag]))):
+        tag = trained.tag
     elif len(tagged) > 1:
         listed = " and ".join(str(index + 1) for index in tagged)
-        raise InputError(f"{name} has tags in the columns {listed}; choose one with --tag-column")
+        raise InputError(f"{name} has tags in the columns {listed}; choose one with tag_column (--tag-column)")
     elif tagged:
         tag = tagged[0]
     else:
-        tag = others[-1] if others and (not usual or set(columns[-1]) <= _BLANKS) else width
+        tag = others[-1] if others and (not trained or set(columns[-1]) <= _BLANKS) else width
     if tag in (word, pos) or word == pos:
-        raise InputError(f"one column of {name} cannot have two roles; see --word-column and --tag-column")
+        raise InputError(f"one column of {name} cannot have two roles; see the options for the word and tag columns")
     return ColumnLayout(width, word, tag, pos)
 
 
 def _columns(rows: list[list[str]]) -> list[tuple[str, ...]]:
-    """Of the rows that have the commonest width."""
+    """The columns of the rows that have the commonest width."""
     widths = Counter(map(len, rows)).most_common(1)
     return list(zip(*(row for row in rows if len(row) == widths[0][0]), strict=True))
 

@@ -3,13 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, SizeLimit
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, read_examples, size_limit
 from fastvec.formats.sentence import COLUMNS, DEPREL, EMPTY_NODE, FORM, ID, UPOS, Sentence
-from fastvec.io.paths import list_files
-from fastvec.io.read import FilePath, display_name, line_blocks, stream_text
+from fastvec.io.read import FilePath, line_blocks
 from fastvec.text.tokenize import MAX_WORDS
 
 Treebank = FilePath | Sequence[FilePath] | Iterable[Sentence]
@@ -25,6 +23,8 @@ def looks_like_conllu(start: str) -> bool:
 
 
 class _Reader:
+    """Builds sentences from lines, and checks their columns, ids and ranges."""
+
     def __init__(self, name: str) -> None:
         self._name = name
         self._start_sentence()
@@ -60,7 +60,8 @@ class _Reader:
 
     def _add_other(self, number: int, line: str) -> None:
         """Takes a sentence's first word, and whatever else the loop above passes over."""
-        sentence, row = self._sentence, line.strip(" ").split("\t")
+        sentence = self._sentence
+        row = line.strip(" ").split("\t")
         if not sentence.rows:
             sentence._first_word_line = number
         if not row[ID].startswith("#"):
@@ -77,7 +78,7 @@ class _Reader:
         if not any(row[COLUMNS:]):
             del row[COLUMNS:]
         if len(row) != COLUMNS:
-            remedy = "; CoNLL-U parts them with tabs, not spaces" if len(row) == 1 and " " in row[0] else ""
+            remedy = "; CoNLL-U separates them with tabs, not spaces" if len(row) == 1 and " " in row[0] else ""
             raise line_error(self._name, number, f"expected {COLUMNS} columns, found {len(row)}{remedy}")
         if not row[FORM]:
             raise line_error(self._name, number, "FORM is empty")
@@ -88,7 +89,8 @@ class _Reader:
         if span := _RANGE.fullmatch(found):
             if not (span[1] == str(expected) and self._range_stop < expected <= int(span[2])):
                 raise line_error(self._name, number, f"the range {found} overlaps another, or is not before its words")
-            self._range_stop, self._range_line = int(span[2]), number
+            self._range_stop = int(span[2])
+            self._range_line = number
         elif not EMPTY_NODE.fullmatch(found):
             remedy = "; put a blank line between sentences" if found == "1" else ""
             raise line_error(self._name, number, f"expected the ID {expected}, found {excerpt(found)}{remedy}")
@@ -110,24 +112,20 @@ def read_conllu(name: str, texts: Iterable[str]) -> Iterator[list[Sentence]]:
 def read_conllu_files(treebank: Treebank, encoding: str = "utf-8", errors: str = "strict") -> list[Sentence]:
     """Sentences that each have a tree, with a tag and a label on every word."""
     given = [treebank] if isinstance(treebank, str | os.PathLike) else list(treebank)
-    sentences, paths = [each for each in given if isinstance(each, Sentence)], []
-    for each in given:
-        if isinstance(each, str | os.PathLike):
-            paths += list_files([each])
-        elif not isinstance(each, Sentence):
-            raise InputError(f"a treebank is CoNLL-U files or Sentence objects, not a {type(each).__name__}")
-    limit = SizeLimit()
-    for path in paths:
-        name = display_name(path)
-        found = list(chain.from_iterable(read_conllu(name, limit.checked(name, stream_text(path, encoding, errors)))))
-        if not any(found):
-            raise InputError(f"{name} is empty: it holds no sentences")
-        sentences += found
-    if not any(sentences):
+    if wrong := [each for each in given if not isinstance(each, Sentence | str | os.PathLike)]:
+        raise InputError(f"a treebank is CoNLL-U files or Sentence objects, not a {type(wrong[0]).__name__}")
+    sentences = [each for each in given if isinstance(each, Sentence) and each.rows]
+    if paths := [each for each in given if not isinstance(each, Sentence)]:
+        sentences += read_examples(paths, _sentences_with_words, "sentences", encoding, errors, size_limit())
+    if not sentences:
         raise InputError("the treebank is empty: it holds no sentences")
     for sentence in sentences:
-        _ = sentence.heads
+        _ = sentence.heads  # this checks the tree
         for index, row in enumerate(sentence.rows):
             if row[UPOS] in ("", "_") or row[DEPREL] in ("", "_"):
                 raise sentence._error(index, "UPOS or DEPREL is missing; a treebank needs both on every word")
-    return list(filter(None, sentences))
+    return sentences
+
+
+def _sentences_with_words(name: str, texts: Iterable[str]) -> Iterator[Iterable[Sentence]]:
+    return (filter(None, batch) for batch in read_conllu(name, texts))

@@ -19,7 +19,7 @@ def read_ptb_files(files: Files, encoding: str = "utf-8", errors: str = "strict"
 
 def plain_tree(given: Tree) -> Tree:
     """NP-SBJ-1 becomes NP, and a phrase of empty elements alone is left out with them."""
-    tree, root = Tree(origin=given.origin, line=given.line, wrapper=given.wrapper), len(given.labels) - 1
+    tree = Tree(origin=given.origin, line=given.line, wrapper=given.wrapper)
     starts: list[int | None] = []  # of the nodes that wait for their parent, or None for one that is left out
     for index, (label, first, stop, children) in enumerate(given.nodes()):
         kept = [start for start in starts[len(starts) - children :] if start is not None]
@@ -30,8 +30,9 @@ def plain_tree(given: Tree) -> Tree:
             tree.add(label, len(tree.words) - 1, len(tree.words), 0)
             continue
         starts.append(kept[0] if kept else None)
-        if index == root and label in WRAPPERS:
-            tree.wrapper, label = label, TOP
+        if index == len(given.labels) - 1 and label in WRAPPERS:
+            tree.wrapper = label
+            label = TOP
             kept = kept if len(kept) > 1 else []
         elif not label:
             raise given.error(f"the bracket around {excerpt(' '.join(given.words[first:stop]))} has no label")

@@ -4,13 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import count
 from typing import NamedTuple, Self
 
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.text.tokenize import composed
-from fastvec.viz import dependency_tree as drawing
-from fastvec.viz.svg import Drawable
+from fastvec.viz import dependency_tree
+from fastvec.viz.svg import Drawable, Shapes
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 10)
 NO_SPACE = "SpaceAfter=No"
@@ -29,7 +28,17 @@ class Token(NamedTuple):
 
 @dataclass
 class Sentence(Drawable):
-    """`rows` has the ten CoNLL-U columns of each word. `str(sentence)` is its CoNLL-U."""
+    """A sentence with its tags and dependency tree, as a `Parser` gives it. `str(sentence)` is its CoNLL-U.
+
+    Args:
+        rows: the ten CoNLL-U columns of each word.
+
+    Example:
+        >>> rows = ["1 Dogs _ NOUN _ _ 2 nsubj _ _", "2 bark _ VERB _ _ 0 root _ _"]
+        >>> sentence = fastvec.Sentence([row.split() for row in rows])
+        >>> sentence.words, sentence.heads, sentence.labels
+        (['Dogs', 'bark'], [2, 0], ['nsubj', 'root'])
+    """
 
     rows: list[list[str]]
     # Comments, ranges and empty nodes, by the index of the word that they stand before.
@@ -39,23 +48,26 @@ class Sentence(Drawable):
 
     @classmethod
     def _of_words(cls, words: Iterable[str]) -> Self:
-        return cls([[str(number), word, *"________"] for number, word in zip(count(1), words)])
+        return cls([[str(number), word, *"________"] for number, word in enumerate(words, 1)])
 
     @property
     def words(self) -> list[str]:
+        """The form of each word."""
         return [row[FORM] for row in self.rows]
 
     @property
     def tags(self) -> list[str]:
+        """The universal part of speech of each word."""
         return [row[UPOS] for row in self.rows]
 
     @property
     def labels(self) -> list[str]:
+        """The relation of each word to its head."""
         return [row[DEPREL] for row in self.rows]
 
     @property
     def heads(self) -> list[int]:
-        """Words count from 1, and 0 is the root. Raises InputError unless the heads make one tree."""
+        """The head of each word, from 1, or 0 for the root. Raises InputError unless they make one tree."""
         heads = []
         for index, row in enumerate(self.rows):
             if not (row[HEAD].isdecimal() and len(row[HEAD]) < 10 and int(row[HEAD]) <= len(self.rows)):
@@ -65,7 +77,8 @@ class Sentence(Drawable):
         for start in range(1, len(heads) + 1):
             word = start
             while not reached_from[word]:
-                reached_from[word], word = start, heads[word - 1]
+                reached_from[word] = start
+                word = heads[word - 1]
             if reached_from[word] == start:
                 raise self._error(word - 1, f"the heads form a cycle through word {word}")
         if heads.count(0) > 1:
@@ -74,7 +87,8 @@ class Sentence(Drawable):
 
     @property
     def text(self) -> str:
-        return "".join(token.form + " " * token.space_after for token in self._tokens()).rstrip(" ")
+        """The tokens with the spaces that stood between them."""
+        return "".join(f"{token.form} " if token.space_after else token.form for token in self._tokens()).rstrip(" ")
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -87,14 +101,21 @@ class Sentence(Drawable):
         return "\n".join(lines)
 
     def draw(self) -> str:
-        """The tree for a terminal, a word to a line."""
-        return drawing.as_text(self._drawn())
+        """Draws the tree for a terminal.
 
-    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
-        return drawing.svg_shapes(self._drawn(), top)
+        Returns:
+            A line for each word, with its arcs, number, form, tag, label and head.
 
-    def _drawn(self) -> drawing.DependencyTree:
-        return drawing.DependencyTree(self.words, self.tags, self.heads, self.labels)
+        Example:
+            >>> rows = ["1 Dogs _ NOUN _ _ 2 nsubj _ _", "2 bark _ VERB _ _ 0 root _ _"]
+            >>> print(fastvec.Sentence([row.split() for row in rows]).draw())
+              ┌─ 1  Dogs  NOUN  nsubj  2
+            ──┴─ 2  bark  VERB  root   0
+        """
+        return dependency_tree.as_text(self.words, self.tags, self.heads, self.labels)
+
+    def _svg_shapes(self, top: int) -> Shapes:
+        return dependency_tree.svg_shapes(self.words, self.tags, self.heads, self.labels, top)
 
     def _copy(self) -> "Sentence":
         return Sentence(list(map(list.copy, self.rows)), self._other_lines, self._origin, self._first_word_line)
@@ -105,16 +126,17 @@ class Sentence(Drawable):
             row[DEPS] = "_"
             if not unicodedata.is_normalized("NFC", "\t".join(row)):
                 row[:] = map(composed, row)
-        kept = (
-            (index, [composed(line) for line in lines if not EMPTY_NODE.match(line)])
-            for index, lines in self._other_lines.items()
-        )
-        self._other_lines = {index: lines for index, lines in kept if lines}
+        others = self._other_lines
+        self._other_lines = {}  # a copy shares the former one
+        for index, lines in others.items():
+            if kept := [composed(line) for line in lines if not EMPTY_NODE.match(line)]:
+                self._other_lines[index] = kept
 
     def _tokens(self) -> Iterator[Token]:
         first = 0
         while first < len(self.rows):
-            row, stop = self.rows[first], first + 1
+            row = self.rows[first]
+            stop = first + 1
             for line in self._other_lines.get(first, ()):
                 if line.startswith(f"{first + 1}-"):
                     row = line.split("\t")

@@ -5,11 +5,12 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, count
+from itertools import chain
 from typing import Any, NamedTuple
 
 from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.examples import SizeLimit, batched
+from fastvec.formats.delimited import csv_fields, find_column, parse_score
+from fastvec.formats.examples import batched, size_limit
 from fastvec.io.read import FilePath, display_name, line_blocks, opening_text, stream_text
 
 Pairs = FilePath | Iterable[FilePath | Iterable[Any]]
@@ -25,7 +26,7 @@ _ID = re.compile(r"(?=\S*\d)[\w.-]+")
 _BLANK_ROW = re.compile(r"[\s,;]*+")
 _HALF_ROW = re.compile(r"[^\S\t]*+\t[^\t]*+|[^\t]*+\t[^\S\t]*+")  # one of its two sentences is blank
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-_EXPECTED = "two sentences, after an optional id and before their score, parted by tabs"
+_EXPECTED = "two sentences, after an optional id and before their score, separated by tabs"
 
 
 class Pair(NamedTuple):
@@ -56,7 +57,7 @@ def read_pairs(name: str, texts: Iterable[str], *, scored: bool) -> Iterator[Seq
     layout = None
     for first, lines in line_blocks(name, texts):
         pairs = []
-        for number, line in zip(count(first), lines):
+        for number, line in enumerate(lines, first):
             if _BLANK_ROW.fullmatch(line) or (not (scored or layout) and _HALF_ROW.fullmatch(line)):
                 pairs.append(_NO_PAIR)
                 continue
@@ -76,31 +77,50 @@ def read_pairs(name: str, texts: Iterable[str], *, scored: bool) -> Iterator[Seq
 def read_sentences(
     path: FilePath, encoding: str = "utf-8", errors: str = "strict", *, whole: bool = False
 ) -> Iterator[Sequence[str]]:
-    """Reads the sentence on each line, which is "" for a blank one, in batches as they arrive.
+    """Reads a file with a sentence on each line, in batches as they arrive.
 
-    With `whole`, a file that is too large to hold in memory is refused first.
+    Args:
+        path: a file or URL, or "-" for standard input.
+        encoding, errors: how to decode it, as in Python's `open`.
+        whole: refuse a file that is too large to hold in memory, before the first batch.
+
+    Returns:
+        Lists of sentences, with "" for a blank line.
+
+    Raises:
+        InputError: if the file starts as a file of pairs does.
+
+    Example:
+        >>> next(fastvec.read_sentences("sentences.txt"))
+        ['The cat sees the dog.', 'A man plays the guitar.']
     """
-    name, texts = display_name(path), stream_text(path, encoding, errors)
-    return _line_batches(name, SizeLimit("fit on a part of it").checked(name, texts) if whole else texts)
-
-
-def _line_batches(name: str, texts: Iterator[str]) -> Iterator[Sequence[str]]:
-    start, first_row = _opening(texts)
-    if _is_header(first_row) or _is_scored_row(first_row):
-        raise InputError(f"{name} starts as a file of pairs does; give one sentence on each line")
-    for _, lines in line_blocks(name, chain([start], texts)):
-        yield from batched(list(map(str.strip, lines)))
+    name = display_name(path)
+    texts = stream_text(path, encoding, errors)
+    if whole:
+        texts = size_limit(remedy="fit on a part of it").checked(name, texts)
+    yield from _line_batches(name, *_with_first_row(texts))
 
 
 def load_sentences(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> list[str]:
-    """Those on the lines that are not blank or, if the first line is a row of pairs, both of each pair."""
+    """Reads all the sentences of a file that has one on each line, or of a file of pairs.
+
+    Args:
+        path: a file or URL, or "-" for standard input. Its first line shows whether it holds pairs.
+        encoding, errors: how to decode it, as in Python's `open`.
+
+    Returns:
+        The sentences that are not blank, with both of each pair.
+
+    Example:
+        >>> fastvec.load_sentences("sentences.txt")
+        ['The cat sees the dog.', 'A man plays the guitar.']
+    """
     name = display_name(path)
-    texts = SizeLimit().checked(name, stream_text(path, encoding, errors))
-    start, first_row = _opening(texts)
+    first_row, texts = _with_first_row(size_limit().checked(name, stream_text(path, encoding, errors)))
     if "\t" in first_row or _is_header(first_row):
-        batches: Iterable[Sequence[str]] = map(sentences_of, read_pairs(name, chain([start], texts), scored=False))
+        batches: Iterable[Sequence[str]] = map(sentences_of, read_pairs(name, texts, scored=False))
     else:
-        batches = _line_batches(name, chain([start], texts))
+        batches = _line_batches(name, first_row, texts)
     if not (sentences := list(filter(None, chain.from_iterable(batches)))):
         raise InputError(f"{name} is empty: it holds no sentences")
     return sentences
@@ -111,8 +131,22 @@ def sentences_of(pairs: Iterable[Pair]) -> list[str]:
 
 
 def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *, scored: bool = True) -> list[Pair]:
-    """From files, or from tuples. With `scored` there must be some, each complete and with its score."""
-    pairs, limit = [], SizeLimit()
+    """Reads pairs of sentences with their relatedness scores.
+
+    Args:
+        given: a file, or a list of tuples of two sentences and a score. With `scored` the list may also name files.
+        encoding, errors: how to decode the files, as in Python's `open`.
+        scored: require some pairs, each with both sentences and a score from 1 to 5. Otherwise scores are ignored.
+
+    Returns:
+        Named tuples of `first`, `second` and `score`, which is NaN unless `scored`.
+
+    Example:
+        >>> fastvec.load_pairs([("A dog runs.", "A cat runs.", "3,5")])
+        [Pair(first='A dog runs.', second='A cat runs.', score=3.5)]
+    """
+    pairs = []
+    limit = size_limit()
     for number, each in enumerate([given] if isinstance(given, str | os.PathLike) else given, 1):
         if not isinstance(each, str | os.PathLike) or not (scored or each is given):
             pairs.append(_as_pair(each, number, scored))
@@ -128,25 +162,29 @@ def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *,
     return pairs
 
 
-def _opening(texts: Iterator[str]) -> tuple[str, str]:
-    """The first blocks, and their first line that is not blank."""
+def _with_first_row(texts: Iterator[str]) -> tuple[str, Iterable[str]]:
+    """The first line that is not blank, and the texts again."""
     start = opening_text(texts, lambda text: "\n" in text.lstrip())
-    return start, start.lstrip().partition("\n")[0].strip()
+    return start.lstrip().partition("\n")[0].strip(), chain([start], texts)
+
+
+def _line_batches(name: str, first_row: str, texts: Iterable[str]) -> Iterator[Sequence[str]]:
+    has_score = any(parse_score(field) is not None for field in first_row.split("\t", 4)[2:4])
+    if has_score or _is_header(first_row):
+        raise InputError(f"{name} starts as a file of pairs does; give one sentence on each line")
+    for _, lines in line_blocks(name, texts):
+        yield from batched(list(map(str.strip, lines)))
 
 
 def _is_header(line: str) -> bool:
     return any(_header_columns(line.split(delimiter)) for delimiter in "\t;,")
 
 
-def _is_scored_row(line: str) -> bool:
-    return any(_number(field) is not None for field in line.split("\t", 4)[2:4])
-
-
 def _as_pair(given: object, number: int, scored: bool) -> Pair:
     row = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else []
     has_sentences = all(isinstance(text, str) and (text.strip() or not scored) for text in row[:2])
-    if not (2 + scored <= len(row) <= 3 and has_sentences):
-        raise InputError(f"pair {number} must be two sentences, each a string{', and their score' * scored}")
+    if len(row) not in ((3,) if scored else (2, 3)) or not has_sentences:
+        raise InputError(f"pair {number} must be two sentences, each a string{', and their score' if scored else ''}")
     try:
         return Pair(row[0], row[1], _checked_score(row[2]) if scored else math.nan)
     except ValueError as error:
@@ -154,7 +192,7 @@ def _as_pair(given: object, number: int, scored: bool) -> Pair:
 
 
 def _checked_score(score: object) -> float:
-    value = _number(str(score))
+    value = parse_score(str(score))
     if value is None or not LOWEST_SCORE <= value <= HIGHEST_SCORE:
         raise ValueError(f"a score must be a number from {LOWEST_SCORE} to {HIGHEST_SCORE}, not {excerpt(str(score))}")
     return value
@@ -166,27 +204,26 @@ def _split(line: str, delimiter: str) -> list[str]:
         fields = [field.strip() for field in line.split("\t")]
         fields = [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(field)) else field for field in fields]
     else:
-        fields = [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+        fields = [field.strip() for field in csv_fields(line, delimiter)]
     while fields and not fields[-1]:
         fields.pop()
     return fields
 
 
 def _header_columns(fields: list[str]) -> list[int | None] | None:
-    names = [field.lower().strip('# "') for field in fields]
-    columns = [next((k for k, name in enumerate(names) if column.fullmatch(name)), None) for column in _COLUMNS]
+    columns = [find_column((field.strip('# "') for field in fields), column) for column in _COLUMNS]
     return None if None in columns[:2] else columns
 
 
 def _layout_of(line: str) -> _PairColumns:
-    """A sentence may hold commas, so these and semicolons part a row only under a header or beside a number."""
+    """A sentence may hold commas, so these and semicolons split a row only under a header or beside a number."""
     for delimiter in "\t" if "\t" in line.strip() else ";,":
         fields = _split(line, delimiter)
         if columns := _header_columns(fields):
             return _PairColumns(delimiter, len(fields), columns, fields)
         for first in (0, 1) if fields and _ID.fullmatch(fields[0]) else (0,):
             sentences, scores = fields[first : first + 2], fields[first + 2 : first + 3]
-            fits = len(sentences) == 2 and all(text and _number(text) is None for text in sentences)
+            fits = len(sentences) == 2 and all(text and parse_score(text) is None for text in sentences)
             if fits and all(map(_is_score, scores)) and (delimiter == "\t" or first or scores):
                 return _PairColumns(delimiter, len(fields), [first, first + 1, first + 2], None)
     remedy = "or a header with the columns sentence1, sentence2 and score"
@@ -194,7 +231,7 @@ def _layout_of(line: str) -> _PairColumns:
 
 
 def _is_score(field: str) -> bool:
-    return field in ("", "_", "?") or _number(field) is not None
+    return field in ("", "_", "?") or parse_score(field) is not None
 
 
 def _pair_of(line: str, layout: _PairColumns, scored: bool) -> Pair:
@@ -208,10 +245,3 @@ def _pair_of(line: str, layout: _PairColumns, scored: bool) -> Pair:
     if not (all((first, second, score)) if scored else has_both_columns):
         raise ValueError(f"a {'score' if first and second else 'sentence'} is missing; a row has {_EXPECTED}")
     return Pair(first, second, _checked_score(score) if scored else math.nan)
-
-
-def _number(text: str) -> float | None:
-    try:
-        return float(text.replace(",", "."))  # no score runs into thousands, so a comma is a decimal mark
-    except ValueError:
-        return None

@@ -17,15 +17,20 @@ _LABELS = frozenset(map(str, range(CLASSES)))
 
 
 class Constituents:
-    """Node k covers words[firsts[k]:stops[k]]. An inner node's right child is the node before it."""
+    """The nodes of many binary trees, as arrays.
+
+    Node k covers words[firsts[k]:stops[k]]. An inner node's right child is the node before it.
+    """
 
     def __init__(self, trees: Sequence[Tree]) -> None:
-        self.trees, self.words = trees, list(chain.from_iterable(tree.words for tree in trees))
+        self.trees = trees
+        self.words = list(chain.from_iterable(tree.words for tree in trees))
         self.starts = starts_of([len(tree.stops) for tree in trees])
         offsets = np.repeat(starts_of([len(tree.words) for tree in trees])[:-1], np.diff(self.starts))
         self.firsts = _joined(tree.firsts for tree in trees) + offsets
         self.stops = _joined(tree.stops for tree in trees) + offsets
-        self.sizes, self.roots = self.stops - self.firsts, self.starts[1:] - 1
+        self.sizes = self.stops - self.firsts
+        self.roots = self.starts[1:] - 1
         self.inner = np.flatnonzero(self.sizes > 1)
         self.lefts = self.inner - 2 * self.sizes[self.inner - 1]  # n words make 2 n - 1 nodes
 
@@ -49,9 +54,8 @@ def read_sentiment_trees(files: Files, encoding: str = "utf-8", errors: str = "s
     trees = read_tree_files(files, encoding, errors)
     for tree in trees:
         if wrong := [label for label in tree.labels if label not in _LABELS]:
-            raise tree.error(
-                f"each label of this tree must be a whole number from 0 to {CLASSES - 1}, not {excerpt(wrong[0])}"
-            )
+            expected = f"a whole number from 0 to {CLASSES - 1}"
+            raise tree.error(f"each label of this tree must be {expected}, not {excerpt(wrong[0])}")
         if not {0, 2}.issuperset(tree.child_counts):
             node, children = next(pair for pair in enumerate(tree.child_counts) if pair[1] not in (0, 2))
             phrase = excerpt(" ".join(tree.words[tree.firsts[node] : tree.stops[node]]))

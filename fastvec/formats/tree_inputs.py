@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, islice
 
 from fastvec._runtime import options
 from fastvec.errors import InputError, line_error
@@ -23,14 +23,13 @@ _TREE = re.compile(
 _LABELLED_NODES = re.compile(r"\(\d \(\d |\([A-Z][-A-Z\d=]* \([A-Z]+ [^\s()]+\)")
 
 
-def read_inputs(name: str, texts: Iterator[str], format: str | None, cutter: PTBTokenizer) -> Iterator[Sequence[Input]]:
+def read_inputs(
+    name: str, texts: Iterator[str], format: str | None, tokenizer: PTBTokenizer
+) -> Iterator[Sequence[Input]]:
     """Without a `format`, the first line that is not blank says whether these are trees or raw sentences."""
     start = opening_text(texts, lambda text: "\n" in text.lstrip() and (text.lstrip()[0] != "(" or ")" in text))
-    chosen = (
-        ("trees" if _TREE.match(start.lstrip()) else "lines")
-        if format is None
-        else options.choice("format", format, FORMATS)
-    )
+    guessed = "trees" if _TREE.match(start.lstrip()) else "lines"
+    chosen = guessed if format is None else options.choice("format", format, FORMATS)
     if chosen == "trees":
         trees = read_tree_lines(name, chain([start], texts))
         for batch in trees if format else as_guessed(trees, "trees"):
@@ -38,19 +37,18 @@ def read_inputs(name: str, texts: Iterator[str], format: str | None, cutter: PTB
         return
     for first, lines in line_blocks(name, chain([start], texts)):
         sentences = []
-        for number, line in zip(count(first), lines):
+        for number, line in enumerate(lines, first):
             if format is None and _LABELLED_NODES.search(line):
-                raise line_error(
-                    name, number, "this looks like a tree, but the input does not start as one; name the format"
-                )
-            words = pretokenized_words(line) if chosen == "tokens" else _raw_words(line, cutter)
+                problem = "this looks like a tree, but the input does not start as one; name the format"
+                raise line_error(name, number, problem)
+            words = pretokenized_words(line) if chosen == "tokens" else _raw_words(line, tokenizer)
             if len(words) > MAX_WORDS:
                 raise line_error(name, number, f"this sentence is past the limit of {MAX_WORDS:,} words")
             sentences.append(words)
         yield from batched(sentences)
 
 
-def as_inputs(sentences: Iterable[str | Sequence[str]], cutter: PTBTokenizer) -> list[Input]:
+def as_inputs(sentences: Iterable[str | Sequence[str]], tokenizer: PTBTokenizer) -> list[Input]:
     """One input for each raw sentence, bracketed tree or list of words."""
     inputs: list[Input] = []
     for number, given in enumerate(sentences, 1):
@@ -60,10 +58,10 @@ def as_inputs(sentences: Iterable[str | Sequence[str]], cutter: PTBTokenizer) ->
                 raise InputError(f"sentence {number} holds several trees")
             inputs += trees
         else:
-            inputs.append(checked_words(_raw_words(given, cutter) if isinstance(given, str) else given, number))
+            inputs.append(checked_words(_raw_words(given, tokenizer) if isinstance(given, str) else given, number))
     return inputs
 
 
-def _raw_words(sentence: str, cutter: PTBTokenizer) -> list[str]:
-    """It stops just past the limit, so that an endless sentence is refused quickly."""
-    return [word.spelling for word in islice(cutter.cut(sentence), MAX_WORDS + 1)]
+def _raw_words(sentence: str, tokenizer: PTBTokenizer) -> list[str]:
+    """Tokenizes up to just past the limit, so that an endless sentence is refused quickly."""
+    return [word.spelling for word in islice(tokenizer.cut(sentence), MAX_WORDS + 1)]

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Self
 
 from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, SizeLimit, read_examples
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples, size_limit
 from fastvec.io.read import line_blocks
 from fastvec.text.tokenize import MAX_WORDS
 
@@ -22,7 +21,7 @@ _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(_SPACES, "
 
 @dataclass
 class Tree:
-    """The nodes are listed children first, so the root is last. Node k covers words[firsts[k]:stops[k]]."""
+    """A tree whose nodes are listed children first, so the root is last. Node k covers words[firsts[k]:stops[k]]."""
 
     words: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
@@ -36,18 +35,19 @@ class Tree:
     @classmethod
     def binary(cls, words: Sequence[str], closings: Sequence[int]) -> Self:
         """The unlabelled tree in which closings[k] inner nodes end at word k."""
-        tree, waiting = cls(list(words)), []
+        tree = cls(list(words))
+        stack = []
         for position, closing in enumerate(closings):
-            waiting.append(position)
-            tree.firsts += waiting[: -closing - 2 : -1]
+            stack.append(position)
+            tree.firsts += stack[: -closing - 2 : -1]
             tree.stops += [position + 1] * (closing + 1)
             tree.child_counts += [0] + [2] * closing
-            del waiting[len(waiting) - closing :]
+            del stack[len(stack) - closing :]
         tree.labels = [""] * len(tree.stops)
         return tree
 
     def binarised(self) -> "Tree":
-        """Without its nodes of one child, and with those of many branching to the right."""
+        """The tree without its nodes of one child, and with those of many branching to the right."""
         if {0, 2}.issuperset(self.child_counts):
             return self
         closings = [0] * len(self.words)
@@ -71,11 +71,14 @@ class Tree:
         self.child_counts.append(children)
 
     def nodes(self) -> Iterator[tuple[str, int, int, int]]:
-        """Each one's label, first and stop word, and number of children."""
+        """Each node's label, first and stop word, and number of children."""
         return zip(self.labels, self.firsts, self.stops, self.child_counts, strict=True)
 
     def error(self, problem: str) -> InputError:
         return line_error(self.origin, self.line, problem)
+
+
+_BLANK = Tree()
 
 
 def escaped(word: str) -> str:
@@ -83,8 +86,11 @@ def escaped(word: str) -> str:
 
 
 class _Reader:
+    """Builds trees from lines, and checks their brackets."""
+
     def __init__(self, name: str) -> None:
-        self._name, self._tree = name, Tree()
+        self._name = name
+        self._tree = Tree()
         self._open: list[tuple[str, int, int]] = []  # each bracket's label, first word and earlier siblings
         self._children = 0  # so far, of the innermost open bracket
         self._word = ""  # of a leaf that is not closed on the line where it opened
@@ -103,11 +109,13 @@ class _Reader:
         for label, word, closing, stray in _PART.findall(line):
             if not opened:
                 tree = self._tree = Tree(origin=self._name, line=number)
-            first, own = len(tree.words), 0
+            first = len(tree.words)
+            own = 0  # the children of the node that closes here
             if self._word:
                 if not closing:
                     raise line_error(self._name, number, self._misplaced(self._word))
-                word, self._word, (label, first, children) = self._word, "", opened.pop()
+                word, self._word = self._word, ""
+                label, first, children = opened.pop()
             elif stray and opened and opened[-1][0] and not children:
                 self._word = stray
                 continue
@@ -116,7 +124,8 @@ class _Reader:
             elif stray or (closing and not (opened and children)):
                 raise line_error(self._name, number, self._misplaced(stray))
             elif closing:
-                own, (label, first, children) = children, opened.pop()
+                own = children
+                label, first, children = opened.pop()
             else:
                 opened.append((label, first, children))
                 children = 0
@@ -155,36 +164,32 @@ def read_trees(name: str, texts: Iterable[str]) -> Iterator[list[Tree]]:
     """The trees that each block of text completes, on one line or indented, without an outer ROOT bracket."""
     reader = _Reader(name)
     for first, lines in line_blocks(name, texts):
-        yield [tree for number, line in zip(count(first), lines) for tree in reader.read(number, line)]
+        yield [tree for number, line in enumerate(lines, first) for tree in reader.read(number, line)]
     reader.finish()
 
 
 def read_tree_lines(name: str, texts: Iterable[str]) -> Iterator[list[Tree]]:
     """As `read_trees`, but while each tree has one line, a blank line gives a tree with no words."""
-    reader, blank = _Reader(name), Tree()
-    blank_lines, started, indented = 0, False, False
+    reader = _Reader(name)
+    blank_lines = 0
+    started = indented = False
     for first, lines in line_blocks(name, texts):
         trees: list[Tree] = []
-        for number, line in zip(count(first), lines):
+        for number, line in enumerate(lines, first):
             found = list(reader.read(number, line))
             indented = indented or reader.is_in_tree
             started = started or bool(found)
             blank_lines += not line.strip()
             # Blank lines at the start wait until the first tree shows how the file is laid out.
             if started and not indented:
-                trees += [blank] * blank_lines
+                trees += [_BLANK] * blank_lines
                 blank_lines = 0
             trees += found
         yield trees
     reader.finish()
     if not indented:
-        yield [blank] * blank_lines
+        yield [_BLANK] * blank_lines
 
 
 def read_tree_files(files: Files, encoding: str, errors: str) -> list[Tree]:
-    limit = SizeLimit(brackets=True)
-
-    def read(name: str, texts: Iterator[str]) -> Iterator[list[Tree]]:
-        return read_trees(name, limit.checked(name, texts))
-
-    return read_examples(files, read, "trees", encoding, errors)
+    return read_examples(files, read_trees, "trees", encoding, errors, size_limit(brackets=True))

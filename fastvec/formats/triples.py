@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from fastvec.errors import InputError, excerpt
+from fastvec.formats.delimited import find_column
 from fastvec.formats.examples import read_examples
 from fastvec.io.paths import matching
 from fastvec.io.read import FilePath, line_blocks
@@ -20,9 +20,9 @@ MAX_NAME_WORDS = 256
 
 _LABELS = dict.fromkeys(("1", "+1", "1.0", "true"), True) | dict.fromkeys(("-1", "-1.0", "0", "0.0", "false"), False)
 _TITLES = (
-    re.compile(r"(head|subject|source)([ _]?entity)?|e(ntity)?_?1", re.IGNORECASE),
-    re.compile(r"rel(ation)?|predicate", re.IGNORECASE),
-    re.compile(r"(tail|object|target)([ _]?entity)?|e(ntity)?_?2", re.IGNORECASE),
+    re.compile(r"(head|subject|source)([ _]?entity)?|e(ntity)?_?1"),
+    re.compile(r"rel(ation)?|predicate"),
+    re.compile(r"(tail|object|target)([ _]?entity)?|e(ntity)?_?2"),
 )
 _QUOTED = re.compile(r'"(.*)"')
 _SENSE = re.compile(r"(?<=[^\W_])_\d+$")
@@ -38,9 +38,8 @@ class Triple(NamedTuple):
 
     def is_true(self) -> bool:
         if self.label is None or self.label.lower() not in _LABELS:
-            raise self.error(
-                f"expected the label 1 or -1 after the tail, found {excerpt(self.label) if self.label else 'none'}"
-            )
+            found = excerpt(self.label) if self.label else "none"
+            raise self.error(f"expected the label 1 or -1 after the tail, found {found}")
         return _LABELS[self.label.lower()]
 
     def is_question(self) -> bool:
@@ -56,46 +55,41 @@ def words_of(entity: str) -> list[str]:
     return _WORD.findall(name.lower()) or [entity]
 
 
-def read_triples(name: str, texts: Iterable[str]) -> Iterator[list[Triple]]:
-    """The triples in each block of text."""
-    return (list(filter(None, lines)) for lines in read_triple_lines(name, texts))
-
-
 def read_triple_lines(name: str, texts: Iterable[str]) -> Iterator[list[Triple | None]]:
     """For each line in each block, its triple, or None if it is blank, a comment or a header.
 
-    Tabs part the fields or, on a line without any, spaces do."""
+    Tabs separate the fields or, on a line without any, spaces do.
+    """
     for first, lines in line_blocks(name, texts):
         triples: list[Triple | None] = []
-        for number, line in zip(count(first), lines):
-            where, fields = f"{name}, line {number}", _fields(line)
-            titles = [
-                next((k for k, title in enumerate(_TITLES) if title.fullmatch(field)), None) for field in fields[:3]
-            ]
+        for number, line in enumerate(lines, first):
+            where = f"{name}, line {number}"
+            fields = _fields(line)
+            titles = [find_column(fields[:3], title) for title in _TITLES]
             if not line.strip() or line.startswith("# ") or titles == [0, 1, 2]:
                 triples.append(None)
                 continue
             if set(titles) == {0, 1, 2}:
                 raise InputError(f"{where}: the columns must come in the order head, relation, tail")
             if "\t" not in line and len(re.findall(r",\S", line)) > 1:
-                raise InputError(f"{where}: this looks like CSV; part the fields by tabs")
+                raise InputError(f"{where}: this looks like CSV; separate the fields by tabs")
             triples.append(_checked(fields, where))
         yield triples
 
 
 def load_triples(given: Triples, encoding: str = "utf-8", errors: str = "strict") -> list[Triple]:
-    """From files, or from tuples."""
+    """The triples of files, or of tuples."""
     triples = []
     for number, each in enumerate(_listed(given), 1):
         if isinstance(each, str | os.PathLike):
-            triples += read_examples(each, read_triples, "triples", encoding, errors)
+            triples += read_examples(each, _read_triples, "triples", encoding, errors)
         elif triple := _from_tuple(each, number):
             triples.append(triple)
     return triples
 
 
 def load_triple_lines(given: Triples) -> list[Triple | None]:
-    """One for each tuple and each line of a file, with None where that holds no triple."""
+    """A triple for each tuple and each line of a file, with None where that holds no triple."""
     triples: list[Triple | None] = []
     for number, each in enumerate(_listed(given), 1):
         if not isinstance(each, str | os.PathLike):
@@ -107,6 +101,10 @@ def load_triple_lines(given: Triples) -> list[Triple | None]:
     return triples
 
 
+def _read_triples(name: str, texts: Iterable[str]) -> Iterator[Iterable[Triple]]:
+    return (filter(None, lines) for lines in read_triple_lines(name, texts))
+
+
 def _listed(given: Triples) -> Iterable[Any]:
     if isinstance(given, tuple) and len(given) in (3, 4) and isinstance(given[0], str) and not matching(given[0]):
         raise InputError(f"{excerpt(given[0])} is not a file; to pass one triple, put it in a list")
@@ -114,7 +112,7 @@ def _listed(given: Triples) -> Iterable[Any]:
 
 
 def _from_tuple(given: object, number: int) -> Triple | None:
-    """None for the fields of a blank line."""
+    """The triple of a caller's tuple, or None for the fields of a blank line."""
     fields = list(given) if isinstance(given, Iterable) and not isinstance(given, Mapping) else [None]
     if not all(isinstance(field, str | Integral) for field in fields[:3]):
         raise InputError(f"triple {number} must be a tuple of a head, a relation and a tail, each a string")
@@ -129,7 +127,7 @@ def _fields(line: str) -> list[str]:
 
 def _checked(fields: list[str], where: str) -> Triple:
     if not (3 <= len(fields) <= 4 and all(fields[:3])):
-        expected = "a head, a relation, a tail and an optional label, parted by tabs"
+        expected = "a head, a relation, a tail and an optional label, separated by tabs"
         raise InputError(f"{where}: expected {expected}, but found {excerpt(' | '.join(fields))}")
     if any(len(name) > MAX_NAME_WORDS and len(words_of(name)) > MAX_NAME_WORDS for name in fields[:3:2]):
         raise InputError(f"{where}: a name is past the limit of {MAX_NAME_WORDS} words")

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from fastvec.errors import InputError, excerpt, line_error
+from fastvec.formats.delimited import csv_fields, find_column, parse_score
 from fastvec.io.read import FilePath, display_name, read_lines
 
 _WORD_COLUMNS = [
@@ -36,8 +37,10 @@ class _RowLayout:
 
 
 def read_word_set(path: FilePath) -> WordSet:
-    """Fields are parted by tabs, spaces, commas or semicolons. A header, if there is one, names the columns."""
-    name, found, section = display_name(path), WordSet(), ""
+    """Fields are separated by tabs, spaces, commas or semicolons. A header, if there is one, names the columns."""
+    name = display_name(path)
+    found = WordSet()
+    section = ""
     layout = None
     for number, line in read_lines(path):
         line = line.strip(" ")
@@ -61,7 +64,7 @@ def read_word_set(path: FilePath) -> WordSet:
 def _split(line: str, layout: _RowLayout | None) -> list[str]:
     """Takes the first delimiter that gives a whole row, so that the others may appear inside words."""
     for delimiter in "\t;, ":
-        fields = [text.strip(" \t") for text in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+        fields = [text.strip(" \t") for text in csv_fields(line, delimiter)]
         while len(fields) > (layout.width if layout else 3) and not fields[-1]:
             fields.pop()
         if len(fields) == layout.width if layout else len(fields) >= 3:
@@ -70,15 +73,12 @@ def _split(line: str, layout: _RowLayout | None) -> list[str]:
 
 
 def _header_layout(fields: list[str]) -> _RowLayout | None:
-    def column(pattern: re.Pattern[str]) -> int | None:
-        return next((index for index, name in enumerate(fields) if pattern.fullmatch(name.lower())), None)
-
-    words = [index for index in map(column, _WORD_COLUMNS) if index is not None]
+    words = [index for pattern in _WORD_COLUMNS if (index := find_column(fields, pattern)) is not None]
     fitting = ([k for k, name in enumerate(fields) if each.fullmatch(name.lower())] for each in _RATING_COLUMNS)
     ratings: list[int] = next(filter(None, fitting), [])
     rating = ratings[-1] if ratings else None
     if len(words) == 4:
-        return _RowLayout(len(fields), words, section=column(_SECTION_COLUMN))
+        return _RowLayout(len(fields), words, section=find_column(fields, _SECTION_COLUMN))
     if len(fields) == 3 and (words == [0, 1] or rating == 2) and _rating(fields[2]) is None:
         return _RowLayout(3, [0, 1], 2)
     if len(words) == 2 and rating is not None:
@@ -110,8 +110,5 @@ def _add_row(found: WordSet, fields: list[str], layout: _RowLayout, section: str
 
 
 def _rating(text: str) -> float | None:
-    try:
-        rating = float(text.replace(",", "."))  # no rating runs into thousands, so a comma is a decimal mark
-    except ValueError:
-        return None
-    return rating if math.isfinite(rating) else None
+    rating = parse_score(text)
+    return rating if rating is not None and math.isfinite(rating) else None

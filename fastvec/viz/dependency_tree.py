@@ -1,11 +1,8 @@
-"""Pictures of dependency trees."""
-
-from collections.abc import Iterator
-from typing import NamedTuple
+"""Pictures of dependency trees. Heads count from 1, with 0 for the root."""
 
 import numpy as np
 
-from fastvec.viz.svg import MARGIN, column_centres, drawable, svg_text, text_width
+from fastvec.viz.svg import MARGIN, Shapes, column_centres, drawable, svg_text, text_width
 
 MAX_LEVELS = 40  # arcs nested deeper share the last level, which keeps a picture's size linear in its words
 
@@ -14,36 +11,30 @@ _BOXES = np.array(list(" ╵╷│╴┘┐┤╶└┌├─┴┬┼"))
 _LEVEL_HEIGHT = 24
 
 
-class DependencyTree(NamedTuple):
-    words: list[str]
-    tags: list[str]
-    heads: list[int]  # from 1, with 0 for the root
-    labels: list[str]
-
-
-def as_text(tree: DependencyTree) -> str:
-    arcs = list(_arcs(tree.heads))
-    depth = max((level for *_, level in arcs), default=0) + 1
-    grid = np.zeros((len(tree.words), 2 * depth), np.uint8)
+def as_text(words: list[str], tags: list[str], heads: list[int], labels: list[str]) -> str:
+    """A line for each word, with its arcs in box-drawing characters at the left."""
+    arcs, depth = _arcs(heads)
+    grid = np.zeros((len(words), 2 * depth), np.uint8)
     for head, word, level in arcs:
-        top, bottom, column = min(head, word), max(head, word), 2 * (depth - level)
+        top, bottom = sorted((head, word))
+        column = 2 * (depth - level)
         grid[top:bottom, column] |= _DOWN
         grid[top + 1 : bottom + 1, column] |= _UP
         grid[[top, bottom], column] |= _RIGHT
         grid[[top, bottom], column + 1 :] |= _LEFT | _RIGHT
-    grid[np.equal(tree.heads, 0)] |= _LEFT | _RIGHT
-    columns = [[str(number) for number in range(1, len(grid) + 1)], tree.words, tree.tags, tree.labels]
+    grid[np.equal(heads, 0)] |= _LEFT | _RIGHT
+    columns = [[str(number) for number in range(1, len(grid) + 1)], words, tags, labels]
     cells = zip(*(_aligned(list(map(drawable, column))) for column in columns), strict=True)
-    rows = zip(_BOXES[grid].tolist(), cells, tree.heads, strict=True)
+    rows = zip(_BOXES[grid].tolist(), cells, heads, strict=True)
     return "".join(f"{''.join(boxes)} {'  '.join(texts)}  {head}\n" for boxes, texts, head in rows)
 
 
-def svg_shapes(tree: DependencyTree, top: int) -> tuple[list[str], int, int]:
-    centres, width = column_centres(tree.words, tree.tags, tree.labels)
-    arcs = list(_arcs(tree.heads))
-    depth = max((level for *_, level in arcs), default=0) + 1
+def svg_shapes(words: list[str], tags: list[str], heads: list[int], labels: list[str], top: int) -> Shapes:
+    """The words in a row below `top`, with their arcs above them."""
+    centres, width = column_centres(words, tags, labels)
+    arcs, depth = _arcs(heads)
     floor = top + MARGIN + depth * _LEVEL_HEIGHT
-    roots = [(word, word, depth) for word, head in enumerate(tree.heads) if not head]
+    roots = [(word, word, depth) for word, head in enumerate(heads) if not head]
     lines, texts = [], []
     for head, word, level in [*arcs, *roots]:
         end, y = centres[word], floor - level * _LEVEL_HEIGHT
@@ -52,20 +43,25 @@ def svg_shapes(tree: DependencyTree, top: int) -> tuple[list[str], int, int]:
         path = f"M{end} {y}" if head == word else f"M{start} {floor}V{y}H{end}"
         lines.append(f'<path d="{path}V{floor}m-3 -6l3 6l3 -6" fill="none" stroke="#555"/>')
         middle = end if head == word else (start + end) // 2
-        texts.append(svg_text(middle, y - 4, tree.labels[word], 'font-size="11" fill="#1a5fb4"'))
-    for x, form, tag in zip(centres, tree.words, tree.tags, strict=True):
+        texts.append(svg_text(middle, y - 4, labels[word], 'font-size="11" fill="#1a5fb4"'))
+    for x, form, tag in zip(centres, words, tags, strict=True):
         texts += svg_text(x, floor + 16, form), svg_text(x, floor + 32, tag, 'font-size="11" fill="#666"')
     return lines + texts, width, floor + 32 + MARGIN
 
 
-def _arcs(heads: list[int]) -> Iterator[tuple[int, int, int]]:
-    """Head, dependent and level, from 1, of each arc between two words. An arc lies above the shorter ones it spans."""
+def _arcs(heads: list[int]) -> tuple[list[tuple[int, int, int]], int]:
+    """The head, dependent and level, from 1, of each arc between two words, and the level above them all.
+
+    An arc lies above the shorter ones that it spans.
+    """
+    arcs = []
     gap_levels = np.zeros(len(heads), np.uint8)
     pairs = [(head - 1, word) for word, head in enumerate(heads) if head]
     for head, word in sorted(pairs, key=lambda pair: abs(pair[0] - pair[1])):
         gaps = gap_levels[min(head, word) : max(head, word)]
         gaps[:] = level = min(int(gaps.max()) + 1, MAX_LEVELS)
-        yield head, word, level
+        arcs.append((head, word, level))
+    return arcs, int(gap_levels.max(initial=0)) + 1
 
 
 def _aligned(texts: list[str]) -> list[str]:

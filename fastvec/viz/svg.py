@@ -13,6 +13,7 @@ from fastvec.errors import InputError
 from fastvec.io.terminal import printable
 
 Place = tuple[int, int]  # x, and the height above the leaves
+Shapes = tuple[list[str], int, int]  # SVG elements, and how far right and down they reach
 
 MARGIN = 16
 MAX_SENTENCES = 1000
@@ -44,8 +45,8 @@ class Drawable(ABC):
         return self.to_svg()
 
     @abstractmethod
-    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
-        """The shapes, and how far right and down they reach."""
+    def _svg_shapes(self, top: int) -> Shapes:
+        """The picture of the tree, below `top`."""
 
 
 def to_svg(sentences: Iterable[Drawable]) -> str:
@@ -92,20 +93,19 @@ def tree_layout(
     firsts: list[int], child_counts: list[int], centres: list[int]
 ) -> tuple[list[Place], list[list[Place]]]:
     """The place of each node of a bracketed tree, and those of its children."""
-    places, children, waiting = list[Place](), list[list[Place]](), list[Place]()
+    places, children = [], []
+    stack: list[Place] = []
     for first, count in zip(firsts, child_counts, strict=True):
-        below = waiting[len(waiting) - count :]
-        place = (
-            ((below[0][0] + below[-1][0]) // 2, max(each[1] for each in below) + 1) if below else (centres[first], 0)
-        )
-        waiting[len(waiting) - count :] = [place]
+        below = stack[len(stack) - count :]
+        place = ((below[0][0] + below[-1][0]) // 2, max(y for _, y in below) + 1) if below else (centres[first], 0)
+        stack[len(stack) - count :] = [place]
         places.append(place)
         children.append(below)
     return places, children
 
 
 def drawable(text: str) -> str:
-    """Also spells out what XML does not allow."""
+    """The text with control characters, and whatever XML does not allow, spelled out."""
     return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], printable(text))
 
 

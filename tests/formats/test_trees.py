@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastvec
-from fastvec.formats import trees as brackets
+from fastvec.formats import trees
 from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.formats.trees import Tree
 from fastvec.tasks.sentiment.binary_parser import _closings
@@ -77,7 +77,7 @@ def test_mistakes_name_their_line(tmp_path, line, message):
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr(brackets, "MAX_NODES", 10)
+    monkeypatch.setattr(trees, "MAX_NODES", 10)
     with pytest.raises(fastvec.InputError, match="past the limit"):
         read("(" * 11)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from fastvec import InputError, Vectors
 from fastvec.io.read import zstd
-from fastvec.vectors import readers as collector
+from fastvec.vectors import readers
 
 KEYS = ["the", "1999", "café", "no\u00a0break", "broken\udcff", "\x0c"]
 VECTORS = Vectors(KEYS, np.random.default_rng(0).normal(size=(len(KEYS), 5)))
@@ -168,7 +168,7 @@ def test_a_small_file_that_expands_without_end_is_refused(load, start, row):
 
 
 def test_rows_past_the_memory_are_refused(tmp_path, large, monkeypatch):
-    monkeypatch.setattr(collector, "available_memory", lambda: 1 << 20)
+    monkeypatch.setattr(readers, "available_memory", lambda: 1 << 20)
     for name, message in [("v.bin", "promises 6,000 rows"), ("v.txt", "its first")]:
         large.save(tmp_path / name)
         with pytest.raises(InputError, match=f"{message}.*the 1.0 MB available"):

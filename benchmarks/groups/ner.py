@@ -76,7 +76,8 @@ def _peer(bench: Bench, model: fastvec.NER) -> tuple[Cells, Cells]:
 
 def _featured(model: fastvec.NER, path: Path) -> tuple[Items, list[list[Span]]]:
     """The model's own features as CRFsuite's attributes, and the gold entities."""
-    recogniser, passages = model._require_fitted(), read_column_files(path, ColumnSpec(), "utf-8", "strict")
-    data = recogniser.featured(recogniser.reader.read(Words.of(passages), 1))
+    tagger = model._require_fitted()
+    sentences = read_column_files(path, ColumnSpec(), "utf-8", "strict")
+    data = tagger.crf_input(tagger.encoder.encode(Words.of(sentences), 1))
     rows = [[str(feature) for feature in row if feature != NO_FEATURE] for row in data.features.tolist()]
-    return [rows[start:stop] for start, stop in pairwise(data.starts)], [spans_of(each.tags()) for each in passages]
+    return [rows[start:stop] for start, stop in pairwise(data.starts)], [spans_of(each.tags()) for each in sentences]

@@ -96,8 +96,9 @@ def _annotator(path: Path, beam: int) -> Callable[[str], str]:
 def _precomputation(path: Path, sentences: list[fastvec.Sentence]) -> dict[str, float]:
     pipeline = fastvec.load(path)._fitted
     words = pipeline.tagger.tag(pipeline.lexicon.encode([sentence.words for sentence in sentences]))
-    stage, speeds = pipeline.attacher.stage, []
+    stage = pipeline.parser.stage
+    speeds = []
     for scorer in (stage.network.scorer(0), stage.network.scorer()):
         stage._scorer = scorer
-        speeds.append(len(words.ids) / timed(partial(pipeline.attacher.parse, words, 1)))
+        speeds.append(len(words.ids) / timed(partial(pipeline.parser.parse, words, 1)))
     return {"Plain product, words/s": speeds[0], "Precomputed, words/s": speeds[1], "Speed": speeds[1] / speeds[0]}

@@ -14,9 +14,7 @@ from benchmarks.peers.numpy_rntn import Data, NumpyRNTN
 from fastvec.evaluation.sentiment import accuracies
 from fastvec.formats.sst import read_sentiment_trees
 from fastvec.nn.trainer import Training
-from fastvec.nn.tree_learning import train_trees
-from fastvec.tasks.sentiment.classifier import encode, targets_of, untrained_network, vocabulary_of
-from fastvec.tasks.sentiment.presets import SENTIMENT
+from fastvec.tasks.sentiment.classifier import PRESETS, encode, targets_of, untrained_network, vocabulary_of
 from fastvec.training.progress import Progress
 
 ACCURACIES = {"Fine, all": "all_fine", "Fine, roots": "root_fine", "Binary, all": "all_binary"}
@@ -54,24 +52,29 @@ def rntn(bench: Bench) -> None:
     Both sides start from the same weights and from encoded trees, and take turns.
     """
     train, dev = map(read_sentiment_trees, bench.data.splits(SST)[:2])
-    recipe, vocabulary, table = SENTIMENT["rntn"], vocabulary_of(train), bench.table("rntn", "RNTN")
-    recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=SPEED_EPOCHS))
-    data, targets, random = encode(vocabulary, train), targets_of(train), np.random.default_rng(1)
-    peer_data, held_out = Data(train, data.words), encode(vocabulary, dev)
+    preset = replace(PRESETS["rntn"], config=replace(PRESETS["rntn"].config, epochs=SPEED_EPOCHS))
+    table = bench.table("rntn", "RNTN")
+    vocabulary = vocabulary_of(train)
+    data, held_out = encode(vocabulary, train), encode(vocabulary, dev)
+    targets = targets_of(train)
+    peer_data = Data(train, data.words)
+    random = np.random.default_rng(1)
     for threads, _ in product(sorted({1, bench.threads}), bench.seeds):
-        network = untrained_network(vocabulary, train.words, None, recipe, random)
-        peer, training = NumpyRNTN(network), Training(threads, Progress(False), random)
+        network = untrained_network(vocabulary, train.words, None, preset, random)
+        peer = NumpyRNTN(network)
+        training = Training(threads, Progress(False), random)
         with threadpool_limits(threads, "blas"):
-            peer_training = timed(partial(peer.train, peer_data, targets.weights, recipe, random))
+            peer_training = timed(partial(peer.train, peer_data, targets.weights, preset.config, random))
             peer_prediction = min(timed(partial(peer.predict, peer_data, size)) for size in NUMPY_BATCHES)
             peer_found = peer.predict(Data(dev, held_out.words), 64)
         time.sleep(0.5)  # BLAS threads spin for a while after their last job
-        lesson = network, data, targets, recipe.schedule, None, training, recipe.word_dropout
-        own = timed(partial(train_trees, "", *lesson)), timed(partial(network.predict, data, threads))
-        sides = {"NumPy": (peer_training, peer_prediction, peer_found)}
-        for name, (learning, predicting, found) in (
-            sides | {"fastvec": (*own, network.predict(held_out, threads)[0])}
-        ).items():
+        own_training = timed(partial(network.train, "", data, targets, preset.config, None, training))
+        own_prediction = timed(partial(network.predict, data, threads))
+        sides = {
+            "NumPy": (peer_training, peer_prediction, peer_found),
+            "fastvec": (own_training, own_prediction, network.predict(held_out, threads)[0]),
+        }
+        for name, (learning, predicting, found) in sides.items():
             rates = {"Training, trees/s": SPEED_EPOCHS * len(train.trees) / learning}
             rates |= {"Prediction, trees/s": len(train.trees) / predicting}
             ratios = {

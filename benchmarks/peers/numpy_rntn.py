@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec.formats.sst import Constituents
+from fastvec.nn.dropout import WordDropout
 from fastvec.nn.parameters import Matrix
-from fastvec.nn.tree_learning import TreePreset
-from fastvec.nn.trees import TreeNetwork
+from fastvec.nn.trainer import TrainConfig
+from fastvec.nn.trees import UNKNOWN_WORD, TreeNetwork
 
 Nodes = NDArray[np.int64]
 
@@ -61,31 +62,31 @@ class NumpyRNTN:
             found.append(self._softmax(states)[batch.rows])
         return np.concatenate(found)
 
-    def train(self, data: Data, node_weights: Matrix, recipe: TreePreset, random: np.random.Generator) -> None:
-        schedule, weights = recipe.schedule, self.weights
-        sums = {name: np.full_like(matrix, schedule.epsilon) for name, matrix in weights.items()}
+    def train(self, data: Data, node_weights: Matrix, config: TrainConfig, random: np.random.Generator) -> None:
+        weights = self.weights
+        sums = {name: np.full_like(matrix, config.epsilon) for name, matrix in weights.items()}
         average = {name: matrix.copy() for name, matrix in weights.items()}
-        forgetting = (recipe.word_dropout / (recipe.word_dropout + np.bincount(data.words).clip(1)))[data.words]
-        for epoch in range(1, schedule.epochs + 1):
-            words = np.where(random.random(len(forgetting)) < forgetting, 0, data.words)
+        dropout = WordDropout(np.bincount(data.words), config.word_dropout, UNKNOWN_WORD)
+        for epoch in range(1, config.epochs + 1):
+            words = dropout(data.words, random.random(len(data.words)))
             order = random.permutation(len(data.trees.roots))
-            for start in range(0, len(order), schedule.batch):
-                trees = order[start : start + schedule.batch]
+            for start in range(0, len(order), config.batch):
+                trees = order[start : start + config.batch]
                 batch = Batch(data, trees)
                 leaves = words[batch.nodes[: batch.leaves]]
-                kept = random.random((len(leaves), self.dim), np.float32) >= schedule.input_dropout
-                mask, scales = kept / np.float32(1 - schedule.input_dropout), node_weights[batch.nodes] / len(trees)
+                kept = random.random((len(leaves), self.dim), np.float32) >= config.input_dropout
+                mask, scales = kept / np.float32(1 - config.input_dropout), node_weights[batch.nodes] / len(trees)
                 inputs, labels = weights["table.words"][leaves] * mask, data.trees.labels[batch.nodes]
                 gradients, word_errors = self._gradients(batch, inputs, labels, scales)
                 for name, gradient in gradients.items():
-                    slope = gradient.clip(-schedule.clip, schedule.clip) + schedule.l2 * weights[name]
+                    slope = gradient.clip(-config.clip, config.clip) + config.l2 * weights[name]
                     sums[name] += slope * slope
-                    weights[name] -= schedule.rate * slope / np.sqrt(sums[name])
+                    weights[name] -= config.rate * slope / np.sqrt(sums[name])
                 by_word = np.argsort(leaves)
                 rows, firsts = np.unique(leaves[by_word], return_index=True)
-                slope = np.add.reduceat((word_errors * mask)[by_word], firsts).clip(-schedule.clip, schedule.clip)
+                slope = np.add.reduceat((word_errors * mask)[by_word], firsts).clip(-config.clip, config.clip)
                 sums["table.words"][rows] = total = sums["table.words"][rows] + slope * slope
-                weights["table.words"][rows] -= schedule.rate * schedule.table_rate * slope / np.sqrt(total)
+                weights["table.words"][rows] -= config.rate * config.table_rate * slope / np.sqrt(total)
             for name, matrix in average.items():
                 matrix += (weights[name] - matrix) * (4 / (3 + epoch))
         self.weights = average

@@ -1,17 +1,21 @@
-"""A feed-forward classifier over embedded features. csrc/dense/network.h describes the arithmetic."""
+"""A feed-forward classifier over embedded features. The arithmetic is described with the kernel, in csrc."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastvec._native import feedforward as dense
-from fastvec._runtime.arrays import padded_zeros
+from fastvec._native.feedforward import FeedForwardKernel, FeedForwardLearner, Scorer
+from fastvec._runtime.arrays import aligned_zeros, padded_zeros
 from fastvec._runtime.hardware import instruction_set
-from fastvec.io.modelfile import ModelFile
-from fastvec.nn.parameters import Matrix, Parameters
+from fastvec.io.modelfile import ModelFile, State
+from fastvec.nn.learning import starting_sums
+from fastvec.nn.parameters import Matrix, Network, Parameters
+from fastvec.nn.trainer import DevScore, Learner, Objective, TrainConfig, Training, minimize
 
 # Ids go by falling frequency, so the first ones cover most text.
 PRECOMPUTED_IDS = 4096
@@ -20,45 +24,52 @@ EMBEDDING_DEVIATION = 0.1
 
 @dataclass(frozen=True)
 class Architecture:
+    """The sizes of a `FeedForward`."""
+
     dims: Mapping[str, int]  # of each table's embeddings
     hidden: tuple[int, ...]
     activation: str = "relu"
     bound: float | None = None  # all weights start uniform within this; by default they are scaled to their layers
 
 
-class FeedForward:
-    """`slots` names each slot's table. The matrices are weights0, bias0, weights1 and so on, with no bias for the
-    scores, and a table.NAME for each table that is trained. `fixed` holds the other tables."""
+class Examples(NamedTuple):
+    """A row for each training example."""
 
-    def __init__(
-        self, matrices: Mapping[str, Matrix], slots: Sequence[str], activation: str, fixed: Parameters | None = None
-    ) -> None:
-        self.slots, self.activation, self.fixed = list(slots), activation, fixed
-        tables = sorted(name for name in matrices if name.startswith("table."))
-        self.parameters = Parameters({name: matrices[name] for name in [*sorted(matrices.keys() - tables), *tables]})
+    ids: NDArray[np.uint32]
+    marks: NDArray[np.uint8]  # for each class: 0 if it is illegal, 1 if it is legal, or RIGHT
+
+
+@dataclass(eq=False, repr=False)
+class FeedForward(Network):
+    """The matrices are weights0, bias0, weights1 and so on, with no bias for the scores, and then a table.NAME for
+    each table of embeddings that is trained."""
+
+    slots: list[str]  # the table of each input
+    activation: str
+    fixed: Parameters | None  # the tables that are not trained
+
+    def __post_init__(self) -> None:
         offsets, shapes = self.parameters.offsets, self.parameters.shapes
-
-        described: list[tuple[Matrix, int | None, int]] = []
-        for table in self.slots:
-            owner = fixed if fixed and f"table.{table}" in fixed.shapes else self.parameters
-            name = f"table.{table}"
-            described.append((owner.padded(name), offsets.get(name), owner.shapes[name][1]))
+        tables: list[tuple[Matrix, int | None, int]] = []
+        for name in (f"table.{slot}" for slot in self.slots):
+            owner = self.fixed if self.fixed and name in self.fixed.shapes else self.parameters
+            tables.append((owner.padded(name), offsets.get(name), owner.shapes[name][1]))
         layers: list[tuple[int, int | None, int]] = []
-        inputs = sum(dim for *_, dim in described)
+        width = sum(dim for *_, dim in tables)
         while (name := f"weights{len(layers)}") in shapes:
-            if shapes[name][0] != inputs:
+            if shapes[name][0] != width:
                 raise ValueError(f"{name} does not fit the layer before it")
-            inputs = shapes[name][1]
-            layers.append((offsets[name], offsets.get(f"bias{len(layers)}"), inputs))
+            width = shapes[name][1]
+            layers.append((offsets[name], offsets.get(f"bias{len(layers)}"), width))
+        layers_size = min(offset for name, offset in offsets.items() if name.startswith("table."))
         values = self.parameters.flat
-        self.native = dense.FeedForwardKernel(
-            instruction_set(), values, layers, offsets[tables[0]], described, activation
-        )
+        self.native = FeedForwardKernel(instruction_set(), values, layers, layers_size, tables, self.activation)
+        self.classes = width
 
     @classmethod
     def untrained(
         cls,
-        design: Architecture,
+        architecture: Architecture,
         slots: Sequence[str],
         rows: Mapping[str, int],
         classes: int,
@@ -66,26 +77,20 @@ class FeedForward:
         fixed: Parameters | None = None,
     ) -> Self:
         def draw(shape: tuple[int, int], deviation: float) -> Matrix:
-            bound = design.bound or deviation * 3**0.5
+            bound = architecture.bound or deviation * 3**0.5
             return random.uniform(-bound, bound, shape).astype(np.float32)
 
-        dims = {table: design.dims.get(table, 0) for table in slots}
+        dims = {table: architecture.dims.get(table, 0) for table in slots}
         matrices = {f"table.{name}": draw((rows[name], dim), EMBEDDING_DEVIATION) for name, dim in dims.items() if dim}
         inputs = sum(dims[table] or (fixed.shapes[f"table.{table}"][1] if fixed else 0) for table in slots)
-        for layer, shape in enumerate(pairwise([inputs, *design.hidden, classes])):
+        for layer, shape in enumerate(pairwise([inputs, *architecture.hidden, classes])):
             matrices[f"weights{layer}"] = draw(shape, shape[0] ** -0.5)
-            if layer < len(design.hidden):
+            if layer < len(architecture.hidden):
                 matrices[f"bias{layer}"] = draw((1, shape[1]), 0)
-        return cls(matrices, slots, design.activation, fixed)
+        return cls(_tables_last(matrices), list(slots), architecture.activation, fixed)
 
-    def copy(self) -> "FeedForward":
-        return FeedForward(*self.__reduce__()[1])
-
-    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return FeedForward, (self.parameters.matrices(), self.slots, self.activation, self.fixed)
-
-    def scorer(self, precomputed_ids: int = PRECOMPUTED_IDS) -> dense.Scorer:
-        """It must be made anew after any change of the weights. With no precomputed ids it does the plain product."""
+    def scorer(self, precomputed_ids: int = PRECOMPUTED_IDS) -> Scorer:
+        """A scorer for the present weights only. With no precomputed ids it does the plain product."""
         counts = np.minimum(self.native.table_rows, precomputed_ids)
         start = padded_zeros(1, self.parameters.shapes["bias0"][1])[0]
         start += self.parameters.padded("bias0")[0]
@@ -93,20 +98,50 @@ class FeedForward:
         for slot, terms in enumerate(tables if precomputed_ids else []):
             self.native.fill_terms(slot, terms)
             null = terms[0].copy()
-            with np.errstate(all="ignore"):  # training reports divergence at the end of the epoch
+            with np.errstate(all="ignore"):  # Divergence is reported at the end of the epoch.
                 start += null
                 terms[1:] -= null
             terms[0] = -null
-        return dense.Scorer(self.native, start, tables)
+        return Scorer(self.native, start, tables)
 
-    def to_state(self, name: str) -> dict[str, Matrix]:
-        return {f"{name}.{part}": matrix for part, matrix in self.parameters.matrices().items()}
+    def train(
+        self,
+        name: str,
+        shards: Callable[[int], Iterable[tuple[Examples, int]]],
+        size: int,
+        config: TrainConfig,
+        dev: DevScore | None,
+        training: Training,
+    ) -> list[float]:
+        """`shards` and `size` are as for an `Objective`. Returns each epoch's mean loss."""
+        live = self.copy()
+        sums = starting_sums(live.parameters, config)
+        batch = min(config.batch, size)
+
+        def new_learner() -> Learner:
+            pools = config.dropout_pools(training.random)
+            learner = FeedForwardLearner(
+                live.native, aligned_zeros, batch, sums, config.rate, config.clip, config.l2, *pools
+            )
+            return lambda examples, order, seed: (learner.train(examples.ids, examples.marks, order, seed), len(order))
+
+        products = live.parameters["weights0"].size
+        loss = math.log(self.classes)
+        objective = Objective(name, live.parameters, new_learner, size, "examples", products, loss, shards=shards)
+        return minimize(objective, self.parameters, config, dev, training)
+
+    def to_state(self, name: str) -> State:
+        return State({f"{name}.{part}": matrix for part, matrix in self.parameters.matrices().items()})
 
     @classmethod
     def from_state(
-        cls, file: ModelFile, name: str, slots: Sequence[str], activation: str, fixed: Parameters | None
+        cls, file: ModelFile, name: str, slots: list[str], activation: str, fixed: Parameters | None
     ) -> Self:
-        parts = [part.removeprefix(f"{name}.") for part in file.names() if part.startswith(f"{name}.")]
-        return cls(
-            {part: file.array(f"{name}.{part}", np.float32, None, None) for part in parts}, slots, activation, fixed
-        )
+        own = (array for array in file.names() if array.startswith(f"{name}."))
+        matrices = {array.removeprefix(f"{name}."): file.array(array, np.float32, None, None) for array in own}
+        return cls(_tables_last(matrices), slots, activation, fixed)
+
+
+def _tables_last(matrices: Mapping[str, Matrix]) -> Parameters:
+    names = sorted(matrices, key=lambda name: (name.startswith("table."), name))
+    return Parameters({name: matrices[name] for name in names})

@@ -1,6 +1,8 @@
-"""A model's parameters in one flat array, so that optimisers, averages and copies need not know the model."""
+"""A network's parameters in one flat array, so that optimizers, averages and copies need not know the model."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,12 +23,29 @@ class Parameters:
         for name, matrix in matrices.items():
             self[name][:] = matrix
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parameters, (self.matrices(),)  # An unpickled array would not start on a cache line.
+
     def __getitem__(self, name: str) -> Matrix:
         return self.padded(name)[:, : self.shapes[name][1]]
 
     def padded(self, name: str) -> Matrix:
-        (rows, dim), start = self.shapes[name], self.offsets[name]
-        return self.flat[start : start + rows * padded_width(dim)].reshape(rows, padded_width(dim))
+        rows, dim = self.shapes[name]
+        return self.flat[self.offsets[name] :][: rows * padded_width(dim)].reshape(rows, padded_width(dim))
 
     def matrices(self) -> dict[str, Matrix]:
         return {name: self[name] for name in self.shapes}
+
+
+@dataclass(eq=False, repr=False)
+class Network:
+    """Trained parameters. A subclass adds fields, and builds its `native` kernel over them in `__post_init__`."""
+
+    parameters: Parameters
+
+    def copy(self) -> Self:
+        """A network with its own parameters and kernel, which shares everything else."""
+        return replace(self, parameters=Parameters(self.parameters.matrices()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))

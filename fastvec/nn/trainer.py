@@ -1,27 +1,37 @@
-"""The epoch loop of the dense models: averaged weights, dev scores and early stopping."""
+"""The minibatch trainer of the task models: shuffling, threads, averaged weights, dev scores and early stopping."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastvec.nn.parameters import Parameters
-from fastvec.training.convergence import diverged, require_finite
+from fastvec._native.feedforward import MAX_WIDTH
+from fastvec.nn.parameters import Matrix, Parameters
+from fastvec.training.convergence import EarlyStopping, require_converged, require_finite
 from fastvec.training.loop import LossStats, run_epochs
 from fastvec.training.progress import Progress
 
-Task = TypeVar("Task")
+Order = NDArray[np.uint32]  # the indices of some examples in their shard
+Loss = tuple[float, int]  # a sum of losses, and how many terms it has
+Learner = Callable[[Any, Order, int], Loss]  # trains on a shard's examples in this order, given a random seed
 
 # Step t weighs t ** this in the average, which so forgets the early weights however long the run.
 AVERAGING_POWER = 3
-WILD_LOSS = 25
-FULL_TREEBANK, SMALLEST_BATCH = 200_000, 8
+FULL_TREEBANK = 200_000  # words
+SMALLEST_BATCH = 8
+_DROPOUT_FACTORS = MAX_WIDTH + 4096
+_TASK_PRODUCTS = 1 << 32  # multiply-adds in a task's plain forward pass: tens of milliseconds
+_FEWEST_TASKS = 16
 
 
 @dataclass(frozen=True)
 class TrainConfig:
+    """The hyperparameters of training by AdaGrad."""
+
     epochs: int
     patience: int  # epochs without a better dev score before training ends
     batch: int
@@ -35,18 +45,28 @@ class TrainConfig:
     # In networks over trees, the words' tables have this multiple of the rate, and an L2 of their own.
     table_rate: float = 1
     table_l2: float = 0
+    word_dropout: float = 0  # the strength of a `WordDropout`
 
     def scaled(self, words: int) -> "TrainConfig":
-        """For a treebank of this many words. A small one gets more epochs of smaller batches."""
+        """The config for a treebank of this many words. A small one gets more epochs of smaller batches."""
         share = min(words / FULL_TREEBANK, 1)
-        longer, batch = min(share**-0.3, 4), max(round(self.batch * share**0.5), SMALLEST_BATCH)
+        longer = min(share**-0.3, 4)
+        batch = max(round(self.batch * share**0.5), SMALLEST_BATCH)
         return replace(self, batch=batch, epochs=round(self.epochs * longer), patience=round(self.patience * longer))
+
+    def dropout_pools(self, random: np.random.Generator) -> Iterator[Matrix]:
+        """One learner's dropout factors: for its hidden units, and then for its inputs."""
+        for rate in (self.dropout, self.input_dropout):
+            kept = random.permutation(_DROPOUT_FACTORS) >= rate * (_DROPOUT_FACTORS - 1)
+            yield np.asarray(kept / kept.mean(), np.float32)
 
 
 @dataclass(frozen=True)
 class DevScore:
+    """A score on held-out data."""
+
     name: str
-    measure: Callable[[], float]  # of the result's present weights; higher is better
+    measure: Callable[[], float]  # of the averaged weights so far; higher is better
 
 
 @dataclass
@@ -58,81 +78,79 @@ class Training:
     random: np.random.Generator
 
 
-class EarlyStopping:
-    """Keeps `result` at the average of the live weights, and remembers its best version."""
+@dataclass(frozen=True)
+class Objective:
+    """What a model tells the trainer: its examples, and how a thread learns from some of them."""
 
-    def __init__(self, live: Parameters, result: Parameters, schedule: TrainConfig, dev: DevScore | None) -> None:
-        self._live, self._result, self._schedule, self._dev = live.flat, result.flat, schedule, dev
-        self._samples, self._epochs_since_best = 0, 0
-        self._best_score, self._best = -math.inf, self._result
-        self.history: list[float] = []
-
-    def sample(self) -> None:
-        self._samples += 1
-        share = (AVERAGING_POWER + 1) / (AVERAGING_POWER + self._samples) if self._schedule.averaged else 1
-        with np.errstate(all="ignore"):  # divergence is reported at the end of the epoch
-            change = self._live - self._result
-            change *= share
-            self._result += change
-
-    def assess(self) -> str:
-        self.sample()
-        require_finite(self._result[None])
-        if self._dev is None:
-            return ""
-        score = self._dev.measure()
-        # A tie goes to the later weights: a small dev set stops telling epochs apart long before learning ends.
-        self._epochs_since_best = 0 if score >= self._best_score else self._epochs_since_best + 1
-        if not self._epochs_since_best:
-            self._best_score, self._best = score, self._result.copy()
-        return f", dev {self._dev.name} {score:.2f}"
-
-    def should_stop(self, loss: float) -> bool:
-        self.history.append(loss)
-        return self._epochs_since_best >= self._schedule.patience
-
-    def restore_best(self) -> None:
-        self._result[:] = self._best
+    name: str
+    live: Parameters  # a copy of the model's, which the learners change without locks
+    new_learner: Callable[[], Learner]  # is called once for each thread
+    size: int  # examples in an epoch
+    unit: str  # what an example is called
+    products: int  # the multiply-adds that take about as long as one example
+    untrained_loss: float
+    allowance: float | None = None  # as for `require_converged`
+    # For examples that change with the epoch, or do not fit in memory together: each shard, with how many it has.
+    shards: Callable[[int], Iterable[tuple[Any, int]]] | None = None
 
 
-def train_epochs(
-    name: str,
-    live: Parameters,
-    result: Parameters,
-    workers: Sequence[Callable[[Task], LossStats]],
-    tasks_of: Callable[[int], Iterable[Task]],
-    *,
-    size: int,
-    unit: str,
-    untrained_loss: float,
-    schedule: TrainConfig,
-    dev: DevScore | None,
-    progress: Progress,
+def minimize(
+    objective: Objective, result: Parameters, config: TrainConfig, dev: DevScore | None, training: Training
 ) -> list[float]:
-    """The workers train `live` without locks. Leaves `result` at the weights with the best dev score, or with no dev
-    set at the last ones, and returns each epoch's mean loss."""
-    keeper = EarlyStopping(live, result, schedule, dev)
+    """Trains on shuffled minibatches, and returns each epoch's mean loss.
 
-    def sampled_tasks(epoch: int) -> Iterator[Task]:
-        for number, task in enumerate(tasks_of(epoch), 1):
-            if schedule.averaged and number % (2 * len(workers)) == 0:
-                keeper.sample()
-            yield task
+    Meanwhile `result` is the running average of the live weights. It ends as the average with the best dev score, or
+    with no dev set as the last one.
+    """
+    random = training.random
+    task_batches = min(_TASK_PRODUCTS // objective.products, objective.size // _FEWEST_TASKS) // config.batch
+    task_size = max(task_batches, 1) * config.batch
+    threads = min(training.threads, math.ceil(objective.size / task_size))
+    stopping = EarlyStopping(result.flat.copy, config.patience)
+    samples = 0
 
-    run_epochs(
-        workers,
-        sampled_tasks,
-        epochs=schedule.epochs,
-        size=size,
-        unit=unit,
-        progress=progress,
-        after_epoch=keeper.should_stop,
-        title=f"{name} epoch",
-        assess=keeper.assess,
+    def update_average() -> None:
+        nonlocal samples
+        samples += 1
+        with np.errstate(all="ignore"):  # Divergence is reported at the end of the epoch.
+            change = objective.live.flat - result.flat
+            change *= (AVERAGING_POWER + 1) / (AVERAGING_POWER + samples) if config.averaged else 1
+            result.flat += change
+
+    def tasks_of(epoch: int) -> Iterator[tuple[Any, Order, int]]:
+        tasks = 0
+        for shard, size in objective.shards(epoch) if objective.shards else [(None, objective.size)]:
+            order = random.permutation(size).astype(np.uint32)
+            for start in range(0, size, task_size):
+                tasks += 1
+                if config.averaged and tasks % (2 * threads) == 0:
+                    update_average()
+                yield shard, order[start : start + task_size], int(random.integers(2**63))
+
+    def work(learner: Learner, task: tuple[Any, Order, int]) -> LossStats:
+        return LossStats(len(task[1]), *learner(*task))
+
+    def assess() -> str:
+        update_average()
+        require_finite(result.flat[None])
+        if dev is None:
+            return ""
+        score = dev.measure()
+        stopping.update(score)
+        return f", dev {dev.name} {score:.2f}"
+
+    history = run_epochs(
+        [partial(work, objective.new_learner()) for _ in range(threads)],
+        tasks_of,
+        epochs=config.epochs,
+        size=objective.size,
+        unit=objective.unit,
+        progress=training.progress,
+        after_epoch=lambda loss: stopping.should_stop,
+        title=f"{objective.name} epoch",
+        assess=assess,
     )
-    keeper.restore_best()
-    # Huge weights may fit a tiny training set in the end, so an earlier epoch counts too if it was wild.
-    bound, worst = 1 + 2 * untrained_loss, max(keeper.history)
-    if (loss := worst if worst > WILD_LOSS * bound else keeper.history[-1]) > bound:
-        raise diverged(f"the {name}'s loss rose to {loss:.3g}, from about {untrained_loss:.3g} before training")
-    return keeper.history
+    if stopping.best is not None:
+        result.flat[:] = stopping.best
+    require_converged(history, objective.untrained_loss, allowance=objective.allowance)
+    return history

@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, cast
 
@@ -13,7 +14,7 @@ from fastvec._runtime.options import Values, integer, integers, option, positive
 from fastvec.errors import OptionError
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import ENCODING, ERRORS, FilePath, display_name, plain_text, stream_text
-from fastvec.nn.trainer import Training
+from fastvec.nn.trainer import TrainConfig, Training
 from fastvec.training.model import EPOCHS, RATE, SEED, Model
 from fastvec.training.progress import Progress
 
@@ -118,7 +119,8 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
-        model = cls._with_stored_options(file, threads=-1)  # it now predicts, which any number of threads does alike
+        """The trained model that an open model file holds."""
+        model = cls._with_stored_options(file, threads=-1)  # Predictions do not depend on the threads.
         model._fitted = cls._predictor.from_state(file)
         model.history = [float(loss) for loss in file.details["history"]]
         return model
@@ -150,6 +152,7 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
         self._check_options()
         return Training(self._threads, Progress(progress), np.random.default_rng(self.seed))
 
-    def _schedule_changes(self) -> dict[str, Any]:
-        names = ("epochs", "batch", "dropout", "rate")
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+    def _train_config(self, defaults: TrainConfig) -> TrainConfig:
+        """The defaults, with the options that the user set in their place."""
+        given = {name: getattr(self, name) for name in ("epochs", "batch", "dropout", "rate")}
+        return replace(defaults, **{name: value for name, value in given.items() if value is not None})

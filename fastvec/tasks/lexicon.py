@@ -9,13 +9,13 @@ from itertools import chain, count, groupby
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec._runtime.arrays import starts_of
-from fastvec.io.modelfile import ModelFile, pack_strings
+from fastvec.io.modelfile import ModelFile, State, pack_strings
 from fastvec.tasks.token_table import TokenIds
 from fastvec.text.tokenize import composed
+from fastvec.vectors.pretrained import find_key
 
 _CACHED_FORMS = 1 << 16
 _DIGITS = str.maketrans("123456789’", "000000000'")  # noqa: RUF001
@@ -25,9 +25,9 @@ _SHAPES = {"Lu": "X", "Lt": "X", "Ll": "x", "Lo": "o", "Lm": "o", "Nd": "0", "Mn
 def _shape(form: str) -> str:
     """The runs of upper case, lower case, digits and each other character: "Xx-0" for "Covid-19"."""
     if form.isascii() and form.isalpha() and (len(form) == 1 or form[1:].islower()):
-        return ("X" if form[0].isupper() else "x") + "x" * (len(form) > 1 and form[0].isupper())
+        return ("Xx" if len(form) > 1 else "X") if form[0].isupper() else "x"
     kinds = "".join(_SHAPES.get(unicodedata.category(character), character) for character in form[:40])
-    return "".join(kind * (1 + (kind == "X" and len(list(run)) > 1)) for kind, run in groupby(kinds))[:6]
+    return "".join("XX" if kind == "X" and len(list(run)) > 1 else kind for kind, run in groupby(kinds))[:6]
 
 
 # Each takes a form and its folded spelling. Stored models depend on these, so a change needs a new name.
@@ -52,12 +52,15 @@ ATTRIBUTES: dict[str, Callable[[str, str], str]] = {
     "ending3": lambda form, folded: f"{_shape(form)} {folded[-3:]}",
     "kind": lambda form, folded: unicodedata.category(form[0]),
 }
-# The column of pretrained vectors, whose keys are tried as they are and then in lower case.
-VECTOR = "vector"
+VECTOR = "vector"  # the column of pretrained vectors
 
 
 def _fold(form: str) -> str:
     return form.lower().translate(_DIGITS)
+
+
+def _cases(form: str) -> tuple[str, str]:
+    return form, form.lower()
 
 
 class Lexicon:
@@ -71,10 +74,12 @@ class Lexicon:
 
         @lru_cache(_CACHED_FORMS)
         def row_of(form: str) -> bytes:
-            folded = _fold(form := composed(form))
+            form = composed(form)
+            folded = _fold(form)
             row = [find(attribute(form, folded), UNKNOWN_ID) for find, attribute in lookups]
             if vectors is not None:
-                row.append(vectors.get(form) or vectors.get(form.lower(), UNKNOWN_ID))
+                key = find_key(vectors, form, spell=_cases)
+                row.append(UNKNOWN_ID if key is None else vectors[key])
             return array("I", row).tobytes()
 
         self._row_of = row_of
@@ -93,15 +98,18 @@ class Lexicon:
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.values,)
 
-    def to_state(self, name: str) -> dict[str, NDArray[Any]]:
-        packed = (pack_strings(f"{name}.{attribute}", values) for attribute, values in self.values.items())
-        return {part: array for arrays in packed for part, array in arrays.items()}
+    def to_state(self, name: str = "words") -> State:
+        arrays: dict[str, Any] = {}
+        for attribute, values in self.values.items():
+            arrays |= pack_strings(f"{name}.{attribute}", values)
+        return State(arrays, {"lexicons": {name: list(self.values)}}, self.values["word"])
 
     @classmethod
-    def from_state(cls, file: ModelFile, name: str) -> Self:
+    def from_state(cls, file: ModelFile, name: str = "words") -> Self:
         return cls({attribute: file.strings(f"{name}.{attribute}") for attribute in file.details["lexicons"][name]})
 
     def table_rows(self) -> dict[str, int]:
+        """How many ids each attribute has."""
         return {name: FIRST_ID + len(known) for name, known in self.values.items()}
 
     def encode(self, sequences: Sequence[Sequence[str]]) -> TokenIds:

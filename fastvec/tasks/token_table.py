@@ -1,14 +1,18 @@
 """Sentences as a matrix of ids: a row for each word or character, and a named column for each attribute."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvec._runtime.arrays import piece_slices, starts_of
+from fastvec._runtime.threads import on_threads
 
 Ids = NDArray[np.uint32]
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -34,12 +38,12 @@ class TokenIds:
             changed[name][:] = values
         return changed
 
-    def rows_of(self, chosen: NDArray[np.intp]) -> NDArray[np.intp]:
-        lengths = np.diff(self.starts)[chosen]
-        return np.arange(lengths.sum()) + np.repeat(self.starts[chosen] - starts_of(lengths)[:-1], lengths)
-
     def take(self, chosen: NDArray[np.intp]) -> "TokenIds":
-        return TokenIds(self.ids.take(self.rows_of(chosen), 0), starts_of(np.diff(self.starts)[chosen]), self.columns)
+        """A copy of these sequences, in this order."""
+        lengths = np.diff(self.starts)[chosen]
+        starts = starts_of(lengths)
+        rows = np.arange(starts[-1]) + np.repeat(self.starts[chosen] - starts[:-1], lengths)
+        return TokenIds(self.ids.take(rows, 0), starts, self.columns)
 
     def pieces(self, rows: int) -> Iterator["TokenIds"]:
         """Views of whole sequences, of about this many rows each."""
@@ -50,3 +54,11 @@ class TokenIds:
     def joined(self, keep_start: NDArray[np.bool_]) -> "TokenIds":
         """Appends each sequence whose start is not kept to the one before it."""
         return replace(self, starts=np.unique([0, *self.starts[:-1][keep_start], self.starts[-1]]))
+
+
+def map_pieces(
+    work: Callable[[slice], Iterable[Result]], sentences: Sequence[Sized], words: int, threads: int
+) -> list[Result]:
+    """Shares out runs of sentences of about this many words among the threads, and joins their results in order."""
+    pieces = piece_slices(starts_of(list(map(len, sentences))), words)
+    return list(chain.from_iterable(on_threads(work, pieces, threads)))

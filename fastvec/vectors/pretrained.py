@@ -1,7 +1,7 @@
 """What models do with the vectors that they are given."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,15 +23,28 @@ def load_vectors(given: Vectors | FilePath) -> Vectors:
 
 
 def as_vectors(given: Vectors | FilePath) -> Vectors:
-    """With keys that are text."""
+    """The given vectors or those of a file, with keys that are text."""
     return load_vectors(given).with_string_keys()
 
 
+def find_key(keys: Container[str], *words: str, spell: Callable[[str], Iterable[str]] = spellings) -> str | None:
+    """The key that stands for a word: the first of its spellings among the keys. Further words are fallbacks.
+
+    A model whose file carries vectors names its own `spell`, since it must go on finding what it was trained with.
+    """
+    for word in words:
+        for key in spell(word):
+            if key in keys:
+                return key
+    return None
+
+
 def find_row(vectors: Vectors, word: str) -> int | None:
-    """The row of the first of the word's `spellings` that has one."""
+    """The row of the word's key, if it has one."""
     if (row := vectors._rows.get(word)) is not None:
         return row
-    return next((vectors._rows[key] for key in spellings(word) if key in vectors), None)
+    key = find_key(vectors._rows, word)
+    return None if key is None else vectors._rows[key]
 
 
 def kept_keys(vectors: Vectors, forms: Iterable[str], source: str) -> list[str]:
@@ -42,16 +55,28 @@ def kept_keys(vectors: Vectors, forms: Iterable[str], source: str) -> list[str]:
     return list(dict.fromkeys([*vectors.keys[:KEPT_VECTORS], *found]))
 
 
-def unit_table(vectors: Vectors, keys: list[str], blank_rows: int) -> NDArray[np.float32]:
-    """The vectors of these keys as a network's inputs, after some rows of zeros."""
+def frozen_table(
+    vectors: Vectors | None, forms: Iterable[str], source: str, blank_rows: int
+) -> tuple[list[str] | None, NDArray[np.float32]]:
+    """The `kept_keys`, and their vectors as a network's input: centred, at unit length and after some rows of zeros.
+
+    With no vectors there are no keys, and the table has one row and no columns.
+    """
+    if vectors is None:
+        return None, np.zeros((1, 0), np.float32)
     if vectors.dim > MAX_WIDTH:
-        raise InputError(f"the vectors have {vectors.dim:,} numbers each, past the limit of {MAX_WIDTH:,}")
-    return np.concatenate([np.zeros((blank_rows, vectors.dim), np.float32), centred_directions(vectors[keys])])
+        raise InputError(f"the vectors have {vectors.dim:,} dimensions, past the limit of {MAX_WIDTH:,}")
+    keys = kept_keys(vectors, forms, source)
+    return keys, np.concatenate([np.zeros((blank_rows, vectors.dim), np.float32), centred_directions(vectors[keys])])
 
 
-def fitted_rows(vectors: Vectors, keys: list[str], dim: int, deviation: float) -> NDArray[np.float32]:
-    """For a table to start from. Vectors wider than it are cut down to their principal components."""
-    matrix = centred_directions(vectors[keys])
-    if vectors.dim > dim:
-        matrix = matrix @ np.linalg.svd(matrix, full_matrices=False)[2][:dim].T
-    return np.asarray(matrix * (deviation / (matrix.std() or 1)), np.float32)
+def initialize_rows(
+    table: NDArray[np.float32], keys: Mapping[int, str], vectors: Vectors, deviation: float, source: str
+) -> None:
+    """Starts each of these rows from its key's vector. Wider vectors are cut down to their principal components."""
+    if not keys:
+        raise InputError(f"the vectors hold no word of {source}")
+    matrix = centred_directions(vectors[list(keys.values())])
+    if vectors.dim > table.shape[1]:
+        matrix = matrix @ np.linalg.svd(matrix, full_matrices=False)[2][: table.shape[1]].T
+    table[list(keys), : matrix.shape[1]] = matrix * (deviation / (matrix.std() or 1))

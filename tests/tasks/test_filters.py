@@ -98,8 +98,8 @@ def test_pairs_are_not_taken_for_sentences(piped, file):
 
 def test_a_blank_sentence_keeps_its_place_in_python():
     sentiment, constituency, relatedness = map(fastvec.load, (SENTIMENT, CONSTITUENCY, RELATEDNESS))
-    blank, verdict, no_words = sentiment.predict(["", "a film", []])
-    assert verdict.probabilities == sentiment.predict(["a film"])[0].probabilities
+    blank, result, no_words = sentiment.predict(["", "a film", []])
+    assert result.probabilities == sentiment.predict(["a film"])[0].probabilities
     assert (blank.label, blank.probabilities, blank.words, blank.phrases, str(no_words)) == (None, None, [], [], "")
     parse, other = constituency.predict([" ", "the con"])
     assert (str(parse), parse.draw(), parse.tags, parse.phrases, other.words) == ("", "", [], [], ["the", "con"])

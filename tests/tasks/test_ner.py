@@ -58,8 +58,8 @@ def test_scores_follow_conlleval():
 
 
 @given(st.text(st.sampled_from("ab1 .-/\\'\"“…—@#:\u0301\xa0"), max_size=30), st.sampled_from(["", "-/"]))
-def test_words_cover_the_text_in_order(text, partings):
-    words = list(PTBTokenizer({"a."}, partings).cut(text))
+def test_words_cover_the_text_in_order(text, split_chars):
+    words = list(PTBTokenizer({"a."}, split_chars).cut(text))
     assert {place for word in words for place in range(word.start, word.stop)} >= {
         k for k, c in enumerate(text) if not c.isspace()
     }

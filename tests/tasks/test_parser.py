@@ -72,11 +72,15 @@ def test_raw_text_gives_sentences_with_multiword_tokens(parser):
 
 
 def test_the_2014_model_is_as_published_and_learns(folder):
-    recipe, words = PARSERS["2014"], ["the", *treebank.NOUNS, *treebank.VERBS]
-    assert (len(set(recipe.features)), recipe.design.hidden, recipe.design.activation) == (48, (200,), "cube")
+    preset, words = PARSERS["2014"], ["the", *treebank.NOUNS, *treebank.VERBS]
+    assert (len(set(preset.features)), preset.architecture.hidden, preset.architecture.activation) == (
+        48,
+        (200,),
+        "cube",
+    )
     vectors = fastvec.Vectors(words, np.random.default_rng(0).normal(size=(len(words), 10)))
     published = fit(folder, vectors, model="2014", hidden=None, epochs=30, batch=100, threads=2)
-    assert published._fitted.attacher.stage.network.parameters["weights0"].shape == (18 * 10 + 30 * 50, 200)
+    assert published._fitted.parser.stage.network.parameters["weights0"].shape == (18 * 10 + 30 * 50, 200)
     assert published.evaluate(folder / "test.conllu")["las"] > 98
 
 
@@ -85,7 +89,7 @@ def test_pretrained_vectors_are_stored_and_stand_for_unseen_words(folder, tmp_pa
     fit(folder, fastvec.Vectors(words, np.eye(2)[[0] * 8 + [1] * 5])).save(tmp_path / "m.safetensors")
     pipeline = fastvec.load(tmp_path / "m.safetensors")._fitted
     zebra, cat, kicks, unknown = pipeline.lexicon.encode([["Zebra", "cat", "kicks", "qwerty"]])["vector"]
-    for stage in (pipeline.tagger.labeller, pipeline.attacher.stage):
+    for stage in (pipeline.tagger.stage, pipeline.parser.stage):
         table = stage.network.fixed["table.vector"]
         assert "vector" in stage.network.slots
         assert table[zebra].tolist() == table[cat].tolist() != table[kicks].tolist() != table[unknown].tolist()
@@ -171,7 +175,7 @@ def test_gold_text_that_is_not_composed_is_scored_and_left_as_it_is(parser, file
 
 
 @pytest.mark.parametrize("with_text", [False, True])
-def test_a_treebank_without_space_after_still_teaches_the_tokeniser(file, with_text):
+def test_a_treebank_without_space_after_still_teaches_the_tokenizer(file, with_text):
     sentences = read_conllu_files(file(treebank.conllu(100, 0)))
     for sentence in sentences:
         sentence._other_lines[0] = [f"# text = {sentence.text}"] * with_text + [

@@ -57,7 +57,7 @@ def test_the_rntn_learns_negation_contrast_and_bracketing(model, folder):
 
 @pytest.mark.parametrize(("name", "floor"), [("rnn", 85), ("mvrnn", 98), ("lstm", 98), ("conv", 70), ("bayes", 35)])
 def test_each_model_learns_and_is_stored(folder, tmp_path, monkeypatch, model, name, floor):
-    monkeypatch.setattr(BinaryParser, "learn", lambda *_: model._fitted.bracketer)
+    monkeypatch.setattr(BinaryParser, "learn", lambda *_: model._fitted.parser)
     trained = fit(folder, model=name, threads=2)
     trained.save(tmp_path / "model.safetensors")
     scores = trained.evaluate(folder / "test.txt")
@@ -126,15 +126,15 @@ def test_the_analyses_follow_their_rules():
     assert bracket_f1(Constituents(read(left)), Constituents(read(right))) == 50
 
 
-def test_every_kind_of_input_gives_the_same_verdict(model, tmp_path):
-    [verdict] = model.predict(["The film is not dull."])
-    assert (verdict.label, verdict.words) == (3, ["The", "film", "is", "not", "dull", "."])
-    assert str(verdict) == "(3 (3 (2 (2 The) (2 film)) (3 (2 is) (3 (2 not) (1 dull)))) (2 .))"
-    assert verdict.phrases[-1] == {"first": 0, "stop": 6, "label": 3, "probabilities": verdict.probabilities}
+def test_every_kind_of_input_gives_the_same_result(model, tmp_path):
+    [result] = model.predict(["The film is not dull."])
+    assert (result.label, result.words) == (3, ["The", "film", "is", "not", "dull", "."])
+    assert str(result) == "(3 (3 (2 (2 The) (2 film)) (3 (2 is) (3 (2 not) (1 dull)))) (2 .))"
+    assert result.phrases[-1] == {"first": 0, "stop": 6, "label": 3, "probabilities": result.probabilities}
     (tmp_path / "in").write_text("\ufeffThe film is not dull.\r\n")
     penn = "(ROOT (S (S (NP (DT The) (NN film)) (VP (V is) (RB not) (ADJP (JJ dull)))) (. .)))"
-    for given in ([verdict.words], [str(verdict).replace("3", "0")], penn, "The film is not dull .", tmp_path / "in"):
-        assert [each.probabilities for each in model.predict(given)] == [verdict.probabilities]
+    for given in ([result.words], [str(result).replace("3", "0")], penn, "The film is not dull .", tmp_path / "in"):
+        assert [each.probabilities for each in model.predict(given)] == [result.probabilities]
     assert model.predict([]) == model.predict("") == []
 
 
@@ -144,21 +144,21 @@ def test_unknown_words_single_words_and_deep_trees(tmp_path, brief, name):
     (tmp_path / "train").write_text(f"{deep}\n(1 bad)\n")
     options = {} if name == "bayes" else {"epochs": 1, "dim": 4}
     trained = fastvec.Sentiment(model=name, **options).fit(tmp_path / "train", progress=False)
-    verdicts = trained.predict([deep, "zzz", "日本語 ☃", "bad " * 3000])
-    assert [len(verdict.phrases) for verdict in verdicts] == [6001, 1, 3, 5999]
-    assert all(sum(verdict.probabilities) == pytest.approx(1) for verdict in verdicts)
-    assert read(str(verdicts[0]))[0].stops == read(deep)[0].stops
-    assert verdicts[0].to_svg().count("<circle") == 6001
+    results = trained.predict([deep, "zzz", "日本語 ☃", "bad " * 3000])
+    assert [len(result.phrases) for result in results] == [6001, 1, 3, 5999]
+    assert all(sum(result.probabilities) == pytest.approx(1) for result in results)
+    assert read(str(results[0]))[0].stops == read(deep)[0].stops
+    assert results[0].to_svg().count("<circle") == 6001
     assert trained.evaluate(tmp_path / "train")["but_cases"] == 0
 
 
 def test_the_command_writes_text_json_and_svg(saved, model):
-    verdicts = model.predict(TEXT)
+    results = model.predict(TEXT)
     rows = [line.split("\t") for line in predicted(saved, TEXT, "--tree").splitlines()]
-    assert [(row[0], row[6]) for row in rows] == [("4", str(verdicts[0])), ("1", str(verdicts[1]))]
-    assert list(map(float, rows[0][1:6])) == pytest.approx(verdicts[0].probabilities, abs=1e-4)
+    assert [(row[0], row[6]) for row in rows] == [("4", str(results[0])), ("1", str(results[1]))]
+    assert list(map(float, rows[0][1:6])) == pytest.approx(results[0].probabilities, abs=1e-4)
     objects = list(map(json.loads, predicted(saved, TEXT, "--json", "--tree").splitlines()))
-    assert [each["phrases"] for each in objects] == [verdict.phrases for verdict in verdicts]
+    assert [each["phrases"] for each in objects] == [result.phrases for result in results]
     picture = ElementTree.fromstring(predicted(saved, "<b>&amp; \x01 bad", "--draw", "svg", "--format", "tokens"))
     assert [element.text for element in picture][-3:] == ["<b>&amp;", "\\x01", "bad"]
     assert predicted(saved, "") == ""

@@ -17,21 +17,23 @@ from fastvec.formats.trees import Tree
 TAG, PHRASE, PART = range(3)
 MAX_CATEGORIES = 2048
 # The most frequent words have tags of their own, and a state keeps its details if it is seen this often with them.
-OWN_TAG_WORDS, LEAST_OWN_TAG, LEAST_DETAILED = 50, 200, 30
+OWN_TAG_WORDS = 50
+LEAST_OWN_TAG = 200
+LEAST_DETAILED = 30
 
 
 class Category(NamedTuple):
-    """A part is the first children of a phrase. The label of a unary phrase is its whole chain, parted by spaces."""
+    """A part is the first children of a phrase. The label of a unary phrase is its whole chain, separated by spaces."""
 
     kind: int
     label: str
 
     def __str__(self) -> str:
-        return "@" * (self.kind == PART) + self.label.replace(" ", "+")
+        return ("@" if self.kind == PART else "") + self.label.replace(" ", "+")
 
 
 class GrammarState(NamedTuple):
-    """In this order, the states that can be neighbours sort together."""
+    """An annotated category. With its fields in this order, the states that can be neighbours sort together."""
 
     is_part: bool
     parent: str
@@ -42,7 +44,7 @@ class GrammarState(NamedTuple):
 # A node's kind, label, parent's label and details, and how many of those it must keep. A tag's detail is its word, if
 # that is frequent. A phrase tells whether it is unary or has only tags below it, and its first child if that is a tag.
 # A part also tells its last two children.
-Choice = tuple[int, str, str, tuple[str, ...], int]
+Annotation = tuple[int, str, str, tuple[str, ...], int]
 
 
 @dataclass
@@ -58,17 +60,21 @@ class Derivations:
 def derive(trees: Sequence[Tree]) -> Derivations:
     commonest = Counter(word.lower() for tree in trees for word in tree.words).most_common(OWN_TAG_WORDS)
     frequent = {word for word, times in commonest if times >= LEAST_OWN_TAG}
-    choices: dict[Choice, int] = {}
-    parts, words = [], 0
+    annotations: dict[Annotation, int] = {}
+    parts = []
+    words = 0
     for tree in trees:
-        nodes = [(choices.setdefault(choice, len(choices)), *place) for choice, *place in _binarise(tree, frequent)]
+        nodes = [
+            (annotations.setdefault(annotation, len(annotations)), *place)
+            for annotation, *place in _binarise(tree, frequent)
+        ]
         own = np.array(nodes, np.int64)
         own[:, 1:3] = np.where(own[:, 1:3] < 0, -1, own[own[:, 1:3], 0])
         own[:, 3:] += words
         parts.append(own)
         words += len(tree.words)
     table = np.concatenate(parts)
-    chosen = _choose_states(list(choices), np.bincount(table[:, 0]))
+    chosen = _choose_states(list(annotations), np.bincount(table[:, 0]))
     states = sorted(set(chosen))
     numbers = {state: number for number, state in enumerate(states)}
     table[:, :3] = np.array([*(numbers[state] for state in chosen), -1])[table[:, :3]]
@@ -79,33 +85,37 @@ def derive(trees: Sequence[Tree]) -> Derivations:
     return Derivations(states, categories, table, starts_of(list(map(len, parts))))
 
 
-def _choose_states(choices: list[Choice], counts: NDArray[np.int64]) -> list[GrammarState]:
+def _choose_states(annotations: list[Annotation], counts: NDArray[np.int64]) -> list[GrammarState]:
     """Drops a state's details from the end, down to those that it must keep, until it is common enough."""
     states = [
         GrammarState(kind == PART, parent, Category(kind, label), details)
-        for kind, label, parent, details, _ in choices
+        for kind, label, parent, details, _ in annotations
     ]
     for length in range(max(len(state.details) for state in states), 0, -1):
         totals: Counter[GrammarState] = Counter()
         for state, times in zip(states, counts.tolist(), strict=True):
             totals[state] += times
         for index, state in enumerate(states):
-            if len(state.details) == length > choices[index][-1] and totals[state] < LEAST_DETAILED:
+            if len(state.details) == length > annotations[index][-1] and totals[state] < LEAST_DETAILED:
                 states[index] = state._replace(details=state.details[:-1])
     return states
 
 
-def _binarise(tree: Tree, frequent: Container[str]) -> Iterator[tuple[Choice, int, int, int, int]]:
+def _binarise(tree: Tree, frequent: Container[str]) -> Iterator[tuple[Annotation, int, int, int, int]]:
     """Each node, children first, with the numbers of its children, and its words. Parts grow from the left."""
-    parents, waiting = [TOP] * len(tree.labels), list[int]()
+    labels, counts = tree.labels, tree.child_counts
+    parents = [TOP] * len(labels)
     children: list[list[int]] = []
-    for index, (label, count) in enumerate(zip(tree.labels, tree.child_counts, strict=True)):
+    waiting: list[int] = []
+    for index, (label, count) in enumerate(zip(labels, counts, strict=True)):
         children.append(waiting[len(waiting) - count :])
         waiting[len(waiting) - count :] = [index]
         for child in children[-1]:
             parents[child] = label
-    labels, counts = tree.labels, tree.child_counts
-    made, numbers, heads, chains = 0, list[int](), list[tuple[str, ...]](), list[str]()
+    made = 0
+    numbers: list[int] = []  # of each original node among the binarised ones
+    heads: list[tuple[str, ...]] = []
+    chains: list[str] = []
     for index, (label, first, stop, count) in enumerate(tree.nodes()):
         parent, own = parents[index], children[index]
         chains.append(f"{label} {chains[own[0]]}" if count == 1 and counts[own[0]] == 1 else label)
@@ -115,18 +125,20 @@ def _binarise(tree: Tree, frequent: Container[str]) -> Iterator[tuple[Choice, in
             yield (TAG, label, parent, heads[-1][1:], 1), -1, -1, first, stop
         elif count == 1:
             heads.append(heads[own[0]])
-            if index + 1 < len(labels) and counts[index + 1] == 1:  # the top of the chain stands for it
+            if index + 1 < len(labels) and counts[index + 1] == 1:  # The top of the chain stands for it.
                 numbers.append(numbers[-1])
                 continue
             yield (PHRASE, chains[-1], parent, ("unary", *heads[-1][:1]), 1), numbers[-1], -1, first, stop
         else:
             is_base = not any(counts[child] for child in own)
             heads.append(() if is_base or counts[own[0]] else heads[own[0]])
-            marks, left = ("base" if is_base else "high", *heads[-1]), numbers[own[0]]
+            marks = ("base" if is_base else "high", *heads[-1])
+            left = numbers[own[0]]
             for before, child in pairwise(own[:-1]):
                 details = (marks[0], labels[child], parent, *marks[1:2], labels[before])
                 yield (PART, label, label, details, 2), left, numbers[child], first, tree.stops[child]
-                left, made = made, made + 1
+                left = made
+                made += 1
             yield (PHRASE, label, parent, marks, 1), left, numbers[own[-1]], first, stop
         numbers.append(made)
         made += 1

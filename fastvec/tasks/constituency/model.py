@@ -1,19 +1,14 @@
 """The Constituency model: its options, and the ways in and out of its pipeline."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from fastvec._native.feedforward import MAX_WIDTH
-from fastvec._runtime import options
-from fastvec._runtime.options import (
-    integers,
-    option,
-)
+from fastvec._runtime.options import cap, integer, integers, option
 from fastvec.errors import InputError
 from fastvec.evaluation.brackets import bracket_scores
 from fastvec.formats.examples import BATCH_SENTENCES, Files
@@ -26,18 +21,17 @@ from fastvec.nn.trainer import TrainConfig
 from fastvec.tasks.base import FOLDS, TaskModel
 from fastvec.tasks.constituency.parse import Parse
 from fastvec.tasks.constituency.pipeline import ConstituencyPipeline, Ranking, warn_if_flat
-from fastvec.tasks.constituency.reranker import FALLBACKS, RerankerArchitecture
 from fastvec.tasks.constituency.scoring import BracketScorer, differences
-from fastvec.tasks.constituency.training import RerankerPreset, learn_pipeline
+from fastvec.tasks.constituency.training import RerankerPreset, train_pipeline
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.search import unit_rows
 from fastvec.vectors.vectors import Vectors
 
 Sentences = str | os.PathLike[str] | Iterable[str | Sequence[str] | Parse]
 
-WORD_DIM, GAP_UNITS, GRAMMAR_WEIGHT = 64, 192, 0.2
-MARGIN, WORD_DROPOUT = 0.3, 1.0
-SCHEDULE = TrainConfig(epochs=7, patience=3, batch=8, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=10, clip=5)
+CONFIG = TrainConfig(
+    epochs=7, patience=3, batch=8, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=10, clip=5, word_dropout=1
+)
 
 
 class Constituency(TaskModel[ConstituencyPipeline, Parse]):
@@ -46,6 +40,11 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
     `predict` takes raw sentences, bracketed trees or lists of words, and gives a `Parse` for each. A file's
     `format` is "trees", "lines" (a raw sentence on each line) or "tokens" (the same, with spaces between its words).
     By default the content says which of the first two it is.
+
+    Example:
+        >>> (parse,) = fastvec.load("cvg.safetensors").predict(["Bia bed the con."])
+        >>> [phrase["label"] for phrase in parse.phrases]
+        ['NP', 'NP', 'VP', 'S']
     """
 
     dim: int = option(32, integers(1, 256), "dimension of the phrase vectors")
@@ -55,7 +54,7 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
 
     kind: ClassVar[str] = "constituency"
     _predictor: ClassVar = ConstituencyPipeline
-    _model_defaults: ClassVar = {"constituency": vars(SCHEDULE)}
+    _model_defaults: ClassVar = {"constituency": vars(CONFIG)}
 
     def fit(
         self,
@@ -65,72 +64,147 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
         vectors: Vectors | FilePath | None = None,
         progress: bool = True,
     ) -> Self:
-        """Trains on files of Penn-style trees. With `dev`, it keeps its best epoch and can stop early."""
+        """Counts the grammar, and trains the network to rerank its parses.
+
+        Args:
+            train: files of Penn-style trees.
+            dev: more of the same. The model then keeps its best epoch, and can stop early.
+            vectors: pretrained word vectors, or their file.
+            progress: whether to log each epoch.
+
+        Returns:
+            This model.
+
+        Example:
+            >>> model = fastvec.Constituency(dim=8, epochs=1, folds=2).fit("train.ptb", progress=False)
+        """
         training = self._training(progress)
         trees = read_ptb_files(train, self.encoding, self.errors)
         held_out = [] if dev is None else read_ptb_files(dev, self.encoding, self.errors)
-        schedule = replace(SCHEDULE.scaled(sum(len(tree.words) for tree in trees)), **self._schedule_changes())
-        design = RerankerArchitecture(
-            self.dim, WORD_DIM if self.hidden else self.dim, GAP_UNITS, self.hidden, GRAMMAR_WEIGHT
-        )
-        recipe = RerankerPreset(design, schedule, MARGIN, WORD_DROPOUT, self.candidates, self.folds or 1)
+        config = self._train_config(CONFIG.scaled(sum(len(tree.words) for tree in trees)))
+        preset = RerankerPreset(self.dim, self.hidden, self.candidates, self.folds or 1, config)
         pretrained = None if vectors is None else as_vectors(vectors)
-        self._fitted, self.history = learn_pipeline(trees, held_out, pretrained, recipe, training)
+        self._fitted, self.history = train_pipeline(trees, held_out, pretrained, preset, training)
         return self
 
     def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
-        """Labelled bracket scores in percent, with the F1 of the PCFG alone and of the best parse in each list."""
-        pipeline, gold = self._require_fitted(), read_ptb_files(test, encoding, errors)
-        judge = BracketScorer(pipeline.grammar.inventory.categories)
+        """Scores the model's labelled brackets.
+
+        Args:
+            test: files of gold trees.
+            encoding, errors: how they are decoded, as in `open`.
+
+        Returns:
+            Scores in percent, such as `f1`. `pcfg_f1` is that of the PCFG alone, and `oracle_f1` that of the best
+            parse in each of its lists.
+
+        Example:
+            >>> scores = fastvec.load("cvg.safetensors").evaluate("test.ptb")
+            >>> scores["oracle_f1"] >= scores["f1"] > 80
+            True
+        """
+        pipeline = self._require_fitted()
+        gold = read_ptb_files(test, encoding, errors)
+        scorer = BracketScorer(pipeline.categories)
 
         def three_trees(index: int, ranking: Ranking) -> tuple[Tree, ...]:
-            oracle = differences(judge.tallies(ranking.candidates, gold[index])).argmin() if ranking.candidates else 0
+            candidates = ranking.candidates
+            oracle = differences(scorer.bracket_counts(candidates, gold[index])).argmin() if candidates else 0
             parses = [pipeline.parse_of(ranking, int(candidate)) for candidate in (ranking.best, 0, oracle)]
             warn_if_flat(parses[0], f"{gold[index].origin}, line {gold[index].line}")
             return tuple(parse._tree for parse in parses)
 
-        own, pcfg, oracle = zip(
-            *pipeline.rank([tree.words for tree in gold], *self._effort(), three_trees), strict=True
-        )
-        rivals = {"pcfg_f1": bracket_scores(gold, pcfg)["f1"], "oracle_f1": bracket_scores(gold, oracle)["f1"]}
-        return bracket_scores(gold, own) | rivals
+        trees = pipeline.rank([tree.words for tree in gold], *self._effort(), three_trees)
+        own, pcfg, oracle = zip(*trees, strict=True)
+        bounds = {"pcfg_f1": bracket_scores(gold, pcfg)["f1"], "oracle_f1": bracket_scores(gold, oracle)["f1"]}
+        return bracket_scores(gold, own) | bounds
 
     @staticmethod
     def compare(test: Files, parsed: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
-        """The bracket scores of `evaluate` for any parser's trees."""
+        """Scores any parser's trees.
+
+        Args:
+            test: files of gold trees.
+            parsed: files of the parser's trees for the same sentences.
+            encoding, errors: how they are decoded, as in `open`.
+
+        Returns:
+            The bracket scores of `evaluate`.
+
+        Example:
+            >>> fastvec.Constituency.compare("test.ptb", "test.ptb")["f1"]
+            100.0
+        """
         return bracket_scores(read_ptb_files(test, encoding, errors), read_ptb_files(parsed, encoding, errors))
 
     def encode(self, phrases: Sentences) -> Matrix:
-        """A row for each phrase or sentence, which is parsed by itself. A blank or flat one has zeros."""
-        return np.concatenate([self._roots([]), *map(self._roots, self._parses(phrases))])
+        """Finds the vectors of phrases or sentences, each of which is parsed by itself.
+
+        Args:
+            phrases: what `predict` takes, or its results.
+
+        Returns:
+            A row for each. A blank one, or one with a flat tree, has zeros.
+
+        Example:
+            >>> len(fastvec.load("cvg.safetensors").encode(["the con", "Bia bed the con."]))
+            2
+        """
+        return self._rows(chain.from_iterable(self._parses(phrases)), Parse.vector)
 
     def neighbours(
         self, sentence: str | Sequence[str], sentences: Sentences, topn: int = 10
     ) -> list[tuple[str, float]]:
-        """The distinct sentences nearest to `sentence`, with the cosines between their mean phrase vectors."""
-        return self._neighbours(sentence, self._parses(sentences), topn)
+        """Finds the sentences nearest to one, by the cosine between their mean phrase vectors.
+
+        Args:
+            sentence: a raw sentence, or a list of words.
+            sentences: those to search, as `predict` takes them, or its results.
+            topn: how many to give.
+
+        Returns:
+            Distinct sentences with their cosines, the nearest first.
+
+        Example:
+            >>> fastvec.load("cvg.safetensors").neighbours("the con", ["Bia bed the con.", "the con"], topn=1)
+            [('the con', ...)]
+        """
+        count = integer("topn", topn, 1)
+        (query,) = self.predict([sentence])
+        if query.is_flat:
+            raise InputError("the sentence has no parse, and so no vector to compare")
+        (direction,) = unit_rows(self._rows([query], _phrase_sum))
+        nearest: dict[str, float] = {}
+        for batch in self._parses(sentences):
+            parses = [parse for parse in batch if parse.words]
+            cosines = (unit_rows(self._rows(parses, _phrase_sum)) @ direction).clip(-1, 1).tolist()
+            nearest.update(zip((" ".join(parse.words) for parse in parses), cosines, strict=True))
+            nearest = dict(sorted(nearest.items(), key=lambda pair: -pair[1])[:count])
+        if not nearest:
+            raise InputError("there are no sentences to search")
+        return list(nearest.items())
 
     def heads(self, topn: int | None = None) -> list[dict[str, Any]]:
-        """For each pair of categories with a matrix of its own, the commonest first: its `left` and `right` category,
-        its `count`, the `left_share` of its weights, and so its soft `head`: "left", "right", or "undecided" for
-        a share that is too near one half. @NP is the start of an NP.
+        """Finds which child the network weighs more, for each pair of categories that has a matrix of its own.
+
+        Args:
+            topn: how many pairs to give; by default all.
+
+        Returns:
+            For each pair, the commonest first: its `left` and `right` category, its `count`, the `left_share` of its
+            weights, and so its soft `head`: "left", "right", or "undecided" for a share that is too near one half.
+            @NP is the start of an NP.
+
+        Example:
+            >>> list(fastvec.load("cvg.safetensors").heads(1)[0])
+            ['left', 'right', 'count', 'left_share', 'head']
         """
         pipeline = self._require_fitted()
-        reranker, names = pipeline.reranker, list(map(str, pipeline.grammar.inventory.categories))
-        shares = reranker.left_shares()[reranker.blocks]
-        pairs: list[dict[str, Any]] = []
-        for left, right in np.argwhere(reranker.blocks[:, :-1] >= FALLBACKS).tolist():
-            count, share = int(reranker.pair_counts[left, right]), float(shares[left, right])
-            head = "undecided"
-            if abs(share - 0.5) > reranker.share_margin:
-                head = "left" if share > 0.5 else "right"
-            pairs.append(
-                {"left": names[left], "right": names[right], "count": count, "left_share": share, "head": head}
-            )
-        return sorted(pairs, key=lambda pair: -pair["count"])[: options.cap("topn", topn)]
+        pairs = pipeline.reranker.heads(list(map(str, pipeline.categories)))
+        return sorted(pairs, key=lambda pair: -pair["count"])[: cap("topn", topn)]
 
     def _parses(self, sentences: Sentences) -> Iterator[list[Parse]]:
-        """In batches. Sentences that `predict` has parsed already are taken as they are."""
+        """The parses, in batches. Sentences that `predict` has parsed already are taken as they are."""
         if isinstance(sentences, str | os.PathLike):
             yield from self._batches(sentences)
             return
@@ -139,13 +213,14 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
             yield batch if all(isinstance(each, Parse) for each in batch) else self._predict_list(batch)
 
     def _predict_list(self, inputs: Iterable[Any]) -> list[Parse]:
-        return next(self._parse("the input", [as_inputs(inputs, self._require_fitted().cutter)]))
+        return next(self._parse("the input", [as_inputs(inputs, self._require_fitted().tokenizer)]))
 
     def _predict_text(self, name: str, texts: Iterator[str], format: str | None = None) -> Iterator[list[Parse]]:
-        return self._parse(name, read_inputs(name, texts, format, self._require_fitted().cutter))
+        return self._parse(name, read_inputs(name, texts, format, self._require_fitted().tokenizer))
 
     def _parse(self, name: str, batches: Iterable[Sequence[Input]]) -> Iterator[list[Parse]]:
-        pipeline, done = self._require_fitted(), 0
+        pipeline = self._require_fitted()
+        done = 0
         for batch in batches:
             sentences = [plain_tree(given).words if isinstance(given, Tree) else given for given in batch]
             filled = list(filter(None, sentences))
@@ -160,33 +235,13 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
         self._check_options()
         return self.candidates, self._threads
 
-    def _roots(self, parses: Sequence[Parse]) -> Matrix:
+    def _rows(self, parses: Iterable[Parse], vector_of: Callable[[Parse], Matrix]) -> Matrix:
+        """A vector for each parse, or zeros for a flat one."""
         dim = self._require_fitted().reranker.dim
-        return np.array([np.zeros(dim) if each.is_flat else each.vector() for each in parses], np.float32).reshape(
-            -1, dim
-        )
+        rows = (np.zeros(dim) if parse.is_flat else vector_of(parse) for parse in parses)
+        return np.fromiter(rows, np.dtype((np.float32, (dim,))))
 
-    def _profiles(self, parses: Sequence[Parse]) -> Matrix:
-        """The direction of each one's mean phrase vector. The root's alone says too little of the depths of a tree."""
-        rows = np.zeros((len(parses), self._require_fitted().reranker.dim), np.float32)
-        for row, parse in zip(rows, parses, strict=True):
-            row[:] = (
-                0 if parse._vectors is None else parse._vectors[np.flatnonzero(parse._tree.child_counts)].sum(axis=0)
-            )
-        return unit_rows(rows)
 
-    def _neighbours(
-        self, query: str | Sequence[str], batches: Iterable[list[Parse]], topn: int
-    ) -> list[tuple[str, float]]:
-        count, (own,), nearest = options.integer("topn", topn, 1), self.predict([query]), dict[str, float]()
-        if own.is_flat:
-            raise InputError("the sentence has no parse, and so no vector to compare")
-        direction = self._profiles([own])[0]
-        for batch in batches:
-            parses = [parse for parse in batch if parse.words]
-            cosines = (self._profiles(parses) @ direction).clip(-1, 1).tolist()
-            nearest.update(zip((" ".join(parse.words) for parse in parses), cosines, strict=True))
-            nearest = dict(sorted(nearest.items(), key=lambda pair: -pair[1])[:count])
-        if not nearest:
-            raise InputError("there are no sentences to search")
-        return list(nearest.items())
+def _phrase_sum(parse: Parse) -> Matrix:
+    """The sum of all the phrases' vectors. The root's alone says too little of the depths of a tree."""
+    return np.asarray(np.asarray(parse._vectors)[np.flatnonzero(parse._tree.child_counts)].sum(axis=0))

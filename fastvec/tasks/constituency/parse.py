@@ -16,9 +16,14 @@ _LEVEL_HEIGHT = 36
 
 @dataclass(eq=False)
 class Parse(Drawable):
-    """`str(parse)` is the bracketed tree, inside the outer bracket that the training file has.
+    """A sentence's phrase-structure tree, with a vector for each phrase.
 
-    A blank sentence has no words, tags or phrases, and its tree is "".
+    `str(parse)` is the bracketed tree, inside the outer bracket that the training file has. A blank sentence has no
+    words, tags or phrases, and its tree is "".
+
+    Example:
+        >>> print(fastvec.load("cvg.safetensors").predict("Bia bed the con.")[0])
+        ( (S (NP (NNP Bia)) (VP (VBD bed) (NP (DT the) (NN con))) (. .)))
     """
 
     _tree: Tree = field(repr=False)
@@ -26,10 +31,12 @@ class Parse(Drawable):
 
     @property
     def words(self) -> list[str]:
+        """The words of the sentence."""
         return list(self._tree.words)
 
     @property
     def tags(self) -> list[str]:
+        """The part of speech of each word."""
         return tags_of(self._tree)
 
     @property
@@ -40,18 +47,27 @@ class Parse(Drawable):
     @property
     def phrases(self) -> list[dict[str, Any]]:
         """Each node above the tags, children first: its `label`, and that it covers words[`first`:`stop`]."""
-        return [
-            {"label": label, "first": first, "stop": stop}
-            for label, first, stop, children in self._tree.nodes()
-            if children
-        ]
+        nodes = self._tree.nodes()
+        return [{"label": label, "first": first, "stop": stop} for label, first, stop, children in nodes if children]
 
     def vector(self, first: int = 0, stop: int | None = None) -> Matrix:
-        """That of the highest node over words[first:stop]. `Constituency.encode` takes any other run of words."""
+        """Gives the vector of a phrase of this tree. `Constituency.encode` takes any other run of words.
+
+        Args:
+            first, stop: the phrase covers words[first:stop]. By default it is the whole sentence.
+
+        Returns:
+            The vector of the highest node over those words.
+
+        Raises:
+            InputError: if they are not a phrase, or the tree is flat.
+
+        Example:
+            >>> fastvec.load("cvg.safetensors").predict("Bia bed the con.")[0].vector(2, 4).ndim
+            1
+        """
         span = slice(first, stop).indices(len(self._tree.words))[:2]
-        found = [
-            index for index, own in enumerate(zip(self._tree.firsts, self._tree.stops, strict=True)) if own == span
-        ]
+        found = [index for index, node in enumerate(self._tree.nodes()) if node[1:3] == span]
         if self._vectors is None or not found:
             problem = "the tree is flat" if found else f"words[{span[0]}:{span[1]}] is not a phrase of this tree"
             raise InputError(f"there is no vector: {problem}")
@@ -69,8 +85,19 @@ class Parse(Drawable):
         return str(tree) if tree.wrapper is None else f"({tree.wrapper} {tree})"
 
     def draw(self) -> str:
-        """The tree as an outline, for a terminal."""
-        tree, waiting = self._tree, list[list[str]]()
+        """Draws the tree for a terminal.
+
+        Returns:
+            An outline, with a line for each node.
+
+        Example:
+            >>> print(fastvec.load("cvg.safetensors").predict("the con")[0].draw())
+            NP
+            ├─ DT the
+            └─ NN con
+        """
+        tree = self._tree
+        waiting: list[list[str]] = []
         for label, first, _, count in tree.nodes():
             lines = [drawable(label if count else f"{label} {tree.words[first]}")]
             for number, (top, *below) in enumerate(waiting[len(waiting) - count :], 1):
@@ -79,28 +106,33 @@ class Parse(Drawable):
             waiting[len(waiting) - count :] = [lines]
         return "".join(f"{line}\n" for lines in waiting for line in lines)
 
-    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
-        return _shapes(self, top)
-
     def to_dict(self) -> dict[str, Any]:
-        """The `tree`, `words`, `tags` and `phrases`, each with its `vector`, ready for JSON."""
+        """Gives the parse as plain data, ready for JSON.
+
+        Returns:
+            The `tree`, `words`, `tags` and `phrases`, each of those with its `vector`.
+
+        Example:
+            >>> fastvec.load("cvg.safetensors").predict("the con")[0].to_dict()["tags"]
+            ['DT', 'NN']
+        """
         phrases = self.phrases
         if self._vectors is not None:
             vectors = self._vectors[[count > 0 for count in self._tree.child_counts]].astype(float).round(5).tolist()
             phrases = [phrase | {"vector": vector} for phrase, vector in zip(phrases, vectors, strict=True)]
         return {"tree": str(self) or None, "words": self.words, "tags": self.tags, "phrases": phrases}
 
-
-def _shapes(parse: Parse, top: int) -> tuple[list[str], int, int]:
-    tree = parse._tree
-    centres, width = column_centres(tree.words, parse.tags)
-    places, children = tree_layout(tree.firsts, tree.child_counts, centres)
-    floor = top + 2 * MARGIN + places[-1][1] * _LEVEL_HEIGHT
-    shapes = []
-    for label, (x, height), below in zip(tree.labels, places, children, strict=True):
-        y = floor - height * _LEVEL_HEIGHT
-        path = "".join(f"M{x} {y + 4}v8H{end}V{floor - level * _LEVEL_HEIGHT - 14}" for end, level in below)
-        shapes += [f'<path d="{path}" fill="none" stroke="#888"/>'] * bool(below)
-        shapes.append(svg_text(x, y, label, f'font-size="12" fill="{"#1a5fb4" if below else "#666"}"'))
-    shapes += (svg_text(x, floor + 20, word) for x, word in zip(centres, tree.words, strict=True))
-    return shapes, width, floor + 20 + MARGIN
+    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
+        tree = self._tree
+        centres, width = column_centres(tree.words, self.tags)
+        places, children = tree_layout(tree.firsts, tree.child_counts, centres)
+        floor = top + 2 * MARGIN + places[-1][1] * _LEVEL_HEIGHT
+        shapes = []
+        for label, (x, height), below in zip(tree.labels, places, children, strict=True):
+            y = floor - height * _LEVEL_HEIGHT
+            path = "".join(f"M{x} {y + 4}v8H{end}V{floor - level * _LEVEL_HEIGHT - 14}" for end, level in below)
+            if below:
+                shapes.append(f'<path d="{path}" fill="none" stroke="#888"/>')
+            shapes.append(svg_text(x, y, label, f'font-size="12" fill="{"#1a5fb4" if below else "#666"}"'))
+        shapes += (svg_text(x, floor + 20, word) for x, word in zip(centres, tree.words, strict=True))
+        return shapes, width, floor + 20 + MARGIN

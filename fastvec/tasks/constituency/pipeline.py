@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -12,19 +11,17 @@ from numpy.typing import NDArray
 
 from fastvec._native.adagrad import Scratch
 from fastvec._native.chart import MAX_CHART_WORDS, NO_CHILD, Candidates
-from fastvec._runtime.arrays import piece_slices, starts_of
-from fastvec._runtime.threads import on_threads
 from fastvec.errors import excerpt
 from fastvec.formats.ptb import TOP
 from fastvec.formats.trees import Tree, escaped
 from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
-from fastvec.tasks.constituency.annotation import PART, PHRASE, TAG
+from fastvec.tasks.constituency.annotation import PART, PHRASE, TAG, Category
 from fastvec.tasks.constituency.grammar import Grammar
 from fastvec.tasks.constituency.parse import Parse
 from fastvec.tasks.constituency.reranker import Reranker
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.tasks.token_table import TokenIds
+from fastvec.tasks.token_table import TokenIds, map_pieces
 from fastvec.text.ptb_tokenizer import PTBTokenizer
 
 Result = TypeVar("Result")
@@ -48,14 +45,24 @@ def encode_words(lexicon: Lexicon, sentences: Sequence[Sequence[str]]) -> TokenI
 
 @dataclass
 class ConstituencyPipeline:
+    """What `Constituency.fit` learns, with the conventions of its treebank."""
+
     grammar: Grammar
     reranker: Reranker
-    wrapper: str | None
-    partings: str
+    wrapper: str | None  # the label of the outer bracket
+    split_chars: str
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.grammar.lexicon
+
+    @property
+    def categories(self) -> list[Category]:
+        return self.grammar.inventory.categories
 
     @cached_property
-    def cutter(self) -> PTBTokenizer:
-        return PTBTokenizer(self.grammar.lexicon.values["form"], self.partings)
+    def tokenizer(self) -> PTBTokenizer:
+        return PTBTokenizer(self.lexicon.values["form"], self.split_chars)
 
     def rank(
         self, sentences: Sequence[Sequence[str]], wanted: int, threads: int, use: Callable[[int, Ranking], Result]
@@ -65,22 +72,26 @@ class ConstituencyPipeline:
         def work(part: slice) -> list[Result]:
             return [use(*each) for each in enumerate(self._rankings(sentences[part], wanted), part.start)]
 
-        parts = piece_slices(starts_of(list(map(len, sentences))), PIECE_WORDS)
-        return list(chain.from_iterable(on_threads(work, parts, threads)))
+        return map_pieces(work, sentences, PIECE_WORDS, threads)
 
     def parse_of(self, ranking: Ranking, candidate: int) -> Parse:
-        tree, categories = Tree(list(ranking.words), wrapper=self.wrapper), self.grammar.inventory.categories
+        tree = Tree(list(ranking.words), wrapper=self.wrapper)
+        categories = self.categories
         if ranking.candidates is None or ranking.vectors is None:
             for position, tag in enumerate(ranking.tags.tolist()):
                 tree.add(categories[tag].label, position, position + 1, 0)
             root = categories[self.grammar.usual_root]
             tree.add(root.label.split()[0] if root.kind == PHRASE else TOP, 0, len(tree.words), len(tree.words))
             return Parse(tree, None)
-        order, waiting = [], [int(ranking.candidates.roots[candidate])]
+        order = []
+        waiting = [int(ranking.candidates.roots[candidate])]
         while waiting:
-            order.append((waiting[-1], phrase := ranking.candidates.phrases.item(waiting.pop())))
+            row = waiting.pop()
+            phrase = ranking.candidates.phrases.item(row)
+            order.append((row, phrase))
             waiting += (child for child in phrase[:2] if child != NO_CHILD)
-        rows, counts = list[int](), list[int]()  # the latter has the nodes that each waiting phrase stands for
+        rows = []
+        counts: list[int] = []  # of the nodes that each waiting phrase stands for
         for row, (_, right, category, first, stop) in reversed(order):
             kind, chained = categories[category]
             children = 0 if kind == TAG else counts.pop() + (0 if right == NO_CHILD else counts.pop())
@@ -92,27 +103,26 @@ class ConstituencyPipeline:
         return Parse(tree, ranking.vectors[rows])
 
     def to_state(self) -> State:
-        lexicon = self.grammar.lexicon
         parts = nest(grammar=self.grammar.to_state(), network=self.reranker.to_state())
-        own = {"wrapper": self.wrapper, "partings": self.partings, "lexicons": {"words": list(lexicon.values)}}
-        return parts | State(lexicon.to_state("words"), own, lexicon.values["word"])
+        return parts | self.lexicon.to_state() | State(details={"wrapper": self.wrapper, "partings": self.split_chars})
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
-        lexicon, wrapper = Lexicon.from_state(file, "words"), file.details["wrapper"]
+        lexicon = Lexicon.from_state(file)
+        wrapper = file.details["wrapper"]
         grammar = Grammar.from_state(file.part("grammar"), lexicon)
         reranker = Reranker.from_state(file.part("network"), lexicon, len(grammar.inventory.categories))
         return cls(grammar, reranker, None if wrapper is None else str(wrapper), str(file.details["partings"]))
 
     def _rankings(self, sentences: Sequence[Sequence[str]], wanted: int) -> Iterator[Ranking]:
-        words, scratch = encode_words(self.grammar.lexicon, sentences), Scratch()
-        for own, start, (candidates, tags) in zip(
-            sentences, words.starts, self.grammar.parse(words, wanted), strict=False
-        ):
+        words = encode_words(self.lexicon, sentences)
+        scratch = Scratch()
+        parses = self.grammar.parse(words, wanted)
+        for own, start, (candidates, tags) in zip(sentences, words.starts, parses, strict=False):
             if candidates is None:
                 yield Ranking(own, tags)
             else:
-                scores, vectors = self.reranker.score(self.reranker.read(candidates, words, start), scratch)
+                scores, vectors = self.reranker.score(self.reranker.encode(candidates, words, start), scratch)
                 yield Ranking(own, tags, candidates, int(scores.argmax()), vectors)
 
 

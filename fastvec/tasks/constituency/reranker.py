@@ -1,10 +1,11 @@
-"""The network that picks among the PCFG's parses. csrc/trees/untied.h describes the arithmetic."""
+"""The network that picks among the PCFG's parses. The arithmetic is described with the kernel, in csrc."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from fastvec._native.adagrad import Scratch
@@ -13,7 +14,7 @@ from fastvec._native.reranker import GAP_REACH, GAP_ROLES, LENGTH_ROWS, Reranker
 from fastvec._runtime.arrays import padded_width, starts_of
 from fastvec._runtime.hardware import instruction_set
 from fastvec.io.modelfile import ModelFile, State
-from fastvec.nn.parameters import Matrix, Parameters
+from fastvec.nn.parameters import Matrix, Network, Parameters
 from fastvec.tasks.lexicon import VECTOR, Lexicon
 from fastvec.tasks.token_table import TokenIds
 
@@ -21,15 +22,9 @@ from fastvec.tasks.token_table import TokenIds
 ATTRIBUTES = ("word", "suffix2", "suffix4", "prefix3", "shape")
 FALLBACKS = 2  # the first blocks serve the rare pairs of categories, and the rare lone children
 LEAST_PAIRS = 20
-
-
-@dataclass(frozen=True)
-class RerankerArchitecture:
-    dim: int
-    word_dim: int
-    gap: int
-    hidden: int
-    grammar_weight: float
+WORD_DIM = 64
+GAP_UNITS = 192
+GRAMMAR_WEIGHT = 0.2  # of the PCFG's log probability, in a parse's score
 
 
 class RerankerInput(NamedTuple):
@@ -40,46 +35,37 @@ class RerankerInput(NamedTuple):
     vector_rows: NDArray[np.uint32]
 
 
-class Reranker:
-    """`pair_counts[left, right]` is how often two categories are siblings, with the last column for a lone child."""
+@dataclass(eq=False, repr=False)
+class Reranker(Network):
+    """A recursive network with a matrix for each common pair of categories, which scores whole parses."""
 
-    def __init__(
-        self,
-        matrices: Mapping[str, Matrix],
-        pair_counts: NDArray[np.int64],
-        lexicon: Lexicon,
-        pretrained: Parameters,
-        grammar_weight: float,
-    ) -> None:
-        self.parameters, self.pair_counts, self.lexicon = Parameters(matrices), pair_counts, lexicon
-        self.pretrained, self.grammar_weight = pretrained, grammar_weight
-        self.dim, self.blocks, self.table_starts = (
-            matrices["compose"].shape[1],
-            _blocks(pair_counts),
-            _table_starts(lexicon),
-        )
-        if len(matrices["embeddings"]) != self.table_starts[-1] + len(pair_counts) + 1:
+    pair_counts: NDArray[np.int64]  # [left, right]: how often they are siblings; the last column is for a lone child
+    lexicon: Lexicon
+    pretrained: Parameters
+    grammar_weight: float
+
+    def __post_init__(self) -> None:
+        shapes = self.parameters.shapes
+        self.dim = shapes["compose"][1]
+        self.blocks = _blocks(self.pair_counts)
+        self.table_starts = _table_starts(self.lexicon)
+        if shapes["embeddings"][0] != self.table_starts[-1] + len(self.pair_counts) + 1:
             raise ValueError("the embeddings do not fit the lexicon")
-        if pretrained.shapes[VECTOR] != (lexicon.table_rows().get(VECTOR, 1), len(matrices.get("project", ()))):
+        if self.pretrained.shapes[VECTOR] != (self.lexicon.table_rows().get(VECTOR, 1), shapes.get("project", [0])[0]):
             raise ValueError("the pretrained vectors do not fit the network")
-        self.native = RerankerKernel(
-            instruction_set(), self.parameters, self.blocks, len(ATTRIBUTES) + 1, grammar_weight
-        )
+        slots = len(ATTRIBUTES) + 1
+        self.native = RerankerKernel(instruction_set(), self.parameters, self.blocks, slots, self.grammar_weight)
 
     @classmethod
     def untrained(
-        cls,
-        design: RerankerArchitecture,
-        pair_counts: NDArray[np.int64],
-        lexicon: Lexicon,
-        vectors: Matrix,
-        random: np.random.Generator,
+        cls, dim: int, hidden: int, pair_counts: NDArray[np.int64], lexicon: Lexicon, vectors: Matrix, random: Generator
     ) -> Self:
         def draw(rows: int, width: int, bound: float) -> Matrix:
             return random.uniform(-bound, bound, (rows, width)).astype(np.float32)
 
-        dim, hidden, gap = design.dim, padded_width(design.hidden), design.gap
-        word_dim, categories = padded_width(max(dim, design.word_dim)), len(pair_counts)
+        hidden = padded_width(hidden)
+        word_dim = padded_width(max(dim, WORD_DIM) if hidden else dim)
+        categories = len(pair_counts)
         blocks = max(int(_blocks(pair_counts).max()) + 1, FALLBACKS)
         # A parent starts as the mean of its children.
         compose = draw(blocks * (2 * dim + 2), dim, 0.05 / dim**0.5)
@@ -90,29 +76,18 @@ class Reranker:
             matrices["project"] = draw(vectors.shape[1], word_dim, 0.3)
         if hidden:
             window = 2 * GAP_REACH * word_dim
-            matrices |= {"window": draw(window, gap, (6 / window) ** 0.5), "window.bias": draw(1, gap, 0)}
-            matrices |= {
-                "roles": draw(gap, GAP_ROLES * hidden, (3 / gap) ** 0.5),
-                "lengths": draw(LENGTH_ROWS, hidden, 0),
-            }
-            matrices |= {"pair_u": draw(blocks, hidden, 0), "category_u": draw(categories, hidden, 0.1 / hidden**0.5)}
-        return cls(matrices, pair_counts, lexicon, Parameters({VECTOR: vectors}), design.grammar_weight)
+            matrices["window"] = draw(window, GAP_UNITS, (6 / window) ** 0.5)
+            matrices["window.bias"] = draw(1, GAP_UNITS, 0)
+            matrices["roles"] = draw(GAP_UNITS, GAP_ROLES * hidden, (3 / GAP_UNITS) ** 0.5)
+            matrices["lengths"] = draw(LENGTH_ROWS, hidden, 0)
+            matrices["pair_u"] = draw(blocks, hidden, 0)
+            matrices["category_u"] = draw(categories, hidden, 0.1 / hidden**0.5)
+        return cls(Parameters(matrices), pair_counts, lexicon, Parameters({VECTOR: vectors}), GRAMMAR_WEIGHT)
 
-    def copy(self) -> "Reranker":
-        return Reranker(*self.__reduce__()[1])
-
-    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return Reranker, (
-            self.parameters.matrices(),
-            self.pair_counts,
-            self.lexicon,
-            self.pretrained,
-            self.grammar_weight,
-        )
-
-    def read(self, candidates: Candidates, words: TokenIds, start: int) -> RerankerInput:
-        """The sentence whose first word is at `start`."""
-        own, inside = words.ids[start : start + candidates.words], slice(GAP_REACH, -GAP_REACH)
+    def encode(self, candidates: Candidates, words: TokenIds, start: int) -> RerankerInput:
+        """The input for the sentence whose first word is at `start`."""
+        own = words.ids[start : start + candidates.words]
+        inside = slice(GAP_REACH, -GAP_REACH)
         ids = np.zeros((len(own) + 2 * GAP_REACH, len(ATTRIBUTES) + 1), np.uint32)
         ids[inside, :-1] = own[:, list(map(words.columns.index, ATTRIBUTES))]
         best = candidates.phrases[: candidates.roots[0] + 1]
@@ -129,19 +104,20 @@ class Reranker:
         """Each candidate's score, and each phrase's vector."""
         return self.native.score(sentence.candidates, sentence.ids, self.vectors_of(sentence), scratch)
 
-    @property
-    def share_margin(self) -> float:
-        """A share this near one half shows no head. The random start alone has a deviation of about 0.02 / dim."""
-        return max(0.005, 0.08 / float(self.dim))
-
-    def left_shares(self) -> Matrix:
-        """For each block, the left child's share of the two children's weights, by their Frobenius norms."""
+    def heads(self, names: list[str]) -> Iterator[dict[str, Any]]:
+        """The entries of `Constituency.heads`, given the categories' names."""
         weights = self.parameters["compose"].reshape(-1, 2 * self.dim + 2, self.dim)[:, : 2 * self.dim]
-        left, right = np.linalg.norm(weights.reshape(len(weights), 2, -1), axis=2).T
-        return np.asarray(left / (left + right))
+        norms = np.linalg.norm(weights.reshape(len(weights), 2, -1), axis=2)
+        shares = (norms[:, 0] / norms.sum(axis=1))[self.blocks]
+        margin = max(0.005, 0.08 / self.dim)  # The random start alone has a deviation of about 0.02 / dim.
+        for left, right in np.argwhere(self.blocks[:, :-1] >= FALLBACKS).tolist():
+            count = int(self.pair_counts[left, right])
+            share = float(shares[left, right])
+            head = "undecided" if abs(share - 0.5) <= margin else "left" if share > 0.5 else "right"
+            yield {"left": names[left], "right": names[right], "count": count, "left_share": share, "head": head}
 
     def to_state(self) -> State:
-        arrays: dict[str, NDArray[Any]] = {"pair_counts": self.pair_counts, "pretrained": self.pretrained[VECTOR]}
+        arrays: dict[str, Any] = {"pair_counts": self.pair_counts, "pretrained": self.pretrained[VECTOR]}
         return State(arrays | self.parameters.matrices(), {"grammar_weight": self.grammar_weight})
 
     @classmethod
@@ -149,15 +125,16 @@ class Reranker:
         matrices = {name: file.array(name, np.float32, None, None) for name in file.names() if name != "pair_counts"}
         pair_counts = file.array("pair_counts", np.int64, categories, categories + 1)
         pretrained = Parameters({VECTOR: matrices.pop("pretrained")})
-        return cls(matrices, pair_counts, lexicon, pretrained, float(file.details["grammar_weight"]))
+        return cls(Parameters(matrices), pair_counts, lexicon, pretrained, float(file.details["grammar_weight"]))
 
 
 def _table_starts(lexicon: Lexicon) -> NDArray[np.uint32]:
-    """Of each attribute's embeddings, and last of the tags'."""
+    """The first row of each attribute's embeddings, and last that of the tags'."""
     return starts_of([lexicon.table_rows()[name] for name in ATTRIBUTES]).astype(np.uint32)
 
 
 def _blocks(pair_counts: NDArray[np.int64]) -> NDArray[np.uint32]:
+    """The block of weights that each pair of categories uses."""
     common = pair_counts >= LEAST_PAIRS
     blocks = np.zeros(pair_counts.shape, np.uint32)
     blocks[:, -1] = 1

@@ -11,21 +11,25 @@ from fastvec.tasks.token_table import TokenIds
 # Each attribute's counts refine the estimate so far, which weighs as much as this many words. The first four are
 # counted over the distinct rare words, since those are what unknown ones resemble.
 LEVELS = {"shape": 1.0, "ending1": 5.0, "ending2": 5.0, "ending3": 5.0, "word": 0.7, "form": 1.0}
-SIGNATURES, RARE = 4, 10
+SIGNATURES = 4
+RARE = 10
 STATE_SMOOTHING = 20.0
 LEAST_CHANCE = 3e-4
 
 
-class Tagging:
-    """`counts` has rows of form, tag state and count. `tags` has the tag of each tag state, without its parent."""
+class LexicalRules:
+    """Smoothed from `counts`, with rows of form, tag state and count. `tags` has the plain tag of each tag state."""
 
     def __init__(self, lexicon: Lexicon, counts: NDArray[np.int64], tags: NDArray[np.int64]) -> None:
         from scipy.sparse import csr_array
 
         forms, states, times = counts.T
-        attributes, rows = lexicon.encode([lexicon.values["form"]]), lexicon.table_rows()
+        attributes = lexicon.encode([lexicon.values["form"]])
+        rows = lexicon.table_rows()
         rare = np.bincount(forms, times)[forms] <= RARE
-        self.tags, self.tag_count, self._levels = tags, int(tags.max()) + 1, {}
+        self.tags = tags
+        self.tag_count = int(tags.max()) + 1
+        self._levels = {}
         for level, name in enumerate(LEVELS):
             weights = (rare if level < SIGNATURES else times).astype(np.float32)
             places = attributes[name][forms - FIRST_ID], tags[states]

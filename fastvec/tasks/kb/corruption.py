@@ -13,7 +13,7 @@ TYPE_SIZES = 100, 2000
 
 
 class Corrupter:
-    """An entity is of the right type for a side of a relation if some fact has it there."""
+    """Draws corruptions. An entity is of the right type for a side of a relation if some fact has it there."""
 
     def __init__(self, facts: Ids, entities: int, relations: int) -> None:
         self._entities = entities
@@ -35,15 +35,15 @@ class Corrupter:
         return self._corrupt(facts, self._head_chances, np.ones(len(self._sizes)), random)
 
     def for_training(self, facts: Ids, random: np.random.Generator) -> Ids:
-        """Those of the right type teach the facts, and the others the types."""
+        """Corruptions of the right type teach the facts, and the others the types."""
         # One threshold serves all heads and tails only if training replaces both.
         head_chances = (self._head_chances + 0.5) / 2
-        # A small type is soon learnt, so more of its draws go to the facts.
+        # A small type is soon learned, so more of its draws go to the facts.
         untyped = np.interp(self._sizes, TYPE_SIZES, UNTYPED_SHARES)
         return self._corrupt(facts, head_chances, untyped, random)
 
     def _corrupt(self, facts: Ids, head_chances: Chances, untyped: Chances, random: np.random.Generator) -> Ids:
-        """One for each fact, which is itself a fact only if the draws found no other. `untyped` goes by role."""
+        """A corruption of each fact, which is itself a fact only if every draw was. `untyped` goes by role."""
         corruptions = facts.copy()
         pending = np.arange(len(facts))
         for _ in range(DRAWS):

@@ -1,9 +1,11 @@
-"""A trained Neural Tensor Network with its names and thresholds. csrc/dense/triples.h describes the arithmetic."""
+"""A trained Neural Tensor Network with its names and thresholds. The arithmetic is described in csrc."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,8 @@ from fastvec._runtime.threads import on_threads
 from fastvec.errors import excerpt
 from fastvec.formats.triples import QUESTION, Triple, words_of
 from fastvec.io.modelfile import ModelFile, State, pack_strings
-from fastvec.nn.parameters import Matrix, Parameters
+from fastvec.nn.parameters import Matrix, Network, Parameters
+from fastvec.tasks.kb.corruption import HEAD, RELATION, TAIL
 
 UNKNOWN_WORD = 0
 _PIECE_TRIPLES = 1 << 12  # for one thread at a time
@@ -29,54 +32,46 @@ class Encoded(NamedTuple):
     triples: NDArray[np.uint32]
 
 
-class NeuralTensorNetwork:
-    """Word k has row k + 1, after the unknown word's. Then each entity has a row, unless the model's file had none."""
+@dataclass(eq=False, repr=False)
+class NeuralTensorNetwork(Network):
+    """What `KnowledgeBase.fit` learns.
 
-    def __init__(
-        self, words: list[str], entities: list[str], relations: list[str], matrices: Mapping[str, Matrix]
-    ) -> None:
-        self.words, self.entities, self.relations = words, entities, relations
-        self.parameters, self.thresholds = Parameters(matrices), np.zeros(len(relations), np.float32)
-        entity_rows = len(matrices["words"]) - len(words) - 1
-        if entity_rows not in (0, len(entities)) or len(matrices["mixers"]) != len(relations):
+    Word k has row k + 1, after the unknown word's. Then each entity has a row, unless the model's file had none.
+    """
+
+    words: list[str]
+    entities: list[str]
+    relations: list[str]
+    thresholds: Matrix  # above which each relation's triples are true
+
+    def __post_init__(self) -> None:
+        entity_rows = len(self.parameters["words"]) - len(self.words) - 1
+        if entity_rows not in (0, len(self.entities)) or len(self.parameters["mixers"]) != len(self.relations):
             raise ValueError("the matrices do not fit the names")
         self.native = NTNKernel(instruction_set(), self.parameters)
-        self._rows, self._numbers = dict(zip(words, count(1))), dict(zip(relations, count()))
-        self._entity_rows = dict(zip(entities[:entity_rows], count(len(words) + 1)))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return (
-            NeuralTensorNetwork,
-            (self.words, self.entities, self.relations, self.parameters.matrices()),
-            {"thresholds": self.thresholds},
-        )
+        self._word_rows = dict(zip(self.words, count(1)))
+        self._entity_rows = dict(zip(self.entities[:entity_rows], count(len(self.words) + 1)))
+        self._relation_ids = dict(zip(self.relations, count()))
 
     def relation_of(self, triple: Triple) -> int:
-        if triple.relation not in self._numbers:
+        if triple.relation not in self._relation_ids:
             known = ", ".join(map(excerpt, self.relations[:12])) + (" and more" if self.relations[12:] else "")
             raise triple.error(f"unknown relation {excerpt(triple.relation)}; the model has {known}")
-        return self._numbers[triple.relation]
+        return self._relation_ids[triple.relation]
 
     def word_rows(self, entity: str) -> list[int]:
-        """Those of its known words and then its own, or else the unknown word's."""
-        rows = [*map(self._rows.get, words_of(entity)), self._entity_rows.get(entity)]
+        """The rows of the entity's known words and then its own, or else the unknown word's."""
+        rows = [*map(self._word_rows.get, words_of(entity)), self._entity_rows.get(entity)]
         return list(filter(None, rows)) or [UNKNOWN_WORD]
 
     def encode(self, triples: Sequence[Triple]) -> Encoded:
         """The entities are numbered as they come."""
-        numbers: dict[str, int] = {}
-        ids = [
-            (
-                numbers.setdefault(each.head, len(numbers)),
-                self.relation_of(each),
-                numbers.setdefault(each.tail, len(numbers)),
-            )
-            for each in triples
-        ]
-        return Encoded(*self._entity_words(list(numbers)), np.array(ids, np.uint32).reshape(-1, 3))
+        entity_ids: dict[str, int] = defaultdict(count().__next__)
+        ids = [(entity_ids[each.head], self.relation_of(each), entity_ids[each.tail]) for each in triples]
+        return Encoded(*self._entity_words(list(entity_ids)), np.array(ids, np.uint32).reshape(-1, 3))
 
     def scores(self, data: Encoded, threads: int) -> Matrix:
-        order = np.argsort(data.triples[:, 1], kind="stable")  # the triples of one relation are scored together
+        order = np.argsort(data.triples[:, RELATION], kind="stable")  # A relation's triples are scored together.
         parts = np.split(data.triples[order], range(_PIECE_TRIPLES, len(order), _PIECE_TRIPLES))
         scores = np.empty(len(order), np.float32)
         if len(order):
@@ -85,18 +80,17 @@ class NeuralTensorNetwork:
 
     def margins(self, data: Encoded, threads: int) -> Matrix:
         """How far each score lies above its relation's threshold."""
-        return self.scores(data, threads) - self.thresholds[data.triples[:, 1]]
+        return self.scores(data, threads) - self.thresholds[data.triples[:, RELATION]]
 
     def answers(self, question: Triple, threads: int) -> Matrix:
         """The margin of each known entity in the place of the question mark."""
-        side, (starts, words), known = 0 if question.head == QUESTION else 2, self._own_words, len(self.entities)
-        given = self.word_rows(question.tail if side == 0 else question.head)
+        side, entity = (HEAD, question.tail) if question.head == QUESTION else (TAIL, question.head)
+        starts, words = self._own_words
+        words = np.append(words, np.array(self.word_rows(entity), np.uint32))
+        known = len(self.entities)  # The given entity is numbered after these.
         triples = np.full((known, 3), (known, self.relation_of(question), known), np.uint32)
         triples[:, side] = np.arange(known)
-        return self.margins(
-            Encoded(np.append(starts, len(words) + len(given)), np.append(words, np.array(given, np.uint32)), triples),
-            threads,
-        )
+        return self.margins(Encoded(np.append(starts, len(words)), words, triples), threads)
 
     def to_state(self) -> State:
         names = pack_strings("entity", self.entities) | pack_strings("relation", self.relations)
@@ -110,9 +104,9 @@ class NeuralTensorNetwork:
         matrices = {name: file.array(name, np.float32, None, None) for name in ("tensors", "mixers", "words")}
         if file.has("entities"):
             matrices["words"] = np.concatenate([matrices["words"], file.array("entities", np.float32, None, None)])
-        reasoner = cls(file.strings("key"), file.strings("entity"), file.strings("relation"), matrices)
-        reasoner.thresholds = file.array("thresholds", np.float32, len(reasoner.relations))
-        return reasoner
+        relations = file.strings("relation")
+        thresholds = file.array("thresholds", np.float32, len(relations))
+        return cls(Parameters(matrices), file.strings("key"), file.strings("entity"), relations, thresholds)
 
     @cached_property
     def _own_words(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:

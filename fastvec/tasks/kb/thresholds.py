@@ -18,52 +18,52 @@ class Scored(NamedTuple):
 
     scores: Matrix
     truths: NDArray[np.bool_]
-    kinds: NDArray[np.uint32]
+    relations: NDArray[np.uint32]
 
     def subset(self, chosen: NDArray[np.bool_]) -> "Scored":
-        return Scored(self.scores[chosen], self.truths[chosen], self.kinds[chosen])
+        return Scored(self.scores[chosen], self.truths[chosen], self.relations[chosen])
 
-    def means(self, relations: int) -> Matrix:
-        totals = np.bincount(self.kinds, self.scores, relations)
-        return np.asarray(totals / np.bincount(self.kinds, minlength=relations).clip(1), np.float32)
+    def means(self, relation_count: int) -> Matrix:
+        totals = np.bincount(self.relations, self.scores, relation_count)
+        return np.asarray(totals / np.bincount(self.relations, minlength=relation_count).clip(1), np.float32)
 
     def shifted(self, offsets: Matrix) -> "Scored":
-        return self._replace(scores=self.scores + offsets[self.kinds])
+        return self._replace(scores=self.scores + offsets[self.relations])
 
     def right(self, thresholds: Matrix) -> int:
-        return int(np.count_nonzero((self.scores > thresholds[self.kinds]) == self.truths))
+        return int(np.count_nonzero((self.scores > thresholds[self.relations]) == self.truths))
 
 
-def fit_thresholds(held_out: Scored | None, trained: Scored, relations: int) -> Matrix:
+def fit_thresholds(held_out: Scored | None, trained: Scored, relation_count: int) -> Matrix:
     """`trained` has training triples of every relation, and as many corruptions of them."""
     if held_out is None:
-        return _best_cuts(trained, np.ones(len(trained.kinds)))
-    totals = TRAINING_WEIGHT * np.sqrt(np.bincount(held_out.kinds, minlength=relations).clip(1))
-    shares = totals / np.bincount(trained.kinds)
-    weights = np.append(np.ones(len(held_out.kinds)), shares[trained.kinds])
+        return _best_cuts(trained, np.ones(len(trained.relations)))
+    totals = TRAINING_WEIGHT * np.sqrt(np.bincount(held_out.relations, minlength=relation_count).clip(1))
+    shares = totals / np.bincount(trained.relations)
+    weights = np.append(np.ones(len(held_out.relations)), shares[trained.relations])
     both = Scored._make(map(np.append, held_out, trained))
     return _best_cuts(both, weights)
 
 
-def cross_validated_accuracy(held_out: Scored, trained: Scored, relations: int) -> float:
+def cross_validated_accuracy(held_out: Scored, trained: Scored, relation_count: int) -> float:
     """In percent. A triple and its corruption, which follows it, are judged by thresholds that saw neither."""
-    folds = np.arange(len(held_out.kinds)) // 2 % FOLDS
+    folds = np.arange(len(held_out.relations)) // 2 % FOLDS
     right = 0
     for fold in range(FOLDS):
-        thresholds = fit_thresholds(held_out.subset(folds != fold), trained, relations)
+        thresholds = fit_thresholds(held_out.subset(folds != fold), trained, relation_count)
         right += held_out.subset(folds == fold).right(thresholds)
     return 100 * right / len(folds)
 
 
 def _best_cuts(triples: Scored, weights: NDArray[np.float64]) -> Matrix:
     gains = np.where(triples.truths, -weights, weights)
-    order = np.argsort(triples.kinds, kind="stable")
-    relations = np.split(order, np.flatnonzero(np.diff(triples.kinds[order])) + 1)
-    return np.array([_best_cut(triples.scores[own], gains[own]) for own in relations], np.float32)
+    order = np.argsort(triples.relations, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(triples.relations[order])) + 1)
+    return np.array([_best_cut(triples.scores[own], gains[own]) for own in groups], np.float32)
 
 
 def _best_cut(scores: Matrix, gains: NDArray[np.float64]) -> float:
-    """Midway between two scores, where `gains` come from calling each false. Of equally good places, the middle one."""
+    """The best threshold, or the middle one of several. `gains` come from calling each triple false."""
     values, places = np.unique(scores, return_inverse=True)
     totals = np.cumsum(np.append(0, np.bincount(places, gains)))
     best = np.flatnonzero(totals == totals.max())

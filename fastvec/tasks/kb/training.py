@@ -13,83 +13,87 @@ from fastvec._native.ntn import tensor_features
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError
 from fastvec.formats.triples import Triple, words_of
-from fastvec.nn.descent import Objective, Order, train_sparsely
-from fastvec.nn.trainer import DevScore, TrainConfig, Training
+from fastvec.nn.descent import sparse_learners
+from fastvec.nn.dropout import WordDropout
+from fastvec.nn.parameters import Parameters
+from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize
 from fastvec.tasks.kb.corruption import HEAD, RELATION, TAIL, Corrupter, Ids
 from fastvec.tasks.kb.ntn import UNKNOWN_WORD, Encoded, NeuralTensorNetwork
 from fastvec.tasks.kb.thresholds import TRAINING_WEIGHT, Scored, cross_validated_accuracy, fit_thresholds
-from fastvec.training.convergence import diverged
+from fastvec.training.convergence import EarlyStopping
 from fastvec.training.resources import require_memory
-from fastvec.vectors.pretrained import fitted_rows
+from fastvec.vectors.pretrained import find_key, initialize_rows
 from fastvec.vectors.vectors import Vectors
 
-WORD_DEVIATION, PRETRAINED_DEVIATION, TENSOR_DEVIATION = 0.02, 0.2, 0.5
-WORD_DROPOUT, DIVERGED_LOSS = 0.2, 1.25
+WORD_DEVIATION = 0.02
+PRETRAINED_DEVIATION = 0.2
+TENSOR_DEVIATION = 0.5
 ENTITY_DROPOUT = 0.5  # of an entity's own vector, so that its words can stand for it alone
 # Without a dev set, this share of the triples is held out of a trial run, if that makes enough.
-HELD_OUT_SHARE, FEWEST_HELD_OUT, MOST_HELD_OUT = 0.1, 10, 3000
+HELD_OUT_SHARE = 0.1
+FEWEST_HELD_OUT, MOST_HELD_OUT = 10, 3000
 SAMPLE_TRIPLES = 500  # of each relation's training triples, for its threshold
 
 
 @dataclass(frozen=True)
 class KBPreset:
+    """The options of `KnowledgeBase`, as its trainer needs them."""
+
     dim: int
     slices: int
     negative: int
-    schedule: TrainConfig
+    config: TrainConfig
 
 
 class _Trainer:
     """One network, with the triples that it learns."""
 
     def __init__(
-        self, triples: Sequence[Triple], vectors: Vectors | None, recipe: KBPreset, training: Training
+        self, triples: Sequence[Triple], vectors: Vectors | None, preset: KBPreset, training: Training
     ) -> None:
-        self._recipe = recipe
+        self._preset = preset
         self._training = training
-        self.reasoner = _untrained(triples, vectors, recipe, training.random)
-        self.relations = len(self.reasoner.relations)
-        self.data = self.reasoner.encode(triples)
-        self.corrupter = Corrupter(self.data.triples, len(self.reasoner.entities), self.relations)
+        self.network = _untrained(triples, vectors, preset, training.random)
+        self.relation_count = len(self.network.relations)
+        self.data = self.network.encode(triples)
+        self.corrupter = Corrupter(self.data.triples, len(self.network.entities), self.relation_count)
         self._sample = self._sample_pairs()
 
     def train(self, name: str, dev: DevScore | None = None) -> list[float]:
-        recipe, data = self._recipe, self.data
-        live = NeuralTensorNetwork(*self.reasoner.__reduce__()[1])
+        preset = self._preset
+        data = self.data
+        live = self.network.copy()
         entity_uses = np.bincount(data.triples[:, [HEAD, TAIL]].ravel())
         word_uses = np.bincount(data.words, np.repeat(entity_uses, np.diff(data.starts)))
-        forgetting = (WORD_DROPOUT / (WORD_DROPOUT + word_uses))[data.words]
+        dropout = WordDropout(word_uses, preset.config.word_dropout, UNKNOWN_WORD)
         # Namesakes keep their own vectors, since their words alone would be taught each other's facts.
-        names = [" ".join(sorted(words_of(entity))) for entity in self.reasoner.entities]
+        names = [" ".join(sorted(words_of(entity))) for entity in self.network.entities]
         name_counts = Counter(names)
         dropping = np.array([ENTITY_DROPOUT if name_counts[name] == 1 else 0 for name in names])
 
-        def learn(descent: SparseAdaGrad, order: Order, seed: int) -> tuple[float, int]:
+        def learn(optimizer: SparseAdaGrad, order: Order, seed: int) -> Loss:
             random = np.random.default_rng(seed)
-            words = np.where(random.random(len(forgetting)) < forgetting, np.uint32(UNKNOWN_WORD), data.words)
+            words = dropout(data.words, random.random(len(data.words)))
             # An entity's own row is the last of its rows.
             dropped = random.random(len(entity_uses)) < dropping
             words = np.delete(words, data.starts[1:][dropped] - 1)
             starts = starts_of(np.diff(data.starts) - dropped)
             facts = data.triples[order]
-            repeated = np.repeat(facts, recipe.negative, axis=0)
-            corruptions = self.corrupter.for_training(repeated, random)
+            corruptions = self.corrupter.for_training(np.repeat(facts, preset.negative, axis=0), random)
             groups = np.concatenate([facts[:, None], corruptions.reshape(len(facts), -1, 3)], axis=1)
-            return live.native.learn(starts, words, groups, descent, recipe.schedule.batch, seed), len(order)
+            return live.native.learn(starts, words, groups, optimizer, preset.config.batch, seed), len(order)
 
-        products = 4 * (recipe.negative + 1) * recipe.slices * tensor_features(recipe.dim)
-        lessons = Objective(learn, len(data.triples), "triples", products, 1)
-        history = train_sparsely(
-            name, live.parameters, self.reasoner.parameters, lessons, recipe.schedule, dev, self._training
-        )
-        if history[-1] > DIVERGED_LOSS:
-            raise diverged(f"the loss rose to {history[-1]:.3g}, from about 1 before training")
-        return history
+        products = 4 * (preset.negative + 1) * preset.slices * tensor_features(preset.dim)
+        learners = sparse_learners(live.parameters, learn, preset.config, self._training.random)
+        size = len(data.triples)
+        # The hinge loss starts at its margin of 1, and sound training never ends much above that.
+        objective = Objective(name, live.parameters, learners, size, "triples", products, 1, allowance=0.25)
+        return minimize(objective, self.network.parameters, preset.config, dev, self._training)
 
     def scored(self, data: Encoded, truths: NDArray[np.bool_] | None = None) -> Scored:
         """Without `truths`, true and false triples alternate."""
         truths = np.arange(len(data.triples)) % 2 == 0 if truths is None else truths
-        return Scored(self.reasoner.scores(data, self._training.threads), truths, data.triples[:, RELATION])
+        return Scored(self.network.scores(data, self._training.threads), truths, data.triples[:, RELATION])
 
     def scored_sample(self) -> Scored:
         return self.scored(self._sample)
@@ -97,11 +101,11 @@ class _Trainer:
     def _sample_pairs(self) -> Encoded:
         """Training triples of every relation, each before a corruption. A rare relation repeats its triples."""
         random = self._training.random
-        kinds = self.data.triples[:, RELATION]
-        sizes = np.bincount(kinds)
-        chosen = np.repeat(np.arange(self.relations), np.minimum(10 * sizes, SAMPLE_TRIPLES))
+        relations = self.data.triples[:, RELATION]
+        sizes = np.bincount(relations)
+        chosen = np.repeat(np.arange(self.relation_count), np.minimum(10 * sizes, SAMPLE_TRIPLES))
         places = starts_of(sizes)[chosen] + random.integers(sizes[chosen])
-        facts = self.data.triples[np.argsort(kinds, kind="stable")[places]]
+        facts = self.data.triples[np.argsort(relations, kind="stable")[places]]
         corruptions = self.corrupter.of_right_type(facts, random)
         # A relation such as "is a person" has no false triple of the right type.
         stuck = self.corrupter.are_facts(corruptions)
@@ -110,54 +114,53 @@ class _Trainer:
 
 
 def train_ntn(
-    triples: Sequence[Triple], dev: Sequence[Triple], vectors: Vectors | None, recipe: KBPreset, training: Training
+    triples: Sequence[Triple], dev: Sequence[Triple], vectors: Vectors | None, preset: KBPreset, training: Training
 ) -> tuple[NeuralTensorNetwork, list[float]]:
-    trainer = _Trainer(triples, vectors, recipe, training)
-    reasoner, relations = trainer.reasoner, trainer.relations
-    sizes = f"{len(reasoner.entities):,} entities of {len(reasoner.words):,} words, {relations:,} relations"
+    """Trains the network and sets its thresholds. Also returns each epoch's mean loss."""
+    trainer = _Trainer(triples, vectors, preset, training)
+    network = trainer.network
+    relations = len(network.relations)
+    sizes = f"{len(network.entities):,} entities of {len(network.words):,} words, {relations:,} relations"
     training.progress.note(f"{len(triples):,} triples, {sizes}")
     if dev:
-        return reasoner, _train_with_dev(trainer, dev)
+        return network, _train_with_dev(trainer, dev)
     kept, pairs = _hold_out(triples, trainer, training.random)
     if not pairs:
         history = trainer.train("network")
-        reasoner.thresholds = fit_thresholds(None, trainer.scored_sample(), relations)
+        network.thresholds = fit_thresholds(None, trainer.scored_sample(), relations)
         training.progress.note("too few triples can be held out for a score, so the training ones set the thresholds")
-        return reasoner, history
+        return network, history
     training.progress.note(f"with no dev set, {len(pairs) // 2:,} are held out of a trial run, for the thresholds")
-    held_out, accuracy = _trial_run(_Trainer(kept, vectors, recipe, training), pairs)
+    held_out, accuracy = _trial_run(_Trainer(kept, vectors, preset, training), pairs)
     history = trainer.train("network")
     sample = trainer.scored_sample()
-    reasoner.thresholds = fit_thresholds(held_out.shifted(sample.means(relations)), sample, relations)
+    network.thresholds = fit_thresholds(held_out.shifted(sample.means(relations)), sample, relations)
     training.progress.note(f"on the held-out triples and corruptions of the right type, dev accuracy {accuracy:.2f}")
-    return reasoner, history
+    return network, history
 
 
 def _train_with_dev(trainer: _Trainer, dev: Sequence[Triple]) -> list[float]:
-    reasoner = trainer.reasoner
-    data = reasoner.encode(dev)
+    network = trainer.network
+    data = network.encode(dev)
     truths = np.array([triple.is_true() for triple in dev])
     if truths.all() or not truths.any():
         raise dev[0].error("the dev set needs both true and false triples, to set thresholds between them")
 
-    best_merit = -np.inf
-    best_weights = reasoner.parameters.flat.copy()
+    weights = network.parameters.flat
+    stopping = EarlyStopping(weights.copy)
 
     def measure() -> float:
         """The best epoch is chosen as the thresholds are, so a dev set at chance cannot pick an untrained one."""
-        nonlocal best_merit
         held_out = trainer.scored(data, truths)
         sample = trainer.scored_sample()
-        reasoner.thresholds = fit_thresholds(held_out, sample, trainer.relations)
-        right = held_out.right(reasoner.thresholds)
-        merit = right + TRAINING_WEIGHT * len(dev) ** 0.5 * sample.right(reasoner.thresholds) / len(sample.kinds)
-        if merit >= best_merit:
-            best_merit = merit
-            best_weights[:] = reasoner.parameters.flat
+        network.thresholds = fit_thresholds(held_out, sample, trainer.relation_count)
+        right = held_out.right(network.thresholds)
+        merit = right + TRAINING_WEIGHT * len(dev) ** 0.5 * sample.right(network.thresholds) / len(sample.truths)
+        stopping.update(merit)
         return 100 * right / len(dev)
 
     history = trainer.train("network", DevScore("accuracy", measure))
-    reasoner.parameters.flat[:] = best_weights
+    weights[:] = stopping.best
     measure()
     return history
 
@@ -166,16 +169,16 @@ def _trial_run(trainer: _Trainer, pairs: Sequence[Triple]) -> tuple[Scored, floa
     """The scores of the held-out pairs, centred so that they carry over to another network, and their accuracy."""
     trainer.train("trial network")
     sample = trainer.scored_sample()
-    held_out = trainer.scored(trainer.reasoner.encode(pairs))
-    accuracy = cross_validated_accuracy(held_out, sample, trainer.relations)
-    return held_out.shifted(-sample.means(trainer.relations)), accuracy
+    held_out = trainer.scored(trainer.network.encode(pairs))
+    accuracy = cross_validated_accuracy(held_out, sample, trainer.relation_count)
+    return held_out.shifted(-sample.means(trainer.relation_count)), accuracy
 
 
 def _hold_out(
     triples: Sequence[Triple], trainer: _Trainer, random: np.random.Generator
 ) -> tuple[list[Triple], list[Triple]]:
-    """The triples for a trial run, and the held-out ones, each before a corruption. None if there are too few."""
-    entities, relations = trainer.reasoner.entities, trainer.reasoner.relations
+    """The triples for a trial run, and the held-out ones, each before a corruption, if there are enough."""
+    entities, relations = trainer.network.entities, trainer.network.relations
     facts = trainer.data.triples
     distinct = random.permutation(np.unique(facts, axis=0))
     # One triple of each relation stays, so that both networks have the same relations.
@@ -204,29 +207,24 @@ def _interleaved(facts: Ids, corruptions: Ids) -> Ids:
 
 
 def _untrained(
-    triples: Sequence[Triple], vectors: Vectors | None, recipe: KBPreset, random: np.random.Generator
+    triples: Sequence[Triple], vectors: Vectors | None, preset: KBPreset, random: np.random.Generator
 ) -> NeuralTensorNetwork:
     entities = list(dict.fromkeys(chain.from_iterable((triple.head, triple.tail) for triple in triples)))
     if len(entities) < 2:
         raise InputError(f"training needs two entities or more, but the triples have {len(entities)}")
     words = [word for word, _ in Counter(chain.from_iterable(map(words_of, entities))).most_common()]
-    relations, dim = sorted({triple.relation for triple in triples}), recipe.dim
-    shape = len(relations) * recipe.slices, tensor_features(dim)
+    relations = sorted({triple.relation for triple in triples})
+    dim = preset.dim
+    shape = len(relations) * preset.slices, tensor_features(dim)
     rows = 1 + len(words) + len(entities)
-    require_memory(
-        16 * (shape[0] * shape[1] + rows * dim),
-        f"a model of {len(relations):,} relations",
-        "lower --dim or --slices",
-    )
+    needed = 16 * (shape[0] * shape[1] + rows * dim)
+    require_memory(needed, f"a model of {len(relations):,} relations", "lower --dim or --slices")
     matrices = {
         "tensors": random.standard_normal(shape, np.float32) * np.float32(TENSOR_DEVIATION / dim),
-        "mixers": np.ones((len(relations), recipe.slices), np.float32),
+        "mixers": np.ones((len(relations), preset.slices), np.float32),
         "words": random.standard_normal((rows, dim), np.float32) * np.float32(WORD_DEVIATION),
     }
     if vectors is not None:
-        found = {row: key for row, word in enumerate(words, 1) for key in (word.title(), word) if key in vectors}
-        if not found:
-            raise InputError("the vectors hold no word of the entities' names")
-        own = fitted_rows(vectors, list(found.values()), dim, PRETRAINED_DEVIATION)
-        matrices["words"][list(found), : own.shape[1]] = own
-    return NeuralTensorNetwork(words, entities, relations, matrices)
+        keys = {row: key for row, word in enumerate(words, 1) if (key := find_key(vectors, word, word.title()))}
+        initialize_rows(matrices["words"], keys, vectors, PRETRAINED_DEVIATION, "the entities' names")
+    return NeuralTensorNetwork(Parameters(matrices), words, entities, relations, np.zeros(len(relations), np.float32))

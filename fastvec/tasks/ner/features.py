@@ -1,6 +1,7 @@
 """The CRF's discrete features, each as a row of its weights."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -28,31 +29,31 @@ TABLES = [
 
 
 class Features:
-    """`pairs` has the known values of each table of pairs, by the table's number. `sizes` has each column's ids."""
+    """Numbers the features. `pairs` has the known values of each table of pairs, and `sizes` each column's ids."""
 
     def __init__(
         self, tables: Sequence[Sequence[str]], sizes: Mapping[str, int], pairs: dict[int, NDArray[np.int64]]
     ) -> None:
-        self.tables, self.pairs, self.templates = tables, pairs, sum(map(len, tables))
-        heights = [
-            len(pairs[k]) if " " in table[0] else sizes[table[0].split(":")[0]] for k, table in enumerate(tables)
-        ]
-        if any(part.split(":")[0] not in sizes or abs(int(part.split(":")[1])) > 64 for part in _parts(tables)):
+        parts = (part.split(":") for table in tables for template in table for part in template.split())
+        if any(column not in sizes or abs(int(offset)) > 64 for column, offset in parts):
             raise ValueError("a feature is impossible")
-        self._firsts = np.cumsum([NO_FEATURE + 1, *heights]).tolist()
-        self.rows: int = self._firsts[-1]
+        self.tables = tables
+        self.pairs = pairs
+        self.templates = sum(map(len, tables))
+        heights = (len(pairs[k]) if " " in each[0] else sizes[each[0].split(":")[0]] for k, each in enumerate(tables))
+        *self._firsts, self.rows = accumulate(heights, initial=NO_FEATURE + 1)
 
     @classmethod
     def learn(cls, words: TokenIds, sizes: Mapping[str, int]) -> Self:
         tables = [table for table in TABLES if POS in words.columns or POS not in table[0]]
         values = _Values(words)
-        return cls(
-            tables, sizes, {k: np.unique(values.of(table[0])) for k, table in enumerate(tables) if " " in table[0]}
-        )
+        pairs = {number: np.unique(values.of(table[0])) for number, table in enumerate(tables) if " " in table[0]}
+        return cls(tables, sizes, pairs)
 
     def extract(self, words: TokenIds) -> NDArray[np.uint32]:
         """A row of features for each word."""
-        values, features = _Values(words), np.empty((self.templates, len(words.ids)), np.uint32)
+        values = _Values(words)
+        features = np.empty((self.templates, len(words.ids)), np.uint32)
         templates = [(number, template) for number, table in enumerate(self.tables) for template in table]
         for column, (number, template) in zip(features, templates, strict=True):
             own = values.of(template)
@@ -61,8 +62,8 @@ class Features:
                 column[:] = np.where(known[places] == own, self._firsts[number] + places, NO_FEATURE)
             else:
                 # A bag holds only words, but a place can also tell that the sentence has ended.
-                in_bag = len(self.tables[number]) > 1
-                column[:] = np.where(own < FIRST_ID * in_bag, NO_FEATURE, self._firsts[number] + own)
+                lowest = FIRST_ID if len(self.tables[number]) > 1 else 0
+                column[:] = np.where(own < lowest, NO_FEATURE, self._firsts[number] + own)
         return np.ascontiguousarray(features.T)
 
     def to_state(self) -> State:
@@ -70,26 +71,24 @@ class Features:
 
     @classmethod
     def from_state(cls, file: ModelFile, sizes: Mapping[str, int]) -> Self:
-        return cls(
-            file.details["tables"], sizes, {int(name): file.array(name, np.int64, None) for name in file.names()}
-        )
+        pairs = {int(name): file.array(name, np.int64, None) for name in file.names()}
+        return cls(file.details["tables"], sizes, pairs)
 
 
 class _Values:
+    """The values of templates in some sentences."""
+
     def __init__(self, words: TokenIds) -> None:
-        lengths, self._words = np.diff(words.starts), words
+        lengths = np.diff(words.starts)
+        self._words = words
         self._before = np.arange(len(words.ids)) - np.repeat(words.starts[:-1], lengths)
         self._after = np.repeat(lengths, lengths) - self._before - 1
 
     def of(self, template: str) -> NDArray[np.int64]:
-        """For each word. Beyond the sentence, every column has the id 0."""
+        """The template's value at each word. Beyond the sentence, every column has the id 0."""
         values = np.zeros(len(self._before), np.int64)
         for part in template.split():
             column, offset = part.split(":")
             inside = self._after >= int(offset) if int(offset) > 0 else self._before >= -int(offset)
-            values = values << 32 | np.roll(self._words[column], -int(offset)) * inside
+            values = values << 32 | np.where(inside, np.roll(self._words[column], -int(offset)), 0)
         return values
-
-
-def _parts(tables: Iterable[Sequence[str]]) -> list[str]:
-    return [part for table in tables for template in table for part in template.split()]

@@ -13,14 +13,16 @@ MAX_TYPES = 250
 
 def allowed_transitions(types: int) -> NDArray[np.bool_]:
     kinds, places = np.divmod(np.arange(-1, PLACES * types), PLACES)
-    is_open, continues = (kinds >= 0) & np.isin(places, [FIRST, INNER]), (kinds >= 0) & np.isin(places, [INNER, LAST])
+    is_open = (kinds >= 0) & np.isin(places, [FIRST, INNER])
+    continues = (kinds >= 0) & np.isin(places, [INNER, LAST])
     return np.where(is_open[:, None], continues & (kinds[:, None] == kinds), ~continues)
 
 
 def labels_of(
     sentences: Iterable[Sequence[Span]], starts: NDArray[np.int64], types: Sequence[str]
 ) -> NDArray[np.uint32]:
-    labels, bases = np.zeros(starts[-1], np.uint32), {name: 1 + PLACES * number for number, name in enumerate(types)}
+    labels = np.zeros(starts[-1], np.uint32)
+    bases = {name: 1 + PLACES * number for number, name in enumerate(types)}
     for spans, start in zip(sentences, starts.tolist(), strict=False):
         for first, stop, kind in spans:
             places = [ALONE] if stop - first == 1 else [FIRST, *[INNER] * (stop - first - 2), LAST]
@@ -32,7 +34,8 @@ def spans_in(labels: NDArray[np.uint32], starts: NDArray[np.int64], types: Seque
     """The entities of each sentence, from labels that follow the allowed transitions."""
     kinds, places = np.divmod(labels.astype(np.int64) - 1, PLACES)
     firsts, lasts = (np.flatnonzero((kinds >= 0) & np.isin(places, [ALONE, end])) for end in (FIRST, LAST))
-    owners, sentences = np.searchsorted(starts, firsts, "right") - 1, [list[Span]() for _ in starts[1:]]
+    owners = np.searchsorted(starts, firsts, "right") - 1
+    sentences = [list[Span]() for _ in starts[1:]]
     columns = owners, firsts - starts[owners], lasts + 1 - starts[owners], kinds[firsts]
     for owner, first, stop, kind in zip(*(column.tolist() for column in columns), strict=True):
         sentences[owner].append(Span(first, stop, types[kind]))

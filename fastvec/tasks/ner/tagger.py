@@ -1,4 +1,4 @@
-"""A trained CRF with all that turns words into its features, and how it is learnt."""
+"""A trained CRF with all that turns words into its features, and how it is learned."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,14 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastvec._native.feedforward import FIRST_ID
-from fastvec._runtime import options
+from fastvec._runtime.options import choice
 from fastvec.errors import InputError
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import SCHEMES, Entity, Span, scheme_of, spans_of
 from fastvec.formats.conll import ColumnLayout, ConllSentence
 from fastvec.io.modelfile import ModelFile, State, nest
-from fastvec.nn.crf import CRF, VECTORS, Featured
-from fastvec.nn.parameters import Parameters
+from fastvec.nn.crf import CRF, VECTORS, CRFInput
 from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.tasks.lexicon import VECTOR, Lexicon
 from fastvec.tasks.ner.features import ATTRIBUTES, POS, Features
@@ -27,10 +26,8 @@ from fastvec.tasks.parser.pipeline import ParserPipeline
 from fastvec.tasks.parser.tagger import tag_ids
 from fastvec.tasks.token_table import TokenIds
 from fastvec.text.ptb_tokenizer import PTBTokenizer, Word, fold, split_chars_of
-from fastvec.vectors.pretrained import kept_keys, unit_table
+from fastvec.vectors.pretrained import frozen_table
 from fastvec.vectors.vectors import Vectors
-
-VECTOR_LENGTH, MARGIN = 1.0, 3.5
 
 _WORDS_TOGETHER = 1 << 16
 
@@ -42,13 +39,13 @@ class Words(NamedTuple):
     pos: list[str] | None = None
 
     @classmethod
-    def of(cls, passages: Sequence[ConllSentence]) -> Self:
-        pos = [row[each.layout.pos] for each in passages if each.layout.pos is not None for row in each.rows]
-        return cls([passage.words for passage in passages], pos or None)
+    def of(cls, sentences: Sequence[ConllSentence]) -> Self:
+        pos = [row[each.layout.pos] for each in sentences if each.layout.pos is not None for row in each.rows]
+        return cls([each.words for each in sentences], pos or None)
 
 
 @dataclass
-class Reader:
+class WordEncoder:
     """From words to the ids of their attributes. The parts of speech are a parser's, or those of a column."""
 
     lexicon: Lexicon
@@ -58,37 +55,48 @@ class Reader:
     def sizes(self) -> dict[str, int]:
         return self.lexicon.table_rows() | ({POS: FIRST_ID + len(self.pos_tags)} if self.pos_tags else {})
 
-    def read(self, words: Words, threads: int) -> TokenIds:
-        ids, pos = self.lexicon.encode(words.forms), words.pos
-        if self.parser:
-            pos = self.parser.tagger.names(self.parser.tagger.tag(self.parser.lexicon.encode(words.forms), threads))
+    def encode(self, words: Words, threads: int) -> TokenIds:
+        ids = self.lexicon.encode(words.forms)
+        pos = self.parser.tag(words.forms, threads) if self.parser else words.pos
         if self.pos_tags and pos is None:
-            remedy = "for other input, train it with --parser in place of --pos-column"
+            remedy = "for other input, train it with a parser (--parser) in place of a column (--pos-column)"
             raise InputError(f"this model needs a column file with parts of speech; {remedy}")
         return ids.with_columns(pos=tag_ids(self.pos_tags, pos)) if self.pos_tags and pos else ids
+
+    def to_state(self) -> State:
+        parser = nest(parser=self.parser.to_state()) if self.parser else State()
+        return parser | self.lexicon.to_state() | State(details={"pos_tags": self.pos_tags})
+
+    @classmethod
+    def from_state(cls, file: ModelFile) -> Self:
+        parser = ParserPipeline.from_state(file.part("parser")) if "parser" in file.details else None
+        return cls(Lexicon.from_state(file), list(map(str, file.details["pos_tags"])), parser)
 
 
 @dataclass
 class EntityTagger:
-    reader: Reader
+    """What `NER.fit` learns: a CRF, its features, and the conventions of its training file."""
+
+    encoder: WordEncoder
     features: Features
     network: CRF
     types: list[str]
     scheme: str
     layout: ColumnLayout  # of the training file
-    partings: str
+    split_chars: str
 
     def find(self, words: Words, threads: int) -> list[list[Span]]:
         if not any(words.forms):
             return [[] for _ in words.forms]
-        return self.decode(self.featured(self.reader.read(words, threads)), threads)
+        return self.decode(self.crf_input(self.encoder.encode(words, threads)), threads)
 
     @cached_property
-    def cutter(self) -> PTBTokenizer:
-        return PTBTokenizer(self.reader.lexicon.values["form"], self.partings)
+    def tokenizer(self) -> PTBTokenizer:
+        lexicon = self.encoder.lexicon
+        return PTBTokenizer(lexicon.values["form"], self.split_chars)
 
     def find_in_texts(self, texts: Sequence[str], threads: int) -> list[list[Entity]]:
-        sentences = ((number, words) for number, text in enumerate(texts) for words in sentences_in(text, self.cutter))
+        sentences = ((k, words) for k, text in enumerate(texts) for words in sentences_in(text, self.tokenizer))
         entities = [list[Entity]() for _ in texts]
         for batch in _batches(sentences):
             found = self.find_in_sentences([(texts[number], words) for number, words in batch], threads)
@@ -97,7 +105,7 @@ class EntityTagger:
         return entities
 
     def find_in_sentences(self, sentences: Sequence[tuple[str, list[Word]]], threads: int) -> list[list[Entity]]:
-        """Each is a text, and some of its words."""
+        """The entities of each sentence, which is given as a text and some of its words."""
         forms = [[self._form(text, word) for word in words] for text, words in sentences]
         entities = []
         for (text, words), spans in zip(sentences, self.find(Words(forms), threads), strict=True):
@@ -105,95 +113,89 @@ class EntityTagger:
             entities.append([Entity(text[start:end], kind, start, end) for start, end, kind in places])
         return entities
 
-    def featured(self, ids: TokenIds) -> Featured:
+    def crf_input(self, ids: TokenIds) -> CRFInput:
         rows = ids[VECTOR].copy() if VECTOR in ids.columns else np.zeros(len(ids.ids), np.uint32)
-        return Featured(ids.starts, self.features.extract(ids), rows)
+        return CRFInput(ids.starts, self.features.extract(ids), rows)
 
-    def decode(self, data: Featured, threads: int) -> list[list[Span]]:
+    def decode(self, data: CRFInput, threads: int) -> list[list[Span]]:
         return spans_in(self.network.decode(data, threads), data.starts, self.types)
 
     def to_state(self) -> State:
-        reader, network = self.reader, self.network
-        parts = {"features": self.features.to_state(), "network": State(network.parameters.matrices())}
-        nested = nest(**parts | ({"parser": reader.parser.to_state()} if reader.parser else {}))
-        details = {name: getattr(self, name) for name in ("types", "scheme", "layout", "partings")}
-        details |= {"pos_tags": reader.pos_tags, "lexicons": {"words": list(reader.lexicon.values)}}
-        arrays = reader.lexicon.to_state("words") | {"pretrained": network.fixed[VECTORS]}
-        return nested | State(arrays, details, reader.lexicon.values["word"])
+        parts = {"features": self.features.to_state(), "network": self.network.to_state()}
+        details = {"types": self.types, "scheme": self.scheme, "layout": self.layout, "partings": self.split_chars}
+        return nest(**parts) | self.encoder.to_state() | State({"pretrained": self.network.fixed[VECTORS]}, details)
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
-        details, lexicon = file.details, Lexicon.from_state(file, "words")
-        parser = ParserPipeline.from_state(file.part("parser")) if "parser" in details else None
-        reader, types = Reader(lexicon, list(map(str, details["pos_tags"])), parser), list(map(str, details["types"]))
-        features, part = Features.from_state(file.part("features"), reader.sizes()), file.part("network")
-        matrices = {
-            name: part.array(name, np.float32, features.rows if name == "features" else None, None)
-            for name in part.names()
-        }
-        fixed = Parameters({VECTORS: file.array("pretrained", np.float32, reader.sizes().get(VECTOR, 1), None)})
-        network = CRF(matrices, features.templates, allowed_transitions(min(len(types), MAX_TYPES)), fixed)
-        scheme = options.choice("scheme", details["scheme"], SCHEMES)
-        return cls(reader, features, network, types, scheme, ColumnLayout(*details["layout"]), str(details["partings"]))
+        details = file.details
+        types = list(map(str, details["types"]))
+        encoder = WordEncoder.from_state(file)
+        features = Features.from_state(file.part("features"), encoder.sizes())
+        vectors = file.array("pretrained", np.float32, encoder.sizes().get(VECTOR, 1), None)
+        allowed = allowed_transitions(min(len(types), MAX_TYPES))
+        network = CRF.from_state(file.part("network"), features.rows, features.templates, allowed, vectors)
+        scheme = choice("scheme", details["scheme"], SCHEMES)
+        layout = ColumnLayout(*details["layout"])
+        return cls(encoder, features, network, types, scheme, layout, str(details["partings"]))
 
     def _form(self, text: str, word: Word) -> str:
         own = text[word.start : word.stop]
-        return word.spelling if own != word.spelling and fold(word.spelling) in self.cutter.known else own
+        return word.spelling if own != word.spelling and fold(word.spelling) in self.tokenizer.known else own
 
 
 def _batches(sentences: Iterable[tuple[int, list[Word]]]) -> Iterator[list[tuple[int, list[Word]]]]:
-    batch, words = [], 0
+    batch = []
+    words = 0
     for sentence in sentences:
         batch.append(sentence)
         words += len(sentence[1])
         if words >= _WORDS_TOGETHER:
             yield batch
-            batch, words = [], 0
+            batch = []
+            words = 0
     yield batch
 
 
-def gold_spans(passages: Sequence[ConllSentence], types: Sequence[str]) -> list[list[Span]]:
+def gold_spans(sentences: Sequence[ConllSentence], types: Sequence[str]) -> list[list[Span]]:
     """A type that differs from a known one only in letter case is that one."""
     known = {name.lower(): name for name in types}
-    sentences = (spans_of(passage.tags()) for passage in passages)
-    return [
-        [span._replace(type=known.setdefault(span.type.lower(), span.type)) for span in spans] for spans in sentences
-    ]
+    gold = (spans_of(sentence.tags()) for sentence in sentences)
+    return [[span._replace(type=known.setdefault(span.type.lower(), span.type)) for span in spans] for spans in gold]
 
 
 def train_tagger(
-    passages: Sequence[ConllSentence],
+    sentences: Sequence[ConllSentence],
     dev: Sequence[ConllSentence],
     vectors: Vectors | None,
     parser: ParserPipeline | None,
-    schedule: TrainConfig,
+    config: TrainConfig,
     training: Training,
 ) -> tuple[EntityTagger, list[float]]:
-    words, gold = Words.of(passages), gold_spans(passages, [])
-    forms, counts = list(chain.from_iterable(words.forms)), Counter(span.type for spans in gold for span in spans)
+    """Also returns each epoch's mean loss."""
+    words = Words.of(sentences)
+    forms = list(chain.from_iterable(words.forms))
+    gold = gold_spans(sentences, [])
+    counts = Counter(span.type for spans in gold for span in spans)
     if not 0 < len(counts) <= MAX_TYPES:
-        raise InputError(f"{passages[0].origin} has {len(counts):,} types of entity, but must have 1 to {MAX_TYPES}")
-    types, layout = sorted(counts), passages[0].layout
-    scheme = scheme_of(
-        (each.column(each.layout.tag), spans) for each, spans in zip(passages, gold, strict=True) if spans
-    )
+        raise InputError(f"{sentences[0].origin} has {len(counts):,} types of entity, but must have 1 to {MAX_TYPES}")
+    types = sorted(counts)
+    tagged = ((each.column(each.layout.tag), spans) for each, spans in zip(sentences, gold, strict=True) if spans)
+    scheme = scheme_of(tagged)
     wanted = gold_spans(dev, types)
-    keys = None if vectors is None else kept_keys(vectors, forms, passages[0].origin)
-    table = VECTOR_LENGTH * unit_table(vectors, keys, FIRST_ID) if vectors and keys else np.zeros((1, 0), np.float32)
-    reader = Reader(
-        Lexicon.learn(ATTRIBUTES, forms, keys), parser.tagger.tags if parser else sorted(set(words.pos or ())), parser
-    )
-    ids = reader.read(words, training.threads)
-    features = Features.learn(ids, reader.sizes())
+    keys, table = frozen_table(vectors, forms, sentences[0].origin, FIRST_ID)
+    pos_tags = parser.tagger.tags if parser else sorted(set(words.pos or ()))
+    encoder = WordEncoder(Lexicon.learn(ATTRIBUTES, forms, keys), pos_tags, parser)
+    ids = encoder.encode(words, training.threads)
+    features = Features.learn(ids, encoder.sizes())
     network = CRF.untrained(features.rows, features.templates, allowed_transitions(len(types)), table)
-    result = EntityTagger(reader, features, network, types, scheme, layout, split_chars_of(Counter(forms)))
-    sizes = f"{len(passages):,} sentences, {len(forms):,} words, {counts.total():,} entities of {len(types)} types"
+    result = EntityTagger(
+        encoder, features, network, types, scheme, sentences[0].layout, split_chars_of(Counter(forms))
+    )
+    sizes = f"{len(sentences):,} sentences, {len(forms):,} words, {counts.total():,} entities of {len(types)} types"
     training.progress.note(f"{sizes} in {scheme}; {features.rows:,} features")
 
     score = None
     if dev:
-        held_out = result.featured(reader.read(Words.of(dev), training.threads))
+        held_out = result.crf_input(encoder.encode(Words.of(dev), training.threads))
         score = DevScore("F1", lambda: entity_scores(wanted, result.decode(held_out, training.threads))["f1"])
-    return result, network.train(
-        result.featured(ids), labels_of(gold, ids.starts, types), MARGIN, schedule, score, training
-    )
+    return result, network.train(result.crf_input(ids), labels_of(gold, ids.starts, types), config, score, training)

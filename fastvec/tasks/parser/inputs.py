@@ -20,23 +20,22 @@ _FIRST_LINE = re.compile(r"^[ \t]*[^#\s].*\n", re.MULTILINE)
 
 
 def detect_format(name: str, texts: Iterator[str]) -> tuple[str, Iterable[str]]:
-    """CoNLL-U or raw text, and the texts again."""
+    """The format, which is CoNLL-U or raw text, and the texts from their start again."""
     start = opening_text(texts, _FIRST_LINE.search)
     is_conllu = re.search(r"\.conllu(\.(gz|bz2|xz|zst))?$", name.lower()) or looks_like_conllu(start)
     return "conllu" if is_conllu else "text", chain([start], texts)
 
 
 def read_batches(
-    name: str, texts: Iterable[str], format: str, tokeniser: Tokenizer, threads: int
+    name: str, texts: Iterable[str], format: str, tokenizer: Tokenizer, threads: int
 ) -> Iterator[list[Sentence]]:
     if format == "conllu":
         yield from read_conllu(name, texts)
         return
-    batches = (
-        _split_text(texts, tokeniser, threads)
-        if format == "text"
-        else _read_lines(name, texts, format, tokeniser, threads)
-    )
+    if format == "text":
+        batches = _split_text(texts, tokenizer, threads)
+    else:
+        batches = _read_lines(name, texts, format, tokenizer, threads)
     number = 0
     for batch in batches:
         for sentence in batch:
@@ -47,7 +46,7 @@ def read_batches(
 
 
 def _read_lines(
-    name: str, texts: Iterable[str], format: str, tokeniser: Tokenizer, threads: int
+    name: str, texts: Iterable[str], format: str, tokenizer: Tokenizer, threads: int
 ) -> Iterator[list[Sentence]]:
     for first, lines in line_blocks(name, texts):
         chunks = list(map(pretokenized_words if format == "tokens" else str.split, map(composed, lines)))
@@ -58,10 +57,10 @@ def _read_lines(
         if format == "tokens":
             yield [Sentence._of_words(words) for words in chunks if words]
         else:
-            yield tokeniser.split([" ".join(words) for words in chunks if words], threads, whole=True)
+            yield tokenizer.split([" ".join(words) for words in chunks if words], threads, whole=True)
 
 
-def _split_text(texts: Iterable[str], tokeniser: Tokenizer, threads: int) -> Iterator[list[Sentence]]:
+def _split_text(texts: Iterable[str], tokenizer: Tokenizer, threads: int) -> Iterator[list[Sentence]]:
     """A blank line ends a sentence, and any other line end is a space. The result does not depend on the blocks."""
     unfinished = ""
     for text in chain(texts, ["\n\n"]):
@@ -70,19 +69,20 @@ def _split_text(texts: Iterable[str], tokeniser: Tokenizer, threads: int) -> Ite
         for index, paragraph in enumerate([*ended, rest]):
             words = composed(" ".join(paragraph.split()))
             while len(words) > PIECE_CHARACTERS:
-                settled, words = _split_piece(words, tokeniser, threads)
-                yield tokeniser.split(ready, threads) + settled
+                settled, words = _split_piece(words, tokenizer, threads)
+                yield tokenizer.split(ready, threads) + settled
                 ready = []
-            ready += [words] if words and index < len(ended) else []
+            if words and index < len(ended):
+                ready.append(words)
         trailing = rest[len(rest.rstrip()) :]
         unfinished = words + ("\n" if "\n" in trailing else trailing[:1])
-        yield tokeniser.split(ready, threads)
+        yield tokenizer.split(ready, threads)
 
 
-def _split_piece(words: str, tokeniser: Tokenizer, threads: int) -> tuple[list[Sentence], str]:
+def _split_piece(words: str, tokenizer: Tokenizer, threads: int) -> tuple[list[Sentence], str]:
     """The sentences at the start of a long paragraph, and the rest of it."""
     piece = words[: max(words.rfind(" ", PIECE_CHARACTERS // 2, PIECE_CHARACTERS), 0) or PIECE_CHARACTERS].rstrip(" ")
-    sentences = tokeniser.split([piece], threads)
+    sentences = tokenizer.split([piece], threads)
     # The last sentence goes on past the piece. It is split again with the rest, unless that would gain too little.
     again = len(sentences[-1].text)
     if again > PIECE_CHARACTERS // 2:

@@ -2,17 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, islice
 from typing import Any, ClassVar, Self
 
 from fastvec._native.feedforward import MAX_WIDTH
 from fastvec._native.transitions import MAX_BEAM
-from fastvec._runtime import options
-from fastvec._runtime.options import (
-    integers,
-    one_of,
-    option,
-)
+from fastvec._runtime.options import choice, integer, integers, one_of, option
 from fastvec.errors import OptionError
 from fastvec.evaluation.attachment import attachment_scores
 from fastvec.formats.conllu import Treebank, read_conllu_files
@@ -30,12 +25,18 @@ from fastvec.vectors.vectors import Vectors
 
 
 class Parser(TaskModel[ParserPipeline, Sentence]):
-    """A tokeniser, UPOS tagger and dependency parser, all learned from one treebank.
+    """A tokenizer, UPOS tagger and dependency parser, all learned from one treebank.
 
     `predict` takes raw text or CoNLL-U, or sentences that are each a list of words, and gives a `Sentence` for each.
     With its setting `keep_tags`, the input's UPOS tags are used where it has them. A wider `beam` is slower and a
     little better. A file's `format` is "conllu", "text" (raw), "lines" (a raw sentence on each line) or "tokens" (the
     same, with spaces between its words). By default the content says which of the first two it is.
+
+    Example:
+        >>> parser = fastvec.load("en.safetensors")
+        >>> (sentence,) = parser.predict("The cat sees the dog.")
+        >>> sentence.heads
+        [2, 3, 0, 5, 3, 3]
     """
 
     model: str = option(
@@ -49,7 +50,7 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
     kind: ClassVar[str] = "parser"
     _predictor: ClassVar = ParserPipeline
     _model_defaults: ClassVar = {
-        name: vars(preset.schedule) | {"hidden": preset.design.hidden[0]} for name, preset in PARSERS.items()
+        name: vars(preset.config) | {"hidden": preset.architecture.hidden[0]} for name, preset in PARSERS.items()
     }
 
     def fit(
@@ -60,30 +61,47 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
         vectors: Vectors | FilePath | None = None,
         progress: bool = True,
     ) -> Self:
-        """Trains on CoNLL-U files or on sentences. With `dev`, each stage keeps its best epoch and can stop early."""
+        """Trains the tokenizer, the tagger and the parser.
+
+        Args:
+            train: CoNLL-U files, or `Sentence`s.
+            dev: more of the same. Each stage then keeps its best epoch, and can stop early.
+            vectors: pretrained word vectors, or their file.
+            progress: whether to log each epoch.
+
+        Returns:
+            This model.
+
+        Example:
+            >>> parser = fastvec.Parser(epochs=1, folds=0).fit("train.conllu", "dev.conllu", progress=False)
+        """
         training = self._training(progress)
         sentences = read_conllu_files(train, self.encoding, self.errors)
         held_out = [] if dev is None else read_conllu_files(dev, self.encoding, self.errors)
         pretrained = None if vectors is None else as_vectors(vectors)
-        self._fitted = train_pipeline(
-            sentences,
-            held_out,
-            pretrained,
-            recipe=self._recipe(pretrained),
-            given=self._schedule_changes(),
-            hybrid=self.model != "2014",
-            folds=self.folds,
-            training=training,
+        preset = self._preset(sum(map(len, sentences)), pretrained)
+        hybrid = self.model != "2014"
+        self._fitted, self.history = train_pipeline(
+            sentences, held_out, pretrained, preset, hybrid, self.folds, training
         )
-        self.history = self._fitted.attacher.stage.history
         return self
 
     def tag(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
-        """The UPOS tags of sentences that are each a list of words, without parsing them."""
-        pipeline, listed = self._require_fitted(), [checked_words(given, n) for n, given in enumerate(sentences, 1)]
-        words = pipeline.tagger.tag(pipeline.lexicon.encode(listed), self._threads)
-        tags = pipeline.tagger.names(words)
-        return [tags[start:stop] for start, stop in pairwise(words.starts.tolist())]
+        """Finds the UPOS tags of words, without parsing them.
+
+        Args:
+            sentences: each is a list of words.
+
+        Returns:
+            A list of tags for each sentence.
+
+        Example:
+            >>> fastvec.load("en.safetensors").tag([["The", "cat", "sees", "the", "dog"]])
+            [['DET', 'NOUN', 'VERB', 'DET', 'NOUN']]
+        """
+        listed = [checked_words(given, number) for number, given in enumerate(sentences, 1)]
+        tags = iter(self._require_fitted().tag(listed, self._threads))
+        return [list(islice(tags, len(words))) for words in listed]
 
     def evaluate(
         self,
@@ -95,9 +113,21 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
         encoding: str = "utf-8",
         errors: str = "strict",
     ) -> dict[str, float]:
-        """The CoNLL 2018 scores in percent: upos, uas and las, and the F1 of words, tokens and sentences.
+        """Scores the model as the CoNLL 2018 scorer does. By default it starts from the gold words.
 
-        The parser gets the gold words; with `keep_tags` the gold tags too; with `raw` only the text and its paragraphs.
+        Args:
+            test: CoNLL-U files, or `Sentence`s.
+            keep_tags: whether it gets the gold tags too.
+            raw: whether it gets only the text and its paragraphs.
+            beam: how many parses to keep at each step.
+            encoding, errors: how files are decoded, as in `open`.
+
+        Returns:
+            In percent: `upos`, `uas` and `las`, and the F1 of `words`, `tokens` and `sentences`.
+
+        Example:
+            >>> fastvec.load("en.safetensors").evaluate("test.conllu")["las"] > 90
+            True
         """
         if raw and keep_tags:
             raise OptionError("keep_tags", "cannot go with raw text, which has no tags")
@@ -112,35 +142,51 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
     def compare(
         test: Treebank, parsed: Treebank, *, encoding: str = "utf-8", errors: str = "strict"
     ) -> dict[str, float]:
-        """The scores of `evaluate` for any parser's output."""
+        """Scores any parser's output.
+
+        Args:
+            test: the gold trees, as CoNLL-U files or `Sentence`s.
+            parsed: the parser's trees of the same text.
+            encoding, errors: how files are decoded, as in `open`.
+
+        Returns:
+            The scores of `evaluate`.
+
+        Example:
+            >>> fastvec.Parser.compare("test.conllu", "test.conllu")["las"]
+            100.0
+        """
         return attachment_scores(read_conllu_files(test, encoding, errors), read_conllu_files(parsed, encoding, errors))
 
     def _predict_list(self, inputs: Iterable[Any], keep_tags: bool = False, beam: int = 1) -> list[Sentence]:
         sentences = [_as_sentence(given, number) for number, given in enumerate(inputs, 1)]
-        self._require_fitted().annotate(sentences, keep_tags, _checked_beam(beam), self._threads)
+        self._require_fitted().annotate(sentences, keep_tags, integer("beam", beam, 1, MAX_BEAM), self._threads)
         return sentences
 
     def _predict_text(
         self, name: str, texts: Iterator[str], format: str | None = None, keep_tags: bool = False, beam: int = 1
     ) -> Iterator[list[Sentence]]:
-        pipeline, width, threads = self._require_fitted(), _checked_beam(beam), self._threads
+        pipeline = self._require_fitted()
+        beam = integer("beam", beam, 1, MAX_BEAM)
+        threads = self._threads
         chosen, source = inputs.detect_format(name, texts) if format is None else (format, texts)
-        if options.choice("format", chosen, inputs.FORMATS) != "conllu" and keep_tags:
+        if choice("format", chosen, inputs.FORMATS) != "conllu" and keep_tags:
             raise OptionError("keep_tags", f"needs CoNLL-U, since the format {chosen} has no tags")
-        batches = inputs.read_batches(name, source, chosen, pipeline.tokeniser, threads)
+        batches = inputs.read_batches(name, source, chosen, pipeline.tokenizer, threads)
         for batch in as_guessed(batches, "CoNLL-U") if format is None and chosen == "conllu" else batches:
-            pipeline.annotate(batch, keep_tags, width, threads)
+            pipeline.annotate(batch, keep_tags, beam, threads)
             yield batch
 
-    def _recipe(self, vectors: Vectors | None) -> StagePreset:
-        recipe = PARSERS[self.model]
-        dims = {**recipe.design.dims, **({"form": vectors.dim} if vectors else {})}
-        hidden = (self._setting("hidden"), *recipe.design.hidden[1:])
-        return replace(recipe, design=replace(recipe.design, dims=dims, hidden=hidden))
+    def _preset(self, words: int, vectors: Vectors | None) -> StagePreset:
+        preset = PARSERS[self.model]
+        dims = {**preset.architecture.dims, **({"form": vectors.dim} if vectors else {})}
+        architecture = replace(preset.architecture, dims=dims, hidden=(self._setting("hidden"),))
+        return StagePreset(preset.features, architecture, self._train_config(preset.config.scaled(words)))
 
 
-def _checked_beam(beam: int) -> int:
-    return options.integer("beam", beam, 1, MAX_BEAM)
+def pipeline_of(parser: Parser | FilePath) -> ParserPipeline:
+    """The trained pipeline of another model's `parser` argument."""
+    return (parser if isinstance(parser, Parser) else Parser.load(parser))._require_fitted()
 
 
 def _as_sentence(given: Sequence[str] | Sentence, number: int) -> Sentence:
@@ -153,5 +199,5 @@ def _raw_text(sentences: Sequence[Sentence]) -> str:
     for sentence in sentences:
         if any(line.startswith(("# newdoc", "# newpar")) for line in sentence._other_lines.get(0, ())):
             parts.append("\n\n")
-        parts += (token.form + " " * token.space_after for token in sentence._tokens())
+        parts += (f"{token.form} " if token.space_after else token.form for token in sentence._tokens())
     return "".join(parts)

@@ -1,24 +1,26 @@
-"""The features, sizes and schedules of each stage, chosen on the dev sets of English EWT and French Sequoia."""
+"""The features, sizes and training settings of each stage, chosen on the dev sets of English EWT and French Sequoia."""
+
+from dataclasses import replace
 
 from fastvec.nn.feedforward import Architecture
 from fastvec.nn.trainer import TrainConfig
 from fastvec.tasks.parser.stage import StagePreset, features
+from fastvec.tasks.parser.tagger import SECOND_TAG
 
 _AFFIXES = "suffix1 suffix2 suffix3 suffix4 prefix1 prefix2 prefix3 prefix4"
 _DIMS = {"word": 64, "shape": 16, "answer": 16, "space": 16} | dict.fromkeys(_AFFIXES.split(), 32)
+_CONFIG = TrainConfig(epochs=10, patience=4, batch=256, rate=0.05, word_dropout=1)
 
 TOKEN_SEGMENTER = StagePreset(
     features("-7 -6 -5 -4 -3 -2 -1 0 1 2 3 4 5 6", "word") + features("-4 -3 -2 -1 0 1 2 3 4", "kind"),
     Architecture({"word": 32, "kind": 16}, (128,)),
-    TrainConfig(epochs=10, patience=4, batch=256, rate=0.05, dropout=0.1),
-    word_dropout=1,
+    replace(_CONFIG, dropout=0.1),
 )
 
 SENTENCE_SEGMENTER = StagePreset(
     features("-3 -2 -1 0 1 2 3", "word shape space") + features("-1 0 1 2", "suffix2") + features("-5 -4 4", "shape"),
     Architecture(_DIMS | {"word": 32}, (128,)),
-    TrainConfig(epochs=8, patience=4, batch=256, rate=0.05, dropout=0.3, input_dropout=0.2),
-    word_dropout=2,
+    replace(_CONFIG, epochs=8, dropout=0.3, input_dropout=0.2, word_dropout=2),
 )
 
 TAGGER = StagePreset(
@@ -29,8 +31,7 @@ TAGGER = StagePreset(
         *features("-1 -2 -3", "answer"),
     ],
     Architecture(_DIMS, (192,)),
-    TrainConfig(epochs=8, patience=4, batch=64, rate=0.05, dropout=0.3, input_dropout=0.3, epsilon=1e-4),
-    word_dropout=1,
+    replace(_CONFIG, epochs=8, batch=64, dropout=0.3, input_dropout=0.3, epsilon=1e-4),
 )
 
 _CHILDREN = (
@@ -41,9 +42,9 @@ _CHILDREN = (
 PARSERS = {
     "improved": StagePreset(
         [
-            *features("s0 s1 b0 b1", "word tag rival suffix3 shape vector"),
+            *features("s0 s1 b0 b1", f"word tag {SECOND_TAG} suffix3 shape vector"),
             *features("s0 s1 b0", "suffix2 prefix3"),
-            *features("s2 b2", "word tag rival shape"),
+            *features("s2 b2", f"word tag {SECOND_TAG} shape"),
             *features("b3 s0.first s0.last b0.first", "word tag"),
             *features("s3 b4 b5 s1.first s1.last", "tag"),
             *features("s0.left1 s0.left2 s0.right1 s1.left1 s1.right1 b0.left1 b0.left2", "word tag label"),
@@ -51,15 +52,15 @@ PARSERS = {
             *features("s0 s1", "distance"),
             *features("s0 b0", "lefts"),
         ],
-        Architecture(_DIMS | {"tag": 32, "rival": 16, "label": 32, "distance": 16, "lefts": 16}, (320,)),
-        TrainConfig(epochs=10, patience=4, batch=256, rate=0.05, dropout=0.2, input_dropout=0.2, epsilon=1e-4),
-        word_dropout=1,
+        Architecture(_DIMS | {"tag": 32, SECOND_TAG: 16, "label": 32, "distance": 16, "lefts": 16}, (320,)),
+        replace(_CONFIG, dropout=0.2, input_dropout=0.2, epsilon=1e-4),
     ),
     # As published. 500 epochs of English EWT are about its 20,000 batches.
     "2014": StagePreset(
         features(f"s0 s1 s2 b0 b1 b2 {_CHILDREN}", "form tag") + features(_CHILDREN, "label"),
         Architecture(dict.fromkeys(("form", "tag", "label"), 50), (200,), "cube", bound=0.01),
-        TrainConfig(epochs=500, patience=100, batch=10_000, rate=0.01, dropout=0.5, l2=1e-8, averaged=False),
-        word_dropout=0.25,
+        TrainConfig(
+            epochs=500, patience=100, batch=10_000, rate=0.01, dropout=0.5, l2=1e-8, averaged=False, word_dropout=0.25
+        ),
     ),
 }

@@ -24,12 +24,14 @@ def lift(heads: list[int]) -> list[int]:
     # For each word, the finished subtrees that wait to be attached to it: by each end, their root and other end.
     waiting: list[dict[int, tuple[int, int]]] = [{} for _ in children]
     for word in reversed(order):
-        mine, ends = waiting[word], [word, word]
+        mine = waiting[word]
+        ends = [word, word]
         for side, step in enumerate((-1, 1)):
             while ends[side] + step in mine:
                 child, far = mine.pop(ends[side] + step)
                 mine.pop(far, None)
-                lifted[child - 1], ends[side] = word, far
+                lifted[child - 1] = word
+                ends[side] = far
         mine[ends[0]], mine[ends[1]] = (word, ends[1]), (word, ends[0])
         smaller, larger = sorted([mine, waiting[heads[word - 1]]], key=len)
         larger.update(smaller)
@@ -53,7 +55,7 @@ def lower(heads: list[int], labels: list[str]) -> None:
         labels[word - 1], marked, wanted = label.partition(MARK)
         if not marked:
             continue
-        del children[heads[word - 1]][word]  # so the search stays out of its own subtree
+        del children[heads[word - 1]][word]  # This keeps the search out of its own subtree.
         queue = deque(islice(children[heads[word - 1]], _SEARCHED_WORDS))
         for _ in range(_SEARCHED_WORDS):
             if not queue:

@@ -16,16 +16,18 @@ import numpy as np
 
 from fastvec._native.feedforward import FIRST_ID
 from fastvec.formats.sentence import MISC, NO_SPACE, Sentence
+from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.tasks.parser.stage import StagePreset, WindowClassifier, columns_of
+from fastvec.tasks.parser.presets import SENTENCE_SEGMENTER, TOKEN_SEGMENTER
+from fastvec.tasks.parser.stage import WindowClassifier, columns_of, merge_states
 from fastvec.tasks.token_table import TokenIds
 from fastvec.text.segmentation import is_unspaced
 from fastvec.text.tokenize import composed
 
 INSIDE, WORD_END, TOKEN_END = range(CUTS := 3)
-ENDS_SENTENCE, RESPELLED = 1, 2  # bits of the second stage's class
-PARAGRAPH_SENTENCES = 8  # training joins sentences at random, so as not to rely on the breaks that a text may lack
+ENDS_SENTENCE, EXPANDED = 1, 2  # bits of the second stage's class
+PARAGRAPH_SENTENCES = 8  # Training joins sentences at random, so as not to rely on breaks that a text may lack.
 
 _TEXT_COMMENT = re.compile(r"# *text *=(.*)")
 
@@ -36,78 +38,95 @@ class _Token(NamedTuple):
     space_after: bool
 
     @property
-    def respelled(self) -> bool:
+    def is_expanded(self) -> bool:
         return len(self.words) > 1 and "".join(self.words) != self.form
 
 
 @dataclass
 class Tokenizer:
+    """Learned segmenters of tokens and sentences, with the words that each multiword token expands to."""
+
     characters: Lexicon
     words: Lexicon
-    cutter: WindowClassifier
-    splitter: WindowClassifier
+    token_segmenter: WindowClassifier
+    sentence_segmenter: WindowClassifier
     bridges: list[str]  # the Unicode categories on both sides of a space inside a token, such as NdNd for "10 000"
-    respellings: dict[str, list[str]]  # by lower-case token
+    expansions: dict[str, list[str]]  # by lower-case token
     ambiguous: list[str]  # those of them that can also be one word
 
     @classmethod
-    def learn(
-        cls,
-        train: Sequence[Sentence],
-        dev: Sequence[Sentence],
-        words: Lexicon,
-        recipes: tuple[StagePreset, StagePreset],
-        training: Training,
-    ) -> Self:
+    def learn(cls, train: Sequence[Sentence], dev: Sequence[Sentence], words: Lexicon, training: Training) -> Self:
         gold, held_out = _spaced_tokens(train), _spaced_tokens(dev)
-        characters = Lexicon.learn(columns_of(recipes[0].features), "".join(map(_text, gold)) + " ")
-        cutter = WindowClassifier.untrained(recipes[0], characters.table_rows(), CUTS, None, training)
-        splitter = WindowClassifier.untrained(
-            recipes[1], {**words.table_rows(), "space": FIRST_ID + 2}, 4, None, training
-        )
+        characters = Lexicon.learn(columns_of(TOKEN_SEGMENTER.features), "".join(map(_text, gold)) + " ")
+        of_tokens = WindowClassifier.untrained(TOKEN_SEGMENTER, characters.table_rows(), CUTS, None, training)
+        rows = words.table_rows() | {"space": FIRST_ID + 2}
+        of_sentences = WindowClassifier.untrained(SENTENCE_SEGMENTER, rows, 4, None, training)
         bridges = {_bridge(*pair) for token in chain(*gold) for pair in pairwise(token.form.split(" "))}
-        tokeniser = cls(characters, words, cutter, splitter, sorted(bridges), *_respellings(list(chain(*gold))))
+        tokenizer = cls(characters, words, of_tokens, of_sentences, sorted(bridges), *_expansions(list(chain(*gold))))
 
         def into_paragraphs(sentences: TokenIds) -> TokenIds:
             return sentences.joined(training.random.random(len(sentences)) < 1 / PARAGRAPH_SENTENCES)
 
-        cuts, ends = tokeniser._gold_cuts, tokeniser._gold_ends
-        cutter.learn("tokeniser", cuts(gold), cuts(held_out) or None, recipes[0], training, into_paragraphs)
-        splitter.learn("splitter", ends(gold), ends(held_out) or None, recipes[1], training, into_paragraphs)
-        return tokeniser
+        for name, stage, preset, encode in (
+            ("tokenizer", of_tokens, TOKEN_SEGMENTER, tokenizer._gold_cuts),
+            ("sentence segmenter", of_sentences, SENTENCE_SEGMENTER, tokenizer._gold_ends),
+        ):
+            config = preset.config.scaled(sum(map(len, train)))
+            stage.learn(name, encode(gold), encode(held_out) or None, config, training, into_paragraphs)
+        return tokenizer
 
     def split(self, paragraphs: Sequence[str], threads: int, *, whole: bool = False) -> list[Sentence]:
         """Paragraphs have single spaces, and none at their ends. With `whole`, each is one sentence."""
         tokens = self._cut(paragraphs, threads)
-        classes = iter(self.splitter.scores(self._encode(tokens), threads).argmax(axis=1).tolist())
-        sentences, ambiguous = [], set(self.ambiguous)
+        classes = iter(self.sentence_segmenter.scores(self._encode(tokens), threads).argmax(axis=1).tolist())
+        ambiguous = set(self.ambiguous)
+        sentences = []
         for paragraph in tokens:
             start = 0
             for stop, (token, found) in enumerate(zip(paragraph, classes, strict=False), 1):
-                if (key := token.form.lower()) in self.respellings and (found & RESPELLED or key not in ambiguous):
-                    paragraph[stop - 1] = token._replace(words=_cased_like(token.form, self.respellings[key]))
+                if (key := token.form.lower()) in self.expansions and (found & EXPANDED or key not in ambiguous):
+                    paragraph[stop - 1] = token._replace(words=_cased_like(token.form, self.expansions[key]))
                 if stop == len(paragraph) or (found & ENDS_SENTENCE and not whole):
                     sentences.append(_sentence(paragraph[start:stop]))
                     start = stop
         return sentences
 
+    def to_state(self) -> State:
+        details = {"bridges": self.bridges, "respellings": self.expansions, "ambiguous": self.ambiguous}
+        stages = self.token_segmenter.to_state("cutter"), self.sentence_segmenter.to_state("splitter")
+        lexicons = self.characters.to_state("characters"), self.words.to_state()
+        return merge_states(*stages, *lexicons, State(details={"tokeniser": details}))
+
+    @classmethod
+    def from_state(cls, file: ModelFile) -> Self:
+        characters = Lexicon.from_state(file, "characters")
+        words = Lexicon.from_state(file)
+        of_tokens = WindowClassifier.from_state(file, "cutter", characters)
+        of_sentences = WindowClassifier.from_state(file, "splitter", words)
+        tables = (file.details["tokeniser"][name] for name in ("bridges", "respellings", "ambiguous"))
+        return cls(characters, words, of_tokens, of_sentences, *tables)
+
     def _cut(self, paragraphs: Sequence[str], threads: int) -> list[list[_Token]]:
         texts = [paragraph + " " for paragraph in paragraphs]
-        characters, text = self.characters.encode(texts), "".join(texts)
-        cuts = self.cutter.scores(characters, threads).argmax(axis=1)
+        characters = self.characters.encode(texts)
+        text = "".join(texts)
+        cuts = self.token_segmenter.scores(characters, threads).argmax(axis=1)
         spaces = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4") == ord(" ")
         for space in np.flatnonzero(spaces[1:] & (cuts[:-1] != TOKEN_END)).tolist():
             if cuts[space] == WORD_END or _bridge(text[space], text[space + 2 : space + 3] or " ") not in self.bridges:
                 cuts[space] = TOKEN_END
-        cuts[spaces], cuts[characters.starts[1:] - 2] = INSIDE, TOKEN_END
+        cuts[spaces] = INSIDE
+        cuts[characters.starts[1:] - 2] = TOKEN_END
 
         tokens: list[list[_Token]] = [[]]
-        start, words, stops = 0, [], set(characters.starts.tolist())
+        start = 0
+        words = []
+        stops = set(characters.starts.tolist())
         places = np.flatnonzero(cuts)
         for stop, cut in zip((places + 1).tolist(), cuts[places].tolist(), strict=True):
             following = text[stop]
             if not following.isascii() and unicodedata.category(following)[0] == "M":
-                continue  # an accent belongs to its letter
+                continue  # An accent belongs to its letter.
             words.append(text[start:stop])
             start = stop + (following == " ")
             if cut == TOKEN_END:
@@ -127,19 +146,20 @@ class Tokenizer:
             cuts = [FIRST_ID + INSIDE] * len(token.form)
             for stop in accumulate(map(len, token.words)) if "".join(token.words) == token.form else ():
                 cuts[stop - 1] = FIRST_ID + WORD_END
-            answers += [*cuts[:-1], FIRST_ID + TOKEN_END] + [0] * token.space_after
+            answers += [*cuts[:-1], FIRST_ID + TOKEN_END]
+            if token.space_after:
+                answers.append(0)
         return self.characters.encode(list(map(_text, sentences))).with_columns(answer=answers)
 
     def _gold_ends(self, sentences: Sequence[Sequence[_Token]]) -> TokenIds:
-        tokens = self._encode(sentences).with_columns(
-            answer=[FIRST_ID + RESPELLED * token.respelled for token in chain(*sentences)]
-        )
+        answers = [FIRST_ID + (EXPANDED if token.is_expanded else 0) for token in chain(*sentences)]
+        tokens = self._encode(sentences).with_columns(answer=answers)
         tokens["answer"][tokens.starts[1:] - 1] += ENDS_SENTENCE
         return tokens
 
 
 def _spaced_tokens(sentences: Sequence[Sentence]) -> list[list[_Token]]:
-    """A treebank that never has SpaceAfter=No would teach the tokeniser to cut at spaces only."""
+    """A treebank that never has SpaceAfter=No would teach the tokenizer to cut at spaces only."""
     gold = list(map(_gold_tokens, sentences))
     if not all(token.space_after for token in chain(*gold)):
         return gold
@@ -163,7 +183,8 @@ def _spaces_in_comment(sentence: Sentence, forms: list[str]) -> list[bool] | Non
 
 def _usual_spaces(forms: list[str]) -> list[bool]:
     """Whether print would put a space between each two tokens, by the Unicode categories of their characters."""
-    spaces, in_quotes = [], forms[0] == '"'
+    spaces = []
+    in_quotes = forms[0] == '"'
     for before, after in pairwise(forms):
         last, first = unicodedata.category(before[-1]), unicodedata.category(after[0])
         opens = last in ("Ps", "Pi") or (before == '"' and in_quotes) or (len(before) > 1 and before[-1] in "'\u2019")
@@ -184,19 +205,20 @@ def _gold_tokens(sentence: Sentence) -> list[_Token]:
 
 
 def _text(tokens: Sequence[_Token]) -> str:
-    return "".join(token.form + " " * token.space_after for token in tokens)
+    return "".join(f"{token.form} " if token.space_after else token.form for token in tokens)
 
 
 def _bridge(before: str, after: str) -> str:
     return unicodedata.category(before[-1]) + unicodedata.category(after[0])
 
 
-def _respellings(tokens: Sequence[_Token]) -> tuple[dict[str, list[str]], list[str]]:
+def _expansions(tokens: Sequence[_Token]) -> tuple[dict[str, list[str]], list[str]]:
+    """The commonest words of each multiword token, and the tokens that were also seen as one word."""
     seen: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
     for token in tokens:
-        if token.respelled:
+        if token.is_expanded:
             seen[token.form.lower()][tuple(word.lower() for word in token.words)] += 1
-    ambiguous = seen.keys() & {token.form.lower() for token in tokens if not token.respelled}
+    ambiguous = seen.keys() & {token.form.lower() for token in tokens if not token.is_expanded}
     return {form: list(ways.most_common(1)[0][0]) for form, ways in seen.items()}, sorted(ambiguous)
 
 

@@ -7,6 +7,7 @@ or next child (.left1, .right2) or to an end of its subtree (.first, .last).
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, count
 from typing import Self
 
@@ -17,25 +18,32 @@ from fastvec._native.transitions import BUCKETS, STATE_COLUMNS, STEPS, Transitio
 from fastvec._runtime.threads import on_threads
 from fastvec.errors import InputError
 from fastvec.formats.sentence import Sentence
-from fastvec.nn.learning import Examples
+from fastvec.io.modelfile import ModelFile, State
+from fastvec.nn.feedforward import Examples
 from fastvec.nn.parameters import Parameters
-from fastvec.nn.trainer import DevScore, Training
+from fastvec.nn.trainer import DevScore, TrainConfig, Training
+from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser import projective
 from fastvec.tasks.parser.stage import PIECE_ROWS, Stage, StagePreset
+from fastvec.tasks.parser.tagger import SECOND_TAG
 from fastvec.tasks.token_table import TokenIds
 
 MAX_LABELS = MAX_WIDTH // 2 - 1
 # A rarer marked label would slow every parse and never be learned, so its word is lifted without a mark.
-FEWEST_MARKED, MOST_MARKED_LABELS = 5, 100
+FEWEST_MARKED = 5
+MOST_MARKED_LABELS = 100
 GOLD_PATH_EPOCHS = 1
 TEMPERATURE = 1.0
-GOLD_TAG_SHARE = 0.15  # of the sentences in each epoch, so that the parser can trust tags that have no rival
+GOLD_TAG_SHARE = 0.15  # of the sentences in each epoch, so that the parser can trust tags that have no second choice
+STORED_NAME = "attacher"  # of the stage, in model files
 
 Arcs = tuple[list[int], list[str]]  # heads from 1, with 0 for the root, and labels
 
 
 @dataclass
 class TransitionParser:
+    """A shift-reduce parser: arc-hybrid with a dynamic oracle, or else arc-standard with a static one."""
+
     labels: list[str]  # the first is the root's
     hybrid: bool
     stage: Stage
@@ -45,13 +53,13 @@ class TransitionParser:
         cls,
         labels: list[str],
         hybrid: bool,
-        recipe: StagePreset,
+        preset: StagePreset,
         rows: Mapping[str, int],
         fixed: Parameters | None,
         training: Training,
     ) -> Self:
         own = dict.fromkeys(STATE_COLUMNS, FIRST_ID + BUCKETS) | {"label": FIRST_ID + len(labels)}
-        return cls(labels, hybrid, Stage.untrained(recipe, {**rows, **own}, 2 * len(labels) + 1, fixed, training))
+        return cls(labels, hybrid, Stage.untrained(preset, {**rows, **own}, 2 * len(labels) + 1, fixed, training))
 
     def parse(self, words: TokenIds, beam: int) -> list[Arcs]:
         heads, labels = self._transitions(words).parse(self.stage.scorer, words.ids, words.starts, beam)
@@ -66,20 +74,17 @@ class TransitionParser:
         return trees
 
     def learn(
-        self,
-        name: str,
-        data: TokenIds,
-        dev: tuple[TokenIds, Sequence[Sentence]] | None,
-        recipe: StagePreset,
-        training: Training,
-    ) -> None:
+        self, name: str, data: TokenIds, config: TrainConfig, dev: DevScore | None, training: Training
+    ) -> list[float]:
         """The data has the columns of `gold_arcs`, and `gold_tag` beside any tags to train on."""
-        transitions, random = self._transitions(data), training.random
+        transitions = self._transitions(data)
+        random = training.random
 
         def examples_of(shard: TokenIds, epoch: int) -> Examples:
             if "gold_tag" in shard.columns:
                 golden = np.repeat(random.random(len(shard)) < GOLD_TAG_SHARE, np.diff(shard.starts))
-                shard["tag"][golden], shard["rival"][golden] = shard["gold_tag"][golden], 0
+                shard["tag"][golden] = shard["gold_tag"][golden]
+                shard[SECOND_TAG][golden] = 0
             explorer = self.stage.network.scorer() if self.hybrid and epoch >= GOLD_PATH_EPOCHS else None
 
             def walk(task: tuple[TokenIds, int]) -> Examples:
@@ -90,10 +95,11 @@ class TransitionParser:
             tasks = zip(shard.pieces(PIECE_ROWS), count(int(random.integers(2**62))))
             return Examples(*map(np.concatenate, zip(*on_threads(walk, tasks, training.threads), strict=True)))
 
-        score = dev and self._las(*dev, training.threads)
-        self.stage.train(name, data, examples_of, 2 * len(data.ids), recipe, score, training)
+        return self.stage.train(name, data, examples_of, 2 * len(data.ids), config, dev, training)
 
-    def _las(self, words: TokenIds, sentences: Sequence[Sentence], threads: int) -> DevScore:
+    def dev_score(self, words: TokenIds, sentences: Sequence[Sentence], threads: int) -> DevScore:
+        """The labelled attachment score on these sentences, whose tagged `words` are given."""
+
         def arcs(trees: Sequence[Arcs]) -> list[tuple[int, str]]:
             return [(head, label.partition(":")[0]) for tree in trees for head, label in zip(*tree, strict=True)]
 
@@ -105,21 +111,26 @@ class TransitionParser:
 
         return DevScore("LAS", measure)
 
-    def _transitions(self, words: TokenIds) -> Transitions:
-        positions: dict[str, tuple[int, int]] = {}
-        numbers: dict[str, int] = {}
+    def to_state(self) -> State:
+        return self.stage.to_state(STORED_NAME) | State(details={"labels": self.labels, "hybrid": self.hybrid})
 
+    @classmethod
+    def from_state(cls, file: ModelFile, lexicon: Lexicon, fixed: Parameters | None) -> Self:
+        return cls(file.details["labels"], file.details["hybrid"], Stage.from_state(file, STORED_NAME, lexicon, fixed))
+
+    def _transitions(self, words: TokenIds) -> Transitions:
+        positions: list[tuple[int, int]] = []
+
+        @cache
         def number_of(position: str) -> int:
-            if position not in numbers:
-                origin, _, step = position.rpartition(".")
-                positions[position] = (STEPS[step], number_of(origin)) if origin else (STEPS[step[0]], int(step[1:]))
-                numbers[position] = len(numbers)
-            return numbers[position]
+            origin, _, step = position.rpartition(".")
+            positions.append((STEPS[step], number_of(origin)) if origin else (STEPS[step[0]], int(step[1:])))
+            return len(positions) - 1
 
         columns = dict(zip(words.columns, count())) | STATE_COLUMNS
         parts = (feature.split(":") for feature in self.stage.features)
         slots = [(number_of(position), columns[column]) for position, column in parts]
-        return Transitions(self.hybrid, len(self.labels), list(positions.values()), slots)
+        return Transitions(self.hybrid, len(self.labels), positions, slots)
 
 
 def gold_arcs(sentences: Sequence[Sentence]) -> tuple[list[str], dict[str, list[int]]]:

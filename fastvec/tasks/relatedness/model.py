@@ -1,32 +1,22 @@
-"""The Relatedness model: its options, and the ways in and out of its comparer."""
+"""The Relatedness model: its options, and the ways in and out of its scorer."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime import options
-from fastvec._runtime.options import (
-    integers,
-    one_of,
-    option,
-    variant,
-)
+from fastvec._runtime.options import integer, integers, one_of, option, variant
 from fastvec.errors import InputError
 from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.examples import batched
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, read_pairs
 from fastvec.io.read import FilePath
-from fastvec.nn.trees import Trees
 from fastvec.tasks.base import TaskModel
-from fastvec.tasks.parser.model import Parser
-from fastvec.tasks.relatedness.presets import RELATEDNESS
-from fastvec.tasks.relatedness.scorer import PairScorer, expected_scores, train_scorer
+from fastvec.tasks.parser.model import Parser, pipeline_of
+from fastvec.tasks.relatedness.scorer import PRESETS, PairScorer, train_scorer
 from fastvec.vectors.pretrained import as_vectors
-from fastvec.vectors.search import unit_rows
 from fastvec.vectors.vectors import Vectors
 
 
@@ -35,6 +25,11 @@ class Relatedness(TaskModel[PairScorer, float]):
 
     `predict` takes pairs of raw sentences, or the path of a file with a pair on each line, and gives each one's score.
     That is NaN for a header, a blank line or a pair with a blank sentence.
+
+    Example:
+        >>> (score,) = fastvec.load("sick.safetensors").predict([("The cat sees the dog.", "The dog sees the cat.")])
+        >>> 1 <= score <= 5
+        True
     """
 
     model: str = option(
@@ -47,9 +42,7 @@ class Relatedness(TaskModel[PairScorer, float]):
     kind: ClassVar[str] = "relatedness"
     _predictor: ClassVar = PairScorer
     _strings_are_paths: ClassVar = True
-    _model_defaults: ClassVar = {
-        name: vars(preset.schedule) | {"dim": preset.dim or None} for name, preset in RELATEDNESS.items()
-    }
+    _model_defaults: ClassVar = {name: vars(each.config) | {"dim": each.dim} for name, each in PRESETS.items()}
 
     def fit(
         self,
@@ -60,73 +53,120 @@ class Relatedness(TaskModel[PairScorer, float]):
         parser: Parser | FilePath,
         progress: bool = True,
     ) -> Self:
-        """Trains on a file, or on (sentence, sentence, score) triples. The model keeps the parser and the vectors."""
-        training, recipe = self._training(progress), RELATEDNESS[self.model]
+        """Trains the network. The model keeps the parser and the vectors, which do not change.
+
+        Args:
+            train: a file of scored pairs, or (sentence, sentence, score) triples.
+            dev: more of the same. The model then keeps its best epoch, and can stop early.
+            vectors: pretrained word vectors, or their file.
+            parser: a trained `Parser`, or its file.
+            progress: whether to log each epoch.
+
+        Returns:
+            This model.
+
+        Example:
+            >>> model = fastvec.Relatedness(dim=8, epochs=1)
+            >>> model = model.fit("pairs.txt", vectors="vectors.bin", parser="en.safetensors", progress=False)
+        """
+        training = self._training(progress)
         pairs = load_pairs(train, self.encoding, self.errors, scored=True)
         held_out = [] if dev is None else load_pairs(dev, self.encoding, self.errors, scored=True)
-        pipeline = (parser if isinstance(parser, Parser) else Parser.load(parser))._require_fitted()
-        schedule = replace(recipe.schedule, **self._schedule_changes())
-        recipe = replace(recipe, dim=self.dim or recipe.dim, schedule=schedule)
-        self._fitted, self.history = train_scorer(pipeline, pairs, held_out, as_vectors(vectors), recipe, training)
+        pipeline = pipeline_of(parser)
+        preset = PRESETS[self.model]
+        preset = preset._replace(dim=self._setting("dim"), config=self._train_config(preset.config))
+        self._fitted, self.history = train_scorer(pipeline, pairs, held_out, as_vectors(vectors), preset, training)
         return self
 
     def evaluate(self, test: Pairs, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float | None]:
-        """The correlations `pearson` and `spearman`, or None if a side is constant, and the squared error `mse`."""
+        """Compares the model's scores with the gold ones.
+
+        Args:
+            test: a file of scored pairs, or (sentence, sentence, score) triples.
+            encoding, errors: how the file is decoded, as in `open`.
+
+        Returns:
+            The correlations `pearson` and `spearman`, or None if a side is constant, and the mean squared error `mse`.
+
+        Example:
+            >>> sorted(fastvec.load("sick.safetensors").evaluate("pairs.txt"))
+            ['mse', 'pearson', 'spearman']
+        """
         pairs = load_pairs(test, encoding, errors, scored=True)
-        found, wanted = np.array(self.predict(pairs)), np.array([pair.score for pair in pairs])
+        found = np.array(self.predict(pairs))
+        wanted = np.array([pair.score for pair in pairs])
         error = float(np.mean((found - wanted) ** 2))
         return {"pearson": pearson(found, wanted), "spearman": spearman(found, wanted), "mse": error}
 
     def encode(self, sentences: Iterable[str]) -> NDArray[np.float32]:
-        """A row for each raw sentence: the state of its tree's root, or zeros for a blank one."""
-        network, threads = self._require_fitted().network, self._threads
-        parts = [np.empty((0, network.design.dim), np.float32)]
+        """Finds sentence vectors: the state of each tree's root.
+
+        Args:
+            sentences: raw sentences.
+
+        Returns:
+            A row for each. A blank one has zeros.
+
+        Example:
+            >>> len(fastvec.load("sick.safetensors").encode(["The cat sees the dog.", "The old bird"]))
+            2
+        """
+        scorer = self._require_fitted()
         listed = _listed(sentences)
-        filled = [place for place, sentence in enumerate(listed) if sentence.strip()]
-        for data in self._encoded([listed[place] for place in filled]):
-            # The head takes its trees in twos.
-            order = np.append(np.arange(len(data.forest)), np.zeros(len(data.forest) % 2, int))
-            parts.append(network.predict(data, threads, order)[1][: len(data.forest)])
-        rows = np.zeros((len(listed), network.design.dim), np.float32)
-        rows[filled] = np.concatenate(parts)
+        rows = np.zeros((len(listed), scorer.dim), np.float32)
+        for places in batched([place for place, sentence in enumerate(listed) if sentence.strip()]):
+            rows[places] = scorer.root_vectors([listed[place] for place in places], self._threads)
         return rows
 
     def rank(
         self, query: str, sentences: Iterable[str], topn: int = 10, *, mean: bool = False
     ) -> list[tuple[str, float]]:
-        """The distinct sentences most related to the query, with their scores.
+        """Finds the sentences that are most related to a query.
 
-        With `mean` they go by the cosine between mean word vectors instead.
+        Args:
+            query: a raw sentence.
+            sentences: the raw sentences to search.
+            topn: how many to give.
+            mean: whether to go by the cosine between mean word vectors, in place of the model's score.
+
+        Returns:
+            Distinct sentences with their scores, the best first.
+
+        Example:
+            >>> model = fastvec.load("sick.safetensors")
+            >>> model.rank("The old cat", ["The dog sees the tree", "The old cat"], topn=1, mean=True)
+            [('The old cat', ...)]
         """
         return self.rankings(query, sentences, topn)["mean" if mean else "model"]
 
     def rankings(self, query: str, sentences: Iterable[str], topn: int = 10) -> dict[str, list[tuple[str, float]]]:
-        """Both results of `rank`, by the `model` and by `mean` word vectors, for the cost of one."""
-        comparer, threads = self._require_fitted(), self._threads
-        distinct = list(dict.fromkeys(filter(str.strip, _listed(sentences))))
-        count = options.integer("topn", topn, 1)
-        scores: list[float] = []
-        cosines: list[float] = []
-        for data in self._encoded(distinct, _listed([query])):
-            others = np.arange(1, len(data.forest))
-            order = np.column_stack([np.zeros_like(others), others]).ravel()
-            scores += expected_scores(comparer.network.predict(data, threads, order)[0]).tolist()
-            means = unit_rows(comparer.mean_vectors(data))
-            cosines += (means[1:] @ means[0]).clip(-1, 1).tolist()
-        return {
-            name: sorted(zip(distinct, each, strict=True), key=lambda pair: -pair[1])[:count]
-            for name, each in (("model", scores), ("mean", cosines))
-        }
+        """Gives both results of `rank`, for the cost of one.
 
-    def _encoded(self, sentences: Sequence[str], first: Sequence[str] = ()) -> Iterator[Trees]:
-        for part in batched(sentences):
-            yield self._require_fitted().encode([*first, *part], self._threads)
+        Args:
+            query, sentences, topn: as for `rank`.
+
+        Returns:
+            The ranking by the `model`, and that by `mean` word vectors.
+
+        Example:
+            >>> list(fastvec.load("sick.safetensors").rankings("The old cat", ["The dog", "The cat"]))
+            ['model', 'mean']
+        """
+        scorer = self._require_fitted()
+        distinct = list(dict.fromkeys(filter(str.strip, _listed(sentences))))
+        count = integer("topn", topn, 1)
+        queries = _listed([query])
+        scored: dict[str, list[tuple[str, float]]] = {"model": [], "mean": []}
+        for part in batched(distinct):
+            scores, cosines = scorer.compare_with_first([*queries, *part], self._threads)
+            scored["model"] += zip(part, scores.tolist(), strict=True)
+            scored["mean"] += zip(part, cosines.tolist(), strict=True)
+        return {name: sorted(each, key=lambda pair: -pair[1])[:count] for name, each in scored.items()}
 
     def _predict_list(self, inputs: Iterable[Any]) -> list[float]:
         pairs = load_pairs(inputs, scored=False)
-        scores = iter(
-            self._require_fitted().scores([pair for pair in pairs if pair.is_complete], self._threads).tolist()
-        )
+        complete = [pair for pair in pairs if pair.is_complete]
+        scores = iter(self._require_fitted().scores(complete, self._threads).tolist())
         return [next(scores) if pair.is_complete else math.nan for pair in pairs]
 
     def _predict_text(self, name: str, texts: Iterator[str]) -> Iterator[list[float]]:

@@ -1,9 +1,8 @@
 """A trained relatedness model: a parser, word vectors and the network that compares two dependency trees."""
 
-import unicodedata
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import NamedTuple, Self
 
@@ -19,22 +18,40 @@ from fastvec.formats.sentence import HEAD
 from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
 from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
-from fastvec.nn.trainer import DevScore, Training
-from fastvec.nn.tree_learning import Targets, TreePreset, train_trees
-from fastvec.nn.trees import TreeArchitecture, TreeNetwork, Trees
+from fastvec.nn.trainer import DevScore, TrainConfig, Training
+from fastvec.nn.trees import Targets, TreeArchitecture, TreeNetwork, Trees
 from fastvec.tasks.parser.inputs import PIECE_CHARACTERS
 from fastvec.tasks.parser.pipeline import ParserPipeline
-from fastvec.tasks.relatedness.presets import SIMILARITY_UNITS
-from fastvec.vectors.pretrained import kept_keys
-from fastvec.vectors.search import centred_directions
+from fastvec.text.tokenize import composed
+from fastvec.vectors.pretrained import find_key, kept_keys
+from fastvec.vectors.search import centred_directions, unit_rows
 from fastvec.vectors.vectors import Vectors
 
 # A word with no vector takes one of these random ones by its spelling, so that it still matches itself.
 SPARE_ROWS = 256
 MAX_VECTOR_DIM = MAX_WIDTH // 2
+SIMILARITY_UNITS = 50
+
+
+class PairPreset(NamedTuple):
+    """The defaults of one model, chosen on held-out parts of SICK."""
+
+    composer: str
+    dim: int | None  # by default that of the word vectors
+    deviation: float  # of the numbers in a word vector, once it is scaled
+    config: TrainConfig
+
+
+_CONFIG = TrainConfig(epochs=15, patience=5, batch=25, rate=0.1, l2=3e-4, clip=5)
+PRESETS = {
+    "lstm": PairPreset("child-sum-lstm", 150, 0.6, _CONFIG),
+    "mean": PairPreset("mean", None, 1, replace(_CONFIG, epochs=100, patience=20, rate=0.2, l2=1e-4)),
+}
 
 
 class Parsed(NamedTuple):
+    """Dependency trees, with the word of each node."""
+
     forest: Forest
     forms: list[str]
 
@@ -45,7 +62,7 @@ def parse(pipeline: ParserPipeline, sentences: Sequence[str], threads: int) -> P
     for text in spaced.values():
         if not 0 < len(text) <= PIECE_CHARACTERS:
             raise InputError(f"a sentence must have from 1 to {PIECE_CHARACTERS:,} characters, unlike {excerpt(text)}")
-    distinct = pipeline.tokeniser.split(list(spaced.values()), threads, whole=True)
+    distinct = pipeline.tokenizer.split(list(spaced.values()), threads, whole=True)
     pipeline.annotate(distinct, False, 1, threads)
     parses = list(map(dict(zip(spaced, distinct, strict=True)).__getitem__, sentences))
     starts = starts_of(list(map(len, parses)))
@@ -61,9 +78,15 @@ def expected_scores(probabilities: Matrix) -> NDArray[np.float64]:
 
 @dataclass
 class PairScorer:
+    """What `Relatedness.fit` learns, with the parser that it was given."""
+
     pipeline: ParserPipeline
     rows: dict[str, int]  # of the word vectors, from SPARE_ROWS on
     network: TreeNetwork
+
+    @property
+    def dim(self) -> int:
+        return self.network.design.dim
 
     def encode(self, sentences: Sequence[str], threads: int) -> Trees:
         return _look_up(parse(self.pipeline, sentences, threads), self.rows)
@@ -71,21 +94,32 @@ class PairScorer:
     def scores(self, pairs: Sequence[Pair], threads: int) -> NDArray[np.float64]:
         return expected_scores(self.network.predict(self.encode(sentences_of(pairs), threads), threads)[0])
 
-    def mean_vectors(self, data: Trees) -> Matrix:
-        words, starts = self.network.word_vectors[data.words], data.forest.starts
-        return np.asarray(np.add.reduceat(words, starts[:-1]) / np.diff(starts)[:, None], np.float32)
+    def root_vectors(self, sentences: Sequence[str], threads: int) -> Matrix:
+        order = np.arange(len(sentences) + len(sentences) % 2) % len(sentences)  # The head takes its trees in twos.
+        return self.network.predict(self.encode(sentences, threads), threads, order)[1][: len(sentences)]
+
+    def compare_with_first(self, sentences: Sequence[str], threads: int) -> tuple[NDArray[np.float64], Matrix]:
+        """Each later sentence's score against the first, and the cosine between their mean word vectors."""
+        data = self.encode(sentences, threads)
+        others = np.arange(1, len(sentences))
+        probabilities, _ = self.network.predict(data, threads, np.column_stack([np.zeros_like(others), others]).ravel())
+        starts = data.forest.starts
+        sums = np.add.reduceat(self.network.word_vectors[data.words], starts[:-1])
+        means = unit_rows((sums / np.diff(starts)[:, None]).astype(np.float32))
+        return expected_scores(probabilities), (means[1:] @ means[0]).clip(-1, 1)
 
     def to_state(self) -> State:
         return nest(network=self.network.to_state(), parser=self.pipeline.to_state()) | State(keys=list(self.rows))
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
-        rows, network = dict(zip(file.keys(), count(SPARE_ROWS))), TreeNetwork.from_state(file.part("network"))
+        rows = dict(zip(file.keys(), count(SPARE_ROWS)))
+        network = TreeNetwork.from_state(file.part("network"))
         if len(network.word_vectors) != SPARE_ROWS + len(rows) or not network.design.hidden:
             raise ValueError("the network does not fit the words or the task")
-        comparer = cls(ParserPipeline.from_state(file.part("parser")), rows, network)
-        comparer.scores([Pair("a", "b")], 1)  # raises now, while the file can be blamed, if the composer is wrong
-        return comparer
+        scorer = cls(ParserPipeline.from_state(file.part("parser")), rows, network)
+        scorer.scores([Pair("a", "b")], 1)  # This raises now, while the file can be blamed, if the composer is wrong.
+        return scorer
 
 
 def train_scorer(
@@ -93,7 +127,7 @@ def train_scorer(
     train: Sequence[Pair],
     dev: Sequence[Pair],
     vectors: Vectors,
-    recipe: TreePreset,
+    preset: PairPreset,
     training: Training,
 ) -> tuple[PairScorer, list[float]]:
     """Also returns each epoch's mean loss."""
@@ -101,24 +135,22 @@ def train_scorer(
         raise InputError(f"the vectors have {vectors.dim:,} dimensions, past the limit of {MAX_VECTOR_DIM:,}")
     parsed, held_out = (parse(pipeline, sentences_of(pairs), training.threads) for pairs in (train, dev))
     keys = kept_keys(vectors, chain(parsed.forms, held_out.forms), "the training pairs")
-    table = training.random.normal(0, recipe.pretrained_deviation, (SPARE_ROWS + len(keys), vectors.dim)).astype(
-        np.float32
-    )
-    table[SPARE_ROWS:] = centred_directions(vectors[keys]) * (recipe.pretrained_deviation * vectors.dim**0.5)
+    table = training.random.normal(0, preset.deviation, (SPARE_ROWS + len(keys), vectors.dim)).astype(np.float32)
+    table[SPARE_ROWS:] = centred_directions(vectors[keys]) * (preset.deviation * vectors.dim**0.5)
     rows = dict(zip(keys, count(SPARE_ROWS)))
     data, dev_data = _look_up(parsed, rows), _look_up(held_out, rows)
     missing = 100 * np.mean(data.words < SPARE_ROWS)
     training.progress.note(f"{len(train):,} pairs of sentences; {missing:.1f}% of their words have no vector")
 
-    design = TreeArchitecture(recipe.composer, recipe.dim or vectors.dim, vectors.dim, SIMILARITY_UNITS)
-    network = TreeNetwork.untrained(design, table, training.random, frozen=True)
+    architecture = TreeArchitecture(preset.composer, preset.dim or vectors.dim, vectors.dim, SIMILARITY_UNITS)
+    network = TreeNetwork.untrained(architecture, table, training.random, frozen=True)
     wanted = np.array([pair.score for pair in dev])
 
     def measure() -> float:
         return 100 * (pearson(expected_scores(network.predict(dev_data, training.threads)[0]), wanted) or 0)
 
     score = DevScore("Pearson x 100", measure) if dev else None
-    history = train_trees("relatedness", network, data, _targets(data, train), recipe.schedule, score, training)
+    history = network.train("relatedness", data, _targets(data, train), preset.config, score, training)
     return PairScorer(pipeline, rows, network), history
 
 
@@ -126,23 +158,30 @@ def _look_up(parsed: Parsed, rows: dict[str, int]) -> Trees:
     """Punctuation that has no vector is left out, where no word depends on it."""
     found = {form: _row_of(form, rows) for form in set(parsed.forms)}
     idle = {form for form, row in found.items() if row < SPARE_ROWS and not any(map(str.isalnum, form))}
-    parents, kept = parsed.forest.parents, np.array([form not in idle for form in parsed.forms], bool)
-    roots = parents == NO_NODE
-    kept[parents[~roots]] = kept[roots] = True
-    places = starts_of(kept.astype(int))
-    forest = Forest(places[parsed.forest.starts], np.where(roots, NO_NODE, places[parents * ~roots])[kept], False)
+    kept = np.array([form not in idle for form in parsed.forms], bool)
+    parents = parsed.forest.parents
+    inner = parents != NO_NODE
+    kept[parents[inner]] = kept[~inner] = True
+    places = starts_of(kept)
+    moved = np.where(inner, places[np.where(inner, parents, 0)], NO_NODE)
+    forest = Forest(places[parsed.forest.starts], moved[kept], False)
     return Trees(forest, np.fromiter(map(found.__getitem__, parsed.forms), np.uint32)[kept])
 
 
+def _spellings(form: str) -> tuple[str, str, str]:
+    """Lower case comes first, so that a word matches itself at the start of a sentence."""
+    folded = composed(form).lower().replace("\u2019", "'")
+    return folded, form, "not" if folded == "n't" else folded.strip("'.")
+
+
 def _row_of(form: str, rows: dict[str, int]) -> int:
-    """Lower case is tried first, so that a word matches itself at the start of a sentence."""
-    spelling = unicodedata.normalize("NFC", form).lower().replace("\u2019", "'")
-    spellings = spelling, form, "not" if spelling == "n't" else spelling.strip("'.")
-    return next(filter(None, map(rows.get, spellings)), zlib.crc32(spelling.encode("utf-8", "replace")) % SPARE_ROWS)
+    key = find_key(rows, form, spell=_spellings)
+    return zlib.crc32(_spellings(form)[0].encode("utf-8", "replace")) % SPARE_ROWS if key is None else rows[key]
 
 
 def _targets(data: Trees, pairs: Sequence[Pair]) -> Targets:
     first_roots = np.flatnonzero(data.forest.parents == NO_NODE)[::2]
     targets = Targets(*np.zeros((2, len(data.words)), np.float32))
-    targets.classes[first_roots], targets.weights[first_roots] = [pair.score - LOWEST_SCORE for pair in pairs], 1
+    targets.classes[first_roots] = [pair.score - LOWEST_SCORE for pair in pairs]
+    targets.weights[first_roots] = 1
     return targets

@@ -1,8 +1,8 @@
-"""A trained sentiment model: its vocabulary, what scores each phrase, and the bracketer for plain sentences."""
+"""A trained sentiment model: what it holds, its presets, and how its network is trained."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from typing import Self
@@ -10,36 +10,61 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.errors import InputError
 from fastvec.evaluation.sentiment import accuracies
 from fastvec.formats.sst import Constituents
 from fastvec.formats.trees import Tree
 from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
-from fastvec.nn.trainer import DevScore, Training
-from fastvec.nn.tree_learning import UNKNOWN_WORD, Targets, TreePreset, train_trees
-from fastvec.nn.trees import TreeArchitecture, TreeNetwork, Trees
+from fastvec.nn.trainer import DevScore, TrainConfig, Training
+from fastvec.nn.trees import UNKNOWN_WORD, Targets, TreeArchitecture, TreeNetwork, Trees
 from fastvec.tasks.sentiment.binary_parser import BinaryParser
 from fastvec.tasks.sentiment.naive_bayes import NaiveBayes
 from fastvec.text.ptb_tokenizer import PTBTokenizer, fold
-from fastvec.vectors.pretrained import fitted_rows
+from fastvec.vectors.pretrained import find_key, initialize_rows
 from fastvec.vectors.vectors import Vectors
 
 WORD_DEVIATION = 0.02
+PRETRAINED_DEVIATION = 0.2
 # A phrase's loss is weighted by its length to this power, which helps the roots and hardly costs the rest.
 SIZE_POWER = 0.15
 
 WordIds = Mapping[str, int]  # from 1, since 0 is the unknown word
 
 
+@dataclass(frozen=True)
+class TreePreset:
+    """The defaults of one network, chosen on held-out parts of SST."""
+
+    composer: str
+    dim: int
+    largest_dim: int
+    config: TrainConfig
+
+
+# Words must move much faster than the layers: most are met only a few times, and a layer in every node.
+_RECURSIVE = TrainConfig(
+    epochs=25, patience=10, batch=16, rate=0.005, input_dropout=0.2, l2=0.02, table_rate=60, word_dropout=2
+)
+_LSTM = TrainConfig(epochs=10, patience=4, batch=25, rate=0.05, dropout=0.5, input_dropout=0.5, l2=1e-4, word_dropout=1)
+PRESETS = {
+    "rntn": TreePreset("rntn", 32, 128, _RECURSIVE),
+    "rnn": TreePreset("rnn", 32, 512, _RECURSIVE),
+    "mvrnn": TreePreset("mvrnn", 25, 64, replace(_RECURSIVE, epochs=12, patience=4, table_rate=15, table_l2=0.003)),
+    "conv": TreePreset("conv", 128, 512, replace(_LSTM, rate=0.03)),
+    "lstm": TreePreset("binary-lstm", 150, 512, _LSTM),
+}
+
+
 @dataclass
 class PhraseClassifier:
+    """What `Sentiment.fit` learns: a scorer of phrases, and a parser for sentences that come without a tree."""
+
     vocabulary: WordIds
     scorer: TreeNetwork | NaiveBayes
-    bracketer: BinaryParser
+    parser: BinaryParser
 
     @cached_property
-    def cutter(self) -> PTBTokenizer:
+    def tokenizer(self) -> PTBTokenizer:
         return PTBTokenizer(self.vocabulary)
 
     def probabilities(self, phrases: Constituents, threads: int) -> Matrix:
@@ -50,20 +75,20 @@ class PhraseClassifier:
 
     def as_trees(self, inputs: Sequence[Tree | Sequence[str]], threads: int) -> list[Tree]:
         """A binary tree for each tree or list of words."""
-        found = iter(self.bracketer.bracket([each for each in inputs if not isinstance(each, Tree)], threads))
+        found = iter(self.parser.parse([each for each in inputs if not isinstance(each, Tree)], threads))
         return [each.binarised() if isinstance(each, Tree) else next(found) for each in inputs]
 
     def to_state(self) -> State:
-        return nest(scorer=self.scorer.to_state(), bracketer=self.bracketer.to_state()) | State(
-            keys=list(self.vocabulary)
-        )
+        parts = nest(scorer=self.scorer.to_state(), bracketer=self.parser.to_state())
+        return parts | State(keys=list(self.vocabulary))
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
-        part, keys = file.part("scorer"), file.keys()
+        keys = file.keys()
+        part = file.part("scorer")
         scorer = NaiveBayes.from_state(part) if part.has("grams") else TreeNetwork.from_state(part)
         classifier = cls(dict(zip(keys, count(1))), scorer, BinaryParser.from_state(file.part("bracketer")))
-        # Raises now, while the file can be blamed, if its parts do not fit one another.
+        # This raises now, while the file can be blamed, if its parts do not fit one another.
         trial = Constituents(classifier.as_trees([keys[-1:] * 2], 1))
         if len(classifier.probabilities(trial, 1)) != len(trial.sizes):
             raise ValueError("the scorer does not fit the task")
@@ -91,15 +116,17 @@ def targets_of(gold: Constituents) -> Targets:
 
 
 def untrained_network(
-    vocabulary: WordIds, forms: list[str], vectors: Vectors | None, recipe: TreePreset, random: np.random.Generator
+    vocabulary: WordIds, forms: list[str], vectors: Vectors | None, preset: TreePreset, random: np.random.Generator
 ) -> TreeNetwork:
-    word_dim = (
-        min(vectors.dim, recipe.largest_dim) if vectors and recipe.composer in ("binary-lstm", "conv") else recipe.dim
-    )
+    takes_any_width = preset.composer in ("binary-lstm", "conv")
+    word_dim = min(vectors.dim, preset.largest_dim) if vectors and takes_any_width else preset.dim
     words = random.normal(0, WORD_DEVIATION, (len(vocabulary) + 1, word_dim)).astype(np.float32)
     if vectors:
-        _start_from(vectors, words, vocabulary, forms, recipe.pretrained_deviation)
-    return TreeNetwork.untrained(TreeArchitecture(recipe.composer, recipe.dim, word_dim), words, random)
+        keys = {
+            vocabulary[fold(form)]: key for form in dict.fromkeys(forms) if (key := find_key(vectors, fold(form), form))
+        }
+        initialize_rows(words, keys, vectors, PRETRAINED_DEVIATION, "the training trees")
+    return TreeNetwork.untrained(TreeArchitecture(preset.composer, preset.dim, word_dim), words, random)
 
 
 def learn_network(
@@ -107,16 +134,14 @@ def learn_network(
     gold: Constituents,
     dev: Constituents | None,
     vectors: Vectors | None,
-    recipe: TreePreset,
+    preset: TreePreset,
     training: Training,
 ) -> tuple[TreeNetwork, list[float]]:
     """Also returns each epoch's mean loss."""
-    network = untrained_network(vocabulary, gold.words, vectors, recipe, training.random)
+    network = untrained_network(vocabulary, gold.words, vectors, preset, training.random)
     score = _dev_score(network, dev, encode(vocabulary, dev), training.threads) if dev else None
-    data, targets = encode(vocabulary, gold), targets_of(gold)
-    return network, train_trees(
-        "sentiment", network, data, targets, recipe.schedule, score, training, recipe.word_dropout
-    )
+    data = encode(vocabulary, gold)
+    return network, network.train("sentiment", data, targets_of(gold), preset.config, score, training)
 
 
 def _dev_score(network: TreeNetwork, dev: Constituents, data: Trees, threads: int) -> DevScore:
@@ -128,12 +153,3 @@ def _dev_score(network: TreeNetwork, dev: Constituents, data: Trees, threads: in
         return float(np.mean([score for score in found if score is not None]))
 
     return DevScore("mean accuracy", measure)
-
-
-def _start_from(vectors: Vectors, words: Matrix, vocabulary: WordIds, forms: list[str], deviation: float) -> None:
-    keys = {fold(form): form for form in dict.fromkeys(forms) if form in vectors}
-    keys |= {word: word for word in vocabulary if word in vectors}
-    if not keys:
-        raise InputError("the vectors hold no word of the training trees")
-    matrix = fitted_rows(vectors, list(keys.values()), words.shape[1], deviation)
-    words[[vocabulary[word] for word in keys], : matrix.shape[1]] = matrix

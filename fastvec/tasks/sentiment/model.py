@@ -2,15 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, ClassVar, Self
 
-from fastvec._runtime import options
-from fastvec._runtime.options import (
-    integers,
-    one_of,
-    option,
-)
+import numpy as np
+
+from fastvec._runtime.options import integer, integers, one_of, option
 from fastvec.errors import OptionError
 from fastvec.evaluation.sentiment import Scores, accuracies, bracket_f1, sentiment_scores
 from fastvec.formats.examples import Files
@@ -18,11 +14,11 @@ from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
 from fastvec.formats.trees import Tree
 from fastvec.io.read import FilePath
+from fastvec.nn.trees import TreeNetwork
 from fastvec.tasks.base import TaskModel
 from fastvec.tasks.sentiment.binary_parser import BinaryParser
-from fastvec.tasks.sentiment.classifier import PhraseClassifier, learn_network, vocabulary_of, word_ids
+from fastvec.tasks.sentiment.classifier import PRESETS, PhraseClassifier, learn_network, vocabulary_of, word_ids
 from fastvec.tasks.sentiment.naive_bayes import NaiveBayes
-from fastvec.tasks.sentiment.presets import SENTIMENT
 from fastvec.tasks.sentiment.result import SentimentResult
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
@@ -36,6 +32,11 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
     `predict` takes raw sentences, bracketed trees or lists of words, and gives a `SentimentResult` for each. A file's
     `format` is "trees", "lines" (a raw sentence on each line) or "tokens" (the same, with spaces between its words).
     By default the content says which of the first two it is.
+
+    Example:
+        >>> (result,) = fastvec.load("sst.safetensors").predict(["The film is not dull."])
+        >>> result.label
+        3
     """
 
     model: str = option(
@@ -54,9 +55,7 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
 
     kind: ClassVar[str] = "sentiment"
     _predictor: ClassVar = PhraseClassifier
-    _model_defaults: ClassVar = {
-        name: vars(preset.schedule) | {"dim": preset.dim} for name, preset in SENTIMENT.items()
-    }
+    _model_defaults: ClassVar = {name: vars(each.config) | {"dim": each.dim} for name, each in PRESETS.items()}
 
     def fit(
         self,
@@ -66,28 +65,57 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
         vectors: Vectors | FilePath | None = None,
         progress: bool = True,
     ) -> Self:
-        """Trains on files of labelled binary trees. With `dev`, it keeps its best epoch and can stop early."""
+        """Trains the classifier of phrases, and a parser that gives plain sentences their trees.
+
+        Args:
+            train: files of binary trees with a label on every node, such as `(3 (2 not) (1 bad))`.
+            dev: more of the same. The model then keeps its best epoch, and can stop early.
+            vectors: pretrained word vectors to start from, or their file.
+            progress: whether to log each epoch.
+
+        Returns:
+            This model.
+
+        Example:
+            >>> model = fastvec.Sentiment(model="rnn", epochs=1).fit("reviews.sst", progress=False)
+        """
         training = self._training(progress)
         if self.model == BAYES and vectors is not None:
             raise OptionError("vectors", f"does not apply to the model {BAYES}")
         gold = read_sentiment_trees(train, self.encoding, self.errors)
         held_out = None if dev is None else read_sentiment_trees(dev, self.encoding, self.errors)
-        vocabulary, pretrained = vocabulary_of(gold), None if vectors is None else as_vectors(vectors)
+        vocabulary = vocabulary_of(gold)
+        pretrained = None if vectors is None else as_vectors(vectors)
         training.progress.note(f"{len(gold.trees):,} trees, {len(gold.sizes):,} phrases, {len(vocabulary):,} words")
+        scorer: TreeNetwork | NaiveBayes
         if self.model == BAYES:
-            bayes = NaiveBayes.learn(gold, word_ids(vocabulary, gold))
-            self._fitted, self.history = PhraseClassifier(vocabulary, bayes, BinaryParser.learn(gold, training)), []
-            return self
-        recipe = SENTIMENT[self.model]
-        schedule = replace(recipe.schedule.scaled(len(gold.words)), **self._schedule_changes())
-        recipe = replace(recipe, dim=self._setting("dim"), schedule=schedule)
-        network, history = learn_network(vocabulary, gold, held_out, pretrained, recipe, training)
-        self._fitted, self.history = PhraseClassifier(vocabulary, network, BinaryParser.learn(gold, training)), history
+            scorer = NaiveBayes.learn(gold, word_ids(vocabulary, gold))
+            history: list[float] = []
+        else:
+            config = self._train_config(PRESETS[self.model].config.scaled(len(gold.words)))
+            preset = replace(PRESETS[self.model], dim=self._setting("dim"), config=config)
+            scorer, history = learn_network(vocabulary, gold, held_out, pretrained, preset, training)
+        self._fitted = PhraseClassifier(vocabulary, scorer, BinaryParser.learn(gold, training))
+        self.history = history
         return self
 
     def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> Scores:
-        """Scores in percent, or None where no case applies. Those named `own_` use the model's own bracketing."""
-        classifier, threads = self._require_fitted(), self._threads
+        """Scores the model on labelled trees, with analyses of contrast and negation.
+
+        Args:
+            test: files of labelled binary trees.
+            encoding, errors: how they are decoded, as in `open`.
+
+        Returns:
+            Scores in percent, such as `root_fine`, `root_binary` and `all_fine`, or None where no case applies.
+            Those named `own_` are on the trees of the model's own parser.
+
+        Example:
+            >>> fastvec.load("sst.safetensors").evaluate("reviews.sst")["root_binary"] > 50
+            True
+        """
+        classifier = self._require_fitted()
+        threads = self._threads
         gold = read_sentiment_trees(test, encoding, errors)
         own = Constituents(classifier.as_trees([tree.words for tree in gold.trees], threads))
         fine, binary = accuracies(gold.labels[gold.roots], classifier.probabilities(own, threads)[own.roots])
@@ -96,21 +124,19 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
 
     def _check_combinations(self) -> None:
         if self.dim is not None:
-            options.integer("dim", self.dim, 1, SENTIMENT[self.model].largest_dim)
+            integer("dim", self.dim, 1, PRESETS[self.model].largest_dim)
 
     def _predict_list(self, inputs: Iterable[Any]) -> list[SentimentResult]:
-        return self._predict(as_inputs(inputs, self._require_fitted().cutter))
+        return self._predict(as_inputs(inputs, self._require_fitted().tokenizer))
 
     def _predict_text(
         self, name: str, texts: Iterator[str], format: str | None = None
     ) -> Iterator[list[SentimentResult]]:
-        return map(self._predict, read_inputs(name, texts, format, self._require_fitted().cutter))
+        return map(self._predict, read_inputs(name, texts, format, self._require_fitted().tokenizer))
 
     def _predict(self, inputs: Sequence[Input]) -> list[SentimentResult]:
-        classifier, threads = self._require_fitted(), self._threads
-        phrases = Constituents(classifier.as_trees(list(filter(None, inputs)), threads))
-        nodes, bounds = classifier.probabilities(phrases, threads), pairwise(phrases.starts.tolist())
-        found = (
-            SentimentResult(tree, nodes[first:stop]) for tree, (first, stop) in zip(phrases.trees, bounds, strict=True)
-        )
+        classifier = self._require_fitted()
+        phrases = Constituents(classifier.as_trees(list(filter(None, inputs)), self._threads))
+        nodes = classifier.probabilities(phrases, self._threads)
+        found = map(SentimentResult, phrases.trees, np.split(nodes, phrases.starts[1:-1]))
         return [next(found) if given else SentimentResult(Tree(), nodes[:0]) for given in inputs]

@@ -16,6 +16,8 @@ SMOOTHING = 1
 
 @dataclass
 class NaiveBayes:
+    """The log probabilities of each class, and of each word and word pair in it."""
+
     grams: NDArray[np.int64]  # sorted: a word's id, or two ids in one number
     weights: Matrix  # the log probability of each gram in each class
     priors: Matrix
@@ -45,14 +47,13 @@ class NaiveBayes:
         return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)
 
     def to_state(self) -> State:
-        return State(dict(vars(self)), {})
+        return State(dict(vars(self)))
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
         grams = file.array("grams", np.int64, None)
-        return cls(
-            grams, file.array("weights", np.float32, len(grams), CLASSES), file.array("priors", np.float32, CLASSES)
-        )
+        weights = file.array("weights", np.float32, len(grams), CLASSES)
+        return cls(grams, weights, file.array("priors", np.float32, CLASSES))
 
 
 def _grams_of(words: NDArray[np.uint32]) -> NDArray[np.int64]:

@@ -21,11 +21,14 @@ def perplexity(bench: Bench) -> None:
     train.write_text("\n".join(lines[:cut]), "utf-8")
     for seed, name in product(bench.seeds, ("rnnlm", "hlbl", "nnlm")):
         model = fastvec.LanguageModel(model=name, max_vocab=WORDS, threads=bench.threads, seed=seed, **bench.short())
-        seconds, test = timed(partial(model.fit, train, progress=False)), model._ids_of(lines[cut:])
+        seconds = timed(partial(model.fit, train, progress=False))
+        scorer = model._scorer
+        test = scorer.ids_of(scorer.words_of(lines[cut:])[0])
         if trigram is None:
-            trigram = KneserNey(model._ids_of(lines[:cut]), FIRST_WORD + len(model.vectors)).word_logs(test)
+            seen = scorer.ids_of(scorer.words_of(lines[:cut])[0])
+            trigram = KneserNey(seen, FIRST_WORD + len(model.vectors)).word_logs(test)
             table.add("Kneser-Ney trigram", {"Alone": np.exp(-trigram.mean())})
-        own = model._word_logs(test).astype(float)
+        own = scorer.log_probabilities(test, bench.threads).astype(float)
         alone, mixed = np.exp(-own.mean()), 2 * np.exp(-np.logaddexp(own, trigram).mean())
         cells = {"Alone": alone, "Mixed with the trigram": mixed}
         gain = 100 * (1 - mixed / np.exp(-trigram.mean()))

@@ -20,6 +20,10 @@ from fastvec._native.text import LINE_END
 from fastvec._runtime.arrays import padded_zeros
 from fastvec.cooccurrence.counter import CellCounter
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.embeddings.config import keep_chances
+from fastvec.embeddings.glove.config import GloVeConfig
+from fastvec.embeddings.glove.tiles import Tiles, choose_stripes
+from fastvec.embeddings.glove.weights import GloVeWeights
 from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
 from fastvec.training.progress import Progress
 
@@ -95,18 +99,20 @@ def _word2vec_steps(probes: Probes, corpus: EncodedCorpus, job: Job) -> Iterator
 
 def _word2vec_work(run: Word2VecTrainer) -> tuple[NDArray[np.int64], int, float, float]:
     """For a sample of the text: the rows that its positions bring in, their number, and mean contexts and targets."""
-    settings, vocabulary, tree = run.settings, run.corpus.vocabulary, run.weights.tree
+    config = run.config
+    vocabulary = run.corpus.vocabulary
+    tree = run.weights.tree
     ids, random = run.corpus.ids[:SAMPLE_TOKENS], np.random.default_rng(0)
     lines, ids = np.cumsum(ids == LINE_END)[ids != LINE_END], ids[ids != LINE_END].astype(np.int64)
-    kept = random.random(len(ids)) < vocabulary.keep_chances(settings.sample)[ids]
-    lines, words, reach = lines[kept], ids[kept], range(1, settings.window + 1)
-    contexts = sum(2 * np.mean(lines[d:] == lines[:-d]) * (settings.window + 1 - d) / settings.window for d in reach)
+    kept = random.random(len(ids)) < keep_chances(vocabulary, config.sample)[ids]
+    lines, words, reach = lines[kept], ids[kept], range(1, config.window + 1)
+    contexts = sum(2 * np.mean(lines[d:] == lines[:-d]) * (config.window + 1 - d) / config.window for d in reach)
     if tree is None:
-        shares = vocabulary.counts**settings.negative_power
-        draws = math.ceil(settings.negative / run.negative_uses)
+        shares = vocabulary.counts**config.negative_power
+        draws = math.ceil(config.negative / run.negative_uses)
         drawn = random.choice(len(shares), (len(words), draws), p=shares / shares.sum())
         rows = np.column_stack([words, len(vocabulary) + np.column_stack([words, drawn])]).ravel()
-        return rows, len(words), contexts, settings.negative + 1
+        return rows, len(words), contexts, config.negative + 1
     starts, lengths = tree.starts[words].astype(np.int64), np.diff(tree.starts)[words].astype(np.int64)
     firsts = np.cumsum(lengths) - lengths
     nodes = tree.nodes[np.repeat(starts - firsts, lengths) + np.arange(lengths.sum())]
@@ -115,13 +121,16 @@ def _word2vec_work(run: Word2VecTrainer) -> tuple[NDArray[np.int64], int, float,
 
 def _glove_steps(probes: Probes, corpus: EncodedCorpus, dim: int) -> Iterator[Step]:
     """A number costs 7: the dot product, and in each of two rows a step, its scaling and its AdaGrad sum."""
-    model = fastvec.GloVe(dim=dim, threads=1)
-    with closing(model._new_run(len(corpus.vocabulary), MEMORY)) as run:
-        run.weights.start()
-        run.load_cells(CellCounter(corpus, model._window(), MEMORY, 2).cells(Progress(False)), Progress(False))
-        tasks, (train,) = list(islice(run.tiles.in_order(0), SAMPLE_TASKS)), run.tiles.workers()
-        cells = np.concatenate([run.tiles.read(page) for task in tasks for page in task])
-        rows, matrix = np.column_stack([cells["row"], cells["column"]]).ravel(), padded_zeros(*run.weights.rows.shape)
+    config = GloVeConfig.of(vars(fastvec.GloVe(dim=dim)))
+    weights = GloVeWeights(len(corpus.vocabulary), config, choose_stripes(len(corpus.vocabulary), dim, 1))
+    weights.start()
+    with closing(Tiles(weights, MEMORY, 1)) as tiles:
+        tiles.load(CellCounter(corpus, config.counting_window(), MEMORY, 2).cells(Progress(False)), Progress(False))
+        tasks = list(islice(tiles.in_order(0), SAMPLE_TASKS))
+        (train,) = tiles.workers()
+        cells = np.concatenate([tiles.read(page) for task in tasks for page in task])
+        rows = np.column_stack([cells["row"], cells["column"]]).ravel()
+        matrix = padded_zeros(*weights.rows.shape)
         matrix.fill(0)
         while True:
             seconds = timed(lambda: list(map(train, tasks)))

@@ -7,7 +7,7 @@ NETWORKS = ["nnlm", "rnnlm", "hlbl", "cw", "huang"]
 
 
 def models(bench: Bench) -> None:
-    """word2vec, its log-bilinear kin, GloVe and the count models, at their defaults."""
+    """word2vec, its log-bilinear variants, GloVe and the count models, at their defaults."""
     _score(bench, "models", MODELS)
 
 

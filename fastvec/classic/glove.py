@@ -8,12 +8,17 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.options import integer
 from fastvec.classic.glove_files import ParameterFiles, read_parameters
 from fastvec.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
 from fastvec.cooccurrence.glove_format import read_records
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.embeddings.glove.config import GloVeConfig
 from fastvec.embeddings.glove.model import GloVe
+from fastvec.embeddings.glove.tiles import Tiles, choose_stripes
+from fastvec.embeddings.glove.trainer import train_tiles
+from fastvec.embeddings.glove.weights import GloVeWeights
 from fastvec.training.progress import Progress
 
 
@@ -40,30 +45,34 @@ def run(flags: SimpleNamespace) -> None:
     shape = (2 * len(words), model.dim + 1)
     parameters = read_parameters(flags.init_param_file, shape, -np.inf) if flags.load_init_param else None
     sums = read_parameters(flags.init_gradsq_file, shape, 0) if flags.load_init_gradsq else None
+    threads = thread_count(model.threads)
+    weights = GloVeWeights(len(words), GloVeConfig.of(vars(model)), choose_stripes(len(words), model.dim, threads))
     epochs = count(1)
 
     def after_epoch(loss: float) -> bool:
         epoch = next(epochs)
         print(f"{time.strftime('%x - %I:%M.%S%p')}, iter: {epoch:03d}, cost: {loss:f}", file=sys.stderr)
         if every and epoch % every == 0:
-            training.weights.check(loss)
-            files.save(training.weights, epoch)
+            weights.check([loss])
+            files.save(weights, epoch)
         return False
 
     # As in the original, the seed picks only the starting parameters, so a run from loaded ones repeats.
-    with closing(model._new_run(len(words), gigabytes(flags.memory), seedless=True)) as training:
-        training.load_cells(read_records(flags.input_file, len(words)), progress)
-        progress.note(f"Read {training.tiles.size} lines.")
+    with closing(Tiles(weights, gigabytes(flags.memory), threads, seedless=True)) as tiles:
+        tiles.load(read_records(flags.input_file, len(words)), progress)
+        progress.note(f"Read {tiles.size} lines.")
         progress.note(f"vector size: {model.dim}")
         progress.note(f"vocab size: {len(words)}")
-        training.weights.start(parameters, sums)
+        weights.start(parameters, sums)
         if flags.save_init_param:
-            files.save(training.weights, 0)
-        training.train(Progress(False), after_epoch)
-    files.save(training.weights)
+            files.save(weights, 0)
+        losses = train_tiles(tiles, Progress(False), after_epoch)
+    weights.finish(losses)
+    files.save(weights)
 
 
 def _build_model(flags: SimpleNamespace, progress: Progress) -> GloVe:
+    """The model only checks the flags, and holds them as options."""
     return GloVe(
         dim=flags.vector_size,
         epochs=flags.iter,
@@ -82,7 +91,7 @@ TOOL = Tool(
         Flag("input-file", str, "cooccurrence.shuf.bin", "the records, shuffled or not"),
         VOCAB_FILE,
         Flag("save-file", str, "vectors", "the output's name, before .txt or .bin"),
-        Flag("vector-size", int, 50, "numbers in a vector", "dim"),
+        Flag("vector-size", int, 50, "dimension of the word vectors", "dim"),
         Flag("iter", int, 25, "passes over the records", "epochs"),
         Flag("threads", int, 8, "threads to train on"),
         Flag("eta", float, 0.05, "learning rate", "rate"),

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from fastvec._runtime.arrays import row_blocks
-from fastvec.embeddings.glove.model import COMBINATIONS
-from fastvec.embeddings.glove.weights import GloVeParameters, GloVeWeights
+from fastvec.embeddings.glove.config import GloVeParameters, combined_vectors
+from fastvec.embeddings.glove.weights import GloVeWeights
 from fastvec.errors import InputError
 from fastvec.io.read import display_name, open_input
 from fastvec.io.write import atomic_path, check_outputs
@@ -26,6 +26,8 @@ _TEXT_START = re.compile(rb"(\d+ \d+\r?\n)?[^ \n]+( -?\d+\.\d{6})+(\r?\n| ?-?[\d
 
 @dataclass
 class ParameterFiles:
+    """The files that a run writes. `binary` and `model` are the original's flags."""
+
     words: list[str]
     name: str
     sums_name: str | None
@@ -76,15 +78,17 @@ class ParameterFiles:
         if self.model == 0:
             rows = _side_by_side(values)
         else:
-            rows = COMBINATIONS[("word", "sum", "joined")[self.model - 1]](*np.split(values[:, :-1], 2))
+            rows = combined_vectors(values, ("word", "sum", "joined")[self.model - 1])
         keys = self.words
         if UNKNOWN not in keys:
-            keys, rows = [*keys, UNKNOWN], np.vstack([rows, rows[-RARE_WORDS:].mean(axis=0)])
+            keys = [*keys, UNKNOWN]
+            rows = np.vstack([rows, rows[-RARE_WORDS:].mean(axis=0)])
         write_vectors(path, keys, rows, "word2vec-text" if self.header else "glove-text", six_decimals=True)
 
 
 def read_parameters(path: str, shape: tuple[int, int], above: float) -> GloVeParameters:
-    name, expected = display_name(path), shape[0] * shape[1] * 8
+    name = display_name(path)
+    expected = shape[0] * shape[1] * 8
     with open_input(path) as file:
         content = file.read(expected + 1)
     if len(content) != expected:

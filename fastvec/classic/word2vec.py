@@ -5,19 +5,19 @@ from types import SimpleNamespace
 import numpy as np
 
 from fastvec._runtime.arrays import fill_uniform
-from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.options import integer
 from fastvec.classic.text import OriginalText
 from fastvec.classic.tool import Flag, PrintedProgress, Tool, check_standard_output
-from fastvec.corpus.scan import CountedCorpus, count_corpus
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.embeddings.fit_context import FitContext
+from fastvec.embeddings.trained import TrainedEmbeddings
+from fastvec.embeddings.word2vec.config import Word2VecConfig
 from fastvec.embeddings.word2vec.model import Word2Vec
+from fastvec.embeddings.word2vec.trainer import train_encoded
 from fastvec.errors import OptionError
 from fastvec.io.paths import list_files
 from fastvec.io.read import display_name
 from fastvec.io.write import atomic_output, check_outputs
-from fastvec.training.progress import Progress
 from fastvec.vectors.kmeans import word_classes
 from fastvec.vectors.writers import write_vectors
 
@@ -34,11 +34,12 @@ def run(flags: SimpleNamespace) -> None:
     check_outputs(list(filter(None, (flags.output, flags.save_vocab))), inputs)
     check_standard_output(inputs)
 
-    log, progress = PrintedProgress(flags.debug > 0), PrintedProgress(flags.debug > 1)
+    log = PrintedProgress(flags.debug > 0)
+    context = FitContext(PrintedProgress(flags.debug > 1), model.threads)
     print(f"Starting training using file {display_name(flags.train)}", flush=True)
     listed = _read_vocabulary(flags.read_vocab, model.min_count) if flags.read_vocab else None
     text = OriginalText(corpus)
-    with count_corpus(text.source(), thread_count(model.threads), progress) as counted:
+    with context.count(text.source()) as counted:
         vocabulary, line_ends = _split_off_line_end(listed or counted.vocabulary(model.min_count))
         if listed is None:
             line_ends = text.line_feeds + int(counted.counts_of([LINE_END])[0])
@@ -46,13 +47,15 @@ def run(flags: SimpleNamespace) -> None:
         log.note(f"Vocab size: {len(full)}")
         log.note(f"Words in train file: {sum(full.counts.tolist())}")
         if flags.output:
-            _train(model, counted, vocabulary, flags, progress)
+            config = Word2VecConfig.of(vars(model))
+            _write(train_encoded(config, counted.encode(vocabulary, LINE_END), context), flags)
     if flags.save_vocab:
         with atomic_output(flags.save_vocab) as file:
             file.write(full.to_bytes())
 
 
 def _build_model(flags: SimpleNamespace) -> Word2Vec:
+    """The model only checks the flags, and holds them as options."""
     integer("classes", flags.classes, 0)
     return Word2Vec(
         model="cbow" if flags.cbow else "skipgram",
@@ -82,13 +85,11 @@ def _split_off_line_end(vocabulary: Vocabulary) -> tuple[Vocabulary, int]:
     return Vocabulary.of(counts.items()), line_ends
 
 
-def _train(
-    model: Word2Vec, counted: CountedCorpus, vocabulary: Vocabulary, flags: SimpleNamespace, progress: Progress
-) -> None:
-    trained = model._train(counted.encode(vocabulary, LINE_END), FitContext(progress)).arrays["vectors"]
-    marker = np.empty((1, model.dim), np.float32)
-    fill_uniform(marker, 0.5 / model.dim, np.random.default_rng(model.seed))
-    keys, matrix = [LINE_END, *vocabulary.words], np.concatenate([marker, trained])
+def _write(trained: TrainedEmbeddings, flags: SimpleNamespace) -> None:
+    marker = np.empty((1, flags.size), np.float32)
+    fill_uniform(marker, 0.5 / flags.size, np.random.default_rng(flags.seed))
+    keys = [LINE_END, *trained.vocabulary.words]
+    matrix = np.concatenate([marker, trained.arrays["vectors"]])
     if flags.classes:
         with atomic_output(flags.output) as file:
             file.write(Vocabulary(keys, word_classes(matrix, flags.classes)).to_bytes())
@@ -103,7 +104,7 @@ TOOL = Tool(
     [
         Flag("train", str, None, "the corpus"),
         Flag("output", str, None, "where to write the vectors; without it, only the vocabulary is made"),
-        Flag("size", int, 100, "numbers in a vector", "dim"),
+        Flag("size", int, 100, "dimension of the word vectors", "dim"),
         Flag("window", int, 5, "farthest context word"),
         Flag("sample", float, 1e-3, "subsample words above this share of the corpus"),
         Flag("hs", int, 0, "1 adds hierarchical softmax"),

@@ -1,4 +1,4 @@
-"""Reaching a cluster, and keeping a team of its workers."""
+"""Reaching a cluster, and keeping a group of its workers."""
 
 import logging
 import os
@@ -7,6 +7,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from fastvec._runtime.hardware import usable_cores
@@ -21,26 +22,34 @@ from fastvec.training.progress import Progress
 Result = TypeVar("Result")
 
 MAX_LOCAL_WORKERS = 256
-CONNECT_SECONDS, FIRST_WORKER_SECONDS, REPLACEMENT_SECONDS = 5, 3, 30
+CONNECT_SECONDS = 5
+FIRST_WORKER_SECONDS = 3
+REPLACEMENT_SECONDS = 30
 MOST_FRUITLESS_LOSSES = 5
 _PAUSE_REMEDY = "Dask pauses a worker that is short of memory, so raise its --memory-limit, or lower --memory"
 
 
+@dataclass
 class Cluster:
-    def __init__(self, client: Any, threads: int, temp_dir: str | None, progress: Progress, patience: float) -> None:
-        self._client, self._threads, self._temp_dir, self._progress = client, threads, temp_dir, progress
-        self._team: WorkerGroup | None = None
-        self._patience, self._losses = patience, 0
+    """A Dask client, and the group of its workers that the run uses at present."""
 
-    def with_team(self, work: Callable[[WorkerGroup], Result]) -> Result:
-        """If a worker is lost, it calls `work` again with a team of those that are there by then."""
+    _client: Any
+    _threads: int
+    _temp_dir: str | None
+    _progress: Progress
+    _patience: float  # the seconds to wait for a worker to replace the last one
+    _group: WorkerGroup | None = None
+    _losses: int = 0  # of workers, since the run last made progress
+
+    def with_group(self, work: Callable[[WorkerGroup], Result]) -> Result:
+        """Calls `work`. If a worker is lost, it calls `work` again with a group of those that are there by then."""
         while True:
             try:
-                if self._team is None:
-                    self._team = WorkerGroup(self._client, self._wait_for_workers())
-                    self._team.take_seats(self._temp_dir)
-                    self._progress.note(f"{self._team.size} workers, with {sum(self._team.threads)} threads in all")
-                return work(self._team)
+                if self._group is None:
+                    self._group = WorkerGroup(self._client, self._wait_for_workers())
+                    self._group.start(self._temp_dir)
+                    self._progress.note(f"{self._group.size} workers, with {sum(self._group.threads)} threads in all")
+                return work(self._group)
             except WorkerLost as loss:
                 which = f"the worker {loss.args[0]}" if loss.args else "a worker"
                 paused = isinstance(loss, WorkerPaused)
@@ -56,9 +65,9 @@ class Cluster:
         self._losses = 0
 
     def close(self) -> None:
-        if self._team:
-            self._team.close()
-        self._team = None
+        if self._group:
+            self._group.close()
+        self._group = None
 
     def _wait_for_workers(self) -> dict[str, int]:
         """The threads of each worker that takes tasks, by its address."""
@@ -110,7 +119,8 @@ def open_cluster(given: Any, threads: int, temp_dir: str | None, progress: Progr
     with ExitStack() as stack:
         patience = REPLACEMENT_SECONDS
         if isinstance(given, str) and given.lower().startswith("local:"):
-            workers, patience = int(given[6:]), 0
+            workers = int(given[6:])
+            patience = 0
             given = stack.enter_context(local_cluster(workers, max(usable_cores() // workers, 1)))
         elif not isinstance(given, Client):
             # The client would log tracebacks of the losses that a run reports by itself.

@@ -49,41 +49,49 @@ def corpus_paths(corpus: Any) -> list[str]:
 
 
 class ClusterCorpus(CorpusCounts):
-    """A new team reads it again. A seat's state is its `CountedCorpus`, and after `encode` its `EncodedCorpus`."""
+    """A corpus that lies with the workers, and that each new group reads again.
+
+    A worker's data is its `CountedCorpus`, and after `encode` its `EncodedCorpus`.
+    """
 
     def __init__(self, cluster: Cluster, paths: list[str], reading: ReadOptions, memory: int) -> None:
-        self.cluster, self._reading, self._memory = cluster, reading, memory
-        self._files: list[File] = cluster.with_team(lambda team: team.results([team.step(0, _list, paths=paths)])[0])
+        self.cluster = cluster
+        self.memory = memory
+        self._reading = reading
+        self._files: list[File] = cluster.with_group(
+            lambda group: group.results([group.step(0, _list, paths=paths)])[0]
+        )
         self.name = corpus_name([file.path for file in self._files])
         self._read_by: WorkerGroup | None = None
-        self._bucket_costs, self._tokens, self._first_tokens = np.empty(0, np.int64), 0, 0
+        self._bucket_costs = np.empty(0, np.int64)
+        self._tokens = self._first_tokens = 0
 
     def hashes(self) -> list[tuple[str, str]]:
         """The name of each file, and the hashes of its bytes."""
         parts = [hashed_parts(file) for file in self._files]
         flat = list(chain(*parts))
 
-        def hash_all(team: WorkerGroup) -> list[str]:
-            shares = team.results([team.step(k, _hash, parts=flat[k :: team.size]) for k in range(team.size)])
-            return [shares[number % team.size][number // team.size] for number in range(len(flat))]
+        def hash_all(group: WorkerGroup) -> list[str]:
+            shares = group.results([group.step(k, _hash, parts=flat[k :: group.size]) for k in range(group.size)])
+            return [shares[number % group.size][number // group.size] for number in range(len(flat))]
 
-        found = iter(self.cluster.with_team(hash_all))
+        found = iter(self.cluster.with_group(hash_all))
         return [
             (display_name(file.path), "".join(each[:16] for each in islice(found, len(own))))
             for file, own in zip(self._files, parts, strict=True)
         ]
 
     def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]:
-        def count(team: WorkerGroup) -> NDArray[np.int64]:
-            self._read(team)
-            return np.asarray(np.sum(team.results(team.steps(_counts_of, team.send(0, words))), 0))
+        def count(group: WorkerGroup) -> NDArray[np.int64]:
+            self._read(group)
+            return np.asarray(np.sum(group.results(group.steps(_counts_of, group.send(0, words))), 0))
 
-        return self.cluster.with_team(count)
+        return self.cluster.with_group(count)
 
-    def encode(self, team: WorkerGroup, vocabulary: Vocabulary) -> int:
-        """Returns the number of tokens. A seat that has none is left with None."""
-        self._read(team)
-        self._tokens = self._tokens or sum(team.results(team.steps(_encode, team.send(0, vocabulary))))
+    def encode(self, group: WorkerGroup, vocabulary: Vocabulary) -> int:
+        """Returns the number of tokens. A worker that has none is left with None."""
+        self._read(group)
+        self._tokens = self._tokens or sum(group.results(group.steps(_encode, group.send(0, vocabulary))))
         if not self._tokens:
             raise InputError(f"{self.name} holds no word of the vocabulary")
         self._first_tokens = self._first_tokens or self._tokens
@@ -96,86 +104,88 @@ class ClusterCorpus(CorpusCounts):
     def _select(self, selection: Selection) -> list[Ranked]:
         """Each worker sums some of the hash buckets of them all, and sends on only the frequent tokens."""
 
-        def select(team: WorkerGroup) -> list[Ranked]:
-            self._read(team)
-            budget = min(max(int(self._bucket_costs.sum()) // team.size + 1, _LEAST_PASS_BYTES), self._memory // 2)
-            passes, ranked = bucket_passes(self._bucket_costs, budget), list[Ranked]()
-            for first in range(0, len(passes), team.size):
+        def select(group: WorkerGroup) -> list[Ranked]:
+            self._read(group)
+            budget = min(max(int(self._bucket_costs.sum()) // group.size + 1, _LEAST_PASS_BYTES), self.memory // 2)
+            passes = bucket_passes(self._bucket_costs, budget)
+            ranked: list[Ranked] = []
+            for first in range(0, len(passes), group.size):
                 sums = [
-                    team.compute(
+                    group.compute(
                         owner,
                         _select_among,
-                        *(team.compute(index, _entries, buckets=buckets) for index in range(team.size)),
+                        *(group.compute(index, _entries, buckets=buckets) for index in range(group.size)),
                         selection=selection._replace(word_bytes=0),
                     )
-                    for owner, buckets in enumerate(passes[first : first + team.size])
+                    for owner, buckets in enumerate(passes[first : first + group.size])
                 ]
-                for more in team.results(sums):
+                for more in group.results(sums):
                     ranked = selection.extend(ranked, more, len(more))
             return ranked
 
-        return self.cluster.with_team(select)
+        return self.cluster.with_group(select)
 
-    def _read(self, team: WorkerGroup) -> None:
-        if self._read_by is not team:
-            shards = list(enumerate(share_out(self._files, team.threads)))
-            team.wait([team.step(index, _open, shards=own) for index, own in shards])
-            options = {"reading": self._reading, "memory": self._memory}
-            costs, notes = zip(
-                *team.results([team.step(k, _count, shards=own, **options) for k, own in shards]), strict=True
-            )
-            for note in dict.fromkeys(chain(*notes)):
-                warnings.warn(note, stacklevel=2)
-            self._read_by, self._bucket_costs, self._tokens = team, np.sum(costs, axis=0), 0
+    def _read(self, group: WorkerGroup) -> None:
+        if self._read_by is group:
+            return
+        shards = list(enumerate(share_out(self._files, group.threads)))
+        group.wait([group.step(index, _open, shards=own) for index, own in shards])
+        counting = [group.step(k, _count, shards=own, reading=self._reading, memory=self.memory) for k, own in shards]
+        costs, notes = zip(*group.results(counting), strict=True)
+        for note in dict.fromkeys(chain(*notes)):
+            warnings.warn(note, stacklevel=2)
+        self._read_by = group
+        self._bucket_costs = np.sum(costs, axis=0)
+        self._tokens = 0
 
 
-def _list(seat: WorkerState, paths: list[str]) -> list[File]:
+def _list(worker: WorkerState, paths: list[str]) -> list[File]:
     return sized_files(paths)
 
 
-def _hash(seat: WorkerState, parts: list[tuple[str, int, int | None]]) -> list[str]:
-    return on_threads(lambda part: hash_part(*part), seat.until_stopped(parts), seat.threads)
+def _hash(worker: WorkerState, parts: list[tuple[str, int, int | None]]) -> list[str]:
+    return on_threads(lambda part: hash_part(*part), worker.until_stopped(parts), worker.threads)
 
 
-def _open(seat: WorkerState, shards: list[Shard]) -> None:
+def _open(worker: WorkerState, shards: list[Shard]) -> None:
     on_threads(require_readable, (shard.file for shard in shards), _OPENING_THREADS)
 
 
 def _count(
-    seat: WorkerState, shards: list[Shard], reading: ReadOptions, memory: int
+    worker: WorkerState, shards: list[Shard], reading: ReadOptions, memory: int
 ) -> tuple[NDArray[np.int64], list[str]]:
     """Also returns the warnings, which would otherwise stay in the worker's log."""
-    blocks = seat.until_stopped(block for shard in shards for block in shard_blocks(shard, reading))
+    blocks = worker.until_stopped(block for shard in shards for block in shard_blocks(shard, reading))
     size = 0 if reading.text_field else int(sum((file.size or 0) * (high - low) for file, low, high in shards))
     source = reading.respelled(Source("this worker's share of the corpus", TEXT, blocks, size=size))
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        seat.state = seat.resources.enter_context(count_corpus(source, seat.threads, Progress(False), memory))
-    return seat.state.counts.bucket_costs, [str(each.message) for each in caught if each.category is UserWarning]
+        worker.data = worker.resources.enter_context(count_corpus(source, worker.threads, Progress(False), memory))
+    return worker.data.counts.bucket_costs, [str(each.message) for each in caught if each.category is UserWarning]
 
 
-def _entries(seat: WorkerState, buckets: tuple[int, int]) -> NDArray[np.uint8]:
-    return np.concatenate(list(seat.state.counts.entries(*buckets)))
+def _entries(worker: WorkerState, buckets: tuple[int, int]) -> NDArray[np.uint8]:
+    return np.concatenate(list(worker.data.counts.entries(*buckets)))
 
 
-def _select_among(seat: WorkerState, *entries: NDArray[np.uint8], selection: Selection) -> list[Ranked]:
+def _select_among(worker: WorkerState, *entries: NDArray[np.uint8], selection: Selection) -> list[Ranked]:
     table = TokenTable()
     for some in entries:
         table.absorb(some)
     return selection.extend_from([], table)
 
 
-def _counts_of(seat: WorkerState, words: Sequence[str]) -> NDArray[np.int64]:
-    counted: CountedCorpus = seat.state
+def _counts_of(worker: WorkerState, words: Sequence[str]) -> NDArray[np.int64]:
+    counted: CountedCorpus = worker.data
     return counted.counts_of(words)
 
 
-def _encode(seat: WorkerState, vocabulary: Vocabulary) -> int:
+def _encode(worker: WorkerState, vocabulary: Vocabulary) -> int:
     try:
-        corpus: EncodedCorpus = seat.state.encode(vocabulary)
+        corpus: EncodedCorpus = worker.data.encode(vocabulary)
     except NoWordsError:
-        seat.state = None
+        worker.data = None
         return 0
     finally:
-        seat.resources.close()
-    seat.state = corpus
+        worker.resources.close()
+    worker.data = corpus
     return corpus.tokens

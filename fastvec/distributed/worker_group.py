@@ -1,4 +1,4 @@
-"""The client's side of a run: a seat on each worker, tasks pinned to them, and notice of a loss."""
+"""The client's side of a run: a `WorkerState` on each worker, tasks pinned to them, and notice of a loss."""
 
 import asyncio
 import concurrent.futures
@@ -35,7 +35,7 @@ class WorkerInfo(NamedTuple):
 
 
 class WorkerPaused(WorkerLost):
-    """Dask pauses a worker that is short of memory, and never resumes one whose memory a seat takes."""
+    """Dask pauses a worker that is short of memory, and never resumes one whose memory its `WorkerState` takes."""
 
 
 @dataclass
@@ -46,55 +46,60 @@ class _Parcel:
 
 
 class WorkerGroup:
-    """`workers` maps each one's address to its threads."""
+    """The workers that train together until one of them is lost. `workers` maps each one's address to its threads."""
 
     def __init__(self, client: Any, workers: dict[str, int]) -> None:
-        self._client, self._name = client, f"fastvec-{secrets.token_hex(6)}"
-        self._addresses, self.threads, self.size = list(workers), list(workers.values()), len(workers)
-        self._seats: list[Future] = []
-        self._seat_ids: list[str] = []
+        self.size = len(workers)
+        self.threads = list(workers.values())
+        self._addresses = list(workers)
+        self._client = client
+        self._name = f"fastvec-{secrets.token_hex(6)}"
+        self._states: list[Future] = []
+        self._state_ids: list[str] = []
         self._stalled_since: dict[str, float] = {}
-        self._steps, self._last_steps = [0] * self.size, [None] * self.size
+        self._steps = [0] * self.size
+        self._last_steps: list[Future] = [None] * self.size
         self._homes: dict[str, int] = {}  # of the tasks since the last wait
         self._futures: WeakSet[Future] = WeakSet()
         self._submitted = 0
 
-    def take_seats(self, temp_dir: str | None) -> None:
+    def start(self, temp_dir: str | None) -> None:
+        """Makes a `WorkerState` on each worker, once all are known to have this build."""
         self._require_same("fastvec", fastvec.__version__, self._resolve("fastvec:__version__"))
         hashes = self._resolve("fastvec.distributed.worker_state:source_hash")
-        self._require_same(
-            "the build", source_hash(), [self._submit(k, operator.call, f) for k, f in enumerate(hashes)]
-        )
-        self._seats = [
-            self._submit(index, operator.call, seat_class, self._name, index, self.size, self.threads[index], temp_dir)
-            for index, seat_class in enumerate(self._resolve("fastvec.distributed.worker_state:WorkerState"))
+        theirs = [self._submit(index, operator.call, function) for index, function in enumerate(hashes)]
+        self._require_same("the build", source_hash(), theirs)
+        self._states = [
+            self._submit(index, operator.call, state_class, self._name, index, self.size, self.threads[index], temp_dir)
+            for index, state_class in enumerate(self._resolve("fastvec.distributed.worker_state:WorkerState"))
         ]
-        self._seat_ids = self.results([self._submit(k, getattr, seat, "id") for k, seat in enumerate(self._seats)])
+        self._state_ids = self.results([self._submit(k, getattr, each, "id") for k, each in enumerate(self._states)])
 
     def step(self, index: int, function: Callable[..., Any], *inputs: Future, **options: Any) -> Future:
-        """Calls `function(seat, *inputs, **options)` on one seat, after its earlier steps."""
-        last: Future = self._last_steps[index]
+        """Calls `function(worker_state, *inputs, **options)` on one worker, after its earlier steps."""
+        last = self._last_steps[index]
         # Depending on a finished step too would keep every task of the run alive in the scheduler.
         earlier = [last] if last is not None and last.status != "finished" else []
         call = pickle.dumps(partial(_after, len(earlier), function, options))
         future = self._call(index, self._steps[index], call, *earlier, *inputs)
-        self._steps[index], self._last_steps[index] = self._steps[index] + 1, future
+        self._steps[index] += 1
+        self._last_steps[index] = future
         return future
 
     def steps(self, function: Callable[..., Any], *inputs: Future, **options: Any) -> list[Future]:
         return [self.step(index, function, *inputs, **options) for index in range(self.size)]
 
     def compute(self, index: int, function: Callable[..., Any], *inputs: Future, **options: Any) -> Future:
-        """Like `step`, for a function that leaves the seat as it is."""
+        """Like `step`, for a function that leaves the worker's state as it is."""
         call = pickle.dumps(partial(_computed, function, options))
         return self._call(index, None, call, *inputs)
 
     def item(self, index: int, future: Future, key: object) -> Future:
-        """A part of a seat's result, so that another worker can fetch it without the rest."""
+        """A part of a worker's result, so that another worker can fetch it without the rest."""
         return self._submit(index, operator.getitem, future, key)
 
     def send(self, index: int, value: object) -> Future:
-        """Sends a large value once. Any other seat that needs it fetches it from a worker."""
+        """Sends a large value once. Any other worker that needs it fetches it from this one."""
         address = self._addresses[index]
         # The scheduler refuses to send to a paused worker.
         while self._require_alive()[address].status != "running":
@@ -137,7 +142,7 @@ class WorkerGroup:
         self._stalled_since.clear()
 
     def close(self) -> None:
-        """Stops the running tasks, and frees the seats."""
+        """Stops the running tasks, and frees the workers' states."""
         if any(step is not None and step.status != "finished" for step in self._last_steps):
             with suppress(Exception, CancelledError):
                 alive = list(self._addresses & workers_of(self._client).keys())
@@ -149,14 +154,14 @@ class WorkerGroup:
         return await self._client.gather(list(futures), asynchronous=True)
 
     def _call(self, index: int, step: int | None, call: bytes, *inputs: Future) -> Future:
-        return self._submit(index, operator.call, self._seats[index], self._seat_ids[index], step, call, *inputs)
+        return self._submit(index, operator.call, self._states[index], self._state_ids[index], step, call, *inputs)
 
     def _submit(self, index: int, function: Callable[..., Any], *arguments: object) -> Future:
         self._submitted += 1
-        self._homes[key := f"{self._name}-{self._submitted}"] = index
-        self._futures.add(
-            future := self._client.submit(function, *arguments, key=key, workers=[self._addresses[index]])
-        )
+        key = f"{self._name}-{self._submitted}"
+        self._homes[key] = index
+        future = self._client.submit(function, *arguments, key=key, workers=[self._addresses[index]])
+        self._futures.add(future)
         return future
 
     def _resolve(self, name: str) -> list[Future]:
@@ -179,7 +184,7 @@ class WorkerGroup:
         worker = f"the worker {self._addresses[self._homes[future.key]]}" if future.key in self._homes else "a worker"
         if isinstance(error, WorkerLost | KilledWorker | NoValidWorkerError):
             raise WorkerLost
-        if isinstance(error, ImportError | AttributeError) and not self._seats:
+        if isinstance(error, ImportError | AttributeError) and not self._states:
             remedy = f"install fastvec {fastvec.__version__} on every worker"
             raise ClusterError(f"{worker} lacks this fastvec ({error}); {remedy}")
         if isinstance(error, OSError):
@@ -221,12 +226,12 @@ def _worker_info(identity: dict[str, Any]) -> WorkerInfo:
     return WorkerInfo(identity["nthreads"], identity["status"], bool(tasks.get("executing")))
 
 
-def _after(earlier: int, function: Callable[..., Any], options: dict[str, Any], seat: Any, *inputs: Any) -> Any:
-    return function(seat, *map(_unpacked, inputs[earlier:]), **options)
+def _after(earlier: int, function: Callable[..., Any], options: dict[str, Any], worker: Any, *inputs: Any) -> Any:
+    return function(worker, *map(_unpacked, inputs[earlier:]), **options)
 
 
-def _computed(function: Callable[..., Any], options: dict[str, Any], seat: Any, *inputs: Any) -> Any:
-    result = _after(0, function, options, seat, *inputs)
+def _computed(function: Callable[..., Any], options: dict[str, Any], worker: Any, *inputs: Any) -> Any:
+    result = _after(0, function, options, worker, *inputs)
     return _Parcel(result) if isinstance(result, list) else result
 
 

@@ -25,36 +25,45 @@ Item = TypeVar("Item")
 
 _PAUSING_SHARE = 0.8  # of its memory limit, at which a Dask worker stops running tasks
 _HOLD_SECONDS = 1
-_seats: "weakref.WeakValueDictionary[str, WorkerState]" = weakref.WeakValueDictionary()
+_states: "weakref.WeakValueDictionary[str, WorkerState]" = weakref.WeakValueDictionary()
 
 
 class WorkerLost(FastvecError):
-    """A seat's state is gone. The run goes on with a new team. The argument, if there is one, names the worker."""
+    """A worker's state is gone. The run goes on with a new group. The argument, if there is one, names the worker."""
 
 
 class WorkerState:
-    def __init__(self, team: str, index: int, size: int, threads: int, temp_dir: str | None) -> None:
+    """What one worker holds for its group. Each step gets it, and may replace its `data`."""
+
+    def __init__(self, group: str, index: int, group_size: int, threads: int, temp_dir: str | None) -> None:
         from distributed import get_worker
 
         self._worker = get_worker()
         self._key = self._worker.get_current_task()
         self._held = False
         self.id = secrets.token_hex(8)
-        self.team, self.index, self.size, self.threads, self._temp_dir = team, index, size, threads, temp_dir
-        self.state: Any = None
-        self.resources, self.stopped, self._steps = ExitStack(), threading.Event(), 0
+        self.group = group
+        self.index = index
+        self.group_size = group_size
+        self.threads = threads
+        self.data: Any = None
+        self.resources = ExitStack()
+        self.stopped = threading.Event()
+        self._temp_dir = temp_dir
+        self._steps = 0
         weakref.finalize(self, self.resources.close)
-        _seats[self.id] = self
+        _states[self.id] = self
 
     def __call__(self, id: str, step: int | None, call: bytes, *inputs: Any) -> Any:
-        """Runs a function of the seat and the inputs. It comes pickled, so that the scheduler needs no fastvec.
+        """Runs a function of the state and the inputs. It comes pickled, so that the scheduler needs no fastvec.
 
         Dask repeats the tasks that led to a lost result. A numbered step changes the state, and must not be repeated.
-        A seat that Dask made again, on a worker that restarted at the same address, is empty and has another `id`.
+        A state that Dask made again, on a worker that restarted at the same address, is empty and has another `id`.
         """
         if self.stopped.is_set() or id != self.id or step not in (None, self._steps):
             raise WorkerLost
-        self._steps += step is not None
+        if step is not None:
+            self._steps += 1
         with scratch_in(self._temp_dir):
             return pickle.loads(call)(self, *inputs)
 
@@ -62,7 +71,7 @@ class WorkerState:
         if not self._held:
             self._held = True
             self._worker.loop.add_callback(self._hold)
-        return _find_seat, (self.id,)
+        return _find_state, (self.id,)
 
     def until_stopped(self, items: Iterable[Item]) -> Iterator[Item]:
         """Dask cannot interrupt a task, so a long one goes through this."""
@@ -79,7 +88,7 @@ class WorkerState:
         needs.require(Progress(False), None, remedy)
 
     async def _hold(self) -> None:
-        """Keeps the seat alive for as long as Dask has a reference to it, on disk or on another worker."""
+        """Keeps the state alive for as long as Dask has a reference to it, on disk or on another worker."""
         with suppress(OSError, RuntimeError):  # the worker is closing
             while self._key in self._worker.data or await self._holders():
                 await asyncio.sleep(_HOLD_SECONDS)
@@ -89,8 +98,8 @@ class WorkerState:
 
 
 @dataclass
-class _SeatReference:
-    """A seat in any process but its own."""
+class _StateReference:
+    """Stands for a `WorkerState` in any process but its own."""
 
     id: str
 
@@ -98,22 +107,23 @@ class _SeatReference:
         raise WorkerLost
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _find_seat, (self.id,)
+        return _find_state, (self.id,)
 
 
-def _find_seat(id: str) -> WorkerState | _SeatReference:
-    return _seats.get(id) or _SeatReference(id)
+def _find_state(id: str) -> WorkerState | _StateReference:
+    return _states.get(id) or _StateReference(id)
 
 
-def stop_group(team: str) -> None:
-    for seat in list(_seats.values()):
-        if seat.team == team:
-            seat.stopped.set()
+def stop_group(group: str) -> None:
+    for state in list(_states.values()):
+        if state.group == group:
+            state.stopped.set()
 
 
 def source_hash() -> str:
     """Tells apart two builds that have one version number."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    package = Path(__file__).parents[1]
+    digest = hashlib.sha256()
     for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
         digest.update((package / name).read_text("utf-8").encode())
     return digest.hexdigest()[:8]

@@ -1,64 +1,79 @@
-"""One call of `fit` or `update`: its start, its log and its checkpoint."""
+"""What one call of `fit` or `update` gives its trainer, beside the corpus and the model's config."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastvec.corpus.vocabulary import Vocabulary
+from fastvec._runtime.hardware import thread_count
+from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.scan import CorpusCounts, CountedCorpus, count_corpus, describe
+from fastvec.corpus.sources import Corpus, ReadOptions, Source
+from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
+from fastvec.embeddings.config import Arrays
+from fastvec.embeddings.resuming import RunCheckpoint
+from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.warm_start import WarmStart
-from fastvec.io.modelfile import State
-from fastvec.training.checkpoint import Checkpoint
-from fastvec.training.loop import CheckpointHook, TrainState
+from fastvec.errors import InputError
 from fastvec.training.progress import Progress
 from fastvec.training.resources import ResourceEstimate
 
 
 @dataclass
 class FitContext:
+    """Serves a trainer its corpus, its start, its checkpoint, the user's callback and the cluster."""
+
     progress: Progress
+    threads: int  # -1 is every core, here or on each worker
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    min_count: int = 1
+    max_vocab: int | None = None
+    memory: int = 1 << 31
+    temp_dir: str | None = None
     start: WarmStart = field(default_factory=WarmStart)
-    callback: Callable[[Any], object] | None = None
-    checkpoint: Checkpoint | None = None
+    checkpoint: RunCheckpoint = field(default_factory=RunCheckpoint)
+    callback: Callable[[TrainedEmbeddings], bool] | None = None
+    cluster: Any = None
 
-    @property
-    def saved(self) -> State | None:
-        return self.checkpoint.saved if self.checkpoint else None
+    def count(self, source: Source) -> AbstractContextManager[CountedCorpus]:
+        return count_corpus(source, thread_count(self.threads), self.progress, self.memory)
 
-    def saved_vocabulary(self) -> Vocabulary:
-        assert self.saved
-        return Vocabulary(list(self.saved.keys), np.array(self.saved.arrays["counts"]))
+    def encode(self, corpus: Corpus, word_bytes: int = 0) -> EncodedCorpus:
+        """Reads the corpus once, chooses its vocabulary and turns it into ids."""
+        source = self.reading.open(corpus)
+        if self.checkpoint.store:
+            source = source.hashed()
+        with self.count(source) as counted:
+            self.checkpoint.bind(source.hashes)
+            encoded = counted.encode(self.choose_vocabulary(counted, word_bytes))
+        self.describe(encoded.vocabulary, encoded.tokens)
+        return encoded
 
-    def position(self) -> TrainState:
-        return TrainState(**self.saved.details["position"]) if self.saved else TrainState()
+    def choose_vocabulary(self, counted: CorpusCounts, word_bytes: int) -> Vocabulary:
+        return self.start.choose_vocabulary(counted, self.min_count, self.max_vocab, word_bytes)
 
-    def history(self) -> list[float]:
-        """The losses of the epochs that were finished before this call."""
-        return self.start.history() + self.position().losses
+    def describe(self, vocabulary: Vocabulary, tokens: int) -> None:
+        by_count = self.start.earlier is None and not isinstance(self.start.vocab, list)
+        self.progress.note(describe(len(vocabulary), tokens, self.min_count if by_count else None, self.max_vocab))
 
-    def saved_detail(self, name: str) -> Any:
-        return self.saved.details[name] if self.saved else None
+    def require_room(
+        self, vocabulary: Vocabulary, model_bytes: int, beside: ResourceEstimate, remedy: str = SMALLER_MODEL
+    ) -> None:
+        """Refuses a run that has too few words, or too little memory or disk, before its weights are made."""
+        require_two_words(vocabulary)
+        needs = beside + ResourceEstimate(model_bytes + len(vocabulary) * WORD_BYTES, checkpoint=2 * model_bytes)
+        store = self.checkpoint.store
+        needs.require(self.progress, store.folder if store else None, remedy)
 
-    def require(self, needs: ResourceEstimate, memory_remedy: str) -> None:
-        needs.require(self.progress, self.checkpoint.folder if self.checkpoint else None, memory_remedy)
+    def end_epoch(self, vocabulary: Vocabulary, snapshot: Callable[[], Arrays], losses: list[float]) -> bool:
+        """Shows the weights so far to the callback, and returns whether it asks to stop."""
+        return self.callback is not None and self.callback(self.result(vocabulary, snapshot(), losses))
 
-    def saving(
-        self,
-        vocabulary: Vocabulary,
-        arrays: Callable[[], Mapping[str, NDArray[Any]]],
-        data: Callable[[], Iterable[NDArray[Any]]] = tuple,
-        **details: object,
-    ) -> CheckpointHook | None:
-        """For `run_epochs`. Every random draw follows from the seed and the position, so there is no more to save."""
-        if (checkpoint := self.checkpoint) is None:
-            return None
+    def result(self, vocabulary: Vocabulary, arrays: Arrays, losses: list[float]) -> TrainedEmbeddings:
+        history = self.start.earlier.history if self.start.earlier else []
+        return TrainedEmbeddings(vocabulary, arrays, history + losses)
 
-        def save(position: TrainState) -> None:
-            counted = {**arrays(), "counts": vocabulary.counts}
-            checkpoint.save(State(counted, details | {"position": asdict(position)}, vocabulary.words), data)
 
-        if self.saved:
-            self.progress.note(f"resuming from {checkpoint.folder} after {len(self.position().losses)} finished epochs")
-        return CheckpointHook(checkpoint.is_due, save)
+def require_two_words(vocabulary: Vocabulary) -> None:
+    if len(vocabulary) < 2:
+        raise InputError(f"the vocabulary has no more than one word, {vocabulary.words}; training needs two or more")

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import os
 import warnings
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +13,13 @@ from numpy.typing import NDArray
 from fastvec._runtime.keys import are_ids, index_keys
 from fastvec.corpus.scan import CorpusCounts
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
-from fastvec.corpus.word_lists import as_kind
-from fastvec.embeddings.base import TrainedEmbeddings
+from fastvec.corpus.word_lists import GivenVocabulary, GivenWords, as_kind, given_vocabulary, given_words
+from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.errors import InputError, OptionError
+from fastvec.io.read import FilePath
+from fastvec.text.normalize import normalized_keys
 from fastvec.training.progress import Progress
+from fastvec.vectors.pretrained import load_vectors
 from fastvec.vectors.vectors import Vectors
 
 Rows = NDArray[np.int64]
@@ -36,32 +40,51 @@ class Placement:
 
 @dataclass
 class WarmStart:
+    """Chooses a run's vocabulary, and says which of its rows start from earlier weights. By default none does."""
+
     earlier: TrainedEmbeddings | None = None
     vocab: list[Any] | Vocabulary | None = None
     vectors: Vectors | None = None
     freeze: list[Any] | bool = False
     stored_words: list[Any] | None = None  # the earlier model's, as its file spells them
 
-    def __post_init__(self) -> None:
-        if self.freeze and self.earlier is None and self.vectors is None:
+    @classmethod
+    def new(
+        cls,
+        dim: int,
+        vectors: Vectors | FilePath | None,
+        vocab: GivenVocabulary | None = None,
+        freeze: GivenWords | bool = False,
+    ) -> Self:
+        """From the arguments of `fit`."""
+        loaded = None if vectors is None else load_vectors(vectors)
+        if loaded is not None and loaded.dim != dim:
+            raise OptionError("dim", f"gives vectors of {dim}, but the given ones have {loaded.dim}")
+        start = cls(None, None if vocab is None else given_vocabulary(vocab), loaded, _words_to_freeze(freeze))
+        if start.freeze and loaded is None:
             raise OptionError("freeze", "needs vectors or a trained model to start from; random vectors are of no use")
+        return start
+
+    @classmethod
+    def after(cls, earlier: TrainedEmbeddings, lowercase: bool, tokenize: bool, freeze: GivenWords | bool) -> Self:
+        """For `update`. `lowercase` and `tokenize` are those of the earlier run."""
+        stored = earlier.vocabulary
+        normalized = Vocabulary(normalized_keys(stored.words, lowercase, tokenize), stored.counts)
+        return cls(replace(earlier, vocabulary=normalized), freeze=_words_to_freeze(freeze), stored_words=stored.words)
 
     def choose_vocabulary(self, counted: CorpusCounts, min_count: int, most: int | None, word_bytes: int) -> Vocabulary:
-        """It goes by falling count, on which the hot rows and the Huffman tree rely."""
+        """The vocabulary goes by falling count, on which the hot rows and the Huffman tree rely."""
+        if self.vocab is not None:
+            return _given_vocabulary(self.vocab, counted, min_count, most)
         if self.earlier:
             old = self._earlier_vocabulary(counted.has_ids)
-            return _grown(old, counted.counts_of(old.words), counted.frequent(min_count, most, word_bytes), most)
-        if self.vocab is None:
-            return counted.vocabulary(min_count, most, word_bytes)
-        if isinstance(self.vocab, Vocabulary):
-            given = Vocabulary(as_kind(self.vocab.words, counted.has_ids, "vocab"), self.vocab.counts).ranked()
-            require_frequent("the vocabulary", int(given.counts[0]) if len(given) else None, min_count)
-            chosen = given.first(int((given.counts >= min_count).sum())).first(most)
-            _warn_of_absent(chosen.words, counted.counts_of(chosen.words), counted.name)
-            return chosen
-        words = as_kind(self.vocab, counted.has_ids, "vocab")
-        chosen = Vocabulary(words, counted.counts_of(words)).ranked().first(most)
-        _warn_of_absent(chosen.words, chosen.counts, counted.name)
+            chosen = _grown(old, counted.counts_of(old.words), counted.frequent(min_count, most, word_bytes), most)
+        else:
+            chosen = counted.vocabulary(min_count, most, word_bytes)
+        is_known = self.earlier and -1 in self.earlier.vocabulary.words
+        if counted.has_ids and not is_known and [id for id in chosen.words if id < 0] == [-1]:
+            remedy = "if it is padding, pass np.ma.masked_equal(array, -1); if it is an id, list the ids as vocab"
+            raise InputError(f"-1 is the corpus's only negative number; {remedy}")
         return chosen
 
     def vocabulary_of_matrix(self, given: Vocabulary) -> Vocabulary:
@@ -69,7 +92,8 @@ class WarmStart:
             raise OptionError("vocab", "does not apply to a co-occurrence matrix, which is used as it is")
         if not self.earlier:
             return given
-        old, counts = self._earlier_vocabulary(are_ids(given.words)), dict(given.entries())
+        old = self._earlier_vocabulary(are_ids(given.words))
+        counts = dict(given.entries())
         return _grown(old, np.array([counts.get(word, 0) for word in old.words], np.int64), given, None)
 
     def place(self, vocabulary: Vocabulary, progress: Progress) -> Placement:
@@ -94,11 +118,14 @@ class WarmStart:
             progress.note(f"{len(frozen):,} words are frozen")
         return Placement(rows, found[rows], frozen)
 
-    def history(self) -> list[float]:
-        return list(self.earlier.history) if self.earlier else []
+    def new_words(self, vocabulary: Vocabulary) -> list[Any]:
+        if self.earlier is None:
+            return []
+        known = set(self.earlier.vocabulary.words)
+        return [word for word in vocabulary.words if word not in known]
 
     def hashes(self) -> dict[str, str | None]:
-        """By the name of the option that gives each part."""
+        """A hash of each part for the checkpoint, by the name of the option that gives the part."""
         earlier, vocab, vectors = self.earlier, self.vocab, self.vectors
         return {
             "continue": hash_of(self.stored_words, *earlier.arrays.values()) if earlier else None,
@@ -141,6 +168,33 @@ def hash_of(described: object, *arrays: NDArray[Any]) -> str:
     return digest.hexdigest()
 
 
+def _words_to_freeze(freeze: GivenWords | bool | None) -> list[Any] | bool:
+    if freeze is None or isinstance(freeze, bool | np.bool_):
+        return bool(freeze)
+    words = given_words("freeze", freeze)
+    if not words and isinstance(freeze, str | os.PathLike):
+        raise OptionError("freeze", f"names {freeze}, which is empty")
+    return words
+
+
+def _given_vocabulary(
+    vocab: list[Any] | Vocabulary, counted: CorpusCounts, min_count: int, most: int | None
+) -> Vocabulary:
+    if isinstance(vocab, Vocabulary):
+        given = Vocabulary(as_kind(vocab.words, counted.has_ids, "vocab"), vocab.counts).ranked()
+        require_frequent("the vocabulary", int(given.counts[0]) if len(given) else None, min_count)
+        chosen = given.first(int((given.counts >= min_count).sum())).first(most)
+        seen = counted.counts_of(chosen.words)
+    else:
+        words = as_kind(vocab, counted.has_ids, "vocab")
+        chosen = Vocabulary(words, counted.counts_of(words)).ranked().first(most)
+        seen = chosen.counts
+    if seen.any() and not seen.all():
+        absent = _some([chosen.words[row] for row in np.flatnonzero(seen == 0).tolist()])
+        warnings.warn(f"in the vocabulary but not in {counted.name}, and so not trained: {absent}", stacklevel=2)
+    return chosen
+
+
 def _grown(old: Vocabulary, further_counts: NDArray[np.int64], seen: Vocabulary, most: int | None) -> Vocabulary:
     """No old word is ever dropped, so a cap limits only the new ones."""
     known = set(old.words)
@@ -149,12 +203,6 @@ def _grown(old: Vocabulary, further_counts: NDArray[np.int64], seen: Vocabulary,
         warnings.warn(f"max-vocab {most} leaves no room for some new words; set it to 0 for no limit", stacklevel=2)
         new = new.first(max(most - len(old), 0))
     return Vocabulary(old.words + new.words, np.concatenate([old.counts + further_counts, new.counts])).ranked()
-
-
-def _warn_of_absent(words: list[Any], counts: NDArray[np.int64], corpus: str) -> None:
-    if counts.any() and not counts.all():
-        absent = _some([words[row] for row in np.flatnonzero(counts == 0).tolist()])
-        warnings.warn(f"in the vocabulary but not in {corpus}, and so not trained: {absent}", stacklevel=2)
 
 
 def _some(words: list[Any]) -> str:

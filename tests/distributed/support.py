@@ -9,7 +9,7 @@ distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
 
-def seats_left(client):
+def keys_left(client):
     deadline = time.monotonic() + 10
     while (keys := sum(map(len, client.has_what().values()))) and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -15,12 +15,11 @@ import pytest
 import fastvec
 from fastvec import ClusterError, GloVe, InputError, OptionError, TrainingError, Word2Vec
 from fastvec.distributed import cluster as clusters
-from fastvec.distributed import loop as runner
-from fastvec.distributed import worker_state as seat
+from fastvec.distributed import loop, worker_state
 from fastvec.distributed.local import local_cluster
 from fastvec.distributed.worker_group import WorkerGroup
 from tests.conftest import command, saved_bytes, topic_purity
-from tests.distributed.support import certificates, dask, psutil, seats_left
+from tests.distributed.support import certificates, dask, keys_left, psutil
 
 MODELS = {
     "skipgram": lambda **more: Word2Vec(**{"dim": 16, "epochs": 2, "sample": 0} | more),
@@ -53,7 +52,7 @@ def test_a_cluster_learns_what_one_machine_does(client, mixed, name, capsys):
     assert said.count("epoch 2/") == 2
     assert len({line for line in said.splitlines() if line.endswith(("tokens", "cells"))}) == 1 + (name == "glove")
     assert pickle.loads(pickle.dumps(shared)).cluster is None
-    assert seats_left(client) == 0
+    assert keys_left(client) == 0
 
 
 @pytest.mark.filterwarnings("ignore:the vectors are still")
@@ -82,7 +81,7 @@ def test_the_workers_cells_are_those_of_one_machine(client, mixed):
         GloVe(dim=4, epochs=1, cluster=client).fit(mixed, progress=False)
     counts = fastvec.Cooccurrences.count(mixed, progress=False).matrix.data
     expected = np.mean(0.5 * np.minimum(counts / 10, 1) ** 0.75 * np.log(counts) ** 2)
-    assert trainers[0]._weights.untrained_loss == pytest.approx(expected, rel=1e-6)
+    assert trainers[0].weights.untrained_loss == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize("name", ["cbow-hs", "glove"])
@@ -113,14 +112,14 @@ def test_a_resumed_run_equals_a_whole_one(client, mixed, name, stop_after, folde
 
 def test_killed_workers_cost_time_and_not_the_run(mixed, monkeypatch, capsys, few_cycles):
     """One dies while counting, one within each model's epoch, and at last the only one that is left."""
-    monkeypatch.setattr(runner, "COPY_SECONDS", 0.2)
+    monkeypatch.setattr(loop, "COPY_SECONDS", 0.2)
     monkeypatch.setattr(clusters, "REPLACEMENT_SECONDS", 0)
     step, countdown = WorkerGroup.step, []
 
-    def step_and_kill(team, index, function, *inputs, **options):
-        future = step(team, index, function, *inputs, **options)
+    def step_and_kill(group, index, function, *inputs, **options):
+        future = step(group, index, function, *inputs, **options)
         if countdown and function.__name__ == countdown[0] and countdown.pop(0) and not countdown:
-            os.kill(processes[team._addresses[index]], signal.SIGKILL)
+            os.kill(processes[group._addresses[index]], signal.SIGKILL)
         return future
 
     monkeypatch.setattr(WorkerGroup, "step", step_and_kill)
@@ -143,7 +142,7 @@ def test_killed_workers_cost_time_and_not_the_run(mixed, monkeypatch, capsys, fe
 def test_a_corpus_that_changes_before_it_is_read_again_is_refused(client, mixed):
     def change(_):
         mixed.write_text(mixed.read_text().replace("t0", "x0"))
-        raise seat.WorkerLost
+        raise worker_state.WorkerLost
 
     with pytest.raises(InputError, match="changed during the run"):
         MODELS["glove"](cluster=client).fit(mixed, callback=change, progress=False)
@@ -188,7 +187,7 @@ def test_bad_corpora_are_explained(client, cli, file, mixed, few_cycles):
     assert "--text-field" in train(file('{"a": "b c"}\n' * 9), "--epochs", 1).err
     with pytest.raises(InputError, match="files or URLs"):
         Word2Vec(cluster=client).fit([["a", "b"]])
-    assert seats_left(client) == 0
+    assert keys_left(client) == 0
 
 
 @contextmanager
@@ -223,7 +222,7 @@ def test_a_missing_or_different_fastvec_is_named(client, mixed, change, undo, me
 
 def test_another_build_of_the_same_version_is_refused(client, mixed, monkeypatch):
     monkeypatch.setattr("fastvec.distributed.worker_group.source_hash", lambda: "other")
-    with pytest.raises(ClusterError, match=f"build {seat.source_hash()}, where this is other"):
+    with pytest.raises(ClusterError, match=f"build {worker_state.source_hash()}, where this is other"):
         Word2Vec(cluster=client).fit(mixed)
 
 

@@ -9,11 +9,9 @@ import pytest
 
 from fastvec import ClusterError, GloVe, Word2Vec
 from fastvec.distributed import cluster as clusters
-from fastvec.distributed import replicas
-from fastvec.distributed import worker_group as team
-from fastvec.distributed import worker_state as seat
+from fastvec.distributed import replicas, worker_group, worker_state
 from fastvec.distributed.local import local_cluster
-from tests.distributed.support import distributed, seats_left
+from tests.distributed.support import distributed, keys_left
 
 pytestmark = [pytest.mark.usefixtures("few_cycles"), pytest.mark.filterwarnings("ignore:the vectors are still")]
 
@@ -49,7 +47,7 @@ def set_status(client, address, status):
         dask_worker.status = distributed.Status[status]
 
     client.run(change, workers=[address])
-    while team.workers_of(client)[address].status != status:
+    while worker_group.workers_of(client)[address].status != status:
         time.sleep(0.01)
 
 
@@ -61,7 +59,7 @@ def wait_until(condition):
 
 
 def test_workers_are_rebalanced_and_retired(train):
-    """Each worker is a process, so no seat can be found from another."""
+    """Each worker is a process, so no worker's state can be found from another."""
 
     def move_all_data():
         """These are the two halves of `rebalance`, which would move nothing between workers so alike."""
@@ -87,7 +85,7 @@ def test_workers_are_rebalanced_and_retired(train):
         assert f"lost the worker {second}" in log
         # Dask gives up retiring a worker whose data has nowhere to go.
         assert "lost" not in train(client, lambda: client.retire_workers([last]))
-        assert seats_left(client) == 0
+        assert keys_left(client) == 0
 
 
 def test_paused_workers(train, monkeypatch):
@@ -99,24 +97,24 @@ def test_paused_workers(train, monkeypatch):
             pool.submit(lambda: time.sleep(0.6) or set_status(client, first, "running"))
 
         assert "lost" not in train(client, pause_briefly)
-        monkeypatch.setattr(team, "PAUSE_SECONDS", 0.3)
+        monkeypatch.setattr(worker_group, "PAUSE_SECONDS", 0.3)
         monkeypatch.setattr(clusters, "REPLACEMENT_SECONDS", 0.3)
         assert f"{first}, which stayed paused" in train(client, lambda: set_status(client, first, "paused"), GloVe)
         with pytest.raises(ClusterError, match=r"every worker .* is paused.*--memory-limit"):
             train(client, lambda: set_status(client, second, "paused"))
 
 
-def test_spilled_seats_survive_and_are_freed(train, monkeypatch):
+def test_spilled_states_survive_and_are_freed(train, monkeypatch):
     async def spill(dask_worker):
         while dask_worker.data.fast:
             assert dask_worker.data.evict() != -1
         await asyncio.sleep(0.1)
 
-    monkeypatch.setattr(seat, "_HOLD_SECONDS", 0.02)
-    earlier = set(seat._seats)
+    monkeypatch.setattr(worker_state, "_HOLD_SECONDS", 0.02)
+    earlier = set(worker_state._states)
     with threaded_cluster(1, memory_limit="100GB") as cluster, cluster.get_client() as client:
         assert "lost" not in train(client, lambda: client.run(spill), GloVe)
-        wait_until(lambda: set(seat._seats) <= earlier)
+        wait_until(lambda: set(worker_state._states) <= earlier)
 
 
 def test_an_adaptive_cluster_with_no_workers_starts_one(train, monkeypatch):
@@ -143,14 +141,14 @@ def test_a_restarted_cluster(train):
 
 
 def test_short_lived_workers_still_make_progress(corpus, monkeypatch):
-    """Every team is lost in its third cycle, long before the usual time for a copy."""
+    """Every group is lost in its third cycle, long before the usual time for a copy."""
     cycles = []
     run_cycle = replicas.run_cycle
 
     def run_or_lose(current, *arguments):
         cycles.append(current)
         if cycles.count(current) == 3:
-            raise seat.WorkerLost
+            raise worker_state.WorkerLost
         time.sleep(0.3)
         return run_cycle(current, *arguments)
 

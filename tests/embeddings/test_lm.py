@@ -160,14 +160,35 @@ def test_a_corpus_without_unknown_words_still_trains_their_row(file):
 
 @pytest.mark.parametrize("name", [*MODELS, "cw", "huang", "vlbl", "ivlbl"])
 def test_the_command_trains_vectors_that_know_the_topics(cli, corpus, name, tmp_path):
-    # A narrow ranking model can stay at chance, 0.12, for many epochs.
     ranks = name in ("cw", "huang")
-    own, floor = (["--dim", 64, "--sample", 0, "--threads", 1], 0.5) if ranks else (["--dim", 16, "--threads", 2], 0.9)
-    options = "--model", name, "--epochs", 8, *own
+    own, floor = (["--sample", 0, "--threads", 1], 0.8) if ranks else (["--threads", 2], 0.9)
+    options = "--model", name, "--epochs", 8, "--dim", 16, *own
     assert "epoch 8/8: loss" in cli("train", corpus, "-o", "m.safetensors", *options).err
     assert topic_purity(fastvec.load("m.safetensors").vectors) > floor
     assert cli("train", corpus, "-o", "v.bin", *options, "--rate", 1e6).failed_with("diverged")
     assert not (tmp_path / "v.bin").exists()
+
+
+@pytest.mark.parametrize(("name", "dim"), [("cw", 100), ("cw", 16), ("huang", 100), ("huang", 16)])
+def test_a_ranking_model_learns_a_small_corpus_at_its_defaults(name, dim, sentences):
+    """Chance is a purity of 0.12, and word frequencies alone give a loss of 0.9."""
+    model = fastvec.RankingModel(model=name, dim=dim, threads=1).fit(sentences[:200], progress=False)
+    assert model.history[-1] < 0.2 and topic_purity(model.vectors) > 0.65
+
+
+def test_a_ranking_model_that_ignores_the_context_is_an_error(cli, corpus, sentences, tmp_path):
+    unrelated = np.random.default_rng(0).zipf(1.5, (4000, 10)) % 20
+    for lines, options in [(unrelated, {"epochs": 1}), (sentences, {"rate": 1e-4, "epochs": 1})]:
+        with pytest.raises(TrainingError, match=r"nothing was learned.*more text or epochs"):
+            fastvec.RankingModel(dim=8, threads=1, **options).fit(lines, progress=False)
+    failed = cli("train", corpus, "-o", "v.bin", "--model", "huang", "--dim", 8, "--epochs", 1, "--rate", 1e-4)
+    assert failed.failed_with("nothing was learned") and not (tmp_path / "v.bin").exists()
+
+
+def test_a_ranking_model_learns_a_corpus_that_is_sorted_by_topic(sentences):
+    """Shuffling the start of such a corpus would change nothing."""
+    model = fastvec.RankingModel(dim=8, epochs=1, threads=1).fit(sorted(sentences * 4), progress=False)
+    assert model.history[-1] < 0.5
 
 
 @pytest.mark.parametrize("name", ["hlbl", "huang"])

@@ -7,7 +7,7 @@ import pytest
 import fastvec
 from fastvec import InputError, OptionError, TrainingError, Word2Vec
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.word2vec import trainer as word2vec_run
+from fastvec.embeddings.word2vec import trainer
 from fastvec.embeddings.word2vec.trainer import keep_thresholds
 from tests.conftest import topic_purity
 
@@ -20,7 +20,7 @@ def fit(corpus, callback=None, **changes):
 @pytest.fixture(autouse=True)
 def as_for_a_large_vocabulary(monkeypatch):
     """The tests of other files have few words, and so reach neither shared negatives nor hot rows."""
-    monkeypatch.setattr(word2vec_run, "SMALL_VOCABULARY", 0)
+    monkeypatch.setattr(trainer, "SMALL_VOCABULARY", 0)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 16])

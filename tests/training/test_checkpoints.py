@@ -125,11 +125,11 @@ def test_a_damaged_checkpoint_is_refused(name, damage, corpus, stop_after, folde
 
 
 def test_two_runs_cannot_share_a_folder(sentences, folder):
-    def rival(model):
+    def second_run(model):
         Word2Vec(checkpoint=folder, resume=True).fit(sentences, progress=False)
 
     with pytest.raises(InputError, match="another run"):
-        Word2Vec(checkpoint=folder).fit(sentences, callback=rival, progress=False)
+        Word2Vec(checkpoint=folder).fit(sentences, callback=second_run, progress=False)
 
 
 def test_ctrl_c_in_python_saves_and_gives_the_handlers_back(sentences, folder, tmp_path):

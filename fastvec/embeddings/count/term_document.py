@@ -14,8 +14,9 @@ def word_document_matrix(corpus: EncodedCorpus) -> SparseMatrix:
     """A float64 CSR array of words by lines. Lines with no word of the vocabulary are not documents."""
     from scipy import sparse
 
-    ids, words = corpus.ids, len(corpus.vocabulary)
-    parts, start = [], 0
+    ids = corpus.ids
+    parts = []
+    start = 0
     while start < len(ids):
         # A block ends with a line, however long, and so does the corpus.
         stop = start + _BLOCK_IDS
@@ -24,7 +25,7 @@ def word_document_matrix(corpus: EncodedCorpus) -> SparseMatrix:
         ends = np.flatnonzero(is_end)
         columns = ids[start:stop][: ends[-1]][~is_end[: ends[-1]]].view(np.int32)
         line_starts = np.append(0, ends - np.arange(len(ends))).astype(np.int32 if len(columns) < 2**31 else np.int64)
-        part = sparse.csr_array((np.ones(len(columns)), columns, line_starts), shape=(len(ends), words))
+        part = sparse.csr_array((np.ones(len(columns)), columns, line_starts), (len(ends), len(corpus.vocabulary)))
         part.sum_duplicates()
         parts.append(part)
         corpus.release(start, stop)

@@ -14,7 +14,7 @@ _BLOCK_CELLS = 1 << 20
 
 
 def plain(matrix: SparseMatrix) -> None:
-    """Scaled, which changes no cosine, so that no count can overflow a float32."""
+    """The counts are only scaled, which changes no cosine, so that none can overflow a float32."""
     matrix.data /= matrix.data.max()
 
 
@@ -44,7 +44,8 @@ def correlation(matrix: SparseMatrix) -> None:
     total = matrix.data.sum()
 
     def root_correlation(x: Values, r: Values, c: Values) -> Values:
-        excess, spread = x / total - r * c, np.sqrt(np.maximum(r * (1 - r) * c * (1 - c), 0))
+        excess = x / total - r * c
+        spread = np.sqrt(np.maximum(r * (1 - r) * c * (1 - c), 0))
         positive: Values = np.divide(excess, spread, out=np.zeros_like(x), where=(excess > 0) & (spread > 0))
         return np.sqrt(positive)
 

@@ -13,7 +13,7 @@ import numpy as np
 from fastvec._native.glove import GloVeKernel, prepare
 from fastvec._runtime.arrays import padded_width
 from fastvec._runtime.hardware import instruction_set
-from fastvec.cooccurrence.counter import Cells
+from fastvec.cooccurrence.counter import Cells, CellStream
 from fastvec.cooccurrence.shuffle import MOST_HAND_CELLS, Page, ShuffleBuckets
 from fastvec.embeddings.glove.weights import GloVeWeights
 from fastvec.errors import InputError
@@ -22,11 +22,12 @@ from fastvec.training.progress import Progress
 
 STRIPE_BYTES = 3 << 19  # parameters of one stripe: a tile trains two stripes, which should stay near the core
 STRIPE_RANGE = (8, 64)
-HAND_PRODUCTS = 1 << 26  # multiply-adds in a task's dot products: tens of milliseconds, so that Ctrl-C is prompt
+CHUNK_PRODUCTS = 1 << 26  # multiply-adds in a task's dot products: tens of milliseconds, so that Ctrl-C is prompt
 
 # Small tiles of one stripe make a task together, or many threads would wait for the GIL. But a stripe's training must
 # stay spread over the epoch.
-TASK_CELLS, LEAST_VISITS = 1 << 17, 8
+TASK_CELLS = 1 << 17
+LEAST_VISITS = 8
 
 Sums = tuple[float, float]  # of the cells' costs before training, and of their weights
 
@@ -43,49 +44,59 @@ def untrained_loss(sums: list[Sums], cells: int) -> float:
 
 
 class Tiles(ShuffleBuckets):
-    """The cells' order follows from the seed and the epoch or, if `seedless`, from the cells and the weights alone."""
+    """The cells that train these `weights`, in chunks of pages.
+
+    Their order follows from the seed and the epoch or, if `seedless`, from the cells and the weights alone.
+    """
 
     def __init__(self, weights: GloVeWeights, memory: int, threads: int, *, seedless: bool = False) -> None:
-        hand_cells = min(HAND_PRODUCTS // padded_width(weights.settings.dim), MOST_HAND_CELLS)
-        seed = 0 if seedless else weights.settings.seed
-        super().__init__(weights.stripes, memory, threads, seed, hand_cells=hand_cells)
-        self._weights = weights
+        chunk_cells = min(CHUNK_PRODUCTS // padded_width(weights.config.dim), MOST_HAND_CELLS)
+        seed = 0 if seedless else weights.config.seed
+        super().__init__(weights.stripes, memory, threads, seed, hand_cells=chunk_cells)
+        self.weights = weights
         self._seedless = seedless
 
+    def load(self, cells: CellStream, progress: Progress) -> None:
+        self.deal(cells)
+        self.weights.untrained_loss = untrained_loss(self.prepare(progress), self.size)
+
     def prepare(self, progress: Progress) -> list[Sums]:
-        """Once the cells are dealt, shuffles them and rewrites them for the kernel."""
-        weights, settings, sums = self._weights, self._weights.settings, list[Sums]()
+        """Once the cells are in their tiles, shuffles them and rewrites them for the kernel."""
+        weights = self.weights
+        config = weights.config
+        sums: list[Sums] = []
 
-        def store_prepared(hand: list[Page], cells: Cells) -> None:
-            sums.append(prepare(cells, weights.word_slots, weights.context_offset, settings.x_max, settings.alpha))
-            self.overwrite(hand, cells)
+        def store_prepared(chunk: list[Page], cells: Cells) -> None:
+            sums.append(prepare(cells, weights.word_slots, weights.context_offset, config.x_max, config.alpha))
+            self.overwrite(chunk, cells)
 
-        with progress.bar("shuffling", "cells", self.size) as advance, closing(self.shuffled(store_prepared)) as hands:
-            for cells in hands:
+        with progress.bar("shuffling", "cells", self.size) as advance, closing(self.shuffled(store_prepared)) as chunks:
+            for cells in chunks:
                 advance(len(cells))
         return sums
 
     def in_order(self, epoch: int) -> Iterator[list[Page]]:
         # The biases differ in each epoch, and are the same in a run that starts from the saved parameters.
-        seed = [zlib.crc32(self._weights.biases.data)] if self._seedless else [self._weights.settings.seed, epoch + 1]
-        stripes, random = self._stripes, np.random.default_rng(seed)
+        seed = [zlib.crc32(self.weights.biases.data)] if self._seedless else [self.weights.config.seed, epoch + 1]
+        random = np.random.default_rng(seed)
+        stripes = self.weights.stripes
         rows, columns, shifts = (random.permutation(stripes) for _ in range(3))
         tiles = rows * stripes + columns[(np.arange(stripes) + shifts[:, None]) % stripes]
         together = int(np.clip(TASK_CELLS * stripes**2 // max(self.size, 1), 1, max(stripes // LEAST_VISITS, 1)))
         groups = [group for at in range(0, stripes, together) for group in tiles[at : at + together].T.tolist()]
         for turn in range(max(map(len, self.hands))):
             for group in groups:
-                if pages := [page for tile in group for hand in self.hands[tile][turn : turn + 1] for page in hand]:
+                if pages := [page for tile in group for chunk in self.hands[tile][turn : turn + 1] for page in chunk]:
                     yield pages
 
     def workers(self) -> list[Callable[[list[Page]], LossStats]]:
-        weights, settings = self._weights, self._weights.settings
-        trainer = GloVeKernel(
-            instruction_set(), weights.rows, weights.biases, settings.dim, settings.rate, settings.clip
+        config = self.weights.config
+        kernel = GloVeKernel(
+            instruction_set(), self.weights.rows, self.weights.biases, config.dim, config.rate, config.clip
         )
 
-        def train(hand: list[Page]) -> LossStats:
-            cells = sum(page.size for page in hand)
-            return LossStats(cells, trainer.train(*map(self.read, hand)), cells)
+        def train(chunk: list[Page]) -> LossStats:
+            cells = sum(page.size for page in chunk)
+            return LossStats(cells, kernel.train(*map(self.read, chunk)), cells)
 
         return [train] * self._threads

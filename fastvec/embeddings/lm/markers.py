@@ -13,7 +13,7 @@ from fastvec.text.normalize import normalized_words
 START = "<s>"
 END = "</s>"
 UNKNOWN_WORD = "<unk>"
-# While a corpus is counted, this private-use character stands for <unk>, which the tokeniser would cut in three.
+# While a corpus is counted, this private-use character stands for <unk>, which the tokenizer would cut in three.
 UNKNOWN_PLACEHOLDER = "\U0010fffd"
 
 _MARKERS = {START, END, UNKNOWN_WORD}
@@ -28,7 +28,7 @@ def bounds_of(words: Collection[object]) -> set[str]:
 
 
 def marked_source(source: Source, reading: ReadOptions, bounds: Collection[str] = (START, END)) -> Source:
-    """With a line end for each of the `bounds`, and the placeholder for each <unk>."""
+    """The source with a line end for each of the `bounds`, and the placeholder for each <unk>."""
     separators = re.escape(source.syntax.spaces + source.syntax.line_ends)
     replacements = {marker.encode(): source.syntax.line_ends[:1] for marker in bounds}
     replacements[UNKNOWN_WORD.encode()] = UNKNOWN_PLACEHOLDER.encode()
@@ -45,7 +45,7 @@ def marked_source(source: Source, reading: ReadOptions, bounds: Collection[str] 
 
 
 def marked_words(tokens: Iterable[str], lowercase: bool, tokenize: bool) -> Iterator[str]:
-    """Respells what lies between the markers."""
+    """Normalizes what lies between the markers."""
     markers = _MARKERS_IN_ANY_CASE if lowercase else _MARKERS
     for are_markers, run in groupby(tokens, markers.__contains__):
         text = " ".join(run)

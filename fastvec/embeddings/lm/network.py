@@ -11,17 +11,22 @@ from fastvec._native.lm import LMKernel
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import instruction_set
+from fastvec.embeddings.config import Arrays
+from fastvec.embeddings.huffman import path_lengths
 from fastvec.nn.parameters import Matrix, Parameters
 
 # The ids of the words come after those of a line's boundary and of the unknown word.
-UNKNOWN, FIRST_WORD = 1, 2
-WINDOW_BOUND, OTHER_BOUND = 0.1, 0.02  # of the starting embeddings, by the encoder
-
-Shapes = dict[str, tuple[int, int]]
+UNKNOWN = 1
+FIRST_WORD = 2
+# The embeddings start within these bounds, by the encoder.
+WINDOW_BOUND = 0.1
+OTHER_BOUND = 0.02
 
 
 @dataclass(frozen=True)
 class LMArchitecture:
+    """The layers of a network, and their sizes."""
+
     encoder: str  # window, diagonal or recurrent
     output: str  # classes, tree or ranking
     dim: int
@@ -32,10 +37,13 @@ class LMArchitecture:
     @property
     def reach(self) -> tuple[int, int]:
         """The words before and after a position that the encoder is given."""
-        return 1 if self.encoder == "recurrent" else self.window, self.window * (self.output == "ranking")
+        return 1 if self.encoder == "recurrent" else self.window, self.window if self.output == "ranking" else 0
 
-    def shapes(self, ids: int) -> Shapes:
-        dim, code = self.dim, (self.hidden if self.encoder == "window" else self.dim) + (self.output != "ranking")
+    def shapes(self, ids: int) -> dict[str, tuple[int, int]]:
+        dim = self.dim
+        code = self.hidden if self.encoder == "window" else dim
+        if self.output != "ranking":
+            code += 1  # The code ends in a 1, which gives each output row a bias.
         shapes = {
             "window": {"encode": (sum(self.reach) * dim, code), "encode.bias": (1, code)},
             "diagonal": {"distances": (self.window, dim)},
@@ -52,10 +60,12 @@ class LMArchitecture:
 
 
 class ContextNetwork:
-    """`tables` are the keywords of `LMKernel`."""
+    """The parameters of an architecture, with their kernel. `tables` are the keywords of `LMKernel`."""
 
     def __init__(self, design: LMArchitecture, parameters: Parameters, **tables: Any) -> None:
-        self.design, self.parameters, self.tables = design, parameters, tables
+        self.design = design
+        self.parameters = parameters
+        self.tables = tables
         self.native = LMKernel(instruction_set(), parameters, design.encoder, *design.reach, **tables)
 
     @classmethod
@@ -69,22 +79,47 @@ class ContextNetwork:
                 fill_uniform(matrix, (0.5 if design.encoder == "recurrent" else 1) * math.sqrt(3 / len(matrix)), random)
             elif name.endswith(("embeddings", "u")):
                 fill_uniform(matrix, WINDOW_BOUND if design.encoder == "window" else OTHER_BOUND, random)
+            elif name.endswith("bias") and design.output == "ranking":
+                # Where hardtanh is linear, the context adds the same to every word's score and so gets no gradient.
+                # Units that start at its bends learn from the first step.
+                matrix[:] = np.resize([1, -1], matrix.shape)
             elif name == "distances":
                 matrix[:] = 1 / np.arange(1, len(matrix) + 1)[:, None] ** 0.5
         network = cls(design, parameters, **tables)
         network.start_biases(counts)
         return network
 
+    @classmethod
+    def of_arrays(cls, design: LMArchitecture, arrays: Arrays) -> Self:
+        """The language model that has these `arrays`."""
+        layers = {name: array for name, array in arrays.items() if array.ndim == 2}
+        layers["embeddings"] = np.concatenate([layers.pop("specials"), layers.pop("vectors")])
+        if design.output == "tree":
+            return cls(design, Parameters(layers), tree=HuffmanTree.of_links(arrays["tree"]))
+        return cls(design, Parameters(layers), class_starts=arrays["class_starts"])
+
+    def arrays(self) -> Arrays:
+        """The arrays of the model file; see `LMConfig.shapes`."""
+        arrays: Arrays = self.parameters.matrices()
+        embeddings = np.ascontiguousarray(arrays.pop("embeddings"))
+        arrays["specials"], arrays["vectors"] = np.split(embeddings, [FIRST_WORD])
+        if self.design.output == "tree":
+            arrays["tree"] = self.tables["tree"].links
+        elif self.design.output == "classes":
+            arrays["class_starts"] = self.tables["class_starts"]
+        return arrays
+
     def start_biases(self, counts: NDArray[np.int64]) -> None:
-        """So that an output layer of zeros gives each word its frequency."""
-        shares, parameters = counts + 0.5, self.parameters
+        """Makes an output layer of zeros give each word its frequency."""
+        shares = counts + 0.5
+        parameters = self.parameters
         if (starts := self.tables.get("class_starts")) is not None:
             totals = np.add.reduceat(shares, starts[:-1].astype(np.int64))
             parameters["classify"][-1] = np.log(totals / totals.mean())
             parameters["outputs"][:, -1] = np.log(shares / np.repeat(totals / np.diff(starts), np.diff(starts)))
         elif tree := self.tables.get("tree"):
             places = 2 * tree.nodes + _branches(tree)
-            sides = np.bincount(places, np.repeat(shares, np.diff(tree.starts).astype(np.int64)))
+            sides = np.bincount(places, np.repeat(shares, path_lengths(tree)))
             parameters["outputs"][:, -1] = np.log(sides[1::2] / sides[::2])
 
     def log_distribution(self, code: Matrix) -> NDArray[np.float64]:
@@ -93,10 +128,8 @@ class ContextNetwork:
         if tree := self.tables.get("tree"):
             steps = -np.logaddexp(0, scores[tree.nodes] * (1 - 2 * _branches(tree)))
             return np.add.reduceat(steps, tree.starts[:-1].astype(np.int64))
-        starts, classes = (
-            self.tables["class_starts"].astype(np.int64),
-            (code @ self.parameters["classify"]).astype(float),
-        )
+        starts = self.tables["class_starts"].astype(np.int64)
+        classes = (code @ self.parameters["classify"]).astype(float)
         offsets = classes - np.logaddexp.reduce(classes) - np.logaddexp.reduceat(scores, starts[:-1])
         return np.asarray(scores + np.repeat(offsets, np.diff(starts)))
 
@@ -106,15 +139,16 @@ def class_count(ids: int) -> int:
 
 
 def frequency_classes(counts: NDArray[np.int64]) -> NDArray[np.uint32]:
-    """Where each starts. All have about the same sum of root counts, which is the least work for a softmax of each."""
-    totals, numbers = np.cumsum(np.sqrt(counts + 0.5)), np.arange(class_count(len(counts)) + 1)
+    """The first id of each class. All have about the same sum of root counts, which makes their softmaxes cheapest."""
+    totals = np.cumsum(np.sqrt(counts + 0.5))
+    numbers = np.arange(class_count(len(counts)) + 1)
     starts = np.searchsorted(totals, totals[-1] * numbers / numbers[-1]) - numbers
     starts[-1] = len(counts)
     return np.asarray(np.maximum.accumulate(starts).clip(max=len(counts) - numbers[-1]) + numbers, np.uint32)
 
 
 def _branches(tree: HuffmanTree) -> NDArray[np.int64]:
-    """The one taken at each of `tree.nodes`."""
-    lengths = np.diff(tree.starts).astype(np.int64)
+    """The branch taken at each of `tree.nodes`."""
+    lengths = path_lengths(tree)
     places = np.arange(len(tree.nodes), dtype=np.uint64) - np.repeat(tree.starts[:-1], lengths)
     return np.asarray(np.repeat(tree.codes, lengths) >> places & np.uint64(1), np.int64)

@@ -1,31 +1,25 @@
 """The ranking models of Collobert and Weston, and of Huang and others."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastvec._native.word2vec import AliasTable
-from fastvec._runtime.options import (
-    integers,
-    one_of,
-    option,
-    variant,
-)
-from fastvec.corpus.encoded import EncodedCorpus
+from fastvec._runtime.options import integers, one_of, option, variant
 from fastvec.corpus.sources import Corpus
-from fastvec.embeddings.base import NEGATIVE, NEGATIVE_POWER, SAMPLE, default_sample
-from fastvec.embeddings.lm.base import ContextModel, LMPreset
-from fastvec.embeddings.lm.network import FIRST_WORD
-from fastvec.embeddings.lm.text import inverse_document_frequencies
-from fastvec.errors import TrainingError
+from fastvec.embeddings.config import NEGATIVE, NEGATIVE_POWER, SAMPLE
+from fastvec.embeddings.lm.base import ContextModel
+from fastvec.embeddings.lm.config import RankingConfig, defaults_of
+from fastvec.embeddings.lm.trainer import train_ranking_model
+from fastvec.embeddings.warm_start import WarmStart
 from fastvec.io.read import FilePath
-from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
 
 
 class RankingModel(ContextModel):
-    """Word vectors from a network that must score a true window above the same with another word in its middle."""
+    """Word vectors from a network that must score a true window above the same with another word in its middle.
+
+    Example:
+        >>> fastvec.RankingModel(dim=8).fit("corpus.txt", progress=False).vectors.dim
+        8
+    """
 
     model: str = option(
         "cw",
@@ -40,25 +34,29 @@ class RankingModel(ContextModel):
     sample: float | None = SAMPLE
 
     kind: ClassVar[str] = "ranking"
-    _recipes: ClassVar[dict[str, LMPreset]] = {
-        "cw": LMPreset("window", "ranking", 3, 96, 3, 0.1, 0.01),
-        "huang": LMPreset("window", "ranking", 3, 96, 2, 0.1, 0.01, with_document=True),
-    }
-    _model_defaults: ClassVar = {name: preset.defaults() for name, preset in _recipes.items()}
+    _model_defaults: ClassVar = defaults_of("cw", "huang")
+    _config_class: ClassVar = RankingConfig
 
     def fit(self, corpus: Corpus, *, vectors: Vectors | FilePath | None = None, progress: bool = True) -> Self:
-        """Trains on any corpus that `Word2Vec` takes. Its words start from `vectors` where those have them."""
-        self._fitted = self._train(corpus, vectors, Progress(progress))[0]
+        """Trains a new model.
+
+        Args:
+            corpus: any corpus that `Word2Vec.fit` takes.
+            vectors: pretrained vectors of the same `dim`, or their file. The words that they hold start from them.
+            progress: whether to show a bar and log each epoch.
+
+        Returns:
+            The model itself.
+
+        Raises:
+            TrainingError: if the run diverges, or ends with a network that ignores the context.
+
+        Example:
+            >>> model = fastvec.RankingModel(model="huang", dim=8).fit("corpus.txt", progress=False)
+            >>> model.history[-1] < 0.5  # An untrained network has a loss of 1.
+            True
+        """
+        self._check_options()
+        with self._context(progress, start=WarmStart.new(self.dim, vectors)) as context:
+            self._fitted = train_ranking_model(self._config(), corpus, context)
         return self
-
-    def _tables(self, corpus: EncodedCorpus) -> dict[str, Any]:
-        if len(corpus.ids) >= 2 * corpus.tokens:
-            raise TrainingError("nothing was trained: no line has two words; put each sentence on one line")
-        shares = np.concatenate([np.zeros(FIRST_WORD), corpus.vocabulary.counts**self.negative_power], dtype=np.float64)
-        idf = inverse_document_frequencies(corpus) if self._design().with_document else None
-        return {"noise": AliasTable(shares), "negative": self.negative, "idf": idf}
-
-    def _keep_chances(self, corpus: EncodedCorpus) -> NDArray[np.float64]:
-        return corpus.vocabulary.keep_chances(
-            default_sample(len(corpus.vocabulary)) if self.sample is None else self.sample
-        )

@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.base import Arrays
+from fastvec.embeddings.config import Arrays
 from fastvec.embeddings.lm.spelling import SpellingModel
 from fastvec.io.modelfile import ModelFile
 
 MOST_RARE_WORDS = 200_000
 MOST_SPELLED_WORDS = 100_000
-RARE_ARRAYS = "rare_hashes", "rare_shares"
 DISCOUNT = 0.75  # of each rare word's count, which is left for the words that the corpus lacks
 
 
 def rare_arrays(rare: Vocabulary, unknown_tokens: float) -> Arrays:
-    """For the counted words that the vocabulary left out. Only hashes are kept, so that the file does not list them."""
+    """The shares of the words that the vocabulary left out, by their hashes, so that the file does not list them."""
     hashes, places = np.unique(_hashes(list(map(str, rare.words))), return_inverse=True)
     shares = np.bincount(places, rare.counts - DISCOUNT) / unknown_tokens
     return {"rare_hashes": hashes, "rare_shares": shares.astype(np.float32)}

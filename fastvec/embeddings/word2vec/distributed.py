@@ -1,8 +1,9 @@
 """word2vec on a cluster. Every worker trains a replica of the whole model on its own text."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,25 @@ from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
 from fastvec.distributed import replicas
 from fastvec.distributed.corpus import ClusterCorpus
+from fastvec.distributed.loop import total_stats
 from fastvec.distributed.merging import Curvature
 from fastvec.distributed.replicas import ROUNDS, Replicas
 from fastvec.distributed.worker_group import WorkerGroup
 from fastvec.distributed.worker_state import WorkerState
-from fastvec.embeddings.base import Arrays
-from fastvec.embeddings.word2vec.trainer import SMALL_VOCABULARY, Word2VecTask, Word2VecTrainer, rate_after
-from fastvec.embeddings.word2vec.weights import Word2VecConfig, Word2VecWeights
+from fastvec.embeddings.config import Arrays, keep_chances
+from fastvec.embeddings.fit_context import FitContext
+from fastvec.embeddings.huffman import node_visits
+from fastvec.embeddings.on_cluster import encode_on_cluster, train_on_cluster
+from fastvec.embeddings.trained import TrainedEmbeddings
+from fastvec.embeddings.word2vec.config import Word2VecConfig
+from fastvec.embeddings.word2vec.trainer import SMALL_VOCABULARY, Span, Word2VecTrainer, starting_weights
+from fastvec.embeddings.word2vec.weights import Word2VecWeights
 from fastvec.training.loop import LossStats, TrainState
 from fastvec.training.resources import ResourceEstimate
 
 # A cycle ends with an exchange of all rows. More workers need more cycles, and short runs more in each epoch.
-CYCLES_PER_DOUBLING, LEAST_EPOCHS = 0.75, 5
+CYCLES_PER_DOUBLING = 0.75
+LEAST_EPOCHS = 5
 # In a large corpus, a worker's tokens in one cycle for each word of the vocabulary.
 MOST_TOKENS_PER_WORD = 400
 # The sigmoid's typical slope at a true pair, a negative one and a node.
@@ -36,28 +44,37 @@ SMALL_STIFFNESS = 6  # of a small vocabulary, in which the words of a context ar
 SAMPLED_ROWS = 2048
 
 
+def train_word2vec_on_cluster(config: Word2VecConfig, corpus: Any, context: FitContext) -> TrainedEmbeddings:
+    with encode_on_cluster(corpus, context, config.word_bytes()) as (shared, vocabulary):
+        fetched = ResourceEstimate(len(vocabulary) * config.word_bytes())
+        weights = starting_weights(config, vocabulary, context, fetched)
+        trainer = DistributedWord2VecTrainer(shared, vocabulary, weights)
+        return train_on_cluster(trainer, weights, vocabulary, config.epochs, context)
+
+
 def cycles_per_epoch(tokens: int, words: int, workers: int, epochs: int) -> int:
     least = (1 + CYCLES_PER_DOUBLING * math.log2(workers)) * max(LEAST_EPOCHS / epochs, 1)
     return min(round(max(least, tokens / (workers * max(words, 1 << 16) * MOST_TOKENS_PER_WORD))), tokens)
 
 
 def curvatures(vocabulary: Vocabulary, weights: Word2VecWeights) -> dict[str, Curvature]:
-    """From how often an epoch is expected to use each row."""
-    settings, random, counts = weights.settings, np.random.default_rng(0), np.maximum(vocabulary.counts, 1)
-    kept, contexts = counts * vocabulary.keep_chances(settings.sample), settings.window + 1
-    contexts = 2 * settings.window if settings.fixed_window else contexts
-    predictions, uses = kept * (1 if settings.cbow else contexts), {}
-    if settings.negative:
-        noise = counts**settings.negative_power
-        uses["outputs"] = (
-            TRUE_SLOPE * predictions + NEGATIVE_SLOPE * settings.negative * predictions.sum() * noise / noise.sum()
-        )
-    if tree := weights.tree:
-        uses["nodes"] = NODE_SLOPE * np.bincount(
-            tree.nodes, np.repeat(predictions, np.diff(tree.starts).astype(np.int64))
-        )
-    uses = {name: each * (SMALL_STIFFNESS if len(kept) <= SMALL_VOCABULARY else 1) for name, each in uses.items()}
-    total, spread = sum(each.sum() for each in uses.values()), contexts ** (-1 / 3) if settings.cbow else 1
+    """Estimates each matrix's curvature from how often an epoch will use each row."""
+    config = weights.config
+    random = np.random.default_rng(0)
+    counts = np.maximum(vocabulary.counts, 1)
+    kept = counts * keep_chances(vocabulary, config.sample)
+    predictions = kept if config.cbow else kept * config.contexts
+    uses = {}
+    if config.negative:
+        noise = counts**config.negative_power
+        as_negative = NEGATIVE_SLOPE * config.negative * predictions.sum() * noise / noise.sum()
+        uses["outputs"] = TRUE_SLOPE * predictions + as_negative
+    if weights.tree:
+        uses["nodes"] = NODE_SLOPE * node_visits(weights.tree, predictions)
+    if len(vocabulary) <= SMALL_VOCABULARY:
+        uses = {name: SMALL_STIFFNESS * each for name, each in uses.items()}
+    total = sum(each.sum() for each in uses.values())
+    spread = config.contexts ** (-1 / 3) if config.cbow else 1
 
     def sample(shares: NDArray[Any], size: float) -> NDArray[np.int64]:
         return random.choice(len(shares), round(size), p=shares / shares.sum())
@@ -70,24 +87,26 @@ def curvatures(vocabulary: Vocabulary, weights: Word2VecWeights) -> dict[str, Cu
     return found | {"vectors": Curvature((INPUT_STIFFNESS * total * kept / kept.sum()).astype(np.float32), outputs)}
 
 
+@dataclass
 class DistributedWord2VecTrainer:
-    """A task is a cycle of an epoch."""
+    """The client's side of word2vec; see `DistributedTrainer`. A task is one cycle of an epoch."""
 
-    unit = "words"
+    corpus: ClusterCorpus
+    vocabulary: Vocabulary
+    weights: Word2VecWeights
+    unit: str = "words"
 
-    def __init__(self, corpus: ClusterCorpus, vocabulary: Vocabulary, weights: Word2VecWeights) -> None:
-        self._corpus, self._vocabulary, self._weights = corpus, vocabulary, weights
-
-    def set_up(self, team: WorkerGroup, position: TrainState) -> int:
-        weights, self._team, self._tokens = self._weights, team, self._corpus.encode(team, self._vocabulary)
-        self._cycles = cycles_per_epoch(self._tokens, len(self._vocabulary), team.size, weights.settings.epochs)
-        position.tasks = min(-(-position.done * self._cycles // self._tokens), self._cycles)  # teams differ in cycles
-        position.done = self._words_before(position.tasks)
-        options = {"settings": weights.settings, "words": len(self._vocabulary)}
-        tables = weights.tree and weights.tree.links, weights.frozen, curvatures(self._vocabulary, weights)
-        team.wait(team.steps(_seat_replica, team.send(0, tables), **options))
-        replicas.send(team, weights.matrices)
-        return self._tokens
+    def set_up(self, group: WorkerGroup, state: TrainState) -> tuple[int, TrainState]:
+        weights = self.weights
+        self._group = group
+        self._tokens = self.corpus.encode(group, self.vocabulary)
+        self._cycles = cycles_per_epoch(self._tokens, len(self.vocabulary), group.size, weights.config.epochs)
+        tables = weights.tree and weights.tree.links, weights.frozen, curvatures(self.vocabulary, weights)
+        group.wait(group.steps(_make_replica, group.send(0, tables), config=weights.config, words=len(self.vocabulary)))
+        replicas.send(group, weights.matrices)
+        # A group of another size has other cycles, so the run goes on with the next whole one.
+        cycle = min(-(-state.done * self._cycles // self._tokens), self._cycles)
+        return self._tokens, replace(state, tasks=cycle, done=self._words_before(cycle))
 
     def tasks(self, epoch: int) -> list[tuple[int, int]]:
         return [(epoch, cycle) for cycle in range(self._cycles)]
@@ -95,53 +114,50 @@ class DistributedWord2VecTrainer:
     def run(self, task: tuple[int, int]) -> LossStats:
         epoch, cycle = task
         rounds = [(epoch, cycle * ROUNDS + turn, self._cycles * ROUNDS) for turn in range(ROUNDS)]
-        pace = rate_after(self._weights.settings, epoch + (cycle + 0.5) / self._cycles) / (self._cycles * ROUNDS)
-        loss, terms = replicas.run_cycle(self._team, self._weights.matrices, rounds, pace)
-        return LossStats(self._words_before(cycle + 1) - self._words_before(cycle), loss, terms)
+        pace = self.weights.config.rate_after(epoch + (cycle + 0.5) / self._cycles) / (self._cycles * ROUNDS)
+        stats = replicas.run_cycle(self._group, self.weights.matrices, rounds, pace)
+        return stats._replace(done=self._words_before(cycle + 1) - self._words_before(cycle))
 
     def fetch(self) -> None:
-        replicas.fetch(self._team, self._weights.matrices)
+        replicas.fetch(self._group, self.weights.matrices)
 
     def state(self) -> Arrays:
-        return self._weights.matrices
-
-    def views(self) -> Arrays:
-        return self._weights.views()
-
-    def take(self, losses: list[float]) -> Arrays:
-        return self._weights.take(losses)
+        return self.weights.matrices
 
     def _words_before(self, cycle: int) -> int:
         return self._tokens * cycle // self._cycles
 
 
-class _Learner:
-    def __init__(self, seat: WorkerState, run: Word2VecTrainer | None) -> None:
-        self._run, self._stopped = run, seat.stopped
-        self._epoch, self._spans = -1, list[Word2VecTask]()
+@dataclass
+class _Rounds:
+    """Trains a worker's replica, one round at a time. A worker that has no text has no trainer."""
 
-    def __call__(self, epoch: int, turn: int, turns: int) -> tuple[float, int]:
+    trainer: Word2VecTrainer | None
+    stopped: Event
+    epoch: int = -1
+    spans: list[Span] = field(default_factory=list)
+
+    def __call__(self, epoch: int, turn: int, turns: int) -> LossStats:
         """Trains one of so many equal parts of the epoch."""
-        tallies: list[LossStats] = []
-        if run := self._run:
-            if epoch != self._epoch:
-                self._epoch, self._spans = epoch, list(run.spans(epoch))
-            spans = self._spans[len(self._spans) * turn // turns : len(self._spans) * (turn + 1) // turns]
-            workers = [partial(run.train_span, worker) for worker in run.workers]
-            run_tasks(workers, (span for span in spans if not self._stopped.is_set()), tallies.append)
-            run.merged_matrices()
-        return sum(tally.loss for tally in tallies), sum(tally.terms for tally in tallies)
+        stats: list[LossStats] = []
+        if trainer := self.trainer:
+            if epoch != self.epoch:
+                self.epoch = epoch
+                self.spans = list(trainer.spans(epoch))
+            spans = self.spans[len(self.spans) * turn // turns : len(self.spans) * (turn + 1) // turns]
+            workers = [partial(trainer.train_span, worker) for worker in trainer.workers]
+            run_tasks(workers, (span for span in spans if not self.stopped.is_set()), stats.append)
+            trainer.flush()
+        return total_stats(stats)
 
 
-def _seat_replica(seat: WorkerState, tables: tuple[Any, ...], settings: Word2VecConfig, words: int) -> None:
-    corpus: EncodedCorpus | None = seat.state
-    weights = Word2VecWeights(replace(settings, seed=settings.seed * seat.size + seat.index), words)
-    # The replica, the rows as last agreed, and at first the pieces in which it arrives.
-    seat.require(
-        ResourceEstimate(3 * sum(matrix.nbytes for matrix in weights.matrices.values()) + words * WORD_BYTES),
-        SMALLER_MODEL,
-    )
+def _make_replica(worker: WorkerState, tables: tuple[Any, ...], config: Word2VecConfig, words: int) -> None:
+    corpus: EncodedCorpus | None = worker.data
+    weights = Word2VecWeights(replace(config, seed=config.seed * worker.group_size + worker.index), words)
+    # A worker holds the replica, the rows as last agreed, and at first the pieces in which it arrives.
+    size = 3 * sum(matrix.nbytes for matrix in weights.matrices.values())
+    worker.require(ResourceEstimate(size + words * WORD_BYTES), SMALLER_MODEL)
     links, weights.frozen, own_curvatures = tables
     weights.tree = None if links is None else HuffmanTree.of_links(links)
-    run = None if corpus is None else Word2VecTrainer(corpus, weights, seat.threads)
-    seat.state = Replicas(weights.matrices, settings.dim, own_curvatures, _Learner(seat, run))
+    trainer = None if corpus is None else Word2VecTrainer(corpus, weights, worker.threads)
+    worker.data = Replicas(weights.matrices, config.dim, own_curvatures, _Rounds(trainer, worker.stopped))

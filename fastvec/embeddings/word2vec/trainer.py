@@ -1,7 +1,7 @@
-"""One word2vec training run: its sampling tables, schedule and workers."""
+"""A word2vec run on this machine: from the corpus to the kernel, and back to the trained arrays."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -10,23 +10,30 @@ from numpy.typing import NDArray
 
 from fastvec._native.word2vec import REACH, AliasTable, Replica, Word2VecKernel
 from fastvec._runtime.arrays import padded_zeros
-from fastvec._runtime.hardware import instruction_set
+from fastvec._runtime.hardware import instruction_set, thread_count
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.word2vec.weights import Word2VecConfig, Word2VecWeights
-from fastvec.training.loop import CheckpointHook, LossStats, TrainState, run_epochs
-from fastvec.training.progress import Progress
+from fastvec.embeddings.config import keep_chances
+from fastvec.embeddings.fit_context import FitContext
+from fastvec.embeddings.trained import TrainedEmbeddings
+from fastvec.embeddings.word2vec.config import Word2VecConfig
+from fastvec.embeddings.word2vec.weights import Word2VecWeights
+from fastvec.io.modelfile import State
+from fastvec.training.loop import LossStats, run_epochs
+from fastvec.training.resources import ResourceEstimate
 
-# The rate would reach zero this many epochs after the end. Short runs score better for not winding down fully.
-RATE_OVERHANG = 0.5
 # Shared negatives and hot rows add noise, which shows when every word is frequent. Such vocabularies go without.
 SMALL_VOCABULARY = 2048
 # CBOW waits for the rows of its negatives unless they all fit in cache, so each draw serves several positions.
-CACHED_VOCABULARY, CBOW_NEGATIVE_USES = 1 << 15, 5
+CACHED_VOCABULARY = 1 << 15
+CBOW_NEGATIVE_USES = 5
 
 # More hot rows and longer intervals are faster, but make gradients staler, so the threads share an allowance of each.
-HOT_ROWS, HOT_ROW_RANGE = 2048, (256, 1024)
-UNMERGED_USES, MERGE_INTERVAL_RANGE = 128, (4, 32)
+HOT_ROWS = 2048
+HOT_ROW_RANGE = 256, 1024
+UNMERGED_USES = 128
+MERGE_INTERVAL_RANGE = 4, 32
 HOT_BYTES = 1 << 22
 
 SPAN_PRODUCTS = 1 << 28  # multiply-adds in a span's scores: tens of milliseconds, so that Ctrl-C is prompt
@@ -34,7 +41,63 @@ LONGEST_SPAN = 1 << 16
 SHORTEST_SPAN = 1 << 10
 
 
-class Word2VecTask(NamedTuple):
+def train_word2vec(config: Word2VecConfig, corpus: Corpus, context: FitContext) -> TrainedEmbeddings:
+    if context.checkpoint.is_resumed:
+        context.checkpoint.confirm(context.reading.open(corpus))
+        return train_encoded(config, context.checkpoint.corpus(), context, in_scratch=False)
+    return train_encoded(config, context.encode(corpus, config.word_bytes()), context)
+
+
+def train_encoded(
+    config: Word2VecConfig, corpus: EncodedCorpus, context: FitContext, *, in_scratch: bool = True
+) -> TrainedEmbeddings:
+    """`in_scratch` says whether the corpus's ids take temporary disk."""
+    vocabulary = corpus.vocabulary
+    checkpoint = context.checkpoint
+    text = ResourceEstimate(0, corpus.ids.nbytes if in_scratch else 0, checkpoint=corpus.ids.nbytes)
+    weights = starting_weights(config, vocabulary, context, text)
+    trainer = Word2VecTrainer(corpus, weights, thread_count(context.threads), checkpoint.saved.details.get("span"))
+
+    def after_epoch(loss: float) -> bool:
+        trainer.flush()
+        return context.end_epoch(vocabulary, weights.snapshot, checkpoint.state.losses)
+
+    def for_checkpoint() -> State:
+        trainer.flush()
+        return State(weights.matrices, {"tokens": corpus.tokens, "span": trainer.span_size})
+
+    losses = run_epochs(
+        [partial(trainer.train_span, worker) for worker in trainer.workers],
+        trainer.spans,
+        epochs=config.epochs,
+        size=corpus.tokens,
+        unit="words",
+        progress=context.progress,
+        after_epoch=after_epoch,
+        start=checkpoint.state,
+        saving=checkpoint.hook(vocabulary, context.progress, for_checkpoint, corpus.pieces),
+    )
+    return context.result(vocabulary, weights.take(losses), losses)
+
+
+def starting_weights(
+    config: Word2VecConfig, vocabulary: Vocabulary, context: FitContext, beside: ResourceEstimate
+) -> Word2VecWeights:
+    """`beside` is what the run needs apart from them."""
+    context.require_room(vocabulary, len(vocabulary) * config.word_bytes(), beside)
+    placement = context.start.place(vocabulary, context.progress)
+    weights = Word2VecWeights(config, len(vocabulary)).start(vocabulary.counts, context.start, placement)
+    context.checkpoint.restore(weights.matrices)
+    return weights
+
+
+def keep_thresholds(vocabulary: Vocabulary, sample: float | None) -> NDArray[np.uint32]:
+    return (keep_chances(vocabulary, sample) * (2**32 - 1)).astype(np.uint32)
+
+
+class Span(NamedTuple):
+    """A piece of the encoded corpus, which is one task of an epoch."""
+
     start: int
     stop: int
     seed: int
@@ -42,64 +105,49 @@ class Word2VecTask(NamedTuple):
     last_rate: float
 
 
-def keep_thresholds(vocabulary: Vocabulary, sample: float) -> NDArray[np.uint32]:
-    return (vocabulary.keep_chances(sample) * (2**32 - 1)).astype(np.uint32)
-
-
-def rate_after(settings: Word2VecConfig, epochs: float) -> float:
-    return settings.rate * (1 - epochs / (settings.epochs + RATE_OVERHANG))
-
-
 class Word2VecTrainer:
+    """Cuts a corpus into spans, and has a kernel for each thread, which trains the shared weights without locks."""
+
     def __init__(
         self, corpus: EncodedCorpus, weights: Word2VecWeights, threads: int, span_size: int | None = None
     ) -> None:
-        settings = weights.settings
-        self.corpus, self.settings, self.weights = corpus, settings, weights
-        self._keep = keep_thresholds(corpus.vocabulary, settings.sample)
-        shares = np.maximum(corpus.vocabulary.counts, 1) ** settings.negative_power
-        self._noise = AliasTable(shares) if settings.negative else None
-        reuses = settings.cbow and not settings.contrastive and len(self._keep) > CACHED_VOCABULARY
-        self.negative_uses = CBOW_NEGATIVE_USES if reuses else 1
+        self.corpus = corpus
+        self.weights = weights
+        self.config = config = weights.config
+        self._keep = keep_thresholds(corpus.vocabulary, config.sample)
+        shares = np.maximum(corpus.vocabulary.counts, 1) ** config.negative_power
+        self._noise = AliasTable(shares) if config.negative else None
+        reuses_negatives = config.model == "cbow" and len(corpus.vocabulary) > CACHED_VOCABULARY
+        self.negative_uses = CBOW_NEGATIVE_USES if reuses_negatives else 1
         self.span_size = span_size or self._choose_span_size()
         threads = min(threads, math.ceil(len(corpus.ids) / self.span_size))
         self.workers = [self._new_worker(threads) for _ in range(threads)]
 
-    def train(
-        self, progress: Progress, after_epoch: Callable[[float], bool], start: TrainState, saving: CheckpointHook | None
-    ) -> list[float]:
-        def finish_epoch(loss: float) -> bool:
-            self.merged_matrices()
-            return after_epoch(loss)
-
-        return run_epochs(
-            [partial(self.train_span, worker) for worker in self.workers],
-            self.spans,
-            epochs=self.settings.epochs,
-            size=self.corpus.tokens,
-            unit="words",
-            progress=progress,
-            after_epoch=finish_epoch,
-            start=start,
-            saving=saving,
-        )
-
-    def merged_matrices(self) -> dict[str, NDArray[np.float32]]:
-        """With the changes that the workers still held in their own rows. Call it while they rest."""
-        for worker in self.workers:
-            worker.flush()
-        return self.weights.matrices
-
-    def spans(self, epoch: int) -> Iterator[Word2VecTask]:
+    def spans(self, epoch: int) -> Iterator[Span]:
         """The epoch's pieces of text in random order, so that no topic is always trained last."""
         length = len(self.corpus.ids)
-        random = np.random.default_rng([self.settings.seed, epoch + 1])
-        seed, done = int(random.integers(2**63)), epoch * length
+        random = np.random.default_rng([self.config.seed, epoch + 1])
+        seed = int(random.integers(2**63))
+        done = epoch * length
         for index in random.permutation(math.ceil(length / self.span_size)):
             start = int(index) * self.span_size
             stop = min(start + self.span_size, length)
-            yield Word2VecTask(start, stop, seed, self._rate_at(done), self._rate_at(done + stop - start))
+            first_rate = self.config.rate_after(done / length)
             done += stop - start
+            yield Span(start, stop, seed, first_rate, self.config.rate_after(done / length))
+
+    def train_span(self, worker: Word2VecKernel, span: Span) -> LossStats:
+        ids = self.corpus.ids
+        loss, predictions = worker.train(ids, *span)
+        reach = REACH * self.config.window
+        self.corpus.release(max(span.start - reach, 0), span.stop + reach)
+        words = span.stop * self.corpus.tokens // len(ids) - span.start * self.corpus.tokens // len(ids)
+        return LossStats(words, loss, predictions)
+
+    def flush(self) -> None:
+        """Merges the changes that the workers still hold in their own rows. Call it while they rest."""
+        for worker in self.workers:
+            worker.flush()
 
     def _new_worker(self, threads: int) -> Word2VecKernel:
         small = len(self._keep) <= SMALL_VOCABULARY
@@ -109,41 +157,29 @@ class Word2VecTrainer:
         replicas = {}
         for name, matrix in self.weights.matrices.items():
             hot = min(hot_rows, HOT_BYTES // matrix[0].nbytes, len(matrix))
-            replicas[name] = Replica(matrix, padded_zeros(2 * hot, self.settings.width), interval, damping)
+            replicas[name] = Replica(matrix, padded_zeros(2 * hot, self.config.width), interval, damping)
         return Word2VecKernel(
             instruction_set(),
-            cbow=self.settings.cbow,
-            dim=self.settings.width,
-            contrastive=self.settings.contrastive,
-            window=self.settings.window,
-            fixed_window=self.settings.fixed_window,
+            cbow=self.config.cbow,
+            dim=self.config.width,
+            contrastive=self.config.contrastive,
+            window=self.config.window,
+            fixed_window=self.config.fixed_window,
             frozen=self.weights.frozen,
             by_pair=small,
             negative_uses=self.negative_uses,
             keep=self._keep,
             inputs=replicas["vectors"],
-            negative=self.settings.negative,
+            negative=self.config.negative,
             noise=self._noise,
             outputs=replicas.get("outputs"),
             tree=self.weights.tree,
             nodes=replicas.get("nodes"),
         )
 
-    def train_span(self, worker: Word2VecKernel, span: Word2VecTask) -> LossStats:
-        ids = self.corpus.ids
-        loss, predictions = worker.train(ids, *span)
-        reach = REACH * self.settings.window
-        self.corpus.release(max(span.start - reach, 0), span.stop + reach)
-        words = span.stop * self.corpus.tokens // len(ids) - span.start * self.corpus.tokens // len(ids)
-        return LossStats(words, loss, predictions)
-
-    def _rate_at(self, done: int) -> float:
-        return rate_after(self.settings, done / len(self.corpus.ids))
-
     def _choose_span_size(self) -> int:
         """A small corpus is cut finer, to be shuffled and shared out as well as a large one."""
-        settings, targets = self.settings, self.weights.most_targets()
-        contexts = 2 * settings.window if settings.fixed_window else settings.window + 1
-        rows = contexts + targets if settings.cbow else contexts * targets
+        targets = self.weights.most_targets()
+        rows = self.config.contexts + targets if self.config.cbow else self.config.contexts * targets
         affordable = SPAN_PRODUCTS // (rows * self.weights.matrices["vectors"].shape[1])
         return max(1, min(affordable, LONGEST_SPAN, max(len(self.corpus.ids) // 256, SHORTEST_SPAN)))

@@ -1,0 +1,49 @@
+"""What a trainer gives back, and how it is read from a model file."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.embeddings.config import Arrays, EmbeddingConfig
+from fastvec.embeddings.huffman import read_tree
+from fastvec.errors import TrainingError
+from fastvec.io.modelfile import ModelFile
+from fastvec.vectors.vectors import Vectors
+
+
+@dataclass
+class TrainedEmbeddings:
+    """A vocabulary with its weights, and the mean loss of each epoch that trained them."""
+
+    vocabulary: Vocabulary
+    arrays: Arrays  # as in `EmbeddingConfig.shapes`
+    history: list[float]
+    vectors: Vectors | None = None  # made when they are first needed
+    new_words: list[Any] = field(default_factory=list)
+
+    def fits(self, config: EmbeddingConfig) -> bool:
+        return {name: array.shape for name, array in self.arrays.items()} == config.shapes(len(self.vocabulary))
+
+    def require_fit(self, config: EmbeddingConfig) -> None:
+        if not self.fits(config):
+            raise TrainingError("the model's options no longer fit its weights; set them back, or call fit again")
+
+
+def read_embeddings(file: ModelFile, config: EmbeddingConfig) -> TrainedEmbeddings:
+    words = file.keys()
+    counts = file.array("counts", np.int64, len(words))
+    if counts.min(initial=0) < 0 or counts.sum(dtype=float) >= 2**63:
+        raise ValueError("a count is negative or too large")
+    arrays = {name: _read_array(file, name, shape) for name, shape in config.shapes(len(words)).items()}
+    history = [float(loss) for loss in file.details["history"]]
+    return TrainedEmbeddings(Vocabulary(words, counts), arrays, history, Vectors.from_state(file))
+
+
+def _read_array(file: ModelFile, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
+    """A matrix holds weights, and a flat array is a table of indices."""
+    if len(shape) == 2:
+        return file.array(name, np.float32, *shape, mapped=True)
+    return read_tree(file, *shape) if name == "tree" else file.array(name, np.uint32, *shape)

@@ -1,21 +1,23 @@
-"""Stand-ins for the original C tools, with their flags, defaults and files. Each is a module with a TOOL."""
+"""Stand-ins for the original C tools, with their flags, defaults and files."""
 
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
 from fastvec._runtime.options import choice
 
-TOOLS = {
-    "word2vec": "the original word2vec tool, with its flags",
-    "word2phrase": "the original word2vec tool that joins phrases",
-    "distance": "the original word2vec tool that lists neighbours",
-    "word-analogy": "the original word2vec tool that answers analogies",
-    "compute-accuracy": "the original word2vec tool that scores analogies",
-    "vocab_count": "the original GloVe tool that counts words",
-    "cooccur": "the original GloVe tool that counts pairs",
-    "shuffle": "the original GloVe tool that shuffles records",
-    "glove": "the original GloVe tool that trains",
+# Each tool is imported only when it runs.
+_PLACES_AND_SUMMARIES = {
+    "word2vec": ("word2vec:TOOL", "the original word2vec tool, with its flags"),
+    "word2phrase": ("word2phrase:TOOL", "the original word2vec tool that joins phrases"),
+    "distance": ("queries:DISTANCE", "the original word2vec tool that lists neighbours"),
+    "word-analogy": ("queries:WORD_ANALOGY", "the original word2vec tool that answers analogies"),
+    "compute-accuracy": ("queries:COMPUTE_ACCURACY", "the original word2vec tool that scores analogies"),
+    "vocab_count": ("glove_filters:VOCAB_COUNT", "the original GloVe tool that counts words"),
+    "cooccur": ("glove_filters:COOCCUR", "the original GloVe tool that counts pairs"),
+    "shuffle": ("glove_filters:SHUFFLE", "the original GloVe tool that shuffles records"),
+    "glove": ("glove:TOOL", "the original GloVe tool that trains"),
 }
+TOOLS = {name: summary for name, (_, summary) in _PLACES_AND_SUMMARIES.items()}
 
 
 def run_tool(name: str, arguments: Sequence[str]) -> None:
@@ -29,4 +31,5 @@ def run_tool(name: str, arguments: Sequence[str]) -> None:
         >>> fastvec.run_tool("word2vec", ["-train", "corpus.txt", "-save-vocab", "vocab.txt", "-debug", "0"])
         Starting training using file corpus.txt
     """
-    import_module(f"fastvec.classic.{choice('name', name, TOOLS).replace('-', '_')}").TOOL.main(list(arguments))
+    place, _ = _PLACES_AND_SUMMARIES[choice("name", name, TOOLS)]
+    resolve_name(f"fastvec.classic.{place}").main(list(arguments))

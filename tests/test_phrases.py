@@ -55,7 +55,7 @@ def phrases():
     return fastvec.Phrases(min_count=4, threshold=0.1).fit(LINES, progress=False)
 
 
-def test_a_rare_word_or_a_line_end_parts_a_pair(phrases):
+def test_a_rare_word_or_a_line_end_separates_a_pair(phrases):
     assert phrases.scores == pytest.approx({("new", "york"): (6 - 4) * 39 / 12 / 12})
 
 

@@ -1,22 +1,14 @@
 """Stand-ins for GloVe's filters, which prepare its training: `vocab_count`, `cooccur` and `shuffle`."""
 
-from contextlib import closing
+import os
+from contextlib import AbstractContextManager, closing
 from types import SimpleNamespace
 
 from fastvec._native.cooccurrence import CELL
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MAX_WINDOW, MIN_MEMORY, integer
 from fastvec.classic.text import OriginalText
-from fastvec.classic.tool import (
-    SEED,
-    VERBOSE,
-    VOCAB_FILE,
-    Flag,
-    Tool,
-    choose_seed,
-    gigabytes,
-    temporary_files_beside,
-)
+from fastvec.classic.tool import SEED, VERBOSE, VOCAB_FILE, Flag, Tool, choose_seed, gigabytes
 from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.cooccurrence.glove_format import read_records, write_records
 from fastvec.cooccurrence.shuffle import ShuffleBuckets
@@ -24,14 +16,22 @@ from fastvec.corpus.scan import count_corpus
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError
 from fastvec.io.read import STDIN
+from fastvec.io.scratch import scratch_in
 from fastvec.io.write import standard_output
 from fastvec.training.progress import Progress
 
 _AS_SIGNED = bytes(byte ^ 0x80 for byte in range(256))
+_SHUFFLE_STRIPES = 16
+
+
+def _temporary_files_beside(name: str) -> AbstractContextManager[None]:
+    """Pipelines name the originals' temporary files in order to put them on a disk with room."""
+    return scratch_in(os.path.dirname(os.path.abspath(name)))
 
 
 def _vocab_count(flags: SimpleNamespace) -> None:
-    most, progress = integer("max_vocab", flags.max_vocab, 0), Progress(flags.verbose > 0)
+    most = integer("max_vocab", flags.max_vocab, 0)
+    progress = Progress(flags.verbose > 0)
     with count_corpus(OriginalText([STDIN]).source(), usable_cores(), progress, spooled=False) as counted:
         entries = sorted(counted.vocabulary(flags.min_count).entries(), key=_original_rank)
     vocabulary = Vocabulary.of(entries[: most or None])
@@ -59,12 +59,14 @@ VOCAB_COUNT = Tool(
 
 
 def _cooccur(flags: SimpleNamespace) -> None:
-    size, memory = integer("window_size", flags.window_size, 1, MAX_WINDOW), gigabytes(flags.memory)
+    size = integer("window_size", flags.window_size, 1, MAX_WINDOW)
+    memory = gigabytes(flags.memory)
     # Without symmetry the original puts the earlier word first, so a row counts the words after it.
     window = Window(size if flags.symmetric else 0, size, "harmonic" if flags.distance_weighting else "flat")
-    vocabulary, progress = Vocabulary.read(flags.vocab_file), Progress(flags.verbose > 0)
+    vocabulary = Vocabulary.read(flags.vocab_file)
+    progress = Progress(flags.verbose > 0)
     written = 0
-    with temporary_files_beside(flags.overflow_file):
+    with _temporary_files_beside(flags.overflow_file):
         with count_corpus(OriginalText([STDIN]).source(), usable_cores(), progress, memory) as counted:
             corpus = counted.encode(vocabulary)
         counter = CellCounter(corpus, window, memory, usable_cores())
@@ -96,20 +98,19 @@ COOCCUR = Tool(
 )
 
 
-STRIPES = 16
-
-
 def _shuffle(flags: SimpleNamespace) -> None:
-    memory, progress = gigabytes(flags.memory), Progress(flags.verbose > 0)
+    memory = gigabytes(flags.memory)
+    progress = Progress(flags.verbose > 0)
     if flags.array_size is not None:
         memory = max(integer("array_size", flags.array_size, 1) * CELL.itemsize, MIN_MEMORY)
-    piles = ShuffleBuckets(STRIPES, memory, min(usable_cores(), 2), choose_seed(flags.seed, progress), at_random=True)
-    with temporary_files_beside(flags.temp_file), closing(piles):
-        piles.deal(read_records(STDIN))
-        with standard_output() as output, closing(piles.shuffled()) as hands:
-            for cells in hands:
+    seed = choose_seed(flags.seed, progress)
+    buckets = ShuffleBuckets(_SHUFFLE_STRIPES, memory, min(usable_cores(), 2), seed, at_random=True)
+    with _temporary_files_beside(flags.temp_file), closing(buckets):
+        buckets.deal(read_records(STDIN))
+        with standard_output() as output, closing(buckets.shuffled()) as chunks:
+            for cells in chunks:
                 write_records(output, cells)
-    progress.note(f"Shuffled {piles.size} records.")
+    progress.note(f"Shuffled {buckets.size} records.")
 
 
 SHUFFLE = Tool(

@@ -16,6 +16,7 @@ from fastvec.vectors.search import solve_analogies
 from fastvec.vectors.vectors import Neighbours, Vectors
 
 ANSWERS = 40
+SEMANTIC_SECTIONS = 5
 
 
 @dataclass
@@ -39,16 +40,16 @@ class FileTool:
             self.run(*arguments)
 
 
-def typed_lines() -> Iterator[list[str]]:
+def _typed_lines() -> Iterator[list[str]]:
     for _, lines in line_blocks("standard input", stream_text(STDIN, errors="surrogateescape")):
         yield from (re.findall("[^ \t]+", line) for line in lines)
 
 
-def questions(prompt: str) -> Iterator[list[str]]:
-    """Until EXIT, or the end of the input. A blank line is passed over."""
+def _questions(prompt: str) -> Iterator[list[str]]:
+    """Prompts for lines of words until EXIT, or the end of the input. A blank line is passed over."""
     ask = f"{prompt} (EXIT to break): "
     print(ask, end="", flush=True)
-    for words in typed_lines():
+    for words in _typed_lines():
         if words == ["EXIT"]:
             return
         if words:
@@ -57,8 +58,8 @@ def questions(prompt: str) -> Iterator[list[str]]:
             print(ask, end="", flush=True)
 
 
-def all_known(vectors: Vectors, words: list[str], missing: int) -> bool:
-    """`missing` is the position to show for an unknown word."""
+def _all_known(vectors: Vectors, words: list[str], missing: int) -> bool:
+    """Prints each word's position up to the first unknown word, for which it shows `missing`."""
     for word in words:
         position = vectors.index(word) if word in vectors else missing
         print(f"\nWord: {printable(word)}  Position in vocabulary: {position}")
@@ -68,8 +69,8 @@ def all_known(vectors: Vectors, words: list[str], missing: int) -> bool:
     return True
 
 
-def answers(vectors: Vectors, positive: list[str], negative: list[str], count: int) -> Neighbours:
-    """A query of zeros has none, and must not end the questions."""
+def _answers(vectors: Vectors, positive: list[str], negative: list[str], count: int) -> Neighbours:
+    """The nearest words. A query of zeros has none, and must not end the questions."""
     try:
         return vectors.most_similar(positive, negative, count)
     except InputError as error:
@@ -77,7 +78,7 @@ def answers(vectors: Vectors, positive: list[str], negative: list[str], count: i
         return []
 
 
-def print_answers(title: str, found: Neighbours) -> None:
+def _print_answers(title: str, found: Neighbours) -> None:
     print(f"\n{'Word':>50}{title:>22}\n{'-' * 72}")
     for key, cosine in found:
         word = printable(key)
@@ -86,9 +87,9 @@ def print_answers(title: str, found: Neighbours) -> None:
 
 def _distance(path: str) -> None:
     vectors = Vectors.load(path).with_string_keys()
-    for words in questions("Enter word or sentence"):
-        if all_known(vectors, words, -1):
-            print_answers("Cosine distance", answers(vectors, words, [], ANSWERS))
+    for words in _questions("Enter word or sentence"):
+        if _all_known(vectors, words, -1):
+            _print_answers("Cosine distance", _answers(vectors, words, [], ANSWERS))
 
 
 DISTANCE = FileTool(
@@ -98,16 +99,14 @@ DISTANCE = FileTool(
 
 def _word_analogy(path: str) -> None:
     vectors = Vectors.load(path).with_string_keys()
-    for words in questions("Enter three words"):
+    for words in _questions("Enter three words"):
         if len(words) < 3:
-            print(
-                f"Only {len(words)} words were entered.. three words are needed at the input to perform the calculation"
-            )
-        elif all_known(vectors, words, 0):
-            found = answers(vectors, words[1:3], words[:1], ANSWERS + len(words))
-            print_answers(
-                "Distance", [(word, cosine) for word, cosine in found if cosine > 0 and word not in words][:ANSWERS]
-            )
+            remedy = "three words are needed at the input to perform the calculation"
+            print(f"Only {len(words)} words were entered.. {remedy}")
+        elif _all_known(vectors, words, 0):
+            found = _answers(vectors, words[1:3], words[:1], ANSWERS + len(words))
+            kept = [(word, cosine) for word, cosine in found if cosine > 0 and word not in words]
+            _print_answers("Distance", kept[:ANSWERS])
 
 
 WORD_ANALOGY = FileTool(
@@ -115,22 +114,20 @@ WORD_ANALOGY = FileTool(
 )
 
 
-SEMANTIC_SECTIONS = 5
-
-
 def _compute_accuracy(path: str, limit: str = "0") -> None:
     if not (limit.isascii() and limit.isdigit() and len(limit) < 19):
         raise InputError(f"the limit must be a whole number, or 0 for all rows, not {excerpt(limit)}")
-    vectors, (names, asked) = Vectors.load(path, limit=int(limit) or None).with_string_keys(), _read_questions()
+    vectors = Vectors.load(path, limit=int(limit) or None).with_string_keys()
+    names, asked = _read_questions()
     earliest: dict[bytes, int] = {}
-    stand_ins = np.array([earliest.setdefault(_upper(key), row) for row, key in enumerate(vectors.keys)])
+    earliest_rows = np.array([earliest.setdefault(_upper(key), row) for row, key in enumerate(vectors.keys)])
     rows = np.array([[section, *(earliest.get(_upper(word), -1) for word in words)] for section, words in asked])
     seen = rows[(rows[:, 1:] >= 0).all(axis=1)]
     # Only the three rows themselves are left out, so another case of one of them may win.
     best = solve_analogies(vectors.matrix, seen[:, 1:4], np.arange(len(vectors)))
-    right = (best["score"] > 0) & (stand_ins.take(best["row"], mode="clip") == seen[:, 4])
+    right = (best["score"] > 0) & (earliest_rows.take(best["row"], mode="clip") == seen[:, 4])
     counts = np.array([np.bincount(seen[:, 0], weights, len(names)) for weights in (right, None)], int)
-    totals = np.zeros((2, 2), int)  # semantic and syntactic; right and tried
+    totals = np.zeros((2, 2), int)  # The rows are semantic and syntactic, and the columns right and tried.
     for section, (name, (correct, tried)) in enumerate(zip(names, counts.T.tolist(), strict=True)):
         totals[int(section >= SEMANTIC_SECTIONS)] += correct, tried
         everything, semantic, syntactic = (_percent(*pair) for pair in (totals.sum(axis=0), *totals))
@@ -143,7 +140,7 @@ def _read_questions() -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The sections' names, and each question with its section."""
     names: list[str] = []
     asked = []
-    for number, words in enumerate(typed_lines(), 1):
+    for number, words in enumerate(_typed_lines(), 1):
         if words == ["EXIT"]:
             break
         if words and words[0].startswith(":"):
@@ -159,7 +156,7 @@ def _read_questions() -> tuple[list[str], list[tuple[int, list[str]]]]:
 
 
 def _upper(word: str) -> bytes:
-    """Of ASCII letters alone, as in C."""
+    """The word with only its ASCII letters in upper case, as in C."""
     return word.encode("utf-8", "surrogateescape").upper()
 
 

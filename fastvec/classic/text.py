@@ -8,16 +8,18 @@ from fastvec.corpus.blocks import Block, Separators, token_blocks
 from fastvec.corpus.sources import Source, corpus_name
 from fastvec.io.read import display_name, read_text
 
+ORIGINAL_TOOLS = Separators(b" \t\0", b"\n")
+
 
 @dataclass
 class OriginalText:
     """Files as word2vec.c and GloVe read them: bytes in any encoding, with every CR deleted."""
 
     files: list[str]
-    line_feeds: int = 0  # seen so far
+    line_feeds: int = 0  # This grows as the source is read.
 
-    def source(self) -> Source:
-        return Source(corpus_name(self.files), ORIGINAL_TOOLS, self._blocks())
+    def source(self, separators: Separators = ORIGINAL_TOOLS) -> Source:
+        return Source(corpus_name(self.files), separators, self._blocks())
 
     def _blocks(self) -> Iterator[Block]:
         for path in self.files:
@@ -25,7 +27,4 @@ class OriginalText:
             for text, origin in token_blocks(display_name(path), texts, ORIGINAL_TOOLS):
                 self.line_feeds += text.count(b"\n")
                 yield Block(text.replace(b"\r", b""), origin)
-            self.line_feeds -= 1  # the one that closes every file is ours
-
-
-ORIGINAL_TOOLS = Separators(b" \t\0", b"\n")
+            self.line_feeds -= 1  # The one that closes every file is ours.

@@ -4,7 +4,6 @@ import os
 import secrets
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -12,18 +11,19 @@ from typing import NamedTuple
 from fastvec._runtime.options import MIN_MEMORY, positive_float
 from fastvec.errors import FastvecError, OptionError
 from fastvec.io.read import STDIN, display_name
-from fastvec.io.scratch import scratch_in
 from fastvec.io.terminal import printable
 from fastvec.io.write import check_output
 from fastvec.training.progress import Progress
 
 
 class Flag(NamedTuple):
+    """A flag of a stand-in. `option` is the library's name for it, if that differs."""
+
     name: str
     type: Callable[[str], object]
     default: object
     help: str
-    option: str = ""  # the library's name for it, if that differs
+    option: str = ""
 
 
 VERBOSE = Flag("verbose", int, 2, "0 shows no progress")
@@ -33,11 +33,13 @@ SEED = Flag("seed", int, 0, "0 picks a new one each time")
 
 @dataclass
 class Tool:
+    """A stand-in's command line. A `filter` reads standard input, and so can run without arguments."""
+
     name: str
     flags: list[Flag]
     example: str
     run: Callable[[SimpleNamespace], None]
-    filter: bool = False  # reads standard input, and so can run without arguments
+    filter: bool = False
 
     def main(self, arguments: list[str]) -> None:
         idle = not arguments and (not self.filter or os.isatty(0))
@@ -86,13 +88,8 @@ def choose_seed(seed: int, progress: Progress) -> int:
     return chosen
 
 
-def temporary_files_beside(name: str) -> AbstractContextManager[None]:
-    """Pipelines name the originals' temporary files in order to put them on a disk with room."""
-    return scratch_in(os.path.dirname(os.path.abspath(name)))
-
-
 def check_standard_output(inputs: Sequence[str]) -> None:
-    """For the tools that print before they open their inputs, when the readers' own check would come too late."""
+    """Refuses an input that is also standard output. The readers check that too late for a tool that prints first."""
     check_output("/dev/stdout", inputs)
 
 
@@ -104,13 +101,12 @@ def _convert(flag: Flag, value: str) -> object:
     try:
         return flag.type(value)
     except ValueError:
-        raise OptionError(
-            flag.name, f"must be a {'whole ' * (flag.type is int)}number, not {_shown(value)!r}"
-        ) from None
+        kind = "whole number" if flag.type is int else "number"
+        raise OptionError(flag.name, f"must be a {kind}, not {_shown(value)!r}") from None
 
 
 class PrintedProgress(Progress):
-    """The original reports on standard output."""
+    """Progress on standard output, where word2vec's tools report."""
 
     def note(self, message: str) -> None:
         if self.shown:

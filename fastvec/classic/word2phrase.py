@@ -1,7 +1,6 @@
 """`fastvec word2phrase`: a stand-in for word2vec's tool."""
 
 import os
-from dataclasses import replace
 from types import SimpleNamespace
 
 from fastvec.classic.text import ORIGINAL_TOOLS, OriginalText
@@ -10,14 +9,14 @@ from fastvec.corpus.blocks import Separators, token_blocks
 from fastvec.errors import InputError, OptionError
 from fastvec.io.read import display_name, read_text
 from fastvec.io.write import atomic_output, check_output
-from fastvec.phrases import Phrases
+from fastvec.phrases import Phrases, find_phrases
 
 # The original counts the pair across a line end too, though it never joins one.
 _ONE_LINE = Separators(b"".join(ORIGINAL_TOOLS), b"")
 
 
 def run(flags: SimpleNamespace) -> None:
-    phrases = Phrases(min_count=flags.min_count, threshold=flags.threshold)
+    options = Phrases(min_count=flags.min_count, threshold=flags.threshold)
     for flag in ("train", "output"):
         if getattr(flags, flag) is None:
             raise OptionError(flag, "must name a file")
@@ -27,10 +26,11 @@ def run(flags: SimpleNamespace) -> None:
     check_output(flags.output, [flags.train])
     check_standard_output([flags.train])
     print(f"Starting training using file {name}", flush=True)
-    phrases._find(replace(OriginalText([flags.train]).source(), syntax=_ONE_LINE), PrintedProgress(flags.debug > 0))
+    source = OriginalText([flags.train]).source(_ONE_LINE)
+    phrases = find_phrases(source, options, PrintedProgress(flags.debug > 0))
     texts = (text.replace("\r", "") for text in read_text(flags.train, errors="surrogateescape"))
     with atomic_output(flags.output) as file:
-        file.writelines(phrases._join(token_blocks(name, texts, ORIGINAL_TOOLS), ORIGINAL_TOOLS, indent=True))
+        file.writelines(phrases.join(token_blocks(name, texts, ORIGINAL_TOOLS), ORIGINAL_TOOLS, indent=True))
 
 
 TOOL = Tool(

@@ -1,6 +1,6 @@
 """The co-occurrence engine: an encoded corpus in, the matrix's cells out in order, within a memory budget."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import count, pairwise
@@ -9,13 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.cooccurrence import CELL, Segment, merge
-from fastvec._runtime.options import (
-    BOOLEANS,
-    MAX_WINDOW,
-    integers,
-    one_of,
-    option,
-)
+from fastvec._runtime.options import BOOLEANS, MAX_WINDOW, integers, one_of, option
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.io.scratch import ScratchFile
@@ -31,19 +25,16 @@ WEIGHTINGS: dict[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
 }
 RUNS_PER_MERGE = 8
 
-_SEGMENT_BYTES_PER_TOKEN = 8  # its id, and its place in the index
+_SEGMENT_BYTES_PER_TOKEN = 8  # A token has its id, and its place in the index.
 # These keep each step well under a second, so that Ctrl-C is prompt.
 _MOST_SEGMENT_TOKENS = 1 << 26
 _MOST_SEGMENT_PAIRS = 1 << 31
 _PAIRS_PER_CELL_OF_WORK = 32
 _MOST_BLOCK_CELLS = 1 << 18
 
-
 WINDOW = option(10, integers(1, MAX_WINDOW), "context window: the farthest context word on each side")
 WEIGHTING = option(
-    "harmonic",
-    one_of(harmonic="1 / d", flat="1", ramp="window + 1 - d"),
-    "weight of a pair of words at the distance d",
+    "harmonic", one_of(harmonic="1 / d", flat="1", ramp="window + 1 - d"), "weight of a pair of words at the distance d"
 )
 LEFT_ONLY = option(False, BOOLEANS, "count only the words to the left as context")
 
@@ -57,10 +48,9 @@ class Window:
     weighting: str
 
     @classmethod
-    def checked(cls, window: object, weighting: object, left_only: object) -> "Window":
-        size = WINDOW.values.check("window", window)
-        right = 0 if LEFT_ONLY.values.check("left_only", left_only) else size
-        return cls(size, right, WEIGHTING.values.check("weighting", weighting))
+    def checked(cls, window: int, weighting: str, left_only: bool) -> "Window":
+        """The window that the options of these names describe."""
+        return cls(window, 0 if left_only else window, weighting)
 
     def weights(self) -> NDArray[np.float64]:
         return WEIGHTINGS[self.weighting](np.arange(1.0, max(self.left, self.right) + 1))
@@ -75,13 +65,18 @@ class _Run:
 
 
 class CellCounter:
-    """Counts the corpus in segments that fit the budget. One segment's cells are the result. Those of several are
-    spilled as sorted runs and merged, eight at a time, in one temporary file for each stage."""
+    """Counts a corpus in segments that fit the budget, for the first `columns` words as contexts.
+
+    One segment's cells are the result. Those of several are spilled as sorted runs and merged, eight at a time, in one
+    temporary file for each stage.
+    """
 
     def __init__(
         self, corpus: EncodedCorpus, window: Window, memory: int, threads: int, columns: int | None = None
     ) -> None:
-        self._corpus, self._window, self._words = corpus, window, len(corpus.vocabulary)
+        self._corpus = corpus
+        self._window = window
+        self._words = len(corpus.vocabulary)
         self._columns = min(columns or self._words, self._words)
         # An eighth of the budget is for blocks of cells: two for each thread, and two on their way out.
         blocks = memory // 8 // CELL.itemsize
@@ -97,21 +92,13 @@ class CellCounter:
 
     def cells(self, progress: Progress) -> CellStream:
         """Blocks of whole rows, in order of row and then column. Close the stream when leaving it early."""
-        length = len(self._corpus.ids)
         with progress.bar("counting pairs", "words", self._corpus.tokens) as advance, ExitStack() as files:
-
-            def count_segment(start: int) -> CellStream:
-                stop = min(start + self._segment_tokens, length)
-                for cells, occurrences in self._count(start, stop):
-                    advance(occurrences)
-                    yield cells
-
             if not self.spills():
-                yield from count_segment(0)
+                yield from self._count(0, advance)
                 return
             stages: list[tuple[ScratchFile, list[_Run]]] = []
-            for start in range(0, length, self._segment_tokens):
-                blocks = count_segment(start)
+            for start in range(0, len(self._corpus.ids), self._segment_tokens):
+                blocks = self._count(start, advance)
                 for stage in count():
                     if stage == len(stages):
                         stages.append((files.enter_context(closing(ScratchFile())), []))
@@ -122,8 +109,11 @@ class CellCounter:
                     blocks = self._merge_and_clear(file, runs)
             yield from self._merge([run for _, runs in stages for run in runs])
 
-    def _count(self, start: int, stop: int) -> Iterator[tuple[Cells, int]]:
-        window, first = self._window, max(start - self._window.left, 0)
+    def _count(self, start: int, advance: Callable[[int], object]) -> CellStream:
+        """The cells of the segment that begins at `start`."""
+        window = self._window
+        first = max(start - window.left, 0)
+        stop = min(start + self._segment_tokens, len(self._corpus.ids))
         segment = Segment(
             self._corpus.ids[first : stop + window.right],
             start - first,
@@ -135,11 +125,11 @@ class CellCounter:
             columns=self._columns,
         )
         work = segment.occurrences * (window.left + window.right) // _PAIRS_PER_CELL_OF_WORK
-        yield from map_in_order(
-            lambda rows: (segment.count(*rows), int(segment.occurrences[slice(*rows)].sum())),
-            self._row_ranges(np.maximum(segment.most_cells, work)),
-            self._threads,
-        )
+        ranges = self._row_ranges(np.maximum(segment.most_cells, work))
+        with closing(map_in_order(lambda rows: segment.count(*rows), ranges, self._threads)) as blocks:
+            for rows, cells in zip(ranges, blocks, strict=True):
+                advance(int(segment.occurrences[slice(*rows)].sum()))
+                yield cells
         self._corpus.release(first, stop)
 
     def _spill(self, blocks: CellStream, file: ScratchFile) -> _Run:
@@ -167,10 +157,10 @@ class CellCounter:
         sizes = np.diff(sum(run.starts for run in runs))
         return map_in_order(merge_rows, self._row_ranges(sizes), self._threads)
 
-    def _row_ranges(self, sizes: NDArray[np.int64]) -> Iterable[tuple[int, int]]:
+    def _row_ranges(self, sizes: NDArray[np.int64]) -> list[tuple[int, int]]:
         """Neighbouring rows whose sizes add up to about one block."""
         blocks = np.cumsum(sizes) // self._block_cells
-        return pairwise([0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), self._words])
+        return list(pairwise([0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), self._words]))
 
 
 def add_row_lengths(lengths: NDArray[np.int64], cells: Cells) -> None:

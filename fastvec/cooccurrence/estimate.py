@@ -8,14 +8,14 @@ from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.training.resources import ResourceEstimate
 
-_FEW_CELLS = 1 << 22  # not worth a closer look
-_RUN_OVERHEAD = 1.5  # the sorted runs of a corpus that is counted in segments repeat its frequent cells
+_FEW_CELLS = 1 << 22  # So few are not worth a closer look.
+_RUN_OVERHEAD = 1.5  # The sorted runs of a corpus that is counted in segments repeat its frequent cells.
 _SAMPLED_ROWS = 48
-_FULL_ROWS = 64  # the first words meet most others, and counting them would take a large share of the work
+_FULL_ROWS = 64  # The first words meet most others, and counting them would take a large share of the work.
 
 
 def counting_needs(corpus: EncodedCorpus, window: Window, counter: CellCounter, memory: int) -> ResourceEstimate:
-    """For counting the cells, and for then holding them with this much memory."""
+    """The room for counting the cells, and for then holding them within this much memory."""
     most = min(len(corpus.vocabulary) ** 2, corpus.tokens * (window.left + window.right))
     cells = most if most < _FEW_CELLS else expected_cells(corpus, window)
     runs = int(_RUN_OVERHEAD * cells * CELL.itemsize) if counter.spills() else 0
@@ -23,6 +23,7 @@ def counting_needs(corpus: EncodedCorpus, window: Window, counter: CellCounter, 
 
 
 def holding_needs(cells: int, memory: int) -> ResourceEstimate:
+    """The room for holding the cells, of which those beyond this much memory go to disk."""
     size = cells * CELL.itemsize
     return ResourceEstimate(min(size, memory), more_disk=max(size - memory, 0), checkpoint=size)
 
@@ -31,7 +32,8 @@ def expected_cells(corpus: EncodedCorpus, window: Window) -> int:
     """Counts a few rows exactly, at ranks spaced evenly on a log scale, and interpolates the others."""
     words = len(corpus.vocabulary)
     ranks = np.unique(np.geomspace(min(_FULL_ROWS, words), words, _SAMPLED_ROWS).round().astype(int)) - 1
-    slots, seen = np.zeros(words + 1, np.uint8), np.zeros((len(ranks) + 1, words), bool)
+    seen = np.zeros((len(ranks) + 1, words), bool)
+    slots = np.zeros(words + 1, np.uint8)  # A sampled word has its row of `seen` here, and any other has 0.
     slots[ranks] = np.arange(1, len(ranks) + 1)
     for ids in corpus.pieces():
         sampled = np.flatnonzero(slots.take(ids, mode="clip"))

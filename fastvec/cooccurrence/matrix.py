@@ -10,16 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from fastvec._native.cooccurrence import CELL
 from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.keys import Key, index_keys, plain_keys
-from fastvec.cooccurrence.counter import (
-    LEFT_ONLY,
-    WEIGHTING,
-    WINDOW,
-    CellCounter,
-    CellStream,
-    Window,
-    add_row_lengths,
-    first_bad_count,
-)
+from fastvec.cooccurrence import counter
+from fastvec.cooccurrence.counter import CellCounter, CellStream, Window, add_row_lengths, first_bad_count
 from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, encode_corpus
 from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.corpus.vocabulary import Vocabulary
@@ -27,7 +19,7 @@ from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile, State, Storable
 from fastvec.training.progress import Progress
 
-SparseMatrix = Any  # SciPy has no type stubs, and is imported only where it is needed
+SparseMatrix = Any  # SciPy has no type stubs, and is imported only where it is needed.
 
 _BLOCK_CELLS = 1 << 18
 
@@ -35,9 +27,9 @@ _BLOCK_CELLS = 1 << 18
 class CountingOptions(ReadOptions):
     """The options that say how a corpus's co-occurrences are counted."""
 
-    window: int = WINDOW
-    weighting: str = WEIGHTING
-    left_only: bool = LEFT_ONLY
+    window: int = counter.WINDOW
+    weighting: str = counter.WEIGHTING
+    left_only: bool = counter.LEFT_ONLY
     min_count: int = MIN_COUNT
     max_vocab: int | None = MAX_VOCAB
     memory: int = MEMORY
@@ -51,10 +43,23 @@ class CountingOptions(ReadOptions):
 
 
 class Cooccurrences(Storable):
-    """`matrix[i, j]`, a float64 CSR array, is how often `keys[j]` was seen near `keys[i]`.
+    """A co-occurrence matrix with its words, which `GloVe` and `CountModel` can fit in place of a corpus.
 
-    Make one with `Cooccurrences.count`, or from a square sparse matrix of your own. Keys default to the row numbers
-    as strings, and `counts`, which ranks the words by frequency, to the rounded row sums.
+    `matrix[i, j]`, a float64 CSR array, is how often `keys[j]` was seen near `keys[i]`. `Cooccurrences.count` makes one
+    from a corpus.
+
+    Args:
+        matrix: a square scipy.sparse array of counts.
+        keys: the word of each row. The default is the row numbers as strings.
+        counts: each word's frequency, by which the words are ranked. The default is the rounded row sums.
+
+    Raises:
+        InputError: if the matrix is not square, has a count that is negative or not finite, or does not fit the keys.
+
+    Example:
+        >>> from scipy.sparse import csr_array
+        >>> fastvec.Cooccurrences(csr_array([[0, 2], [2, 1]]), ["ice", "cold"])
+        <Cooccurrences: 2 keys, 3 cells>
     """
 
     kind: ClassVar[str] = "cooccurrences"
@@ -74,7 +79,7 @@ class Cooccurrences(Storable):
         self.matrix: SparseMatrix = sparse.csr_array(matrix.astype(np.float64, copy=False))
         self.matrix.check_format()
         if not self.matrix.has_canonical_format or not self.matrix.data.all():
-            self.matrix = self.matrix.copy()  # until now it shared the caller's arrays
+            self.matrix = self.matrix.copy()  # Until now it shared the caller's arrays.
             self.matrix.sum_duplicates()
             self.matrix.eliminate_zeros()
         if (bad := first_bad_count(self.matrix.data)) is not None:
@@ -87,7 +92,22 @@ class Cooccurrences(Storable):
 
     @classmethod
     def count(cls, corpus: Corpus, *, progress: bool = True, **options: Any) -> Self:
-        """Counts a corpus, with the options that `GloVe` has for that. `memory` does not bound the finished matrix."""
+        """Counts the pairs of words that lie within a window of each other.
+
+        Args:
+            corpus: any corpus that `GloVe` takes.
+            progress: whether to log to stderr.
+            options: those that `GloVe` has for reading and counting, such as `window` and `min_count`. `memory` does
+                not bound the finished matrix.
+
+        Returns:
+            The matrix, with its words by falling frequency.
+
+        Example:
+            >>> counted = fastvec.Cooccurrences.count([["a", "b", "c"]], window=2, min_count=1, progress=False)
+            >>> counted.keys, counted.matrix.toarray()[0].tolist()
+            (['a', 'b', 'c'], [0.0, 1.0, 0.5])
+        """
         counting = CountingOptions(**options)
         vocabulary, cells = counting.count(counting.open(corpus), Progress(progress))
         return cls(to_sparse(cells, len(vocabulary), len(vocabulary)), vocabulary.words, vocabulary.counts)
@@ -106,20 +126,23 @@ class Cooccurrences(Storable):
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
-        keys, cells = file.keys(), file.array("cells", np.float64, None)
-        columns, starts = file.array("columns", np.int32, len(cells)), file.array("row_starts", np.int64, len(keys) + 1)
+        keys = file.keys()
+        cells = file.array("cells", np.float64, None)
+        columns = file.array("columns", np.int32, len(cells))
+        starts = file.array("row_starts", np.int64, len(keys) + 1)
         return cls(_csr(cells, columns, starts, len(keys)), keys, file.array("counts", np.int64, len(keys)))
 
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self.keys, self.counts)
 
     def _cells(self, ids: NDArray[np.int64]) -> CellStream:
-        """With the id ids[k] for keys[k]."""
+        """The matrix as cells, in which keys[k] has the id ids[k]."""
         for start in range(0, self.matrix.nnz, _BLOCK_CELLS):
             stop = min(start + _BLOCK_CELLS, self.matrix.nnz)
             cells = np.empty(stop - start, CELL)
             cells["row"] = np.repeat(ids, np.diff(np.clip(self.matrix.indptr, start, stop)))
-            cells["column"], cells["count"] = ids[self.matrix.indices[start:stop]], self.matrix.data[start:stop]
+            cells["column"] = ids[self.matrix.indices[start:stop]]
+            cells["count"] = self.matrix.data[start:stop]
             yield cells
 
 
@@ -133,8 +156,9 @@ def as_cooccurrences(source: object, keys: Iterable[Key] | None) -> Cooccurrence
 
 
 def to_sparse(blocks: CellStream, rows: int, columns: int) -> SparseMatrix:
+    """Gathers a sorted stream of cells into a CSR array."""
     lengths = np.zeros(rows + 1, np.int64)
-    counts, ids = bytearray(), bytearray()  # they grow in place, where joining arrays would double the peak
+    counts, ids = bytearray(), bytearray()  # They grow in place, where joining arrays would double the peak.
     with closing(blocks):
         for cells in blocks:
             add_row_lengths(lengths[1:], cells)

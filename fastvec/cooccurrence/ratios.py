@@ -59,11 +59,11 @@ def ratios(
 
     rows = [id_of(first), id_of(second)]
     columns = list(map(id_of, [probes] if isinstance(probes, str) else probes))
-    counts = dense_rows(cells, rows, len(vocabulary))
+    counts = _dense_rows(cells, rows, len(vocabulary))
     for word, row in zip((first, second), counts, strict=True):
         if not row.any():
             raise InputError(f"{word!r} has no context words in {source.name}")
-    columns = columns or telling_contexts(counts, rows, topn)
+    columns = columns or _distinctive_contexts(counts, rows, topn)
     shares = (counts / counts.sum(axis=1, keepdims=True))[:, columns].T.tolist()
     return [
         {"word": vocabulary.words[column], "first": above, "second": below, "ratio": above / below if below else None}
@@ -71,7 +71,7 @@ def ratios(
     ]
 
 
-def dense_rows(blocks: CellStream, rows: Sequence[int], columns: int) -> NDArray[np.float64]:
+def _dense_rows(blocks: CellStream, rows: Sequence[int], columns: int) -> NDArray[np.float64]:
     """Picks rows out of a sorted stream, which is read no further than the last of them."""
     found = np.zeros((len(rows), columns))
     with closing(blocks):
@@ -84,16 +84,16 @@ def dense_rows(blocks: CellStream, rows: Sequence[int], columns: int) -> NDArray
     return found
 
 
-def telling_contexts(counts: NDArray[np.float64], rows: Sequence[int], each: int) -> list[int]:
+def _distinctive_contexts(counts: NDArray[np.float64], rows: Sequence[int], each: int) -> list[int]:
     """The contexts that most surely favour the first of two rows, then those that most surely favour the second.
 
     The measure is the log ratio over its standard error, so that a context seen once does not win with an infinity.
     """
     smoothed = counts + 0.5
     shares = smoothed / counts.sum(axis=1, keepdims=True)
-    sureness = np.log(shares[0] / shares[1]) / np.sqrt((1 / smoothed).sum(axis=0))
-    sureness[list(rows)] = 0
-    ranked = np.argsort(-sureness, kind="stable")
-    for_first = ranked[(sureness[ranked] > 0) & (counts[0, ranked] > 0)]
-    for_second = ranked[(sureness[ranked] < 0) & (counts[1, ranked] > 0)]
+    z_scores = np.log(shares[0] / shares[1]) / np.sqrt((1 / smoothed).sum(axis=0))
+    z_scores[list(rows)] = 0
+    ranked = np.argsort(-z_scores, kind="stable")
+    for_first = ranked[(z_scores[ranked] > 0) & (counts[0, ranked] > 0)]
+    for_second = ranked[(z_scores[ranked] < 0) & (counts[1, ranked] > 0)]
     return [*for_first[:each].tolist(), *for_second[-each:].tolist()]

@@ -11,27 +11,33 @@ from fastvec._native.text import MAX_TOKEN_BYTES, TokenTable
 from fastvec.errors import InputError
 
 SPLIT_THEM = "a corpus is a path, a list of paths, or an iterable of token lists such as line.split()"
+UNNAMED = "the corpus"  # Messages say this where no single file can be named.
 _SENTENCE_BLOCK_CHARACTERS = 1 << 20
 
 
 class Separators(NamedTuple):
+    """The bytes that end a token, and those that also end a line."""
+
     spaces: bytes
     line_ends: bytes
 
 
 TEXT = Separators(b" \t\v\f\0", b"\n\r")
-# Tokens that arrive already split may hold white space, so two control characters part them.
+# Tokens that arrive already split may hold white space, so two control characters separate them.
 SENTENCES = Separators(b"\0", b"\x01")
 
 
 class Block(NamedTuple):
+    """Whole tokens in UTF-8, and the name of the file that they came from."""
+
     text: bytes
     origin: str
 
-    def split(self, syntax: Separators) -> tuple[TokenTable, NDArray[np.uint32]]:
+    def split(self, separators: Separators) -> tuple[TokenTable, NDArray[np.uint32]]:
+        """The distinct tokens with their counts, and the text as their ids."""
         table = TokenTable()
         try:
-            return table, table.split(self.text, *syntax)
+            return table, table.split(self.text, *separators)
         except OverflowError:
             raise _token_too_long(self.origin) from None
 
@@ -39,12 +45,13 @@ class Block(NamedTuple):
         return self.text
 
 
-def token_blocks(origin: str, texts: Iterable[str], syntax: Separators) -> Iterator[Block]:
+def token_blocks(origin: str, texts: Iterable[str], separators: Separators) -> Iterator[Block]:
+    """Cuts each text after its last separator, and carries the rest over to the next."""
     unfinished = b""
     for text in texts:
         block = unfinished + _utf8(text, origin)
         cut = 0
-        for separator in syntax.spaces + syntax.line_ends:
+        for separator in separators.spaces + separators.line_ends:
             cut = max(cut, block.rfind(separator, cut) + 1)
         unfinished = block[cut:]
         if len(unfinished) > MAX_TOKEN_BYTES:
@@ -56,18 +63,21 @@ def token_blocks(origin: str, texts: Iterable[str], syntax: Separators) -> Itera
 
 
 def sentence_blocks(sentences: Iterable[Iterable[str]]) -> Iterator[Block]:
+    """Joins lists of tokens with the separators of SENTENCES."""
     lines: list[str] = []
     size = 0
     for number, sentence in enumerate(sentences, 1):
         lines.append(_join_tokens(sentence, number))
         size += len(lines[-1]) + 1
         if size >= _SENTENCE_BLOCK_CHARACTERS:
-            yield Block(_utf8("\x01".join([*lines, ""]), "the corpus"), "the corpus")
-            lines, size = [], 0
-    yield Block(_utf8("\x01".join([*lines, ""]), "the corpus"), "the corpus")
+            yield Block(_utf8("\x01".join([*lines, ""]), UNNAMED), UNNAMED)
+            lines.clear()
+            size = 0
+    yield Block(_utf8("\x01".join([*lines, ""]), UNNAMED), UNNAMED)
 
 
 def as_list(sentence: Iterable[Any], number: int) -> list[Any]:
+    """The tokens of the sentence that a caller passed as this `number`."""
     if isinstance(sentence, list):
         return sentence
     if isinstance(sentence, os.PathLike):
@@ -99,7 +109,9 @@ def _utf8(text: str, origin: str) -> bytes:
 
 
 def _token_too_long(origin: str) -> InputError:
-    return InputError(f"{origin} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be parted by white space")
+    return InputError(
+        f"{origin} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be separated by white space"
+    )
 
 
 def mixed_tokens(number: int, wrong: object) -> InputError:

@@ -22,7 +22,7 @@ class EncodedCorpus:
     """A corpus as vocabulary ids in a mapped file, with LINE_END after each line."""
 
     vocabulary: Vocabulary
-    tokens: int  # ids that are words
+    tokens: int  # This counts the ids that are words.
     _mapping: mmap.mmap
 
     @property
@@ -44,7 +44,8 @@ class EncodedCorpus:
 
     def subsampled(self, sample: float, seed: int) -> "EncodedCorpus":
         """A copy in which frequent words are thinned out once, as word2vec does anew in every epoch."""
-        chances, random = np.append(self.vocabulary.keep_chances(sample), 1), np.random.default_rng(seed)
+        chances = np.append(self.vocabulary.keep_chances(sample), 1)
+        random = np.random.default_rng(seed)
         tokens = 0
         with closing(ScratchFile()) as spool:
             for ids in self.pieces():

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastvec._native.text import TokenTable
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.keys import ID_RANGE
-from fastvec.corpus.blocks import Separators, as_list, mixed_tokens
+from fastvec.corpus.blocks import UNNAMED, Separators, as_list, mixed_tokens
 from fastvec.errors import InputError
 
 _BLOCK_IDS = 1 << 18
@@ -24,26 +24,38 @@ class IdBlock(NamedTuple):
 
     values: NDArray[np.int64]
     ends: NDArray[np.int64]
-    origin: str = "the corpus"
+    origin: str = UNNAMED
 
-    def split(self, syntax: Separators) -> tuple[TokenTable, NDArray[np.uint32]]:
+    def split(self, separators: Separators) -> tuple[TokenTable, NDArray[np.uint32]]:
         table = TokenTable()
         return table, table.split_integers(self.values, self.ends)
 
     def content(self) -> bytes:
-        """Joined, these are the same wherever the blocks were cut."""
+        """The bytes to hash. Joined, they are the same wherever the blocks were cut."""
         return np.insert(self.values, self.ends, np.iinfo(np.int64).min).tobytes()
 
 
 class Sequences:
     """A corpus of integer ids laid end to end: sequence k is `values[offsets[k]:offsets[k + 1]]`.
 
-    The offsets start at 0, and the last one, `len(values)`, may be left out. Neither array is copied, so both may be
-    mapped files. Masked values are padding, and are skipped.
+    Neither array is copied, so both may be mapped files.
+
+    Args:
+        values: the ids. Masked values are padding, and are skipped.
+        offsets: where each sequence starts. The first is 0, and a last one of `len(values)` may be left out.
+
+    Raises:
+        InputError: if either is not a flat array of integers, or the offsets fall or pass the end of the values.
+
+    Example:
+        >>> walks = fastvec.Sequences([3, 14, 15, 92, 3], offsets=[0, 3])
+        >>> fastvec.Word2Vec(dim=4, epochs=1, min_count=1, sample=0).fit(walks, progress=False).vectors.keys
+        [3, 14, 15, 92]
     """
 
     def __init__(self, values: ArrayLike, offsets: ArrayLike) -> None:
-        self._values, self._offsets = _integers("values", values), _integers("offsets", offsets)
+        self._values = _integers("values", values)
+        self._offsets = _integers("offsets", offsets)
         if self._values.ndim != 1 or self._offsets.ndim != 1:
             raise InputError("the values and the offsets of Sequences must each have one dimension")
         if not _are_offsets(self._offsets, len(self._values)):
@@ -52,51 +64,27 @@ class Sequences:
     def __repr__(self) -> str:
         return f"<Sequences: {self._values.size:,} ids>"
 
-    def _least_tokens(self) -> int:
-        return 0 if np.ma.isMaskedArray(self._values) else self._values.size
 
-    def _blocks(self) -> Iterator[IdBlock]:
-        size, passed = self._values.size, 1
-        for start in range(0, size, _BLOCK_IDS):
-            stop = min(start + _BLOCK_IDS, size)
-            reached = bisect_right(self._offsets, stop)
-            ends, passed = np.array(self._offsets[passed:reached], np.int64) - start, reached
-            if stop == size and self._offsets[-1] < size:
-                ends = np.append(ends, stop - start)
-            yield _block(self._values[start:stop], ends)
-
-
-class _Rows(Sequences):
-    def __init__(self, rows: NDArray[Any]) -> None:
-        self._values = _integers("an array", rows)
-
-    def _blocks(self) -> Iterator[IdBlock]:
-        height, width = self._values.shape
-        step = max(_BLOCK_IDS // max(width, 1), 1)
-        for top in range(0, height, step):
-            for left in range(0, width, _BLOCK_IDS):
-                part = self._values[top : top + step, left : left + _BLOCK_IDS]
-                finished = len(part) if left + _BLOCK_IDS >= width else 0
-                yield _block(part.reshape(-1), np.arange(1, finished + 1, dtype=np.int64) * part.shape[1])
-
-
-def as_sequences(corpus: Any) -> Sequences | None:
-    """The corpus if it is an array of numbers or `Sequences`."""
+def array_blocks(corpus: Any) -> tuple[Iterator[IdBlock], int] | None:
+    """If the corpus is `Sequences` or an array of numbers, its blocks, and the bytes that they hold at least."""
+    if isinstance(corpus, Sequences):
+        return _flat_blocks(corpus._values, corpus._offsets), _least_bytes(corpus._values)
     if isinstance(corpus, tuple) and len(corpus) == 2 and all(_is_integer_row(each) for each in corpus):
         values, offsets = corpus
         if len(offsets) > 2 and _are_offsets(offsets, len(values)) and offsets[-1] == len(values):
             raise InputError(f"the corpus is a pair of arrays: {_USE_SEQUENCES}; for two sequences, pass a list")
     if not hasattr(corpus, "__array__"):
-        return corpus if isinstance(corpus, Sequences) else None
+        return None
     rows = corpus if np.ma.isMaskedArray(corpus) else np.asarray(corpus)
     if rows.dtype.kind not in "biufc":
         return None
     if rows.ndim != 2:
         raise InputError(f"an array of ids needs a row for each sequence, not shape {rows.shape}; {_USE_SEQUENCES}")
-    return _Rows(rows)
+    return _row_blocks(_integers("an array", rows)), _least_bytes(rows)
 
 
 def list_blocks(sequences: Iterable[Iterable[Any]]) -> Iterator[IdBlock]:
+    """Gathers lists or arrays of ids into blocks."""
     values, ends = array("q"), array("q")
     for number, sequence in enumerate(sequences, 1):
         if _is_integer_row(sequence):
@@ -116,9 +104,33 @@ def list_blocks(sequences: Iterable[Iterable[Any]]) -> Iterator[IdBlock]:
     yield IdBlock(np.frombuffer(values, np.int64), np.frombuffer(ends, np.int64))
 
 
+def _flat_blocks(values: NDArray[Any], offsets: NDArray[Any]) -> Iterator[IdBlock]:
+    for start in range(0, values.size, _BLOCK_IDS):
+        stop = min(start + _BLOCK_IDS, values.size)
+        first = bisect_right(offsets, start) if start else 1
+        ends = np.array(offsets[first : bisect_right(offsets, stop)], np.int64) - start
+        if stop == values.size > offsets[-1]:
+            ends = np.append(ends, stop - start)
+        yield _block(values[start:stop], ends)
+
+
+def _row_blocks(rows: NDArray[Any]) -> Iterator[IdBlock]:
+    height, width = rows.shape
+    step = max(_BLOCK_IDS // max(width, 1), 1)
+    for top in range(0, height, step):
+        for left in range(0, width, _BLOCK_IDS):
+            part = rows[top : top + step, left : left + _BLOCK_IDS]
+            finished = len(part) if left + _BLOCK_IDS >= width else 0
+            yield _block(part.reshape(-1), np.arange(1, finished + 1, dtype=np.int64) * part.shape[1])
+
+
+def _least_bytes(values: NDArray[Any]) -> int:
+    return 0 if np.ma.isMaskedArray(values) else 8 * values.size
+
+
 def _block(values: Any, ends: NDArray[np.int64]) -> IdBlock:
     if np.ma.isMaskedArray(values):
-        values, ends = values.compressed(), starts_of(~np.ma.getmaskarray(values))[ends]
+        return IdBlock(_signed(values.compressed()), starts_of(~np.ma.getmaskarray(values))[ends])
     return IdBlock(_signed(values), ends)
 
 

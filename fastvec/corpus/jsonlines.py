@@ -14,7 +14,7 @@ _LONG_RECORD = 1 << 16
 
 
 def field_texts(name: str, texts: Iterator[str], field: str, errors: str) -> Iterator[str]:
-    """Each record's text ends a line, and so does a line end within it."""
+    """The text in a field of each record. A record ends a line, and so does a line end within its text."""
     for first, lines in line_blocks(name, texts):
         found = []
         for number, line in enumerate(lines, first):
@@ -30,7 +30,7 @@ def unless_json(name: str, texts: Iterator[str]) -> Iterator[str]:
     """Passes on text that is read as it stands. JSON Lines would give keys made of its syntax."""
     start = next(texts, "")
     if _is_json(start):
-        remedy = "name the field of its text with --text-field, or where a command lacks that, extract the text"
+        remedy = "name the field of its text with text_field (--text-field), or without that option, extract the text"
         raise InputError(f"{name} is JSON Lines, not plain text; {remedy}")
     yield start
     yield from texts
@@ -39,7 +39,7 @@ def unless_json(name: str, texts: Iterator[str]) -> Iterator[str]:
 def _is_json(start: str) -> bool:
     *lines, rest = start.lstrip().split("\n", _SNIFFED_LINES)
     if not lines and len(rest) > _LONG_RECORD:
-        rest += "}"  # the block ends inside it
+        rest += "}"  # The block ends inside the record.
     lines = [line for line in lines or [rest] if line.strip()]
     return bool(lines) and all(map(_JSON_OBJECT.fullmatch, lines))
 
@@ -49,7 +49,7 @@ def _text_of(line: str, field: str, errors: str) -> str:
         record = json.loads(line, strict=False)
     except (ValueError, RecursionError) as error:
         reason = getattr(error, "msg", "too deep or too long")
-        raise ValueError(f"not JSON ({reason}): {excerpt(line)}; --text-field needs one object on each line") from None
+        raise ValueError(f"not JSON ({reason}): {excerpt(line)}; JSON Lines has one object on each line") from None
     if not isinstance(record, dict):
         raise ValueError(f"expected a JSON object, found {excerpt(line)}")
     if field not in record:
@@ -59,4 +59,5 @@ def _text_of(line: str, field: str, errors: str) -> str:
     try:
         return text if text.isascii() else text.encode("utf-8", errors).decode("utf-8", errors)
     except UnicodeEncodeError as error:
-        raise ValueError(f"{text[error.start]!r} is half of a character; pass --errors replace") from None
+        remedy = "pass --errors replace, or errors='replace' in Python"
+        raise ValueError(f"{text[error.start]!r} is half of a character; {remedy}") from None

@@ -1,4 +1,12 @@
-"""From the counts of all tokens to a vocabulary, wherever the counts lie."""
+"""The one pass over a corpus, which gives its counts, then its vocabulary, and then its text as ids.
+
+1. `count_corpus` reads a `Source`. It counts every token, and writes the text to a temporary file, the spool, under
+   provisional ids. The result is a `CountedCorpus`.
+2. Its `vocabulary` method selects the frequent words. A model may also bring its own.
+3. Its `encode` method rewrites the spool with the vocabulary's ids, which gives an `EncodedCorpus`.
+
+`encode_corpus` takes all three steps. Step 2 lies in the base class `CorpusCounts`, which a cluster's corpus shares.
+"""
 
 import heapq
 from abc import ABC, abstractmethod
@@ -12,15 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import DROP, LINE_END, MAX_TOKEN_BYTES, TokenTable, renumber
-from fastvec._runtime import options
 from fastvec._runtime.hardware import usable_cores
-from fastvec._runtime.options import (
-    CAPS,
-    FOLDERS,
-    SIZES,
-    integers,
-    option,
-)
+from fastvec._runtime.options import CAPS, FOLDERS, SIZES, integers, option
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import ID_BYTES, PIECE_IDS, EncodedCorpus
 from fastvec.corpus.sources import Source
@@ -31,10 +32,21 @@ from fastvec.io.scratch import ScratchFile, scratch_folder
 from fastvec.training.progress import Progress
 from fastvec.training.resources import require_disk, require_memory
 
-_ID_SHIFT = 2**63  # see TokenTable.split_integers
+MIN_COUNT = option(5, integers(0), "leave out words that occur fewer times")
+MAX_VOCAB = option(None, CAPS, "keep only this many of the most frequent words", "0, no limit")
+MEMORY = option("2G", SIZES, "memory budget for counting, such as 512M; the rest goes to disk")
+TEMP_DIR = option(None, FOLDERS, "folder of the temporary files", "TMPDIR", stored=False)
+
+_DEFAULT_MEMORY = SIZES.check("memory", MEMORY.default)
+_MOST_THREADS = 4  # One reader cannot feed more, and each holds a block.
+_ID_SHIFT = 2**63  # See TokenTable.split_integers.
 _LISTED_AT_ONCE = 1 << 16
 
-Ranked = tuple[int, bytes]  # minus a count, and its token
+Ranked = tuple[int, bytes]  # Minus a count, and its token: these sort into the vocabulary's order.
+
+
+class NoWordsError(InputError):
+    """A corpus holds no word of the vocabulary."""
 
 
 class Selection(NamedTuple):
@@ -42,40 +54,42 @@ class Selection(NamedTuple):
 
     min_count: int
     most: int | None = None
-    word_bytes: int = 0  # of the model, which is refused as soon as it cannot fit
+    word_bytes: int = 0  # The model takes this for each word, and is refused as soon as it cannot fit.
 
     def extend(self, ranked: list[Ranked], more: Iterable[Ranked], size: int) -> list[Ranked]:
+        """Adds `size` more frequent tokens to those selected so far. The result need not be sorted."""
         words = min(len(ranked) + size, self.most or 2**63)
         require_memory(words * (WORD_BYTES + self.word_bytes), f"a model of {words:,} words or more", SMALLER_MODEL)
         return heapq.nsmallest(self.most, chain(ranked, more)) if self.most else [*ranked, *more]
 
     def extend_from(self, ranked: list[Ranked], table: TokenTable) -> list[Ranked]:
-        counts, most = table.counts(), self.most
-        least = max(self.min_count, int(np.partition(counts, -most)[-most]) if most and most < len(counts) else 1)
-        chosen = np.flatnonzero(counts >= least)
-
-        def entries() -> Iterator[Ranked]:
-            for some in np.split(chosen, range(_LISTED_AT_ONCE, len(chosen), _LISTED_AT_ONCE)):
-                yield from zip((-counts[some]).tolist(), table.tokens(some), strict=True)
-
-        return self.extend(ranked, entries(), len(chosen))
+        """Adds a table's frequent tokens to those selected so far."""
+        counts = table.counts()
+        cutoff = np.partition(counts, -self.most)[-self.most] if self.most and self.most < len(counts) else 1
+        chosen = np.flatnonzero(counts >= max(self.min_count, int(cutoff)))
+        batches = np.split(chosen, range(_LISTED_AT_ONCE, len(chosen), _LISTED_AT_ONCE))
+        entries = (zip((-counts[ids]).tolist(), table.tokens(ids), strict=True) for ids in batches)
+        return self.extend(ranked, chain.from_iterable(entries), len(chosen))
 
 
 class CorpusCounts(ABC):
+    """The count of each token of a corpus, on this machine or on a cluster, from which a vocabulary is selected."""
+
     name: str
     has_ids = False
 
     def vocabulary(self, min_count: int, most: int | None = None, word_bytes: int = 0) -> Vocabulary:
-        """As `frequent`, but never empty."""
+        """The `frequent` words. It is an error if there are none."""
         vocabulary = self.frequent(min_count, most, word_bytes)
-        if not len(vocabulary):
-            require_frequent(self.name, next(iter(self.frequent(1, 1).counts.tolist()), None), min_count)
+        if not vocabulary:
+            require_frequent(self.name, max(self.frequent(1, 1).counts.tolist(), default=None), min_count)
         return vocabulary
 
     def frequent(self, min_count: int, most: int | None = None, word_bytes: int = 0) -> Vocabulary:
-        """See `Selection`."""
-        key_of, ranked = _id_of if self.has_ids else _word_of, self._select(Selection(min_count, most, word_bytes))
+        """The words of a `Selection`, which may be none."""
+        ranked = self._select(Selection(min_count, most, word_bytes))
         ranked.sort()
+        key_of = _id_of if self.has_ids else _word_of
         return Vocabulary.of((key_of(token), -count) for count, token in ranked)
 
     @abstractmethod
@@ -84,10 +98,126 @@ class CorpusCounts(ABC):
     @abstractmethod
     def _select(self, selection: Selection) -> list[Ranked]: ...
 
+
+class CountedCorpus(CorpusCounts):
+    """A corpus that this machine has read: its counts, and its text in the spool.
+
+    Each run of the counts numbers its tokens anew, so `bounds` says where in the spool each run's ids start and stop.
+    """
+
+    def __init__(
+        self, source: Source, counts: TokenCounts, spool: ScratchFile, bounds: list[int], threads: int
+    ) -> None:
+        self.name = source.name
+        self.has_ids = source.has_ids
+        self.counts = counts
+        self._spool = spool
+        self._bounds = bounds
+        self._threads = threads
+
+    def token_count(self) -> int:
+        return sum(int(table.counts().sum()) for table in self.counts.merged())
+
+    def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]:
+        wanted = self._table_of(words)
+        for run in self.counts.runs:
+            self.counts.recount(wanted, run)
+        return wanted.counts()
+
+    def encode(
+        self, vocabulary: Vocabulary, line_end: str | None = None, *, gaps: bool = False, unknown: bool = False
+    ) -> EncodedCorpus:
+        """Rewrites the spool with the vocabulary's ids, leaving out other words, so it can be called only once.
+
+        The token `line_end`, which the vocabulary must lack, ends a line. With `gaps`, so do the words left out. With
+        `unknown` they stay, with the id after the vocabulary's.
+        """
+        wanted = self._table_of(vocabulary.words if line_end is None else [*vocabulary.words, line_end])
+        written = 0
+        last_id = LINE_END
+        for run, (start, stop) in zip(self.counts.runs, pairwise(self._bounds), strict=True):
+            targets = self.counts.recount(wanted, run)
+            targets[targets == len(vocabulary)] = LINE_END
+            if gaps or unknown:
+                targets[targets == DROP] = LINE_END if gaps else len(vocabulary)
+            renumbered = partial(self._renumbered, targets, stop)
+            with closing(map_in_order(renumbered, range(start, stop, PIECE_IDS), self._threads)) as pieces:
+                for ids in filter(len, pieces):
+                    kept = ids[1:] if ids[0] == last_id == LINE_END else ids
+                    self._spool.write(written, kept)
+                    written += kept.nbytes
+                    last_id = int(ids[-1])
+        tokens = self.token_count() if unknown else int(wanted.counts()[: len(vocabulary)].sum())
+        if not tokens:
+            raise NoWordsError(f"{self.name} holds no word of the vocabulary")
+        self.counts.close()
+        self._spool.truncate(written)
+        return EncodedCorpus(vocabulary, tokens, self._spool.map())
+
+    def _select(self, selection: Selection) -> list[Ranked]:
+        return reduce(selection.extend_from, self.counts.merged(), [])
+
     def _table_of(self, words: Sequence[Any]) -> TokenTable:
         if self.has_ids:
             return TokenTable.of((id + _ID_SHIFT).to_bytes(8, "big") for id in words)
         return TokenTable.of(map(_token_of, words))
+
+    def _renumbered(self, targets: NDArray[np.uint32], stop: int, start: int) -> NDArray[np.uint32]:
+        ids = np.empty(min(PIECE_IDS, stop - start), np.uint32)
+        self._spool.read_into(start * ID_BYTES, ids)
+        return ids[: renumber(ids, targets)]
+
+
+@contextmanager
+def count_corpus(
+    source: Source, threads: int, progress: Progress, memory: int = _DEFAULT_MEMORY, *, spooled: bool = True
+) -> Iterator[CountedCorpus]:
+    """Reads a corpus. Threads split each block into a small table, so only distinct tokens reach the large one.
+
+    Without `spooled` the result can give a vocabulary, but cannot be encoded.
+    """
+    threads = min(threads, usable_cores(), _MOST_THREADS)
+    bounds = [0]
+    # The other half of the budget is for the blocks on their way, and for the allocator's slack.
+    with closing(ScratchFile()) as spool, closing(TokenCounts(memory // 2)) as counts:
+        parts = map_in_order(lambda block: (block, *source.split(block)), source.blocks, threads)
+        with closing(parts), progress.bar("reading", "words") as advance:
+            for number, (block, table, ids) in enumerate(parts):
+                if spooled and number == 0:
+                    _require_room_for_spool(source, len(ids) / max(len(block.content()), 1))
+                ids = ids[: renumber(ids, counts.add(table))]
+                if spooled:
+                    spool.append(ids)
+                if counts.is_full():
+                    counts.end_run()
+                    bounds.append(spool.size // ID_BYTES)
+                advance(len(ids))
+        counts.end_run()
+        yield CountedCorpus(source, counts, spool, [*bounds, spool.size // ID_BYTES], threads)
+
+
+def encode_corpus(
+    source: Source, min_count: int, threads: int, progress: Progress, memory: int, max_vocab: int | None = None
+) -> EncodedCorpus:
+    """Reads a corpus, and encodes it with its own frequent words."""
+    with count_corpus(source, threads, progress, memory) as counted:
+        corpus = counted.encode(counted.vocabulary(min_count, max_vocab))
+    progress.note(describe(len(corpus.vocabulary), corpus.tokens, min_count, max_vocab))
+    return corpus
+
+
+def describe(words: int, tokens: int, min_count: int | None, max_vocab: int | None) -> str:
+    """The log's line about a vocabulary, which names the option that limited it."""
+    if words == max_vocab:
+        return f"{words:,} words with max-vocab {max_vocab}, in {tokens:,} tokens"
+    rule = "" if min_count is None else f" with min-count {min_count}"
+    return f"{words:,} words{rule}, in {tokens:,} tokens"
+
+
+def _require_room_for_spool(source: Source, ids_per_byte: float) -> None:
+    """The estimate goes by the first block, so it allows for a corpus whose later tokens are longer."""
+    size = int(0.8 * source.size * ids_per_byte * ID_BYTES)
+    require_disk(scratch_folder(), size, f"reading {source.name}", "choose another folder with temp_dir (--temp-dir)")
 
 
 def _id_of(token: bytes) -> int:
@@ -103,115 +233,3 @@ def _token_of(word: str) -> bytes:
     if not 0 < len(token) <= MAX_TOKEN_BYTES:
         raise InputError(f"the vocabulary's word {excerpt(word)} is empty or has over {MAX_TOKEN_BYTES:,} bytes")
     return token
-
-
-_MOST_SPLITTERS = 4  # one reader cannot feed more, and each holds a block
-
-MIN_COUNT = option(5, integers(0), "leave out words that occur fewer times")
-MAX_VOCAB = option(None, CAPS, "keep only this many of the most frequent words", "0, no limit")
-MEMORY = option("2G", SIZES, "memory budget for counting, such as 512M; the rest goes to disk")
-TEMP_DIR = option(None, FOLDERS, "folder of the temporary files", "TMPDIR", stored=False)
-_DEFAULT_MEMORY = options.size("memory", MEMORY.default)
-
-
-class NoWordsError(InputError):
-    pass
-
-
-class CountedCorpus(CorpusCounts):
-    """A corpus after its one reading. The spool holds provisional ids, those of each generation up to its end."""
-
-    def __init__(self, source: Source, counts: TokenCounts, spool: ScratchFile, ends: list[int], threads: int) -> None:
-        self.name, self.has_ids = source.name, source.has_ids
-        self.counts, self._spool, self._ends, self._threads = counts, spool, ends, threads
-
-    def token_count(self) -> int:
-        return sum(int(table.counts().sum()) for table in self.counts.shares())
-
-    def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]:
-        wanted = self._table_of(words)
-        for generation in self.counts.generations:
-            self.counts.recount(wanted, generation)
-        return wanted.counts()
-
-    def encode(
-        self, vocabulary: Vocabulary, line_end: str | None = None, *, gaps: bool = False, unknown: bool = False
-    ) -> EncodedCorpus:
-        """Rewrites the spool with the vocabulary's ids, leaving out other words, so it can be called only once.
-
-        The token `line_end`, which the vocabulary must lack, ends a line. With `gaps`, so do the words left out. With
-        `unknown` they stay, with the id after the vocabulary's.
-        """
-        wanted = self._table_of(vocabulary.words if line_end is None else [*vocabulary.words, line_end])
-        written, last = 0, LINE_END
-        for generation, (first, end) in zip(self.counts.generations, pairwise([0, *self._ends]), strict=True):
-            targets = self.counts.recount(wanted, generation)
-            targets[(targets == len(vocabulary)) | (gaps & (targets == DROP))] = LINE_END
-            if unknown:
-                targets[targets == DROP] = len(vocabulary)
-            renumbered = partial(self._renumbered, targets, end)
-            with closing(map_in_order(renumbered, range(first, end, PIECE_IDS), self._threads)) as pieces:
-                for ids in pieces:
-                    kept = ids[1:] if len(ids) and ids[0] == last == LINE_END else ids
-                    self._spool.write(written, kept)
-                    written, last = written + kept.nbytes, int(kept[-1]) if len(kept) else last
-        if not (tokens := self.token_count() if unknown else int(wanted.counts()[: len(vocabulary)].sum())):
-            raise NoWordsError(f"{self.name} holds no word of the vocabulary")
-        self.counts.close()
-        self._spool.truncate(written)
-        return EncodedCorpus(vocabulary, tokens, self._spool.map())
-
-    def _renumbered(self, targets: NDArray[np.uint32], end: int, start: int) -> NDArray[np.uint32]:
-        ids = np.empty(min(PIECE_IDS, end - start), np.uint32)
-        self._spool.read_into(start * ID_BYTES, ids)
-        return ids[: renumber(ids, targets)]
-
-    def _select(self, selection: Selection) -> list[Ranked]:
-        return reduce(selection.extend_from, self.counts.shares(), [])
-
-
-@contextmanager
-def count_corpus(
-    source: Source, threads: int, progress: Progress, memory: int = _DEFAULT_MEMORY, *, spooled: bool = True
-) -> Iterator[CountedCorpus]:
-    """Workers split each block into a small table of its own, and only the distinct tokens reach the large one.
-
-    Without `spooled` the result can give a vocabulary, but cannot be encoded.
-    """
-    threads, ends = min(threads, usable_cores(), _MOST_SPLITTERS), []
-    # The other half of the budget is for the blocks on their way, and for the allocator's slack.
-    with closing(ScratchFile()) as spool, closing(TokenCounts(memory // 2)) as counts:
-        parts = map_in_order(lambda block: (block, *source.split(block)), source.blocks, threads)
-        with closing(parts), progress.bar("reading", "words") as advance:
-            for number, (block, part, ids) in enumerate(parts):
-                if spooled and not number:
-                    _require_room_for_spool(source, len(ids) / max(len(block.content()), 1))
-                ids = ids[: renumber(ids, counts.add(part))]
-                if spooled:
-                    spool.append(ids)
-                if counts.is_full():
-                    counts.end_generation()
-                    ends.append(spool.size // ID_BYTES)
-                advance(len(ids))
-        counts.end_generation()
-        yield CountedCorpus(source, counts, spool, [*ends, spool.size // ID_BYTES], threads)
-
-
-def encode_corpus(
-    source: Source, min_count: int, threads: int, progress: Progress, memory: int, max_vocab: int | None = None
-) -> EncodedCorpus:
-    with count_corpus(source, threads, progress, memory) as counted:
-        corpus = counted.encode(counted.vocabulary(min_count, max_vocab))
-    progress.note(describe(len(corpus.vocabulary), corpus.tokens, min_count, max_vocab))
-    return corpus
-
-
-def describe(words: int, tokens: int, min_count: int | None, max_vocab: int | None) -> str:
-    rule = f" with min-count {min_count}" if min_count is not None else ""
-    return f"{words:,} words{f' with max-vocab {max_vocab}' if words == max_vocab else rule}, in {tokens:,} tokens"
-
-
-def _require_room_for_spool(source: Source, ids_per_byte: float) -> None:
-    """Goes by the first block, so it allows for a corpus whose later tokens are longer."""
-    size = int(0.8 * source.size * ids_per_byte * ID_BYTES)
-    require_disk(scratch_folder(), size, f"reading {source.name}", "choose another folder with --temp-dir")

@@ -6,6 +6,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 from typing import IO, NamedTuple
 
 from fastvec.corpus.blocks import Block
@@ -18,14 +19,16 @@ from fastvec.io.urls import is_url, list_url
 # A longer line may be cut between two tokens, or a corpus of one line would go to one reader.
 LONGEST_WHOLE_LINE = 1 << 20
 _RUN_BYTES = 1 << 15
-_GOLDEN_RATIO = 0.6180339887498949  # its multiples spread evenly over any interval, modulo 1
+_GOLDEN_RATIO = 0.6180339887498949  # Its multiples spread evenly over any interval, modulo 1.
 _HASHED_BYTES = 1 << 28
-_RENUMBERED_BYTES = 1 << 28  # so far into a file, an error is still quickly found again with its true line
+_RENUMBERED_BYTES = 1 << 28  # Up to this offset, a file is quickly read again to find an error's true line.
 
 
 class File(NamedTuple):
+    """A file of a corpus. Its size is None if it can only be read from the start."""
+
     path: str
-    size: int | None  # None if it can only be read from the start
+    size: int | None
 
 
 class Shard(NamedTuple):
@@ -43,20 +46,19 @@ def sized_files(paths: Iterable[str]) -> list[File]:
     return files
 
 
-def share_out(files: list[File], powers: list[int]) -> list[list[Shard]]:
-    """Lays the files end to end, and gives each reader a stretch in proportion to its power."""
+def share_out(files: list[File], weights: list[int]) -> list[list[Shard]]:
+    """Lays the files end to end, and gives each reader a stretch in proportion to its weight."""
     sizes = [max(file.size or 0, 1) for file in files]
-    shards: list[list[Shard]] = [[] for _ in powers]
-    scale, reader, reached, start = sum(sizes), 0, powers[0], 0
-    for file, size in zip(files, sizes, strict=True):
-        size, low = size * sum(powers), 0.0  # in units in which every boundary is whole
-        while reached * scale < start + size:
-            high = (reached * scale - start) / size
-            shards[reader] += [Shard(file, low, high)] * (high > low)
-            low, reader, reached = high, reader + 1, reached + powers[reader + 1]
-        shards[reader].append(Shard(file, low, 1))
-        start += size
-    return shards
+    # Scaled by the other's total, the bounds of the files and of the readers are whole numbers on one axis.
+    file_bounds = _bounds(sizes, sum(weights))
+    return [
+        [
+            Shard(file, max(low - start, 0) / (stop - start), min((high - start) / (stop - start), 1))
+            for file, (start, stop) in zip(files, file_bounds, strict=True)
+            if start < high and low < stop
+        ]
+        for low, high in _bounds(weights, sum(sizes))
+    ]
 
 
 def require_readable(file: File) -> None:
@@ -67,7 +69,7 @@ def require_readable(file: File) -> None:
 
 
 def shard_blocks(shard: Shard, reading: ReadOptions) -> Iterator[Block]:
-    """Of plain UTF-8 it reads a range of bytes. Any other file it reads whole, and keeps its share of the lines."""
+    """A shard's text. Of plain UTF-8, that is a range of bytes. Any other file is read whole, and its lines shared."""
     path = shard.file.path
     if (shard.low, shard.high) == (0, 1):
         yield from reading.file_blocks(path)
@@ -77,7 +79,8 @@ def shard_blocks(shard: Shard, reading: ReadOptions) -> Iterator[Block]:
         try:
             yield from reading.file_blocks(path, part)
         except InputError:
-            deque(reading.file_blocks(path) if 0 < part.start < _RENUMBERED_BYTES else (), 0)
+            if 0 < part.start < _RENUMBERED_BYTES:
+                deque(reading.file_blocks(path), maxlen=0)
             raise
 
 
@@ -89,7 +92,8 @@ def hashed_parts(file: File) -> list[tuple[str, int, int | None]]:
 
 
 def hash_part(path: str, start: int, size: int | None) -> str:
-    digest, left = hashlib.sha256(), size or 2**63
+    digest = hashlib.sha256()
+    left = size or 2**63
     with open_bytes(path) as stream:
         if start:
             stream.seek(start)
@@ -97,6 +101,10 @@ def hash_part(path: str, start: int, size: int | None) -> str:
             digest.update(block)
             left -= len(block)
     return digest.hexdigest()
+
+
+def _bounds(lengths: list[int], scale: int) -> list[tuple[int, int]]:
+    return list(pairwise(scale * end for end in accumulate(lengths, initial=0)))
 
 
 def _local_file(path: str) -> File:
@@ -126,7 +134,8 @@ def _cut_near(stream: IO[bytes], at: int, size: int, whole: int) -> int:
         return 0
     stream.seek(at)
     for done in range(0, size - at, _RUN_BYTES):
-        block, strict = stream.read(_RUN_BYTES), max(whole - done, 0)
+        block = stream.read(_RUN_BYTES)
+        strict = max(whole - done, 0)
         if found := re.compile(rb"\n").search(block, 0, strict) or re.compile(rb"\s").search(block, strict):
             return at + done + found.start()
     return size
@@ -134,16 +143,20 @@ def _cut_near(stream: IO[bytes], at: int, size: int, whole: int) -> int:
 
 def _interleaved(blocks: Iterable[Block], low: float, high: float) -> Iterator[Block]:
     """Every reader cuts the text into the same runs of lines, and each run falls into one reader's interval."""
-    run, run_bytes = 0, 0
+    run = run_bytes = 0
     for text, origin in blocks:
-        kept, start = [], 0
+        kept = []
+        start = 0
         while start < len(text):
             line_end = text.find(b"\n", start + max(_RUN_BYTES - run_bytes, 0)) + 1
             stop = line_end or len(text)
             run_bytes += stop - start
-            finished = bool(line_end) or run_bytes > _RUN_BYTES + LONGEST_WHOLE_LINE
+            is_finished = line_end > 0 or run_bytes > _RUN_BYTES + LONGEST_WHOLE_LINE
             if low <= run * _GOLDEN_RATIO % 1 < high:
-                kept += [text[start:stop], b"\n" * finished]
-            run, run_bytes, start = run + finished, 0 if finished else run_bytes, stop
+                kept += [text[start:stop], b"\n" if is_finished else b""]
+            if is_finished:
+                run += 1
+                run_bytes = 0
+            start = stop
         if kept:
             yield Block(b"".join(kept), origin)

@@ -12,60 +12,85 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.text import TokenTable
-from fastvec._runtime.options import (
-    BOOLEANS,
-    NAMES,
-    Configurable,
-    option,
+from fastvec._native.text import LINE_END, TokenTable
+from fastvec._runtime.options import BOOLEANS, NAMES, Configurable, option
+from fastvec.corpus.blocks import (
+    SENTENCES,
+    SPLIT_THEM,
+    TEXT,
+    UNNAMED,
+    Block,
+    Separators,
+    as_list,
+    sentence_blocks,
+    token_blocks,
 )
-from fastvec.corpus.blocks import SENTENCES, SPLIT_THEM, TEXT, Block, Separators, as_list, sentence_blocks, token_blocks
-from fastvec.corpus.id_sequences import IdBlock, Sequences, as_sequences, list_blocks
+from fastvec.corpus.id_sequences import IdBlock, Sequences, array_blocks, list_blocks
 from fastvec.corpus.jsonlines import field_texts, unless_json
-from fastvec.corpus.normalize import Normalizer
 from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.io.paths import list_files, matching
 from fastvec.io.read import ENCODING, ENCODING_REMEDY, ERRORS, FilePath, display_name, read_text
 from fastvec.io.urls import is_url
+from fastvec.text.normalize import normalize_text
 
 Corpus = FilePath | Sequence[FilePath] | Iterable[Iterable[str]] | Iterable[Iterable[int]] | Sequences
+
+LOWERCASE = option(False, BOOLEANS, "lower-case the text")
+TOKENIZE = option(False, BOOLEANS, "split punctuation from words")
+TEXT_FIELD = option(None, NAMES, "read JSON Lines, and take the text from this field")
 
 
 @dataclass
 class Source:
+    """An open corpus: its blocks, which can be read once, and how to split them into tokens."""
+
     name: str
     syntax: Separators
     blocks: Iterable[Block | IdBlock]
     has_ids: bool = False
-    respelling: Normalizer | None = None
-    size: int = 0  # the blocks will hold about this many bytes or more
+    size: int = 0  # The blocks will hold about this many bytes or more.
+    lowercase: bool = False
+    tokenize: bool = False
     _digests: list[tuple[str, Any]] = field(default_factory=list)
 
     def split(self, block: Block | IdBlock) -> tuple[TokenTable, NDArray[np.uint32]]:
         """The block's distinct tokens with their counts, and the block as their ids."""
         table, ids = block.split(self.syntax)
-        return self.respelling.apply(table, ids, self.syntax, block.origin) if self.respelling else (table, ids)
+        return self._normalize(table, ids, block.origin) if self.lowercase or self.tokenize else (table, ids)
 
     def hashed(self) -> "Source":
         """The same source, which has `hashes` once it is read."""
-
-        def blocks() -> Iterator[Block | IdBlock]:
-            for block in self.blocks:
-                if not self._digests or self._digests[-1][0] != block.origin:
-                    self._digests.append((block.origin, hashlib.sha256()))
-                self._digests[-1][1].update(block.content())
-                yield block
-
-        return replace(self, blocks=blocks())
+        return replace(self, blocks=map(self._hash, self.blocks))
 
     def hashes(self) -> list[tuple[str, str]]:
         """The name of each file, and the hash of its text."""
         return [(name, digest.hexdigest()) for name, digest in self._digests]
 
+    def _hash(self, block: Block | IdBlock) -> Block | IdBlock:
+        if not self._digests or self._digests[-1][0] != block.origin:
+            self._digests.append((block.origin, hashlib.sha256()))
+        self._digests[-1][1].update(block.content())
+        return block
 
-LOWERCASE = option(False, BOOLEANS, "lower-case the text")
-TOKENIZE = option(False, BOOLEANS, "split punctuation from words")
-TEXT_FIELD = option(None, NAMES, "read JSON Lines, and take the text from this field")
+    def _normalize(
+        self, raw: TokenTable, ids: NDArray[np.uint32], origin: str
+    ) -> tuple[TokenTable, NDArray[np.uint32]]:
+        """Turns a split block into the one that normalized text would give. Only distinct tokens meet Unicode's rules."""
+        space, line_end = (chr(each[0]) for each in self.syntax)
+        text = line_end.encode().join([*raw.tokens(np.arange(len(raw))), b""]).decode("utf-8", "surrogateescape")
+        text = normalize_text(text, self.lowercase, self.tokenize, space, line_end)
+        table, pieces = Block(text.encode("utf-8", "surrogateescape"), origin).split(self.syntax)
+
+        # Raw token k became the k-th line of pieces. A line end of the block stands for the last piece, which is one.
+        pieces = np.append(pieces, np.uint32(LINE_END))
+        stops = np.flatnonzero(pieces == LINE_END)
+        starts = np.append(0, stops[:-1] + 1)
+        stops[-1] += 1
+        lengths = (stops - starts).take(ids, mode="clip")
+        shifts = starts.take(ids, mode="clip") - (np.cumsum(lengths) - lengths)
+        normalized = pieces[np.arange(lengths.sum()) + np.repeat(shifts, lengths)]
+        table.set_counts(np.bincount(normalized[normalized != LINE_END], minlength=len(table)))
+        return table, normalized
 
 
 class ReadOptions(Configurable):
@@ -78,21 +103,29 @@ class ReadOptions(Configurable):
     text_field: str | None = TEXT_FIELD
 
     @classmethod
-    def of(cls, owner: object) -> Self:
-        """Those of them that a model has."""
-        return cls(**{name: getattr(owner, name) for name in cls.options() if hasattr(owner, name)})
+    def of(cls, model: object) -> Self:
+        """A model's own reading options, and the defaults of those that it lacks."""
+        return cls(**{name: getattr(model, name) for name in cls.options() if hasattr(model, name)})
 
     def open(self, corpus: Corpus) -> Source:
-        return self.respelled(self._open(corpus))
+        """Tells what kind of `Corpus` this is. No file is read until the blocks are."""
+        if found := array_blocks(corpus):
+            blocks, size = found
+            source = Source(UNNAMED, SENTENCES, blocks, has_ids=True, size=size)
+        elif paths := named_paths(corpus):
+            source = self._open_files(paths)
+        else:
+            source = _open_sentences(corpus)
+        return self.respelled(source)
 
     def respelled(self, source: Source) -> Source:
-        if self.lowercase or self.tokenize:
-            if source.has_ids:
-                raise OptionError("lowercase" if self.lowercase else "tokenize", "does not apply to integer ids")
-            source.respelling = Normalizer(self.lowercase, self.tokenize)
-        return source
+        """The same source, with its tokens normalized as these options say."""
+        if source.has_ids and (self.lowercase or self.tokenize):
+            raise OptionError("lowercase" if self.lowercase else "tokenize", "does not apply to integer ids")
+        return replace(source, lowercase=self.lowercase, tokenize=self.tokenize)
 
     def file_blocks(self, path: str, part: range | None = None, name: str = "") -> Iterator[Block]:
+        """The text of a file, or of the range of its bytes in `part`."""
         name = name or display_name(path, part)
         texts = read_text(path, self.encoding, self.errors, ENCODING_REMEDY, part=part)
         if self.text_field:
@@ -101,40 +134,35 @@ class ReadOptions(Configurable):
             texts = unless_json(name, texts)
         return token_blocks(name, chain(texts, "\n"), TEXT)
 
-    def _open(self, corpus: Any) -> Source:
-        if (sequences := as_sequences(corpus)) is not None:
-            return Source("the corpus", SENTENCES, sequences._blocks(), True, size=8 * sequences._least_tokens())
-        if isinstance(corpus, str | os.PathLike):
-            corpus = [corpus]
-        if not isinstance(corpus, Iterable) or isinstance(corpus, bytes | Mapping):
-            raise InputError(f"cannot train on {type(corpus).__name__}: {SPLIT_THEM}")
-        if not (
-            isinstance(corpus, list | tuple) and corpus and all(isinstance(item, str | os.PathLike) for item in corpus)
-        ):
-            return _open_sentences(iter(corpus))
-        if (
-            isinstance(corpus[0], str)
-            and len(corpus) > 1
-            and " " in corpus[0].strip()
-            and not (is_url(corpus[0]) or matching(corpus[0]))
-        ):
-            raise InputError(f"{excerpt(corpus[0])} is not a file. If it is a sentence, split it: {SPLIT_THEM}")
-        files = list_files(corpus)
+    def _open_files(self, paths: Sequence[FilePath]) -> Source:
+        first = paths[0]
+        is_sentence = len(paths) > 1 and isinstance(first, str) and " " in first.strip()
+        if is_sentence and not (is_url(first) or matching(str(first))):
+            raise InputError(f"{excerpt(str(first))} is not a file. If it is a sentence, split it: {SPLIT_THEM}")
+        files = list_files(paths)
         size = 0 if self.text_field else sum(os.path.getsize(path) for path in files if os.path.isfile(path))
         names = _distinct_names(files)
         blocks = chain.from_iterable(self.file_blocks(path, name=names[path]) for path in files)
         return Source(corpus_name(files), TEXT, blocks, size=size)
 
 
-def _open_sentences(sentences: Iterator[Any]) -> Source:
+def named_paths(corpus: object) -> Sequence[FilePath]:
+    """The paths of a corpus that is a path or a list of them. Any other corpus has none."""
+    listed = corpus if isinstance(corpus, list | tuple) else [corpus]
+    return listed if all(isinstance(item, str | os.PathLike) for item in listed) else []
+
+
+def _open_sentences(corpus: object) -> Source:
     """The first token says whether the corpus holds words or ids."""
+    if not isinstance(corpus, Iterable) or isinstance(corpus, bytes | Mapping):
+        raise InputError(f"cannot train on {type(corpus).__name__}: {SPLIT_THEM}")
+    sentences = iter(corpus)
     for number, sentence in enumerate(sentences, 1):
         if tokens := as_list(sentence.compressed() if hasattr(sentence, "compressed") else sentence, number):
             whole = chain(repeat([], number - 1), [tokens], sentences)
-            if isinstance(tokens[0], Integral):
-                return Source("the corpus", SENTENCES, list_blocks(whole), True)
-            return Source("the corpus", SENTENCES, sentence_blocks(whole))
-    return Source("the corpus", SENTENCES, [])
+            has_ids = isinstance(tokens[0], Integral)
+            return Source(UNNAMED, SENTENCES, list_blocks(whole) if has_ids else sentence_blocks(whole), has_ids)
+    return Source(UNNAMED, SENTENCES, [])
 
 
 def _distinct_names(files: list[str]) -> dict[str, str]:
@@ -148,4 +176,4 @@ def _distinct_names(files: list[str]) -> dict[str, str]:
 
 
 def corpus_name(files: list[str]) -> str:
-    return display_name(files[0]) if len(files) == 1 else "the corpus"
+    return display_name(files[0]) if len(files) == 1 else UNNAMED

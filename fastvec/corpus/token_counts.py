@@ -1,7 +1,7 @@
 """Exact counts of any number of distinct tokens, within a memory budget.
 
-A table that outgrows the budget is spilled, sorted into buckets by hash, and a new generation starts. The same buckets
-of all generations are then summed a few at a time.
+A table that outgrows the budget is spilled as a run, sorted into buckets by hash, and a new table starts. The same
+buckets of all runs are then summed a few at a time.
 """
 
 from collections.abc import Iterator
@@ -15,36 +15,41 @@ from fastvec._native.text import BUCKETS, DROP, TokenTable
 from fastvec._runtime.arrays import starts_of
 from fastvec.io.scratch import ScratchFile
 
-_PEAK_BYTES_PER_TOKEN = 112  # beside its text, at the moment when the table doubles
+_PEAK_BYTES_PER_TOKEN = 112  # A token takes this beside its text, at the moment when the table doubles.
 
 
 class SpillRun(NamedTuple):
+    """A spilled table. Its entries take `size` bytes from `offset`, and the offsets of its buckets follow them."""
+
     tokens: int
-    offset: int  # of its entries
-    size: int  # their bytes, after which lie the offsets of the buckets
+    offset: int
+    size: int
 
 
 class TokenCounts:
+    """The table that is being filled, and the runs before it."""
+
     def __init__(self, budget: int) -> None:
-        self._budget, self._table = budget, TokenTable()
-        self._store: ScratchFile | NDArray[np.uint8] = np.empty(0, np.uint8)  # a lone generation needs no file
+        self._budget = budget
+        self._table = TokenTable()
+        self._store: ScratchFile | NDArray[np.uint8] = np.empty(0, np.uint8)  # A lone run needs no file.
         self.bucket_costs = np.zeros(BUCKETS, np.int64)
-        self.generations: list[SpillRun] = []
+        self.runs: list[SpillRun] = []
 
     def add(self, part: TokenTable) -> NDArray[np.uint32]:
-        """Returns the id that each of the part's tokens has in the current generation."""
+        """Returns the id that each of the part's tokens has in the current run."""
         return self._table.merge(part)
 
     def is_full(self) -> bool:
         return bool(_cost(len(self._table), self._table.text_bytes) > self._budget)
 
-    def end_generation(self) -> None:
-        """Call it when the table is full, and at the end."""
-        if self.is_full() and not self.generations:
+    def end_run(self) -> None:
+        """Spills the table. Call it when the table is full, and at the end."""
+        if self.is_full() and not self.runs:
             self._store = ScratchFile()
-        tokens, offset = len(self._table), self._store.size
+        tokens = len(self._table)
         entries, (sizes, counts) = self._table.spill()
-        self.generations.append(SpillRun(tokens, offset, len(entries)))
+        self.runs.append(SpillRun(tokens, self._store.size, len(entries)))
         self.bucket_costs += _cost(counts, sizes)
         if isinstance(self._store, ScratchFile):
             self._store.append(entries)
@@ -52,7 +57,7 @@ class TokenCounts:
         else:
             self._store = np.concatenate([entries, starts_of(sizes).view(np.uint8)])
 
-    def shares(self) -> Iterator[TokenTable]:
+    def merged(self) -> Iterator[TokenTable]:
         """Tables that hold each token once between them, with its whole count. Each is emptied for the next."""
         for first, last in bucket_passes(self.bucket_costs, self._budget):
             table = TokenTable()
@@ -62,15 +67,15 @@ class TokenCounts:
             table.clear()
 
     def entries(self, first: int, last: int) -> Iterator[NDArray[np.uint8]]:
-        """What each generation has in a range of buckets."""
-        for _, offset, size in self.generations:
+        """The entries that each run has in a range of buckets."""
+        for _, offset, size in self.runs:
             starts = self._read(offset + size + 8 * first, 8 * (last + 1 - first)).view(np.int64)
             yield self._read(offset + int(starts[0]), int(starts[-1] - starts[0]))
 
-    def recount(self, wanted: TokenTable, generation: SpillRun) -> NDArray[np.uint32]:
-        """Adds the generation's counts of the wanted tokens, and maps its ids to theirs or to DROP."""
-        targets = np.full(generation.tokens, DROP, np.uint32)
-        wanted.recount(self._read(generation.offset, generation.size), targets)
+    def recount(self, wanted: TokenTable, run: SpillRun) -> NDArray[np.uint32]:
+        """Adds the run's counts of the wanted tokens, and maps its ids to theirs or to DROP."""
+        targets = np.full(run.tokens, DROP, np.uint32)
+        wanted.recount(self._read(run.offset, run.size), targets)
         return targets
 
     def close(self) -> None:

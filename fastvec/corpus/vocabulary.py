@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
 
-WORD_BYTES = 200  # the memory that a word takes in lists, tables and the index of its vectors
-SMALLER_MODEL = "raise --min-count, or lower --max-vocab or --dim"
+WORD_BYTES = 200  # A word takes this much memory in lists, tables and the index of its vectors.
+SMALLER_MODEL = "raise min_count (--min-count), or lower max_vocab (--max-vocab) or dim (--dim)"
 _ENTRY = re.compile(r"[ \t]*([^ \t]+)[ \t]+([0-9]{1,18})[ \t]*")
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A word's id is its position."""
+    """Words and their counts. A word's id is its position."""
 
-    words: list[Any]  # all strings, or all integer ids
+    words: list[Any]  # These are all strings, or all integer ids.
     counts: NDArray[np.int64]
 
     def __len__(self) -> int:
@@ -33,7 +33,7 @@ class Vocabulary:
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
-        """Keeps the order of the file."""
+        """Reads lines of a word and its count, and keeps their order."""
         return cls.parse(display_name(path), read_lines(path, "surrogateescape", MAX_VOCABULARY))
 
     @classmethod
@@ -54,7 +54,7 @@ class Vocabulary:
         return zip(self.words, self.counts.tolist(), strict=True)
 
     def ranked(self) -> "Vocabulary":
-        """By falling count. Ties keep their order."""
+        """The same words by falling count. Ties keep their order."""
         order = np.argsort(-self.counts, kind="stable")
         return Vocabulary([self.words[row] for row in order.tolist()], self.counts[order])
 
@@ -73,7 +73,7 @@ class Vocabulary:
 
 
 def require_frequent(name: str, highest: int | None, min_count: int) -> None:
-    """`highest` is None where there is no word to have a count."""
+    """Raises unless the `highest` count reaches `min_count`. It is None where there are no words."""
     if highest is None:
         raise InputError(f"{name} is empty: it holds no words")
     if highest < min_count:

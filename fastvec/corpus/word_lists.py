@@ -20,7 +20,7 @@ GivenVocabulary = GivenWords | Mapping[Any, int]
 
 
 def given_words(option: str, given: GivenWords) -> list[Any]:
-    """Distinct words. A file is one that `given_vocabulary` reads, or has words parted by white space."""
+    """Distinct words. A file is one that `given_vocabulary` reads, or has words separated by white space."""
     if not isinstance(given, os.PathLike | Iterable):
         raise OptionError(option, f"must be a file or a list of words, not {given!r}")
     if isinstance(given, str | os.PathLike):
@@ -44,8 +44,9 @@ def given_vocabulary(given: GivenVocabulary) -> list[Any] | Vocabulary:
         if not lines:
             raise InputError(f"{display_name(given)} is empty; expected a word on each line, with or without its count")
         if spaced := [(number, line) for number, line in lines if re.search("[ \t]", line)]:
-            lines = lines if spaced[0] == lines[0] or spaced[0][1][-1].isdigit() else spaced  # to blame the odd line
-            counted = Vocabulary.parse(display_name(given), lines)
+            # In a plain list of words, the error should name the odd line and not the first.
+            has_counts = spaced[0] == lines[0] or spaced[0][1][-1].isdigit()
+            counted = Vocabulary.parse(display_name(given), lines if has_counts else spaced)
             if len(counted) > 3 and counted.counts[0] <= 1 and (np.diff(counted.counts) == 1).all():
                 raise InputError(f"{display_name(given)} numbers its words, and has no counts; keep only the words")
             return _checked(counted)
@@ -57,7 +58,7 @@ def given_vocabulary(given: GivenVocabulary) -> list[Any] | Vocabulary:
 
 
 def as_kind(words: list[Any], ids: bool, option: str) -> list[Any]:
-    """Files spell ids out, so strings of digits may stand for them."""
+    """The words as integer ids or as strings. Files spell ids out, so strings of digits may stand for them."""
     if not words or are_ids(words) == ids:
         return words
     if not ids:

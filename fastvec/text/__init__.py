@@ -1,1 +1,1 @@
-"""Cutting strings into words, and normalizing their spelling."""
+"""Tokenizing strings, and normalizing their spelling."""

@@ -1,18 +1,15 @@
 """Lower-casing, tokenizing and composing text, so that a word has one key however it was typed."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 
-from fastvec.text.tokenize import (
-    split_punctuation,
-)
+from fastvec.text.tokenize import composed, split_punctuation
 
 _PIECE_CHARACTERS = 256
 
 
 def normalize_text(text: str, lowercase: bool, tokenize: bool, space: str = " ", line_end: str = "\n") -> str:
-    """Either option also composes the text (NFC), so that a word has one key however it was typed."""
+    """The text with punctuation split off, in lower case, or both. Either option also composes it (NFC)."""
     if tokenize:
         text = split_punctuation(text, space, line_end)
     if lowercase:
@@ -20,7 +17,7 @@ def normalize_text(text: str, lowercase: bool, tokenize: bool, space: str = " ",
         text = text.lower().replace("i\u0307", "i")
     if text.isascii() or not (lowercase or tokenize):
         return text
-    return "".join(unicodedata.normalize("NFC", piece) for piece in _pieces(text, line_end))
+    return "".join(map(composed, _pieces(text, line_end)))
 
 
 def lower_case(word: str) -> str:
@@ -38,19 +35,20 @@ def normalized_keys(keys: Sequence[str], lowercase: bool, tokenize: bool) -> lis
 
     A key stays as it is if it would come apart, or if another one has its new spelling.
     """
-    respelled, taken = list(keys), set(keys)
+    normalized = list(keys)
+    taken = set(keys)
     for row, key in enumerate(keys if lowercase or tokenize else ()):
         if not isinstance(key, str) or key.isascii():
             continue
         words = normalized_words(key, lowercase, tokenize)
         if len(words) == 1 and words[0] not in taken:
-            respelled[row] = words[0]
+            normalized[row] = words[0]
             taken.add(words[0])
-    return respelled
+    return normalized
 
 
 def _pieces(text: str, line_end: str) -> Iterator[str]:
-    """Short runs of whole lines. One doubtful character sends all of a string down the slow path of normalising."""
+    """Short runs of whole lines. One doubtful character sends all of a string down the slow path of normalizing."""
     start = 0
     while start < len(text):
         stop = text.find(line_end, start + _PIECE_CHARACTERS) + 1 or len(text)

@@ -1,16 +1,16 @@
-"""Cutting raw text into words as a model's training data was cut, which its lexicon shows.
+"""Tokenizing raw text as a model's training data was tokenized, which its lexicon shows.
 
 The Penn Treebank's conventions hold wherever the lexicon shows no others.
 """
 
 import re
-import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from fastvec.text.segmentation import Segmenter, combining_marks
+from fastvec.text.segmentation import Segmenter, grapheme_pattern, letters_pattern
+from fastvec.text.tokenize import composed
 
 _PLAIN = str.maketrans({"’": "'", "‘": "`", "“": "``", "”": "''", "…": "...", "—": "--", "–": "--"})  # noqa: RUF001
 _BRACKETS = {"(": "-LRB-", ")": "-RRB-", "{": "-LCB-", "}": "-RCB-", "[": "-LSB-", "]": "-RSB-"}
@@ -22,70 +22,68 @@ _INNER_MARK = re.compile(r"[^\W\d]+([^\w\s.,/'-])[^\W\d]+")
 # The bound keeps the memory small for a long line without spaces.
 _CHUNK = re.compile(r"(?:\S|(?<=\d)\xa0(?=\d)){1,65536}")
 _MOST_CLITICS = 4
-_LONGEST_HOST = 200  # in characters, of a word that is searched for clitics
-_FEWEST_PUNCTUATED = 5  # words, since a few may be abbreviations
+_LONGEST_HOST = 200  # A word of more characters is not searched for clitics.
+_FEWEST_PUNCTUATED = 5  # Fewer words that end in a mark may be abbreviations.
 
 
 def fold(word: str) -> str:
     """The spelling under which a word is looked up. Treebanks put a backslash before / and *."""
-    return unicodedata.normalize("NFC", word).lower().replace("\\/", "/").replace("\\*", "*")
+    return composed(word).lower().replace("\\/", "/").replace("\\*", "*")
 
 
 def split_chars_of(counts: Mapping[str, float]) -> str:
-    """Newer treebanks cut words at hyphens and slashes, so that these mostly stand alone."""
+    """Those of the hyphen and the slash that mostly stand alone, as in newer treebanks, which split words at them."""
     inside = {mark: sum(times for word, times in counts.items() if mark in word.strip(mark)) for mark in "-/"}
     return "".join(mark for mark in inside if counts.get(mark, 0) > inside[mark])
 
 
 class Word(NamedTuple):
-    spelling: str  # as in the training data, or else as in the Penn Treebank
+    """A word's place in the text, and its spelling in the training data, or else in the Penn Treebank."""
+
+    spelling: str
     start: int
     stop: int
 
 
 class PTBTokenizer:
-    """`lexicon` has the training words by falling frequency. Models keep no counts, so Zipf's law stands in for them.
+    """A rule-based tokenizer that follows a `lexicon`: the training words, by falling frequency.
 
-    A known word stays whole, such as "Mr." and text that is cut already, unless it ends in the last full stop. Others
-    lose their clitics, and are cut at the `partings`, which by default the lexicon gives too.
+    Models keep no counts, so Zipf's law stands in for them. A known word stays whole, such as "Mr." and text that is
+    tokenized already, unless it ends in the last full stop. Others lose their clitics, and are split at the
+    `split_chars`, which by default the lexicon gives too.
     """
 
-    def __init__(self, lexicon: Iterable[str], partings: str | None = None) -> None:
+    def __init__(self, lexicon: Iterable[str], split_chars: str | None = None) -> None:
         self.known = set[str]()
-        frequencies: dict[str, float] = {}
+        self._frequencies: dict[str, float] = defaultdict(float)
         for rank, word in enumerate(filter(None, map(fold, lexicon)), 1):
             self.known.add(word)
-            plain = word.replace("\u2019", "'")
-            frequencies[plain] = frequencies.get(plain, 0) + 1 / rank
-        self._frequencies = frequencies
-        self._segmenter = Segmenter(frequencies)
-        marked = {word: frequency for word, frequency in frequencies.items() if not word.isalnum()}
-        self._partings = split_chars_of(marked) if partings is None else partings
+            self._frequencies[word.replace("\u2019", "'")] += 1 / rank
+        self._segmenter = Segmenter(self._frequencies)
+        self.by_character = self._segmenter.by_character
+        marked = {word: frequency for word, frequency in self._frequencies.items() if not word.isalnum()}
+        self._split_chars = split_chars_of(marked) if split_chars is None else split_chars
         if marked.get("'", 0) > 5 * sum(times for word, times in marked.items() if "'" in word and word.strip("'")):
-            self._partings += "'"
-        self._clitics = _Clitics(marked, self._partings)
+            self._split_chars += "'"
+        self._clitics = _Clitics(marked, self._split_chars)
         self._piece = _piece_pattern(marked)
         self._at_spaces_only = _keeps_punctuation(marked)
         self._has_penn_quotes = "``" in self.known and '"' not in self.known
 
-    @property
-    def by_character(self) -> bool:
-        return self._segmenter.by_character
-
     def cut(self, text: str) -> Iterator[Word]:
+        """The words of a sentence."""
         for chunk, following in pairwise(chain(_CHUNK.finditer(text), [None])):
-            if chunk is None:
-                return
-            for spelling, start, stop in self._cut_chunk(chunk[0], following is None):
-                own, place = chunk[0][start:stop], chunk.start() + start
-                parts = self._segmenter.split(own)
+            assert chunk
+            for spelling, start, stop in self._split_chunk(chunk[0], following is None):
+                place = chunk.start() + start
+                parts = self._segmenter.split(chunk[0][start:stop])
                 for part in parts:
                     if not part.isspace():
                         yield Word(self._spelled(part, spelling if len(parts) == 1 else part), place, place + len(part))
                     place += len(part)
 
-    def _cut_chunk(self, chunk: str, last: bool) -> Iterator[Word]:
-        """With the Penn Treebank's spellings."""
+    def _split_chunk(self, chunk: str, last: bool) -> Iterator[Word]:
+        """The words of what lies between two spaces, with the Penn Treebank's spellings."""
         if self._at_spaces_only or (chunk.isalpha() and fold(chunk) in self.known):
             yield Word(chunk, 0, len(chunk))
             return
@@ -111,7 +109,7 @@ class PTBTokenizer:
         return fold(plain) in self._frequencies
 
     def _pieces(self, chunk: str, last: bool) -> Iterator[tuple[str, str]]:
-        """Each one's text and spelling."""
+        """The text and the spelling of each word or mark in a chunk."""
         if (self._is_known(chunk) and not (last and chunk.endswith("."))) or _is_penn_mark(chunk):
             yield chunk, chunk
             return
@@ -131,6 +129,7 @@ class PTBTokenizer:
             opening = False
 
     def _parts(self, word: str) -> list[str]:
+        """Splits off a word's clitics, and splits the rest at the `split_chars`."""
         before, after = list[str](), list[str]()
         while len(before) + len(after) < _MOST_CLITICS and len(word) <= _LONGEST_HOST and not self._is_known(word):
             proclitic, enclitic = self._clitics.outermost(word)
@@ -141,7 +140,7 @@ class PTBTokenizer:
             else:
                 break
             word = word[len(proclitic) : len(word) - len(enclitic)]
-        if self._partings and not self._is_known(word):
+        if self._split_chars and not self._is_known(word):
             return [*before, *re.split(rf"(\\?[{re.escape(self._partings)}])", word), *after]
         return [*before, word, *after]
 
@@ -149,10 +148,10 @@ class PTBTokenizer:
 class _Clitics:
     """The ends of words that the lexicon has as words of their own, such as "l'", "'s" and "-il"."""
 
-    def __init__(self, frequencies: Mapping[str, float], partings: str) -> None:
+    def __init__(self, frequencies: Mapping[str, float], split_chars: str) -> None:
         self._alone = frequencies
-        self._partings = partings
-        self._attached: dict[str, float] = {}
+        self._split_chars = split_chars
+        self._attached: dict[str, float] = defaultdict(float)
         kinds = Counter[str]()
         for word, frequency in frequencies.items():
             if word[0] == "'" and word[1:].isalpha():
@@ -162,7 +161,7 @@ class _Clitics:
             elif word[0].isalnum() and word != "n't" and len(word) <= _LONGEST_HOST:
                 kinds["inside"] += "'" in word[:-1]
                 for end in {*_beginnings(word), *_endings(word)}:
-                    self._attached[end] = self._attached.get(end, 0) + frequency
+                    self._attached[end] += frequency
         # For an apostrophe whose two sides are both new, the way with the most distinct words is the likeliest.
         self.elides = kinds["proclitic"] > kinds["enclitic"] + kinds["inside"]
         self._suffixes = kinds["enclitic"] > kinds["proclitic"] + kinds["inside"]
@@ -181,10 +180,10 @@ class _Clitics:
         return "", enclitic
 
     def _is_proclitic(self, end: str) -> bool:
-        return end[-1] not in self._partings and self._stands_alone(end, self.elides and end[-1] == "'")
+        return end[-1] not in self._split_chars and self._stands_alone(end, self.elides and end[-1] == "'")
 
     def _is_enclitic(self, end: str) -> bool:
-        if any(mark in end[:2] for mark in self._partings):
+        if any(mark in end[:2] for mark in self._split_chars):
             return False
         if _PENN_CLITIC.fullmatch(end) or end.lower() == "not":
             return self._stands_alone(end, self._follows_penn)
@@ -196,30 +195,33 @@ class _Clitics:
 
 
 def _beginnings(word: str) -> list[str]:
-    """Up to each inner apostrophe or hyphen, the shortest first."""
+    """The word up to each inner apostrophe or hyphen, the shortest first."""
     return [word[: mark.end()] for mark in _CLITIC_MARK.finditer(word)]
 
 
 def _endings(word: str) -> list[str]:
-    """From each inner apostrophe or hyphen, the longest first."""
+    """The word from each inner apostrophe or hyphen, the longest first."""
     marks = chain(_CLITIC_MARK.finditer(word), _PENN_CLITIC.finditer(word))
     return [word[start:] for start in sorted({mark.start() for mark in marks}) if start]
 
 
 def _piece_pattern(frequencies: Mapping[str, float]) -> re.Pattern[str]:
-    """Its groups are a word, and a full stop or apostrophe after it. Marks that mostly lie in a word stay in it."""
-    inside: dict[str, float] = {}
+    """Matches a mark, or in two groups a word and a full stop or apostrophe after it.
+
+    Marks that mostly lie inside the lexicon's words stay in a word.
+    """
+    inside: dict[str, float] = defaultdict(float)
     leading = dict.fromkeys("@#", 0.0)
     for word, frequency in frequencies.items():
         if inner := _INNER_MARK.fullmatch(word):
-            inside[inner[1]] = inside.get(inner[1], 0) + frequency
+            inside[inner[1]] += frequency
         elif word[0] in leading and word[1:2].isalpha():
             leading[word[0]] += frequency
     joiners = re.escape("-&'" + "".join(mark for mark in inside if inside[mark] > frequencies.get(mark, 0)))
-    letters = rf"\w[\w{combining_marks()}]*+"
+    letters = letters_pattern()
     tags = "".join(rf"|(?<!\w){mark}(?!\d){letters}" for mark in leading if leading[mark] >= frequencies.get(mark, 0))
     word = rf"{letters}(?:(?:\\?/|[{joiners}]|(?<=\d)[.,:](?=\d)){letters})*+"
-    others = rf"\.\.\.+|--+|``|''|\\/|.[{combining_marks()}]*+"
+    others = rf"\.\.\.+|--+|``|''|\\/|{grapheme_pattern()}"
     return re.compile(rf"{_ADDRESS}{tags}|(?:[^\W\d]\.){{2,}}+|({word})(\.(?!\.)|'(?!'))?|{others}")
 
 

@@ -6,28 +6,39 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
-from itertools import chain, groupby
+from itertools import accumulate, chain, groupby
+
+from fastvec.text.tokenize import JOINERS, composed
 
 # The scripts that put no spaces between words, by the first word of their letters' Unicode names.
 _UNSPACED = frozenset(
     {"CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH", "BOPOMOFO", "YI"}
     | {"THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI", "JAVANESE", "BALINESE"}
 )
-_JOINERS = "\u200c\u200d"
-_MOST_GRAPHEMES = 16  # in a word
-_UNKNOWN_SHARE = 0.2  # of the words in new text
+_MOST_WORD_GRAPHEMES = 16
+_UNKNOWN_SHARE = 0.2  # This share of the words in new text is taken to be unknown.
 _SMOOTHING = 0.5
-_FEWEST_CHARACTERS = 5  # to show that a lexicon holds characters, and not a few short words
+_FEWEST_CHARACTERS = 5  # Fewer could be a few short words, and not a lexicon of characters.
 _ALONE, _FIRST, _INNER, _LAST = range(4)
 
 
 @cache
 def combining_marks() -> str:
-    """For a character class. Python's \\w lacks accents, vowel signs and joiners, which are part of their word."""
+    """The marks, for a character class. \\w lacks accents, vowel signs and joiners, which are part of their word."""
     characters = map(chr, chain(range(0x300, 0x1F000), range(0xE0100, 0xE01F0)))
     marks = [ord(each) for each in characters if unicodedata.category(each)[0] == "M"]
     runs = ([code for _, code in run] for _, run in groupby(enumerate(marks), lambda pair: pair[1] - pair[0]))
-    return _JOINERS + "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
+    return JOINERS + "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
+
+
+def grapheme_pattern() -> str:
+    """Matches a character with the marks that follow it."""
+    return f".[{combining_marks()}]*+"
+
+
+def letters_pattern() -> str:
+    """Matches a run of letters and digits with their marks."""
+    return rf"\w[\w{combining_marks()}]*+"
 
 
 @lru_cache(1 << 16)
@@ -45,12 +56,11 @@ def is_unspaced(character: str) -> bool:
 
 
 def graphemes(text: str) -> list[str]:
-    """Each character with the marks that follow it."""
-    return _grapheme_pattern().findall(text)
+    return _compiled_grapheme().findall(text)
 
 
 class Segmenter:
-    """`frequencies` has the lexicon, in lower case and NFC.
+    """Splits text without spaces by a lexicon, whose words `frequencies` has in lower case and NFC.
 
     A lexicon of single characters has text cut into those. With any other, a run of a script that has no spaces is cut
     into its likeliest words under a unigram model.
@@ -69,7 +79,7 @@ class Segmenter:
         self.by_character = len(main) >= _FEWEST_CHARACTERS and 20 * sum(map(_is_long, decisive)) <= len(decisive)
 
     def split(self, text: str) -> list[str]:
-        """The text has no spaces."""
+        """The words of a text that has no spaces."""
         if text in self._frequencies:
             return [text]
         if self.by_character:
@@ -99,12 +109,13 @@ class Segmenter:
 
     def _likeliest(self, units: list[str]) -> list[str]:
         """Viterbi's search. A cost is a negative log probability, and costs[k] is the least for the first k units."""
-        keys = [unicodedata.normalize("NFC", unit).lower() for unit in units]
-        costs, starts = [0.0] + [math.inf] * len(units), [0] * (len(units) + 1)
+        keys = [composed(unit).lower() for unit in units]
+        costs = [0.0] + [math.inf] * len(units)
+        starts = [0] * (len(units) + 1)
         for start in range(len(units)):
-            unknown, word = self._spelling.costs(keys[start : start + _MOST_GRAPHEMES]), ""
-            for length, key in enumerate(keys[start : start + _MOST_GRAPHEMES], 1):
-                word += key
+            ahead = keys[start : start + _MOST_WORD_GRAPHEMES]
+            unknown = self._spelling.costs(ahead)
+            for length, word in enumerate(accumulate(ahead), 1):
                 if frequency := self._frequencies.get(word):
                     cost = math.log(self._total / frequency)
                 elif length <= len(unknown):
@@ -114,7 +125,8 @@ class Segmenter:
                 if costs[start] + cost < costs[start + length]:
                     costs[start + length] = costs[start] + cost
                     starts[start + length] = start
-        words, stop = [], len(units)
+        words = []
+        stop = len(units)
         while stop:
             words.append("".join(units[starts[stop] : stop]))
             stop = starts[stop]
@@ -134,18 +146,17 @@ class _SpellingModel:
 
     def __init__(self, words: list[str]) -> None:
         self._lengths: dict[str, Counter[int]] = defaultdict(Counter)
-        counts = [Counter[str]() for _ in (_ALONE, _FIRST, _INNER, _LAST)]
+        self._counts = [Counter[str]() for _ in (_ALONE, _FIRST, _INNER, _LAST)]
         for units in map(graphemes, words):
             self._lengths[script_of(units[0][0])][len(units)] += 1
             places = [_ALONE] if len(units) == 1 else [_FIRST, *[_INNER] * (len(units) - 2), _LAST]
             for place, unit in zip(places, units, strict=True):
-                counts[place][unit] += 1
-        self._counts = counts
-        alphabet = len(set(chain(*counts))) + 1
-        self._totals = [each.total() + _SMOOTHING * alphabet for each in counts]
+                self._counts[place][unit] += 1
+        alphabet = len(set(chain(*self._counts))) + 1
+        self._totals = [each.total() + _SMOOTHING * alphabet for each in self._counts]
 
     def costs(self, units: list[str]) -> list[float]:
-        """Of the first unit as a word, of the first two, and so on as far as their script and its words go."""
+        """The cost of the first unit as a word, of the first two, and so on as far as their script and its words go."""
         script = script_of(units[0][0])
         lengths = self._lengths.get(script) or Counter([1])
         total = lengths.total() + _SMOOTHING * len(lengths)
@@ -153,7 +164,8 @@ class _SpellingModel:
         def of_length(length: int) -> float:
             return math.log(total / (lengths[length] + _SMOOTHING))
 
-        costs, so_far = [of_length(1) + self._cost(_ALONE, units[0])], self._cost(_FIRST, units[0])
+        costs = [of_length(1) + self._cost(_ALONE, units[0])]
+        so_far = self._cost(_FIRST, units[0])
         for length, unit in enumerate(units[1 : max(lengths)], 2):
             if script_of(unit[0]) != script:
                 break
@@ -166,8 +178,8 @@ class _SpellingModel:
 
 
 @cache
-def _grapheme_pattern() -> re.Pattern[str]:
-    return re.compile(f".[{combining_marks()}]*", re.DOTALL)
+def _compiled_grapheme() -> re.Pattern[str]:
+    return re.compile(grapheme_pattern(), re.DOTALL)
 
 
 def _is_long(word: str) -> bool:

@@ -39,7 +39,7 @@ def test_punctuation_is_split_off(file, raw, tokens):
 
 
 @given(st.text("aAΣİé1.,'- \n\u00a0\u0301\u00b7\u200d", max_size=60).filter(str.strip), st.booleans(), st.booleans())
-def test_respelling_distinct_tokens_equals_respelling_the_text(text, lowercase, tokenize):
+def test_normalizing_distinct_tokens_equals_normalizing_the_text(text, lowercase, tokenize):
     expected, found = (
         [[token for token in line.split(" ") if token] for line in each.split("\n")]
         for each in (normalize_text(text, lowercase, tokenize), text)

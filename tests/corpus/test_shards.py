@@ -16,7 +16,7 @@ from fastvec.io import read as reading
 from tests.data.corpora import LINES, TEXT, lines_of
 
 TEXTS = st.lists(st.text("ab é\ufeff\n\n", max_size=60), min_size=1, max_size=3)
-POWERS = st.lists(st.integers(1, 4), min_size=1, max_size=6)
+WEIGHTS = st.lists(st.integers(1, 4), min_size=1, max_size=6)
 FORMS = {
     "plain": (str.encode, {}),
     "gzip": (lambda text: gzip.compress(text.encode()), {}),
@@ -28,23 +28,23 @@ FORMS = {
 }
 
 
-def read_shares(paths, powers, **options):
-    shares = share_out(sized_files(map(str, paths)), powers)
+def read_shares(paths, weights, **options):
+    shares = share_out(sized_files(map(str, paths)), weights)
     return [
         b"".join(block.text for shard in own for block in shard_blocks(shard, ReadOptions(**options))) for own in shares
     ]
 
 
 @pytest.mark.parametrize("form", FORMS)
-@given(TEXTS, POWERS, st.sampled_from([5, 1000]))
+@given(TEXTS, WEIGHTS, st.sampled_from([5, 1000]))
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-def test_every_line_is_read_once(file, monkeypatch, form, texts, powers, longest):
+def test_every_line_is_read_once(file, monkeypatch, form, texts, weights, longest):
     monkeypatch.setattr(shards, "_RUN_BYTES", 7)
     monkeypatch.setattr(shards, "LONGEST_WHOLE_LINE", longest)
     monkeypatch.setattr(reading, "BLOCK_BYTES", 16)
     write, options = FORMS[form]
     paths = [file(write(text), f"{number}.txt") for number, text in enumerate(texts)]
-    whole, shared = (b"".join(read_shares(paths, each, **options)) for each in ([1], powers))
+    whole, shared = (b"".join(read_shares(paths, each, **options)) for each in ([1], weights))
     assert Counter(shared.split()) == Counter(whole.split())
     if longest == 1000:
         assert Counter(filter(None, shared.split(b"\n"))) == Counter(filter(None, whole.split(b"\n")))
@@ -52,7 +52,7 @@ def test_every_line_is_read_once(file, monkeypatch, form, texts, powers, longest
 
 @pytest.mark.parametrize("form", ["plain", "gzip"])
 @pytest.mark.parametrize("line_end", ["\n", " "])
-def test_shares_follow_the_readers_powers_even_in_one_line(file, monkeypatch, text, form, line_end):
+def test_shares_follow_the_readers_weights_even_in_one_line(file, monkeypatch, text, form, line_end):
     monkeypatch.setattr(shards, "LONGEST_WHOLE_LINE", 1000)
     monkeypatch.setattr(reading, "BLOCK_BYTES", 1 << 12)
     sizes = list(map(len, read_shares([file(FORMS[form][0](text.replace("\n", line_end) * 20))], [1, 3, 4])))

@@ -1,4 +1,4 @@
-"""Raw text is cut as a model's training data was."""
+"""Raw text is tokenized as a model's training data was."""
 
 import json
 from collections import Counter
@@ -43,7 +43,7 @@ ENGLISH = ". the 's n't do , o' O'Neill O'Hara o'clock"
         (". او", "می\u200cرود. ❤\ufe0fRome", "می\u200cرود . ❤\ufe0f Rome"),
     ],
 )
-def test_the_lexicon_shows_how_to_cut(lexicon, text, words):
+def test_the_lexicon_shows_how_to_tokenize(lexicon, text, words):
     assert [word.spelling for word in PTBTokenizer(lexicon.split()).cut(text)] == words.split()
 
 
@@ -56,7 +56,7 @@ def test_each_character_goes_to_one_word(text, lexicon):
     assert "".join(found.split()) == "".join(text.split())
 
 
-def recogniser(file, frames, people, places, cut):
+def fit_ner(file, frames, people, places, cut):
     def rows(part, names):
         words = cut(names.get(part, part))
         tags = [f"B-{part}"] + [f"I-{part}"] * len(words) if part in names else ["O"] * len(words)
@@ -80,7 +80,7 @@ def entities(outcome):
 
 @pytest.mark.parametrize("cut", [list, str.split], ids=["characters", "words"])
 def test_entities_are_found_in_text_without_spaces(piped, file, cut):
-    recogniser(file, ["PER 住 在 LOC 。"], ["李明", "王芳", "张伟"], ["北京", "上海", "广州"], cut)
+    fit_ner(file, ["PER 住 在 LOC 。"], ["李明", "王芳", "张伟"], ["北京", "上海", "广州"], cut)
     raw = file("李明住在北京。\n王芳住在上海。张伟住在广州。\n")
     assert entities(piped("ner", "predict", "m", raw)) == [["李明", "北京"], ["王芳", "上海", "张伟", "广州"]]
     wrapped = piped("ner", "predict", "m", file("李明住在北\n京。王芳\n住在上海。"), "--format", "text")
@@ -88,7 +88,7 @@ def test_entities_are_found_in_text_without_spaces(piped, file, cut):
 
 
 def test_an_elided_article_is_not_part_of_an_entity(cli, file):
-    model = recogniser(file, ["PER visite l' LOC ."], ["Luc", "Anne"], ["Italie", "Espagne", "Inde"], str.split)
+    model = fit_ner(file, ["PER visite l' LOC ."], ["Luc", "Anne"], ["Italie", "Espagne", "Inde"], str.split)
     assert [entity.text for entity in model.predict("Luc visite l\u2019Italie.")] == ["Luc", "Italie"]
 
 
@@ -113,7 +113,7 @@ def test_running_text_does_not_depend_on_its_blocks(monkeypatch, size):
 @pytest.mark.parametrize(
     ("words", "raw"), [("l' Italie est belle", "l'Italie est belle"), ("李明 住 北京", "李明住北京")]
 )
-def test_the_other_models_cut_by_their_own_words(file, brief, words, raw):
+def test_the_other_models_tokenize_by_their_own_words(file, brief, words, raw):
     words = words.split()
     binary = "".join(f"(3 (2 {word}) " for word in words[:-1]) + f"(3 {words[-1]})" + ")" * (len(words) - 1)
     sentiment = fastvec.Sentiment(model="bayes", threads=1).fit(file(binary), progress=False)
@@ -125,6 +125,6 @@ def test_the_other_models_cut_by_their_own_words(file, brief, words, raw):
 
 
 @pytest.mark.parametrize(("keys", "row"), [("do n't don t", [1, 1, 0, 0]), ("do n don t", [0, 0, 1, 1])])
-def test_sentence_vectors_cut_as_their_keys_are(keys, row):
+def test_sentence_vectors_tokenize_as_their_keys_are(keys, row):
     embedder = fastvec.SentenceVectors(fastvec.Vectors(keys.split(), np.eye(4)), weighting="sum")
     assert embedder.fit_transform(["Don\u2019t!"]).tolist() == [row]

@@ -39,7 +39,7 @@ def test_counting_beyond_the_budget_is_exact(tmp_path, monkeypatch, min_count, m
     (tmp_path / "text").write_text("".join(" ".join(line) + "\n" for line in lines))
     ranked = sorted(Counter(np.ravel(lines).tolist()).items(), key=lambda entry: (-entry[1], entry[0]))
     with count_corpus(ReadOptions().open(tmp_path / "text"), 2, SILENT, 1 << 20) as counted:
-        assert len(counted.counts.generations) > 10
+        assert len(counted.counts.runs) > 10
         vocabulary = counted.vocabulary(min_count, most)
         assert list(vocabulary.entries()) == [entry for entry in ranked if entry[1] >= min_count][:most]
         ids, kept = counted.encode(vocabulary).ids, set(vocabulary.words)
@@ -51,8 +51,8 @@ def test_counts_pass_32_bits():
     part.set_counts(np.array([2**31 + 1, 7]))
     for _ in range(5):
         counts.add(part)
-        counts.end_generation()
-    assert sorted(count for table in counts.shares() for count in table.counts()) == [35, 5 * (2**31 + 1)]
+        counts.end_run()
+    assert sorted(count for table in counts.merged() for count in table.counts()) == [35, 5 * (2**31 + 1)]
     counts.close()
 
 
@@ -72,7 +72,7 @@ def test_text_past_32_bits_is_trained_and_counted(tmp_path):
     assert sum(span.stop - span.start for span in spans) == len(corpus.ids)
     run.train_span(run.workers[0], max(spans))
     assert (weights.matrices["vectors"] != before).any(axis=1).all()
-    [(cells, _)] = CellCounter(corpus, Window(1, 1, "flat"), 1 << 24, 1)._count(start, len(corpus.ids))
+    [cells] = CellCounter(corpus, Window(1, 1, "flat"), 1 << 24, 1)._count(start, lambda words: None)
     assert cells.tolist() == [(1, 2, 100), (2, 1, 100)]
 
 
@@ -125,7 +125,7 @@ def test_every_temporary_file_goes_to_the_chosen_folder(cli, corpus, model, monk
 
 
 @pytest.mark.parametrize("window", [Window(5, 5, "flat"), Window(2, 0, "flat")])
-def test_cells_are_forecast(window):
+def test_cells_are_estimated(window):
     corpus = encode(np.random.default_rng(0).zipf(1.2, (20_000, 30)), min_count=3)
     cells = sum(map(len, CellCounter(corpus, window, 1 << 30, 1).cells(SILENT)))
     assert expected_cells(corpus, window) == pytest.approx(cells, rel=0.2)

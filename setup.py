@@ -3,31 +3,14 @@
 import os
 import sys
 from glob import glob
+from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-C_SOURCES = {
-    "simd": sorted(glob("csrc/simd/*.c")),
-    "text": ["csrc/text/table.c", "csrc/text/encode.c", "csrc/text/spill.c", "csrc/text/phrases.c"],
-    "vector_text": ["csrc/text/numbers.c", "csrc/text/rows.c"],
-    "search": ["csrc/search/best.c"],
-    "cooccurrence": ["csrc/text/cells.c", "csrc/text/cooccur.c"],
-    "glove": ["csrc/embed/glove.c"],
-    "word2vec": ["csrc/embed/alias.c", "csrc/embed/huffman.c"],
-    "exchange": ["csrc/embed/exchange.c"],
-    "feedforward": [],
-    "transitions": [
-        f"csrc/structure/{name}.c" for name in ("oracle", "parser", "state_features", "transitions", "window")
-    ],
-    "chart": [f"csrc/structure/{name}.c" for name in ("candidates", "chart", "kbest")],
-    "adagrad": [],
-    "reranker": [],
-    "crf": [],
-    "lm": [],
-    "ntn": [],
-    "trees": ["csrc/trees/forest.c"],
-}
+# Each .pyx is a module, and its C is in the folder of the same name.
+# simd takes the longest to compile, so it starts first.
+MODULES = sorted((path.stem for path in Path("fastvec/_native").glob("*.pyx")), key=lambda name: (name != "simd", name))
 HEADERS = sorted(glob("csrc/**/*.h", recursive=True))
 # Instrumented code takes many minutes to optimise.
 OPTIMISATION = "-O0" if "-fsanitize" in os.environ.get("CFLAGS", "") else "-O3"
@@ -39,13 +22,13 @@ SUPPORT = "fastvec._native._support"
 extensions = [
     Extension(
         f"fastvec._native.{name}",
-        [f"fastvec/_native/{name}.pyx", *sources],
+        [f"fastvec/_native/{name}.pyx", *sorted(glob(f"csrc/{name}/*.c"))],
         include_dirs=["csrc"],
         depends=[header for header in HEADERS if name == "simd" or not header.endswith("_kernel.h")],
         extra_compile_args=FLAGS,
         libraries=[] if WINDOWS else ["m"],
     )
-    for name, sources in C_SOURCES.items()
+    for name in MODULES
 ]
 extensions.append(Extension(SUPPORT, [], extra_compile_args=FLAGS))
 directives = {"language_level": 3, "binding": True, "boundscheck": False, "wraparound": False}

@@ -2,14 +2,14 @@
 #ifndef FV_DISPATCH_H
 #define FV_DISPATCH_H
 
-#include "context/context.h"
-#include "dense/network.h"
-#include "dense/triples.h"
-#include "embed/glove.h"
-#include "embed/word2vec.h"
-#include "structure/chain.h"
-#include "trees/model.h"
-#include "trees/untied.h"
+#include "lm/lm.h"
+#include "feedforward/feedforward.h"
+#include "ntn/ntn.h"
+#include "glove/glove.h"
+#include "word2vec/word2vec.h"
+#include "crf/crf.h"
+#include "trees/trees.h"
+#include "reranker/reranker.h"
 
 typedef struct {
     const char *name;

@@ -7,7 +7,7 @@ from fastvec._native.simd cimport FV_NO_CHILD, fv_phrase
 
 import numpy as np
 
-cdef extern from "structure/kbest.h" nogil:
+cdef extern from "chart/kbest.h" nogil:
     enum:
         FV_MAX_CHART_WORDS, FV_PHRASES_PER_WORD
 

@@ -13,7 +13,7 @@ cdef extern from "common.h":
 
     uint64_t fv_random_at(uint64_t, uint64_t) nogil
 
-cdef extern from "text/cells.h":
+cdef extern from "cooccurrence/cells.h":
     ctypedef struct fv_cell:
         uint32_t row
         uint32_t column

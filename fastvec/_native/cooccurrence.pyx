@@ -6,7 +6,7 @@ from fastvec._native.common cimport all_ids_below, check, fv_cell, fv_random, fv
 
 import numpy as np
 
-cdef extern from "text/cooccur.h" nogil:
+cdef extern from "cooccurrence/cooccurrence.h" nogil:
     ctypedef struct fv_piles:
         fv_cell *pages
         uint32_t *filled

@@ -6,7 +6,7 @@ from fastvec._native.common cimport address, floats, require
 
 import numpy as np
 
-cdef extern from "embed/exchange.h" nogil:
+cdef extern from "exchange/exchange.h" nogil:
     ctypedef struct fv_replicated:
         float *live
         float *base

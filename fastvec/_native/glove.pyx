@@ -7,7 +7,7 @@ from fastvec._native.simd cimport fv_glove, fv_glove_cell, fv_kernels, kernels
 
 import numpy as np
 
-cdef extern from "embed/glove.h" nogil:
+cdef extern from "glove/glove.h" nogil:
     double fv_glove_prepare(fv_cell *, size_t, const uint32_t *, uint32_t, double, double, double *)
 
 

@@ -6,7 +6,7 @@ from fastvec._native.common cimport require
 
 import numpy as np
 
-cdef extern from "search/best.h" nogil:
+cdef extern from "search/search.h" nogil:
     ctypedef struct fv_scored:
         float score
         uint32_t row

@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport fv_status
 
-cdef extern from "dense/network.h" nogil:
+cdef extern from "feedforward/feedforward.h" nogil:
     enum:
         FV_MAX_WIDTH, FV_MAX_LAYERS, FV_UNKNOWN_ID, FV_FIRST_ID, FV_RIGHT
     const size_t FV_NOWHERE
@@ -75,7 +75,7 @@ cdef extern from "dense/network.h" nogil:
         const fv_precomputed *precomputed
         void (*score)(const fv_scorer *, const uint32_t *, float *) noexcept nogil
 
-cdef extern from "trees/model.h" nogil:
+cdef extern from "trees/trees.h" nogil:
     enum:
         FV_TREE_CLASSES
     const uint32_t FV_NO_NODE
@@ -118,7 +118,7 @@ cdef extern from "trees/model.h" nogil:
         const float *targets
         const float *weights
 
-cdef extern from "trees/untied.h" nogil:
+cdef extern from "reranker/reranker.h" nogil:
     enum:
         FV_GAP_REACH, FV_GAP_ROLES, FV_LENGTH_ROWS
     const uint32_t FV_NO_CHILD
@@ -155,7 +155,7 @@ cdef extern from "trees/untied.h" nogil:
 
     size_t fv_untied_room(const fv_untied *, const fv_untied_input *)
 
-cdef extern from "structure/chain.h" nogil:
+cdef extern from "crf/crf.h" nogil:
     enum:
         FV_CHAIN_REACH, FV_NO_FEATURE
 
@@ -181,7 +181,7 @@ cdef extern from "structure/chain.h" nogil:
 
     size_t fv_chain_room(const fv_chain *, size_t)
 
-cdef extern from "dense/triples.h" nogil:
+cdef extern from "ntn/ntn.h" nogil:
     enum:
         FV_MAX_SLICES, FV_TRIPLES_TOGETHER
 
@@ -202,7 +202,7 @@ cdef extern from "dense/triples.h" nogil:
     size_t fv_tensor_features(size_t)
     size_t fv_ntn_room(const fv_ntn *)
 
-cdef extern from "context/context.h" nogil:
+cdef extern from "lm/lm.h" nogil:
     enum:
         FV_BOUNDARY, FV_CONTEXT_BATCH, FV_MAX_CONTEXT
 

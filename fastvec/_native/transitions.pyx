@@ -8,7 +8,7 @@ from fastvec._native.simd cimport FV_FIRST_ID, fv_scorer
 
 import numpy as np
 
-cdef extern from "structure/parser.h" nogil:
+cdef extern from "transitions/parser.h" nogil:
     enum:
         FV_MAX_POSITIONS, FV_BUCKETS, FV_MAX_BEAM
         FV_STACK, FV_BUFFER, FV_LEFTMOST, FV_SECOND_LEFTMOST, FV_LEFT_EDGE

@@ -13,7 +13,7 @@ from fastvec._native.simd cimport (
 
 import numpy as np
 
-cdef extern from "trees/model.h" nogil:
+cdef extern from "trees/trees.h" nogil:
     bint fv_measure_tree(const fv_forest *, size_t, bint, uint32_t *)
     void fv_plan_batch(const fv_forest *, const uint32_t *, size_t, fv_batch *)
     size_t fv_compose_features(const fv_tree_model *)

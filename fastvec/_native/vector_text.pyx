@@ -7,11 +7,11 @@ from fastvec._native.common cimport require
 
 import numpy as np
 
-cdef extern from "text/numbers.h" nogil:
+cdef extern from "vector_text/numbers.h" nogil:
     const size_t FV_NUMBER_BYTES
     size_t fv_format_floats(const float *, size_t, int, char *)
 
-cdef extern from "text/rows.h" nogil:
+cdef extern from "vector_text/rows.h" nogil:
     ctypedef struct fv_row_reader:
         size_t at, rows, lines
         size_t *keys

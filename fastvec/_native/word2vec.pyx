@@ -9,7 +9,7 @@ from fastvec._native.simd cimport (
 
 import numpy as np
 
-cdef extern from "embed/word2vec.h" nogil:
+cdef extern from "word2vec/word2vec.h" nogil:
     const size_t FV_WORD2VEC_REACH
     fv_status fv_alias_build(const double *, uint32_t, fv_alias *)
     fv_status fv_huffman_build(const int64_t *, uint32_t, uint32_t *)

@@ -1,4 +1,17 @@
-/* Sparse gradients, for models in which an example reaches few of the parameters. */
+/* AdaGrad's step, and sparse gradients for models in which an example reaches few of the parameters. */
+
+/* g = clip(gradient) + l2 w;  G += g^2;  w -= rate g / sqrt(G). G starts at a small positive number. */
+FV_INLINE void adagrad_step(const fv_adagrad *adagrad, const float *gradient, size_t start, size_t count, float l2) {
+    const vf rate = vf_set(-adagrad->rate), high = vf_set(adagrad->clip), low = vf_set(-adagrad->clip);
+    float *const values = adagrad->values, *const sums = adagrad->sums;
+    for (size_t d = start; d < start + count; d += VF_LANES) {
+        vf value = vf_load(values + d);
+        vf slope = vf_fma(value, vf_set(l2), vf_max(vf_min(vf_load(gradient + d), high), low));
+        vf sum = vf_fma(slope, slope, vf_load(sums + d));
+        vf_store(sums + d, sum);
+        vf_store(values + d, vf_fma(vf_mul(rate, slope), vf_rsqrt(sum), value));
+    }
+}
 
 /* The block to add to. */
 FV_INLINE float *gradient_block(fv_gradient *gradient, size_t start, size_t size) {
@@ -6,17 +19,6 @@ FV_INLINE float *gradient_block(fv_gradient *gradient, size_t start, size_t size
     gradient->blocks[2 * gradient->count] = start, gradient->blocks[2 * gradient->count + 1] = size;
     gradient->count += !*mark, *mark = 1;
     return gradient->values + start;
-}
-
-FV_INLINE void add_scaled_row(float *sum, const float *row, float scale, size_t width) {
-    for (size_t d = 0; d < width; d += VF_LANES)
-        vf_store(sum + d, vf_fma(vf_set(scale), vf_load(row + d), vf_load(sum + d)));
-}
-
-FV_INLINE float dot_rows(const float *a, const float *b, size_t width) {
-    vf sum = vf_set(0);
-    for (size_t d = 0; d < width; d += VF_LANES) sum = vf_fma(vf_load(a + d), vf_load(b + d), sum);
-    return vf_sum(sum);
 }
 
 /* Like `affine_backward`, but it adds to the layer's gradient. */
@@ -30,7 +32,7 @@ static void add_affine_backward(const fv_affine *layer, const float *values, fv_
     if (dx) affine_input_errors(layer, values, dy, dx, count);
 }
 
-static void descend(fv_gradient *gradient, const fv_adagrad *adagrad) {
+static void sparse_adagrad_step(fv_gradient *gradient, const fv_adagrad *adagrad) {
     enum { BLOCKS_AHEAD = 8 };
     for (size_t k = 0; k < gradient->count; k++) {
         const size_t start = gradient->blocks[2 * k], size = gradient->blocks[2 * k + 1];

@@ -17,12 +17,12 @@ static int match(const fv_bracketing *bracketing, const uint32_t *bracket, uint3
     return 0;
 }
 
-fv_status fv_match_brackets(const fv_candidates *candidates, const fv_bracketing *bracketing, uint32_t *tallies) {
+fv_status fv_match_brackets(const fv_candidates *candidates, const fv_bracketing *bracketing, uint32_t *counts) {
     uint32_t *const takers = calloc((size_t)bracketing->gold_count + candidates->phrase_count + 1, sizeof *takers);
     if (!takers) return FV_NO_MEMORY;
     uint32_t *const waiting = takers + bracketing->gold_count;
-    for (uint32_t k = 0; k < candidates->count; k++, tallies += 2) {
-        tallies[0] = tallies[1] = 0;
+    for (uint32_t k = 0; k < candidates->count; k++, counts += 2) {
+        counts[0] = counts[1] = 0;
         waiting[0] = candidates->roots[k];
         for (size_t depth = 1; depth;) {
             const fv_phrase phrase = candidates->phrases[waiting[--depth]];
@@ -33,8 +33,8 @@ fv_status fv_match_brackets(const fv_candidates *candidates, const fv_bracketing
             const int64_t *starts = bracketing->label_starts + phrase.category;
             for (int64_t own = starts[0]; own < starts[1]; own++) {
                 bracket[2] = bracketing->labels[own];
-                tallies[0]++;
-                tallies[1] += (uint32_t)match(bracketing, bracket, takers, k + 1);
+                counts[0]++;
+                counts[1] += (uint32_t)match(bracketing, bracket, takers, k + 1);
             }
         }
     }

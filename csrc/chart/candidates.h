@@ -29,7 +29,7 @@ typedef struct {
     uint32_t gold_count;
 } fv_bracketing;
 
-/* For each candidate, `tallies` gets the number of its brackets, and of those that match one of the gold ones. */
-fv_status fv_match_brackets(const fv_candidates *candidates, const fv_bracketing *bracketing, uint32_t *tallies);
+/* For each candidate, `counts` gets the number of its brackets, and of those that match one of the gold ones. */
+fv_status fv_match_brackets(const fv_candidates *candidates, const fv_bracketing *bracketing, uint32_t *counts);
 
 #endif

@@ -109,12 +109,14 @@ static void keep_cell(fv_chart *chart, draft *cell, fv_cell_items *items) {
 fv_status fv_fill_chart(fv_chart *chart, const fv_grammar *grammar, const fv_chart_input *input) {
     const size_t cells = (size_t)input->words * (input->words + 1) / 2, room = (size_t)grammar->states + 1;
     const size_t items = cells * FV_MIN(2 * (size_t)input->beam, room);
-    *chart = (fv_chart){grammar, input->words, 0, malloc(cells * sizeof *chart->cells), malloc(items * sizeof(fv_item))};
+    *chart =
+        (fv_chart){grammar, input->words, 0, malloc(cells * sizeof *chart->cells), malloc(items * sizeof(fv_item))};
     float *const memory = calloc(room, 2 * sizeof(float) + 2 * sizeof(uint32_t) + 1);
     if (!chart->cells || !chart->items || !memory) return free(memory), FV_NO_MEMORY;
     uint32_t *const lists = (uint32_t *)(memory + 2 * room);
     draft cell = {memory, memory + room, lists, lists + room, (uint8_t *)(lists + 2 * room), 0};
-    for (size_t state = 0; state < room; state++) cell.insides[state] = -INFINITY, cell.unary_children[state] = NO_STATE;
+    for (size_t state = 0; state < room; state++)
+        cell.insides[state] = -INFINITY, cell.unary_children[state] = NO_STATE;
 
     for (uint32_t stop = 1; stop <= input->words; stop++) {
         const float *tag_scores = input->tag_scores + (size_t)(stop - 1) * grammar->tags;

@@ -164,7 +164,8 @@ static uint32_t phrase_of(search *s, uint32_t listed, fv_candidates *found) {
         const uint32_t left = phrase_of(s, own->children[0], found), right = phrase_of(s, own->children[1], found);
         const uint32_t category = s->chart->grammar->categories[s->chart->items[own->item].state];
         own->phrase = found->phrase_count++;
-        found->phrases[own->phrase] = (fv_phrase){left, right, category, s->lists[own->item].first, s->lists[own->item].stop};
+        found->phrases[own->phrase] =
+            (fv_phrase){left, right, category, s->lists[own->item].first, s->lists[own->item].stop};
     }
     return own->phrase;
 }
@@ -189,7 +190,8 @@ static void list_trees(search *s, uint32_t wanted, fv_candidates *found) {
 fv_status fv_best_trees(const fv_chart *chart, uint32_t wanted, fv_candidates *found) {
     size_t shapes = 1 << 12;
     while (shapes < (size_t)(wanted + 64) * chart->words * FV_PHRASES_PER_WORD) shapes *= 2;
-    search s = {chart, malloc(((size_t)chart->item_count + 1) * sizeof *s.lists), NULL, 0, 1 << 14, NULL, 0, shapes - 1, 0};
+    search s = {chart, malloc(((size_t)chart->item_count + 1) * sizeof *s.lists), NULL, 0, 1 << 14, NULL, 0, shapes - 1,
+                0};
     s.pool = malloc(s.room * sizeof *s.pool), s.shapes = calloc(shapes, sizeof *s.shapes);
     found->count = found->phrase_count = 0;
     if (!(s.failed = !s.lists || !s.pool || !s.shapes)) list_trees(&s, wanted, found);

@@ -1,20 +1,20 @@
 #include "cooccurrence/cells.h"
 
-size_t fv_deal(fv_piles *piles, const fv_cell *cells, size_t count, uint32_t *last_pile) {
-    fv_piles own = *piles; /* a copy, which the stores below cannot alias */
-    size_t dealt = 0;
-    uint32_t pile = 0;
-    while (dealt < count) {
-        fv_cell cell = cells[dealt++];
+size_t fv_partition(fv_buckets *buckets, const fv_cell *cells, size_t count, uint32_t *last_bucket) {
+    fv_buckets own = *buckets; /* a copy, which the stores below cannot alias */
+    size_t done = 0;
+    uint32_t bucket = 0;
+    while (done < count) {
+        fv_cell cell = cells[done++];
         if ((cell.row & (own.stripes - 1)) - own.first_stripe >= own.own_stripes) continue;
-        pile = own.at_random ? fv_below(fv_random_next(&own.random), own.stripes * own.stripes)
+        bucket = own.at_random ? fv_below(fv_random_next(&own.random), own.stripes * own.stripes)
                              : (cell.row & (own.stripes - 1)) * own.stripes + (cell.column & (own.stripes - 1));
-        own.pages[(size_t)pile * own.page_cells + own.filled[pile]] = cell;
-        if (++own.filled[pile] == own.page_cells) break;
+        own.pages[(size_t)bucket * own.page_cells + own.filled[bucket]] = cell;
+        if (++own.filled[bucket] == own.page_cells) break;
     }
-    piles->random = own.random;
-    *last_pile = pile;
-    return dealt;
+    buckets->random = own.random;
+    *last_bucket = bucket;
+    return done;
 }
 
 void fv_shuffle(fv_cell *cells, uint32_t count, uint64_t seed) {

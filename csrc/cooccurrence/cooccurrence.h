@@ -3,8 +3,8 @@
  * An index lists where each word occurs. The windows around one word are summed in a dense array that stays in
  * cache, and come out in column order, so there is no hashing and no sorting. Rows are independent, which is how
  * threads share the work. */
-#ifndef FV_COOCCUR_H
-#define FV_COOCCUR_H
+#ifndef FV_COOCCURRENCE_H
+#define FV_COOCCURRENCE_H
 
 #include "cooccurrence/cells.h"
 

@@ -51,7 +51,8 @@ void fv_narrow(const float *values, size_t count, uint16_t *halves) {
 
 void fv_apply_changes(fv_replicated matrix, fv_changes merged) {
     for (size_t k = 0; k < merged.count; k++) {
-        float *live = matrix.live + merged.rows[k] * matrix.stride, *base = matrix.base + merged.rows[k] * matrix.stride;
+        float *live = matrix.live + merged.rows[k] * matrix.stride,
+              *base = matrix.base + merged.rows[k] * matrix.stride;
         const uint16_t *change = merged.changes + k * matrix.dim;
         for (size_t d = 0; d < matrix.dim; d++) live[d] = base[d] += widen(change[d]);
     }

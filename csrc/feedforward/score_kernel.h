@@ -1,7 +1,7 @@
-/* Scoring one example with the network of network.h. Every layer is a weighted sum of rows. */
+/* Scoring one example with the network of feedforward.h. Every layer is a weighted sum of rows. */
 
 FV_INLINE void add_slots(const fv_scorer *scorer, const uint32_t *ids, float *sum, const float **rows, float *weights) {
-    const fv_network *network = scorer->network;
+    const fv_feedforward *network = scorer->network;
     const size_t width = FV_PADDED(network->layers[0].outputs);
     size_t count = 0;
     for (size_t s = 0; s < network->slot_count; s++) {
@@ -23,8 +23,8 @@ FV_INLINE void add_slots(const fv_scorer *scorer, const uint32_t *ids, float *su
     blend_rows(sum, rows, weights, count, width);
 }
 
-static void network_score(const fv_scorer *scorer, const uint32_t *ids, float *scores) {
-    const fv_network *network = scorer->network;
+static void feedforward_score(const fv_scorer *scorer, const uint32_t *ids, float *scores) {
+    const fv_feedforward *network = scorer->network;
     const float *rows[FV_MAX_WIDTH];
     _Alignas(FV_CACHE_LINE) float weights[FV_MAX_WIDTH], sum[FV_MAX_WIDTH];
     size_t width = FV_PADDED(network->layers[0].outputs);

@@ -37,8 +37,8 @@ static double glove_train(const fv_glove *model, const fv_glove_cell *cells, siz
         vf products = vf_set(0);
         for (size_t d = 0; d < width; d += VF_LANES) {
             products = vf_fma(vf_load(word + d), vf_load(context + d), products);
-            claim_line(later_word, d);
-            claim_line(later_context, d);
+            prefetch_write_line(later_word, d);
+            prefetch_write_line(later_context, d);
         }
         float error = vf_sum(products) + (word_bias[0] + context_bias[0] - cell.log_count);
         float gradient = cell.weight * error;
@@ -49,8 +49,8 @@ static double glove_train(const fv_glove *model, const fv_glove_cell *cells, siz
             vf w = vf_load(word + d), c = vf_load(context + d);
             glove_move(word + d, stride, w, vf_mul(scale, c), limit);
             glove_move(context + d, stride, c, vf_mul(scale, w), limit);
-            claim_line(later_word + stride, d);
-            claim_line(later_context + stride, d);
+            prefetch_write_line(later_word + stride, d);
+            prefetch_write_line(later_context + stride, d);
         }
         glove_move_bias(word_bias, gradient);
         glove_move_bias(context_bias, gradient);

@@ -1,4 +1,6 @@
-/* Forward and backward passes of the layers, and AdaGrad's step. A batch has one padded row for each example. */
+/* Forward and backward passes of the layers. A batch has one padded row for each example. */
+#include "layers/matrix_kernel.h"
+#include "layers/tensor_kernel.h"
 
 FV_INLINE void fill_with_bias(float *batch, const float *bias, size_t count, size_t width) {
     for (size_t k = 0; k < count; k++) memcpy(batch + k * width, bias, width * sizeof *bias);
@@ -115,17 +117,4 @@ static double softmax_loss(float *scores, const uint8_t *marks, size_t classes, 
         vf_store(scores + d, vf_mul(vf_load(scores + d), factor));
     }
     return logf(all_odds / right_odds) + beyond_floor + vf_sum(poison);
-}
-
-/* g = clip(gradient) + l2 w;  G += g^2;  w -= rate g / sqrt(G). G starts at a small positive number. */
-FV_INLINE void adagrad_step(const fv_adagrad *adagrad, const float *gradient, size_t start, size_t count, float l2) {
-    const vf rate = vf_set(-adagrad->rate), high = vf_set(adagrad->clip), low = vf_set(-adagrad->clip);
-    float *const values = adagrad->values, *const sums = adagrad->sums;
-    for (size_t d = start; d < start + count; d += VF_LANES) {
-        vf value = vf_load(values + d);
-        vf slope = vf_fma(value, vf_set(l2), vf_max(vf_min(vf_load(gradient + d), high), low));
-        vf sum = vf_fma(slope, slope, vf_load(sums + d));
-        vf_store(sums + d, sum);
-        vf_store(values + d, vf_fma(vf_mul(rate, slope), vf_rsqrt(sum), value));
-    }
 }

@@ -175,3 +175,14 @@ FV_INLINE void add_row(float *sum, const float *row, size_t width) {
 FV_INLINE void multiply_rows(float *product, const float *a, const float *b, size_t width) {
     for (size_t d = 0; d < width; d += VF_LANES) vf_store(product + d, vf_mul(vf_load(a + d), vf_load(b + d)));
 }
+
+FV_INLINE void add_scaled_row(float *sum, const float *row, float scale, size_t width) {
+    for (size_t d = 0; d < width; d += VF_LANES)
+        vf_store(sum + d, vf_fma(vf_set(scale), vf_load(row + d), vf_load(sum + d)));
+}
+
+FV_INLINE float dot_rows(const float *a, const float *b, size_t width) {
+    vf sum = vf_set(0);
+    for (size_t d = 0; d < width; d += VF_LANES) sum = vf_fma(vf_load(a + d), vf_load(b + d), sum);
+    return vf_sum(sum);
+}

@@ -1,8 +1,8 @@
-/* The encoders of context.h, forward and backward. */
+/* The encoders of lm.h, forward and backward. */
 
 /* The words before a position, the nearest first, and then those after it. Past the line they are FV_BOUNDARY. */
-static void find_slots(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void find_slots(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const uint32_t *ids = batch->text->ids;
     uint32_t *slot = batch->slots;
     for (size_t row = 0; row < batch->rows; row++) {
@@ -14,8 +14,8 @@ static void find_slots(const context_batch *batch) {
     }
 }
 
-static void window_forward(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void window_forward(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const size_t slots = model->before + model->after, stride = FV_PADDED(model->encode[0].inputs);
     for (size_t k = 0; k < batch->rows * slots; k++) {
         float *const place = batch->inputs[0] + k / slots * stride + k % slots * model->dim;
@@ -25,12 +25,12 @@ static void window_forward(const context_batch *batch) {
     if (model->output != FV_RANKING) tanh_rows(batch->codes[0], batch->codes[0], batch->rows * batch->width);
 }
 
-static void window_backward(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void window_backward(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const size_t slots = model->before + model->after, stride = FV_PADDED(model->encode[0].inputs);
     float *const errors = batch->errors[0];
     if (model->output != FV_RANKING) tanh_rows_backward(errors, errors, batch->codes[0], batch->rows * batch->width);
-    add_affine_backward(model->encode, model->values, batch->lesson->gradient, batch->inputs[0], errors,
+    add_affine_backward(model->encode, model->values, batch->targets->gradient, batch->inputs[0], errors,
                         batch->input_errors[0], batch->rows);
     for (size_t k = 0; k < batch->rows * slots; k++) {
         const float *error = batch->input_errors[0] + k / slots * stride + k % slots * model->dim;
@@ -38,8 +38,8 @@ static void window_backward(const context_batch *batch) {
     }
 }
 
-static void diagonal_forward(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void diagonal_forward(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const size_t width = FV_PADDED(model->dim);
     for (size_t row = 0; row < batch->rows; row++) {
         const uint32_t *slots = batch->slots + row * model->before;
@@ -53,10 +53,10 @@ static void diagonal_forward(const context_batch *batch) {
     }
 }
 
-static void diagonal_backward(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void diagonal_backward(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const size_t width = FV_PADDED(model->dim);
-    float *const distances = gradient_block(batch->lesson->gradient, model->distances, model->before * width);
+    float *const distances = gradient_block(batch->targets->gradient, model->distances, model->before * width);
     for (size_t row = 0; row < batch->rows; row++) {
         const float *errors = batch->errors[0] + row * batch->width;
         for (size_t k = 0; k < model->before; k++) {
@@ -72,8 +72,8 @@ static void diagonal_backward(const context_batch *batch) {
 }
 
 /* A row's input is the state before it, whose closing 1 carries the bias. */
-static void recurrent_forward(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void recurrent_forward(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const size_t streams = batch->text->streams, width = batch->width, size = streams * width;
     for (size_t first = 0; first < batch->rows; first += streams) {
         float *const before = batch->inputs[0] + first * width, *const states = batch->codes[0] + first * width;
@@ -90,8 +90,8 @@ static void recurrent_forward(const context_batch *batch) {
     memcpy(batch->carried, batch->codes[0] + batch->rows * width - size, size * sizeof(float));
 }
 
-static void recurrent_backward_in_time(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void recurrent_backward_in_time(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const size_t streams = batch->text->streams, width = batch->width, size = streams * width;
     for (size_t first = batch->rows; first;) {
         first -= streams;
@@ -104,8 +104,8 @@ static void recurrent_backward_in_time(const context_batch *batch) {
                 add_floats(errors - size + k * width, batch->input_errors[0] + k * width, model->dim);
         }
     }
-    add_affine_backward(model->encode, model->values, batch->lesson->gradient, batch->inputs[0], batch->errors[0], NULL,
-                        batch->rows);
+    add_affine_backward(model->encode, model->values, batch->targets->gradient, batch->inputs[0], batch->errors[0],
+                        NULL, batch->rows);
 }
 
 /* The rows from `first` up to `stop` are neighbours in one line, whose words are ids[low] up to ids[high]. */
@@ -115,7 +115,7 @@ typedef struct {
 } document;
 
 /* Returns 0 if no row after the last document has a word. */
-static int next_document(const context_batch *batch, document *own) {
+static int next_document(const lm_batch *batch, document *own) {
     const uint32_t *ids = batch->text->ids, *at = batch->at;
     for (own->first = own->stop; own->first < batch->rows && at[own->first] == IDLE;) own->first++;
     if (own->first == batch->rows) return 0;
@@ -132,8 +132,8 @@ FV_INLINE float document_scale(const document *own, float idf) {
     return own->high - own->low > 1 ? 1 / FV_MAX(own->weight - idf, 1e-3f) : 0;
 }
 
-static void document_forward(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void document_forward(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const uint32_t *ids = batch->text->ids;
     const size_t width = FV_PADDED(model->dim);
     memset(batch->inputs[1], 0, batch->rows * width * sizeof(float));
@@ -152,11 +152,11 @@ static void document_forward(const context_batch *batch) {
     affine_forward(model->encode + 1, model->values, batch->inputs[1], batch->codes[1], batch->rows);
 }
 
-static void document_backward(const context_batch *batch) {
-    const fv_context *model = batch->model;
+static void document_backward(const lm_batch *batch) {
+    const fv_lm *model = batch->model;
     const uint32_t *ids = batch->text->ids;
     const size_t width = FV_PADDED(model->dim);
-    add_affine_backward(model->encode + 1, model->values, batch->lesson->gradient, batch->inputs[1], batch->errors[1],
+    add_affine_backward(model->encode + 1, model->values, batch->targets->gradient, batch->inputs[1], batch->errors[1],
                         batch->input_errors[1], batch->rows);
     for (document own = {0}; next_document(batch, &own);) {
         float sum[FV_MAX_WIDTH];

@@ -1,4 +1,5 @@
-/* Models that tell a word from its context. Each is an encoder, which turns the context into a code, and an output layer.
+/* Models that tell a word from its context. Each is an encoder, which turns the context into a code, and an output
+ * layer.
  *
  * Encoders:
  *   FV_WINDOW     a layer over the joined embeddings of the words around the position
@@ -13,15 +14,15 @@
  *                 max(0, 1 - f(word) + f(another)) over some drawn words
  *
  * For the first two a window goes through tanh, and the code ends in a 1, which gives every output row a bias. */
-#ifndef FV_CONTEXT_H
-#define FV_CONTEXT_H
+#ifndef FV_LM_H
+#define FV_LM_H
 
-#include "layers/layers.h"
+#include "adagrad/adagrad.h"
 #include "word2vec/alias.h"
 #include "word2vec/huffman.h"
 
 #define FV_BOUNDARY 0 /* the id of a line's start and end */
-#define FV_CONTEXT_BATCH 128
+#define FV_LM_BATCH 128
 #define FV_MAX_CONTEXT 64    /* words on each side */
 #define FV_DOCUMENT_REACH 256 /* a longer line counts as a document only this far around a batch */
 
@@ -50,7 +51,7 @@ typedef struct {
     size_t u[2];
     const fv_alias *noise;
     uint32_t negative;
-} fv_context;
+} fv_lm;
 
 /* Ids that start and end with FV_BOUNDARY. A batch takes the next few positions of every stream, and stream k has those
  * from bounds[k] up to bounds[k + 1]. The recurrent encoder's errors flow back within a batch. */
@@ -59,28 +60,28 @@ typedef struct {
     uint32_t streams;
     /* NULL, or a place for each position's log-probability and code. */
     float *logs, *codes;
-} fv_context_text;
+} fv_lm_text;
 
 typedef struct {
     fv_gradient *gradient;
     const fv_adagrad *adagrad;
     float word_rate; /* of the words of a class, whose rows each have one sum of squares, and move at once */
     uint64_t seed;
-} fv_context_lesson;
+} fv_lm_targets;
 
-FV_INLINE size_t fv_context_inputs(const fv_context *model) {
+FV_INLINE size_t fv_lm_inputs(const fv_lm *model) {
     return FV_PADDED(FV_MAX(model->encode[0].inputs, model->dim));
 }
 
 /* The floats of scratch space that are needed, for a model whose largest class has this many words. */
-FV_INLINE size_t fv_context_room(const fv_context *model, size_t largest_class) {
-    const size_t row = 4 * fv_context_inputs(model) + 13 * FV_PADDED(model->code) + 4 * FV_PADDED(model->dim);
+FV_INLINE size_t fv_lm_room(const fv_lm *model, size_t largest_class) {
+    const size_t row = 4 * fv_lm_inputs(model) + 13 * FV_PADDED(model->code) + 4 * FV_PADDED(model->dim);
     const size_t scores = FV_PADDED(model->classify.outputs) + 2 * FV_MAX_CONTEXT;
-    return FV_CONTEXT_BATCH * (row + scores) + FV_PADDED(largest_class);
+    return FV_LM_BATCH * (row + scores) + FV_PADDED(largest_class);
 }
 
-/* Returns the summed loss. With a lesson it steps after each batch. */
-typedef double fv_context_fn(const fv_context *model, const fv_context_text *text, const fv_context_lesson *lesson,
-                             float *scratch);
+/* Returns the summed loss. With targets it steps after each batch. */
+typedef double fv_lm_run_fn(const fv_lm *model, const fv_lm_text *text, const fv_lm_targets *targets,
+                            float *scratch);
 
 #endif

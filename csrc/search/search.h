@@ -1,6 +1,6 @@
 /* Picking the best rows out of blocks of scores, which matrix products have made. */
-#ifndef FV_BEST_H
-#define FV_BEST_H
+#ifndef FV_SEARCH_H
+#define FV_SEARCH_H
 
 #include "common.h"
 

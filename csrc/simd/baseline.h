@@ -8,7 +8,8 @@
     for (int k = 0; k < VF_LANES; k++) result.lane[k] = (expression); \
     return result
 
-/* Where the compiler has vector types, the common operations use them. Loops in their place take far longer to compile. */
+/* Where the compiler has vector types, the common operations use them. Loops in their place take far longer to
+ * compile. */
 #if defined(__GNUC__)
 typedef float vf_lanes __attribute__((vector_size(VF_LANES * sizeof(float))));
 #define VF_RETURN_BINARY(a, operator, b) return (vf){a.lane operator b.lane}

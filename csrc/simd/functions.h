@@ -68,10 +68,10 @@ FV_INLINE void prefetch_line(const float *row, size_t d) {
 
 /* The same for rows that will be written. A line that another core holds then needs one exchange with it, not two.
  * The AVX2 build keeps plain prefetches, since Haswell ignores the others. */
-FV_INLINE void claim_floats(const float *start, size_t count) {
+FV_INLINE void prefetch_write_floats(const float *start, size_t count) {
     for (size_t d = 0; d < count; d += FV_LINE_FLOATS) FV_PREFETCH_TO_WRITE(start + d);
 }
 
-FV_INLINE void claim_line(const float *row, size_t d) {
+FV_INLINE void prefetch_write_line(const float *row, size_t d) {
     if (VF_LANES == FV_LINE_FLOATS || d % FV_LINE_FLOATS == 0) FV_PREFETCH_TO_WRITE(row + d);
 }

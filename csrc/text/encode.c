@@ -1,10 +1,10 @@
 #include "text/encode.h"
 
-fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_table *table, uint32_t *ids,
+fv_status fv_split(const uint8_t *text, size_t length, fv_separators separators, fv_table *table, uint32_t *ids,
                    size_t *count) {
     size_t written = 0;
     for (size_t start = 0, stop; start < length; start = stop + 1) {
-        stop = fv_token_stop(text, start, length, syntax.separators);
+        stop = fv_token_stop(text, start, length, separators.all);
         size_t size = stop - start;
         if (size > FV_MAX_TOKEN_BYTES) return FV_TOO_LARGE;
         if (size > 0) {
@@ -12,7 +12,7 @@ fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_tabl
             fv_status status = fv_table_add(table, text + start, (uint32_t)size, head, 1, ids + written++);
             if (status != FV_OK) return status;
         }
-        if (stop < length && fv_in_mask(syntax.line_ends, text[stop])) ids[written++] = FV_LINE_END;
+        if (stop < length && fv_in_mask(separators.line_ends, text[stop])) ids[written++] = FV_LINE_END;
     }
     *count = written;
     return FV_OK;

@@ -11,9 +11,9 @@
 
 /* Bit b of a mask stands for the byte b; only bytes up to the space can separate. */
 typedef struct {
-    uint64_t separators;
+    uint64_t all;
     uint64_t line_ends; /* the separators that also end a line */
-} fv_syntax;
+} fv_separators;
 
 FV_INLINE int fv_in_mask(uint64_t mask, uint8_t byte) { return byte <= ' ' && (mask >> byte & 1); }
 
@@ -42,7 +42,8 @@ FV_INLINE uint64_t fv_head_within(const uint8_t *text, size_t start, size_t size
 
 /* Splits the text, counts its tokens in `table` and writes their ids, with FV_LINE_END for each line end.
  * `ids` has room for `length` of them. FV_TOO_LARGE means a token over FV_MAX_TOKEN_BYTES. */
-fv_status fv_split(const uint8_t *text, size_t length, fv_syntax syntax, fv_table *table, uint32_t *ids, size_t *count);
+fv_status fv_split(const uint8_t *text, size_t length, fv_separators separators, fv_table *table, uint32_t *ids,
+                   size_t *count);
 
 /* The same for integers, of which the first ends[k] make up the first k + 1 lines. `ids` has room for both counts.
  * An integer's token is eight bytes that sort as the integers do: big-endian, with the sign bit flipped. */

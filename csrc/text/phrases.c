@@ -15,7 +15,7 @@ size_t fv_join_phrases(fv_joiner *joiner, const uint8_t *text, size_t length, ui
     uint8_t *end = output + state.open;
     uint64_t open_sign = fv_word_sign(fv_token_head(output, state.open), state.open);
     for (size_t start = 0, stop; start < length; start = stop + 1) {
-        stop = fv_token_stop(text, start, length, state.syntax.separators);
+        stop = fv_token_stop(text, start, length, state.separators.all);
         const size_t size = stop - start;
         if (size > 0) {
             uint8_t *gap = end;
@@ -29,7 +29,7 @@ size_t fv_join_phrases(fv_joiner *joiner, const uint8_t *text, size_t length, ui
             const int joined = state.open && state.marks[mark / 8] >> mark % 8 & 1 && join(&state, gap, size);
             state.open = joined ? 0 : size, state.in_line = 1, open_sign = sign;
         }
-        if (stop < length && fv_in_mask(state.syntax.line_ends, text[stop])) {
+        if (stop < length && fv_in_mask(state.separators.line_ends, text[stop])) {
             *end++ = state.line_end;
             state.open = 0, state.in_line = 0;
         }

@@ -9,7 +9,7 @@ typedef struct {
     const fv_table *pairs; /* each is two words with a NUL between them */
     const uint8_t *marks;
     uint32_t mark_count;
-    fv_syntax syntax;
+    fv_separators separators;
     uint8_t space, line_end; /* what is written for them */
     int indent;              /* a space also stands before the first word of a line */
     int in_line;

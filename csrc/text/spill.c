@@ -9,7 +9,7 @@ typedef struct {
 
 /* The high bits, since a table probes by the low ones. */
 static size_t bucket_of(fv_token token) {
-    return (size_t)(fv_token_hash(token.bytes, token.length, token.head) >> (64 - FV_BUCKET_BITS));
+    return (size_t)(fv_token_hash(token.bytes, token.length, token.head) >> (64 - FV_SPILL_BITS));
 }
 
 void fv_table_spill(fv_table *table, int64_t *bytes, int64_t *tokens, uint8_t *entries) {
@@ -20,8 +20,9 @@ void fv_table_spill(fv_table *table, int64_t *bytes, int64_t *tokens, uint8_t *e
         bytes[bucket_of(token)] += FV_ENTRY_BYTES + token.length;
         tokens[bucket_of(token)]++;
     }
-    size_t next[FV_BUCKETS] = {0};
-    for (size_t bucket = 1; bucket < FV_BUCKETS; bucket++) next[bucket] = next[bucket - 1] + (size_t)bytes[bucket - 1];
+    size_t next[FV_SPILL_BUCKETS] = {0};
+    for (size_t bucket = 1; bucket < FV_SPILL_BUCKETS; bucket++)
+        next[bucket] = next[bucket - 1] + (size_t)bytes[bucket - 1];
     for (uint32_t id = 0; id < table->size; id++) {
         fv_token token = fv_token_of(table, id);
         entry_header header = {table->counts[id], id, token.length};
@@ -64,7 +65,7 @@ fv_status fv_table_recount(fv_table *table, const uint8_t *entries, size_t size,
     fv_token token;
     for (size_t at = 0; at < size;) {
         if (!next_entry(entries, size, &at, &header, &token) || header.id >= target_count) return FV_TOO_LARGE;
-        const fv_slot *slot = fv_table_find(table, token.bytes, token.length, token.head);
+        const fv_table_slot *slot = fv_table_find(table, token.bytes, token.length, token.head);
         if (slot) table->counts[targets[header.id] = slot->id] += header.count;
     }
     return FV_OK;

@@ -7,8 +7,8 @@
 
 #include "text/table.h"
 
-#define FV_BUCKET_BITS 12
-#define FV_BUCKETS ((size_t)1 << FV_BUCKET_BITS)
+#define FV_SPILL_BITS 12
+#define FV_SPILL_BUCKETS ((size_t)1 << FV_SPILL_BITS)
 #define FV_ENTRY_BYTES 16
 
 /* Writes the entries, adds each bucket's size to `bytes` and `tokens`, which are zero, and empties the table. */
@@ -18,6 +18,7 @@ void fv_table_spill(fv_table *table, int64_t *bytes, int64_t *tokens, uint8_t *e
 fv_status fv_table_absorb(fv_table *table, const uint8_t *entries, size_t size);
 
 /* For each entry whose token is in the table, adds its count, and sets targets[the entry's id] to the id here. */
-fv_status fv_table_recount(fv_table *table, const uint8_t *entries, size_t size, uint32_t *targets, size_t target_count);
+fv_status fv_table_recount(fv_table *table, const uint8_t *entries, size_t size, uint32_t *targets,
+                           size_t target_count);
 
 #endif

@@ -8,7 +8,7 @@ void fv_table_free(fv_table *table) {
     *table = (fv_table){0};
 }
 
-static void place(fv_table *table, fv_slot entry) {
+static void place(fv_table *table, fv_table_slot entry) {
     size_t probe = fv_token_hash(table->text + table->starts[entry.id], entry.length, entry.head);
     while (table->slots[probe & (table->slot_count - 1)].length) probe++;
     table->slots[probe & (table->slot_count - 1)] = entry;
@@ -24,7 +24,7 @@ static fv_status grow(fv_table *table) {
     if (!starts) return FV_NO_MEMORY;
     table->starts = starts;
     starts[0] = 0;
-    fv_slot *old_slots = table->slots, *slots = calloc(slot_count, sizeof *slots);
+    fv_table_slot *old_slots = table->slots, *slots = calloc(slot_count, sizeof *slots);
     if (!slots) return FV_NO_MEMORY;
     table->slots = slots;
     table->slot_count = slot_count;
@@ -50,7 +50,7 @@ fv_status fv_table_insert(fv_table *table, const uint8_t *token, uint32_t length
     table->starts[id + 1] = stop;
     table->counts[id] = 0;
     table->size++;
-    place(table, (fv_slot){head, length, id});
+    place(table, (fv_table_slot){head, length, id});
     return FV_OK;
 }
 

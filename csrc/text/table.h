@@ -10,11 +10,11 @@
 typedef struct {
     uint64_t head; /* the first eight bytes, which settle most comparisons without a second cache miss */
     uint32_t length, id; /* length 0 marks a free slot */
-} fv_slot;
+} fv_table_slot;
 
 /* All zeros is an empty table. */
 typedef struct {
-    fv_slot *slots;
+    fv_table_slot *slots;
     size_t slot_count;
     uint32_t size;
     int64_t *counts;
@@ -63,9 +63,10 @@ FV_INLINE void fv_table_prefetch(const fv_table *table, fv_token token) {
 }
 
 /* Tokens are never empty. */
-FV_INLINE const fv_slot *fv_table_find(const fv_table *table, const uint8_t *token, uint32_t length, uint64_t head) {
+FV_INLINE const fv_table_slot *fv_table_find(const fv_table *table, const uint8_t *token, uint32_t length,
+                                             uint64_t head) {
     for (size_t probe = fv_token_hash(token, length, head); table->slots; probe++) {
-        const fv_slot *slot = table->slots + (probe & (table->slot_count - 1));
+        const fv_table_slot *slot = table->slots + (probe & (table->slot_count - 1));
         if (slot->head == head && slot->length == length &&
             (length <= 8 || !memcmp(table->text + table->starts[slot->id], token, length)))
             return slot;
@@ -76,7 +77,7 @@ FV_INLINE const fv_slot *fv_table_find(const fv_table *table, const uint8_t *tok
 
 FV_INLINE fv_status fv_table_add(fv_table *table, const uint8_t *token, uint32_t length, uint64_t head, int64_t count,
                                  uint32_t *id) {
-    const fv_slot *slot = fv_table_find(table, token, length, head);
+    const fv_table_slot *slot = fv_table_find(table, token, length, head);
     if (slot) {
         table->counts[*id = slot->id] += count;
         return FV_OK;

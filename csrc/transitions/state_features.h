@@ -6,7 +6,7 @@
 #include "transitions/window.h"
 
 #define FV_MAX_POSITIONS 64
-#define FV_BUCKETS 12 /* ids after FV_FIRST_ID that counts and distances take */
+#define FV_COUNT_IDS 12 /* ids after FV_FIRST_ID that counts and distances take */
 
 /* From a word to its outermost or next child, or to the farthest word of its subtree. */
 typedef enum {

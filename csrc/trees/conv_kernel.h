@@ -1,7 +1,8 @@
-/* The convolutional encoder of model.h. Leaves are the first rows of a batch, in the order of their words.
+/* The convolutional encoder of trees.h. Leaves are the first rows of a batch, in the order of their words.
  *
- * Each word gives three terms: for when it is the left, the middle and the right word of a window. Only the windows at a
- * phrase's two ends depend on the phrase, so a node keeps the highest of those inside, and its work does not grow with it. */
+ * Each word gives three terms: for when it is the left, the middle and the right word of a window. Only the windows at
+ * a phrase's two ends depend on the phrase, so a node keeps the highest of those inside, and its work does not grow
+ * with it. */
 
 typedef struct {
     float *highest;
@@ -22,7 +23,8 @@ FV_INLINE void conv_window(float *sum, const float *terms, size_t middle, size_t
     if (middle < last) add_row(sum, terms + (3 * (middle + 1) + 2) * width, width);
 }
 
-FV_INLINE void conv_offer(conv_memory own, const float *restrict values, const uint32_t *middles, uint32_t middle, size_t width) {
+FV_INLINE void conv_offer(conv_memory own, const float *restrict values, const uint32_t *middles, uint32_t middle,
+                          size_t width) {
     for (size_t d = 0; d < width; d++) {
         own.middles[d] = values[d] > own.highest[d] ? (middles ? middles[d] : middle) : own.middles[d];
         own.highest[d] = FV_MAX(own.highest[d], values[d]);
@@ -60,7 +62,8 @@ static void conv_backward(const fv_tree_model *model, const fv_tree_work *work, 
     const size_t width = FV_PADDED(model->dim), leaves = batch->levels[1];
     float *const terms = memset(work->word_gates, 0, 3 * leaves * width * sizeof *terms);
     for (size_t row = 0; row < batch->rows; row++) {
-        const uint32_t *ends = conv_memory_of(model, work, row).ends, *middles = (uint32_t *)(work->memory_errors + row * width);
+        const uint32_t *ends = conv_memory_of(model, work, row).ends,
+                       *middles = (uint32_t *)(work->memory_errors + row * width);
         for (size_t d = 0; d < model->dim; d++) {
             const float error = work->errors[row * width + d];
             if (!(work->states[row * width + d] > 0)) continue;

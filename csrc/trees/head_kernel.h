@@ -1,4 +1,4 @@
-/* The two heads of model.h: a softmax at every node, and Tai et al.'s comparison of two roots. */
+/* The two heads of trees.h: a softmax at every node, and Tai et al.'s comparison of two roots. */
 
 #define SCORE_WIDTH FV_PADDED(FV_TREE_CLASSES)
 

@@ -1,4 +1,4 @@
-/* The Tree-LSTMs of model.h. The gates are kept after activation, and the backward pass turns them into their errors.
+/* The Tree-LSTMs of trees.h. The gates are kept after activation, and the backward pass turns them into their errors.
  * In the padding, the candidate u and so the cell and the state are zero. */
 
 #define GATE(gates, number) ((gates) + (number) * width + d)

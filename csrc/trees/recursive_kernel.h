@@ -1,4 +1,4 @@
-/* The RNN, the RNTN and MV-RNN of model.h. */
+/* The RNN, the RNTN and MV-RNN of trees.h. */
 
 FV_INLINE void join_children(const fv_tree_model *model, const fv_tree_work *work, const fv_batch *batch, size_t row) {
     const size_t dim = model->dim, width = FV_PADDED(dim);

@@ -6,10 +6,10 @@
  *   MV-RNN  takes z = [B a; A b], where each node also has a matrix: W_M [A; B], or at a leaf I plus its word's own
  *   FV_CONV  h = the highest, over the phrase's windows of three words, of a rectified layer (Collobert and Weston)
  *   The two Tree-LSTMs are those of Tai et al. (2015). FV_MEAN is their baseline, the mean of a tree's word vectors. */
-#ifndef FV_TREE_MODEL_H
-#define FV_TREE_MODEL_H
+#ifndef FV_TREES_H
+#define FV_TREES_H
 
-#include "layers/layers.h"
+#include "adagrad/adagrad.h"
 #include "trees/forest.h"
 
 #define FV_TREE_CLASSES 5

@@ -1,4 +1,8 @@
 /* A whole pass over a batch of trees: words, composer, head and update. */
+#include "trees/recursive_kernel.h"
+#include "trees/lstm_kernel.h"
+#include "trees/conv_kernel.h"
+#include "trees/head_kernel.h"
 
 FV_INLINE size_t rows_with_words(const fv_tree_model *model, const fv_batch *batch) {
     return model->composer <= FV_BINARY_LSTM ? batch->levels[1] : batch->rows;

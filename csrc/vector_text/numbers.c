@@ -21,7 +21,8 @@ static char *put_scientific(char *text, float size) {
     return put_decimal(text, (uint64_t)abs(exponent), 0);
 }
 
-/* Eight digits, the first in the lowest byte. Each step halves the numbers in its lanes, by a division that is exact. */
+/* Eight digits, the first in the lowest byte. Each step halves the numbers in its lanes, by a division that is
+ * exact. */
 FV_INLINE uint64_t eight_digits(uint32_t number) {
     const uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
     const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007Fu;

@@ -55,23 +55,23 @@ FV_INLINE vf logistic_errors(const vf *scores, const int m, const int n, uint32_
     return loss;
 }
 
-/* Applies the errors to `columns` vectors of every row, from float `d` on. The inputs' change goes to `sinks`. */
-FV_INLINE void logistic_update(float *const *inputs, float *const *sinks, size_t m, float *const *outputs, const int n,
-                               const float *errors, float *const *upcoming, size_t d, const int columns) {
+/* Applies the errors to `columns` vectors of every row, from float `d` on. The inputs' change goes to `update_rows`. */
+FV_INLINE void logistic_update(float *const *inputs, float *const *update_rows, size_t m, float *const *outputs,
+                               const int n, const float *errors, float *const *upcoming, size_t d, const int columns) {
     vf o[BLOCK_OUTPUTS][2], change[BLOCK_OUTPUTS][2];
     FV_UNROLL for (int j = 0; j < n; j++) {
         FV_UNROLL for (int c = 0; c < columns; c++) {
             o[j][c] = vf_load(outputs[j] + d + c * VF_LANES);
             change[j][c] = vf_set(0);
-            claim_line(upcoming[j], d + c * VF_LANES);
+            prefetch_write_line(upcoming[j], d + c * VF_LANES);
         }
     }
     for (size_t i = 0; i < m; i++) {
-        float *input = inputs[i] + d, *sink = sinks[i] + d;
+        float *input = inputs[i] + d, *update_row = update_rows[i] + d;
         vf x[2], moved[2];
         FV_UNROLL for (int c = 0; c < columns; c++) {
             x[c] = vf_load(input + c * VF_LANES);
-            moved[c] = vf_load(sink + c * VF_LANES);
+            moved[c] = vf_load(update_row + c * VF_LANES);
         }
         FV_UNROLL for (int j = 0; j < n; j++) {
             vf error = vf_set(errors[i * n + j]);
@@ -80,7 +80,7 @@ FV_INLINE void logistic_update(float *const *inputs, float *const *sinks, size_t
                 change[j][c] = vf_fma(error, x[c], change[j][c]);
             }
         }
-        FV_UNROLL for (int c = 0; c < columns; c++) vf_store(sink + c * VF_LANES, moved[c]);
+        FV_UNROLL for (int c = 0; c < columns; c++) vf_store(update_row + c * VF_LANES, moved[c]);
     }
     /* Load again, so that a row drawn twice keeps both changes. */
     FV_UNROLL for (int j = 0; j < n; j++) {
@@ -91,7 +91,7 @@ FV_INLINE void logistic_update(float *const *inputs, float *const *sinks, size_t
     }
 }
 
-FV_INLINE vf logistic_block(float *const *inputs, float *const *sinks, size_t m, float *const *rows, const int n,
+FV_INLINE vf logistic_block(float *const *inputs, float *const *update_rows, size_t m, float *const *rows, const int n,
                             float *const *upcoming, uint32_t labels, const float *weights, size_t width, vf rate) {
     float *outputs[BLOCK_OUTPUTS]; /* a copy that no vector store can alias, so it stays in registers */
     FV_UNROLL for (int j = 0; j < n; j++) outputs[j] = rows[j];
@@ -110,19 +110,19 @@ FV_INLINE vf logistic_block(float *const *inputs, float *const *sinks, size_t m,
 
     size_t d = 0;
     for (; VF_REGISTERS >= 32 && d + 2 * VF_LANES <= width; d += 2 * VF_LANES)
-        logistic_update(inputs, sinks, m, outputs, n, errors, upcoming, d, 2);
-    for (; d < width; d += VF_LANES) logistic_update(inputs, sinks, m, outputs, n, errors, upcoming, d, 1);
+        logistic_update(inputs, update_rows, m, outputs, n, errors, upcoming, d, 2);
+    for (; d < width; d += VF_LANES) logistic_update(inputs, update_rows, m, outputs, n, errors, upcoming, d, 1);
     return loss;
 }
 
 /* Trains `m` <= BLOCK_INPUTS inputs against all the targets. Returns the loss, spread over the lanes. */
-FV_INLINE vf logistic_step(float *const *inputs, float *const *sinks, size_t m, const fv_targets *targets, size_t width,
-                           vf rate) {
+FV_INLINE vf logistic_step(float *const *inputs, float *const *update_rows, size_t m,
+                           const fv_word2vec_targets *targets, size_t width, vf rate) {
     vf loss = vf_set(0);
     uint64_t labels = targets->labels;
     for (size_t j = 0; j < targets->count; j += BLOCK_OUTPUTS, labels >>= BLOCK_OUTPUTS) {
 #define BLOCK(n) \
-    loss = vf_add(loss, logistic_block(inputs, sinks, m, targets->rows + j, n, targets->upcoming + j, \
+    loss = vf_add(loss, logistic_block(inputs, update_rows, m, targets->rows + j, n, targets->upcoming + j, \
                                        (uint32_t)labels, NULL, width, rate))
         switch (targets->count - j) {
         case 1: BLOCK(1); break;

@@ -35,8 +35,8 @@ FV_OUTLINE void replica_due(const fv_replica *replica, uint32_t row) {
         replica_merge(replica, row);
         return;
     }
-    claim_floats(replica->shared + row * replica->stride, replica->stride);
-    claim_floats(replica->base + row * replica->stride, replica->stride);
+    prefetch_write_floats(replica->shared + row * replica->stride, replica->stride);
+    prefetch_write_floats(replica->base + row * replica->stride, replica->stride);
     if (*replica->waiting) replica_merge(replica, *replica->waiting - 1);
     *replica->waiting = row + 1;
 }

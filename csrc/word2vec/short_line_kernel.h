@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     const uint32_t *words;
     size_t count;
-    float *inputs[SHORT_LINE], *sinks[SHORT_LINE];
+    float *inputs[SHORT_LINE], *update_rows[SHORT_LINE];
     float paired[SHORT_LINE][SHORT_LINE]; /* [centre][input]: 1 or 0 */
     float pairs[SHORT_LINE];              /* of each input */
 } short_line;
@@ -67,7 +67,7 @@ FV_INLINE size_t pair_words(const fv_word2vec *model, walk *state, short_line *l
         }
         total += (size_t)(FV_MIN(radius, centre) + FV_MIN(radius, (int)line->count - 1 - centre));
         line->inputs[centre] = replica_use(&model->inputs, line->words[centre]);
-        line->sinks[centre] = sink_of(model, state, line->words[centre]);
+        line->update_rows[centre] = update_row_of(model, state, line->words[centre]);
     }
     memcpy(line->pairs, pairs, sizeof pairs);
     return total;
@@ -83,12 +83,12 @@ FV_INLINE void weigh_negative(const short_line *line, uint32_t word, float share
 }
 
 FV_OUTLINE vf short_line_step(const fv_word2vec *model, walk *state, negative_queue *queue, short_line *line,
-                              size_t width, float rate, fv_tally *tally) {
+                              size_t width, float rate, fv_loss_stats *stats) {
     const size_t count = line->count, pairs = pair_words(model, state, line);
     const size_t wanted = pairs * model->negative / FV_MIN(model->window + 1, SHORT_LINE);
     const size_t blocks = FV_MAX((count + wanted + 1) / BLOCK_OUTPUTS, (count + 2) / BLOCK_OUTPUTS + 1);
     const float share = (float)model->negative / (float)(blocks * BLOCK_OUTPUTS - count);
-    tally->predictions += pairs;
+    stats->predictions += pairs;
 
     vf loss = vf_set(0);
     float weights[SHORT_LINE * BLOCK_OUTPUTS + VF_LANES] = {0};
@@ -107,15 +107,15 @@ FV_OUTLINE vf short_line_step(const fv_word2vec *model, walk *state, negative_qu
             FV_UNROLL for (int i = 0; i < SHORT_LINE; i++) weights[i * BLOCK_OUTPUTS + j] = column[i];
         }
         const uint32_t labels = first < count ? (1u << (count - first)) - 1 : 0;
-        loss = vf_add(loss, logistic_block(line->inputs, line->sinks, count, outputs, BLOCK_OUTPUTS, upcoming, labels,
-                                           weights, width, vf_set(rate)));
+        loss = vf_add(loss, logistic_block(line->inputs, line->update_rows, count, outputs, BLOCK_OUTPUTS, upcoming,
+                                           labels, weights, width, vf_set(rate)));
     }
     return loss;
 }
 
 /* Trains the span's short lines, and leaves the others in `kept`. `lines` has as much room as that. */
 static void train_short_lines(const fv_word2vec *model, const fv_span *span, walk *state, uint32_t *lines,
-                              fv_tally *tally) {
+                              fv_loss_stats *stats) {
     /* With a window of one, a short line's positions have nearly all their contexts. */
     if (model->cbow || model->path_nodes || model->by_pair || model->contrastive || model->window == 1) return;
     const size_t length = set_short_lines_aside(model, state, lines), width = vf_width(model->dim);
@@ -130,9 +130,9 @@ static void train_short_lines(const fv_word2vec *model, const fv_span *span, wal
         start += line.count + 1;
         for (; fetched < FV_MIN(start + SHORT_LINE, length); fetched++) {
             const uint32_t word = lines[fetched] == FV_LINE_END ? 0 : lines[fetched];
-            claim_floats(replica_row(&model->inputs, word), width);
-            claim_floats(replica_row(&model->outputs, word), width);
+            prefetch_write_floats(replica_row(&model->inputs, word), width);
+            prefetch_write_floats(replica_row(&model->outputs, word), width);
         }
-        tally->loss += vf_sum(short_line_step(model, state, &queue, &line, width, rate, tally));
+        stats->loss += vf_sum(short_line_step(model, state, &queue, &line, width, rate, stats));
     }
 }

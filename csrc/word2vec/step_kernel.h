@@ -1,14 +1,15 @@
-/* The skip-gram and CBOW updates at one position. A context's change goes to its sink: itself, unless it is frozen. */
+/* The skip-gram and CBOW updates at one position.
+ * A context's change goes to its update row, which is its own row unless the word is frozen. */
 #include "word2vec/logistic_kernel.h"
 
 /* Each context word predicts the centre. All of them share the position's targets. */
-FV_OUTLINE vf skipgram_step(float *const *contexts, float *const *sinks, size_t count, const fv_targets *lists,
-                            int list_count, size_t width, float rate) {
+FV_OUTLINE vf skipgram_step(float *const *contexts, float *const *update_rows, size_t count,
+                            const fv_word2vec_targets *lists, int list_count, size_t width, float rate) {
     vf loss = vf_set(0);
     for (size_t i = 0; i < count; i += BLOCK_INPUTS) {
         size_t m = FV_MIN(count - i, BLOCK_INPUTS);
         for (int list = 0; list < list_count; list++)
-            loss = vf_add(loss, logistic_step(contexts + i, sinks + i, m, lists + list, width, vf_set(rate)));
+            loss = vf_add(loss, logistic_step(contexts + i, update_rows + i, m, lists + list, width, vf_set(rate)));
     }
     return loss;
 }
@@ -68,7 +69,7 @@ FV_INLINE void update_in_turn(const float *mean, float *change, float *const *ro
             VF_PIN(o);
             moved[c] = vf_fma(error, o, moved[c]);
             vf_store(row + c * VF_LANES, vf_fma(error, x[c], o));
-            claim_line(later, d + c * VF_LANES);
+            prefetch_write_line(later, d + c * VF_LANES);
         }
     }
     FV_UNROLL for (int c = 0; c < columns; c++) vf_store(change + d + c * VF_LANES, moved[c]);
@@ -76,7 +77,7 @@ FV_INLINE void update_in_turn(const float *mean, float *change, float *const *ro
 
 /* logistic_step for one input and distinct targets, such as a path. Their blocks are independent, so the sigmoids can
  * overlap. A short block repeats its last row, which costs less than a branch on its size. */
-FV_INLINE vf distinct_step(float *mean, float *change, const fv_targets *targets, size_t width, vf rate) {
+FV_INLINE vf distinct_step(float *mean, float *change, const fv_word2vec_targets *targets, size_t width, vf rate) {
     enum { GROUP = PATH_BLOCKS * BLOCK_OUTPUTS };
     vf loss = vf_set(0);
     uint64_t labels = targets->labels;
@@ -104,23 +105,23 @@ FV_INLINE vf distinct_step(float *mean, float *change, const fv_targets *targets
 
 /* The mean of the context predicts the centre. As in word2vec.c and gensim, each context word receives the mean's
  * whole change, which is `count` times its true gradient. */
-FV_OUTLINE vf cbow_step(float *const *contexts, float *const *sinks, size_t count, const fv_targets *lists,
-                        int list_count, size_t width, float rate, float *scratch) {
+FV_OUTLINE vf cbow_step(float *const *contexts, float *const *update_rows, size_t count,
+                        const fv_word2vec_targets *lists, int list_count, size_t width, float rate, float *scratch) {
     float *mean = scratch, *change = scratch + width;
 #define AVERAGE(d, columns) average_rows(contexts, count, mean, change, d, columns)
     FOR_EACH_STRIP(width, AVERAGE)
     vf loss = vf_set(0);
-    for (const fv_targets *targets = lists; targets < lists + list_count; targets++) {
+    for (const fv_word2vec_targets *targets = lists; targets < lists + list_count; targets++) {
         loss = vf_add(loss, targets->distinct ? distinct_step(mean, change, targets, width, vf_set(rate))
                                               : logistic_step(&mean, &change, 1, targets, width, vf_set(rate)));
     }
-#define SPREAD(d, columns) add_to_rows(sinks, count, change, d, columns)
+#define SPREAD(d, columns) add_to_rows(update_rows, count, change, d, columns)
     FOR_EACH_STRIP(width, SPREAD)
     return loss;
 }
 
-static double word2vec_step(int cbow, float *const *contexts, size_t count, const fv_targets *targets, size_t dim,
-                            float rate, float *scratch) {
+static double word2vec_step(int cbow, float *const *contexts, size_t count, const fv_word2vec_targets *targets,
+                            size_t dim, float rate, float *scratch) {
     return vf_sum(cbow ? cbow_step(contexts, contexts, count, targets, 1, vf_width(dim), rate, scratch)
                        : skipgram_step(contexts, contexts, count, targets, 1, vf_width(dim), rate));
 }

@@ -11,8 +11,8 @@
 typedef struct {
     uint32_t *kept; /* the span after subsampling, with its margins, between line ends */
     size_t first, last; /* the span's own part of kept */
-    fv_targets plans[AHEAD + 1][2];
-    float **contexts, **sinks;
+    fv_word2vec_targets plans[AHEAD + 1][2];
+    float **contexts, **update_rows;
     float *scratch; /* two rows for CBOW */
     float *discard; /* a row that takes the changes of frozen words */
     uint64_t noise_bits[NOISE_AHEAD];
@@ -60,6 +60,6 @@ FV_INLINE size_t next_radius(const fv_word2vec *model, walk *state) {
     return model->fixed_window ? model->window : 1 + fv_below(fv_random_next(&state->random), model->window);
 }
 
-FV_INLINE float *sink_of(const fv_word2vec *model, const walk *state, uint32_t word) {
+FV_INLINE float *update_row_of(const fv_word2vec *model, const walk *state, uint32_t word) {
     return model->frozen && model->frozen[word] ? state->discard : replica_row(&model->inputs, word);
 }

@@ -54,7 +54,7 @@ typedef struct {
 typedef struct {
     double loss;
     uint64_t predictions;
-} fv_tally;
+} fv_loss_stats;
 
 /* Output rows and what each should answer: bit k of `labels` is the label of rows[k], and 0 from k = 64 on. */
 typedef struct {
@@ -63,12 +63,12 @@ typedef struct {
     uint64_t labels;
     float **upcoming; /* `count` rows of a later position, to prefetch in the shadow of the arithmetic */
     int distinct;     /* no row is listed twice */
-} fv_targets;
+} fv_word2vec_targets;
 
-typedef fv_status fv_word2vec_train_fn(const fv_word2vec *model, const fv_span *span, fv_tally *tally);
+typedef fv_status fv_word2vec_train_fn(const fv_word2vec *model, const fv_span *span, fv_loss_stats *stats);
 
 /* The update at one position, as training applies it. `scratch` holds two rows. Returns the loss. */
-typedef double fv_word2vec_step_fn(int cbow, float *const *contexts, size_t count, const fv_targets *targets,
+typedef double fv_word2vec_step_fn(int cbow, float *const *contexts, size_t count, const fv_word2vec_targets *targets,
                                    size_t dim, float rate, float *scratch);
 
 /* Hands all pending changes to the shared matrix. */

@@ -8,7 +8,7 @@
  *
  * Fetching a negative's row costs more than training it. So a draw serves `negative_uses` positions, REUSE_GAP apart:
  * near enough for the row to be in cache, and far enough for them to share no context. */
-FV_INLINE void plan_negatives(const fv_word2vec *model, walk *state, uint32_t word, fv_targets *targets) {
+FV_INLINE void plan_negatives(const fv_word2vec *model, walk *state, uint32_t word, fv_word2vec_targets *targets) {
     const uint32_t uses = state->planned < REUSE_GAP ? 1 : model->negative_uses;
     uint32_t *const earlier = state->negatives + state->planned++ % REUSE_GAP * model->negative;
     float **rows = targets->rows;
@@ -25,7 +25,7 @@ FV_INLINE void plan_negatives(const fv_word2vec *model, walk *state, uint32_t wo
 }
 
 /* The inner nodes above the word, labelled with the branches that lead to it. */
-FV_INLINE void plan_path(const fv_word2vec *model, uint32_t word, fv_targets *targets) {
+FV_INLINE void plan_path(const fv_word2vec *model, uint32_t word, fv_word2vec_targets *targets) {
     const uint32_t *nodes = model->path_nodes + model->path_starts[word];
     size_t count = model->path_starts[word + 1] - model->path_starts[word];
     float **rows = targets->rows;
@@ -46,9 +46,9 @@ FV_INLINE void prefetch_paths(const fv_word2vec *model, const uint32_t *words) {
 
 FV_INLINE void plan(const fv_word2vec *model, walk *state, size_t pos, size_t width) {
     uint32_t word = state->kept[pos], entering = state->kept[pos + model->window];
-    if (entering != FV_LINE_END) claim_floats(replica_use(&model->inputs, entering), width);
+    if (entering != FV_LINE_END) prefetch_write_floats(replica_use(&model->inputs, entering), width);
     if (word == FV_LINE_END || pos >= state->last) return;
-    fv_targets *lists = state->plans[pos % (AHEAD + 1)];
+    fv_word2vec_targets *lists = state->plans[pos % (AHEAD + 1)];
     if (model->negative) plan_negatives(model, state, word, lists++);
     if (model->path_nodes) {
         plan_path(model, word, lists);
@@ -57,19 +57,20 @@ FV_INLINE void plan(const fv_word2vec *model, walk *state, size_t pos, size_t wi
 }
 
 /* Skip-gram with new negatives for each pair. Their rows are not prefetched, so they should all be in cache. */
-FV_OUTLINE vf skipgram_by_pair(const fv_word2vec *model, walk *state, uint32_t word, size_t count, fv_targets *lists,
-                               int list_count, size_t width, float rate) {
+FV_OUTLINE vf skipgram_by_pair(const fv_word2vec *model, walk *state, uint32_t word, size_t count,
+                               fv_word2vec_targets *lists, int list_count, size_t width, float rate) {
     vf loss = vf_set(0);
     for (size_t i = 0; i < count; i++) {
         if (i) plan_negatives(model, state, word, lists);
-        loss = vf_add(loss, skipgram_step(state->contexts + i, state->sinks + i, 1, lists, list_count, width, rate));
+        loss =
+            vf_add(loss, skipgram_step(state->contexts + i, state->update_rows + i, 1, lists, list_count, width, rate));
     }
     return loss;
 }
 
-static void train_kept(const fv_word2vec *model, const fv_span *span, walk *state, fv_tally *tally) {
+static void train_kept(const fv_word2vec *model, const fv_span *span, walk *state, fv_loss_stats *stats) {
     const uint32_t *kept = state->kept;
-    float **const contexts = state->contexts, **const sinks = state->sinks;
+    float **const contexts = state->contexts, **const update_rows = state->update_rows;
     const size_t width = vf_width(model->dim), first = state->first, last = state->last;
     const int list_count = (model->negative > 0) + (model->path_nodes != NULL);
     const float rate_step = (span->last_rate - span->first_rate) / (float)FV_MAX(last - first, 1);
@@ -85,7 +86,7 @@ static void train_kept(const fv_word2vec *model, const fv_span *span, walk *stat
     for (size_t pos = first; pos < last; pos++) {
         plan(model, state, pos + AHEAD, width);
         if (pos % 64 == 0) { /* a float sum must stay short to stay exact */
-            tally->loss += vf_sum(loss);
+            stats->loss += vf_sum(loss);
             loss = vf_set(0);
         }
         if (kept[pos] == FV_LINE_END) {
@@ -97,27 +98,30 @@ static void train_kept(const fv_word2vec *model, const fv_span *span, walk *stat
         size_t radius = next_radius(model, state);
         size_t left = FV_MIN(radius, pos - line_start), count = left + FV_MIN(radius, line_stop - pos - 1);
         if (count == 0) continue;
-        for (size_t i = 0; i < count; i++) contexts[i] = replica_row(&model->inputs, kept[pos - left + i + (i >= left)]);
+        for (size_t i = 0; i < count; i++)
+            contexts[i] = replica_row(&model->inputs, kept[pos - left + i + (i >= left)]);
         for (size_t i = 0; model->frozen && i < count; i++)
-            sinks[i] = sink_of(model, state, kept[pos - left + i + (i >= left)]);
+            update_rows[i] = update_row_of(model, state, kept[pos - left + i + (i >= left)]);
 
-        fv_targets *lists = state->plans[pos % (AHEAD + 1)];
+        fv_word2vec_targets *lists = state->plans[pos % (AHEAD + 1)];
         float rate = span->first_rate + rate_step * (float)(pos - first);
         if (model->cbow)
-            loss = vf_add(loss, cbow_step(contexts, sinks, count, lists, list_count, width, rate, state->scratch));
+            loss =
+                vf_add(loss, cbow_step(contexts, update_rows, count, lists, list_count, width, rate, state->scratch));
         else if (model->by_pair)
             loss = vf_add(loss, skipgram_by_pair(model, state, kept[pos], count, lists, list_count, width, rate));
         else
-            loss = vf_add(loss, skipgram_step(contexts, sinks, count, lists, list_count, width, rate));
+            loss = vf_add(loss, skipgram_step(contexts, update_rows, count, lists, list_count, width, rate));
         for (size_t i = 0; model->contrastive && i < count; i++) contexts[i][model->dim - 1] = 1;
-        tally->predictions += model->cbow ? 1 : count;
+        stats->predictions += model->cbow ? 1 : count;
     }
-    tally->loss += vf_sum(loss);
+    stats->loss += vf_sum(loss);
 }
 
-static fv_status word2vec_train(const fv_word2vec *model, const fv_span *span, fv_tally *tally) {
+static fv_status word2vec_train(const fv_word2vec *model, const fv_span *span, fv_loss_stats *stats) {
     const size_t window = model->window, list_size = FV_MAX(model->negative + 1, FV_MAX_PATH);
-    const size_t width = vf_width(model->dim), room = span->stop - span->start + 2 * window + AHEAD + 2 * PATH_AHEAD + 2;
+    const size_t width = vf_width(model->dim),
+                 room = span->stop - span->start + 2 * window + AHEAD + 2 * PATH_AHEAD + 2;
     uint32_t *kept = calloc(2 * room + REUSE_GAP * model->negative, sizeof *kept);
     float **pointers = malloc((4 * window + 2 * (AHEAD + 1) * list_size) * sizeof *pointers);
     char *scratch = calloc(3 * width * sizeof(float) + FV_CACHE_LINE, 1);
@@ -127,7 +131,7 @@ static fv_status word2vec_train(const fv_word2vec *model, const fv_span *span, f
             .kept = kept,
             .negatives = kept + 2 * room,
             .contexts = pointers,
-            .sinks = model->frozen ? pointers + 2 * window : pointers,
+            .update_rows = model->frozen ? pointers + 2 * window : pointers,
             .scratch = (float *)(scratch + -(uintptr_t)scratch % FV_CACHE_LINE),
             .random = {fv_random_at(~span->seed, span->start), 0},
         };
@@ -140,8 +144,8 @@ static fv_status word2vec_train(const fv_word2vec *model, const fv_span *span, f
         }
         for (size_t k = 0; k < NOISE_AHEAD; k++) state.noise_bits[k] = fv_random_next(&state.random);
         subsample(model, span, &state);
-        train_short_lines(model, span, &state, kept + room, tally);
-        train_kept(model, span, &state, tally);
+        train_short_lines(model, span, &state, kept + room, stats);
+        train_kept(model, span, &state, stats);
     }
     free(kept);
     free(pointers);

@@ -1,4 +1,22 @@
-from fastvec._native.simd cimport fv_adagrad, fv_affine, fv_dropout, fv_gradient, fv_kernels
+from libc.stdint cimport uint8_t
+
+from fastvec._native.layers cimport fv_affine, fv_dropout
+
+cdef extern from "adagrad/adagrad.h" nogil:
+    ctypedef struct fv_adagrad:
+        float *values
+        float *sums
+        float rate, clip, l2
+
+    ctypedef struct fv_gradient:
+        float *values
+        uint8_t *marks
+        size_t *blocks
+        size_t count
+
+cdef extern from "simd/dispatch.h":
+    ctypedef struct adagrad_kernels "fv_kernels":
+        void (*sparse_adagrad_step)(fv_gradient *, const fv_adagrad *) noexcept nogil
 
 
 cdef size_t place_of(parameters, str name, size_t rows, size_t dim) except? 0
@@ -11,11 +29,11 @@ cdef class Scratch:
 
 
 cdef class SparseAdaGrad(Scratch):
-    cdef const fv_kernels *kernels
+    cdef const adagrad_kernels *kernels
     cdef fv_gradient sparse
     cdef fv_adagrad adagrad
     cdef fv_dropout dropout, input_dropout
     cdef readonly object gradient
     cdef object borrowed
     cdef int require_of(self, const float *values) except -1
-    cdef void descend(self) noexcept nogil
+    cdef void take_step(self) noexcept nogil

@@ -3,8 +3,8 @@
 from libc.stdint cimport uint8_t
 
 from fastvec._native.common cimport FV_LINE_FLOATS, address, floats, require
-from fastvec._native.feedforward cimport dropout_of
-from fastvec._native.simd cimport FV_NOWHERE, FV_PADDED, kernels
+from fastvec._native.layers cimport FV_NOWHERE, FV_PADDED, dropout_of, fv_affine
+from fastvec._native.simd cimport kernels
 
 import numpy as np
 
@@ -33,18 +33,19 @@ cdef class SparseAdaGrad(Scratch):
     def __init__(self, str isa, values, sums, gradient, float rate, float clip, float l2, dropout, input_dropout):
         cdef size_t size = values.size, lines = size // FV_LINE_FLOATS + 1
         marks, blocks = np.zeros(lines, np.uint8), np.empty(2 * lines, np.uintp)
-        self.kernels, self.gradient = kernels(isa), gradient
+        self.kernels = <const adagrad_kernels *> kernels(isa)
+        self.gradient = gradient
         self.sparse = fv_gradient(floats(gradient, size), <uint8_t *> address(marks), <size_t *> address(blocks), 0)
         self.adagrad = fv_adagrad(floats(values, size), floats(sums, size), rate, clip, l2)
         self.dropout, self.input_dropout = dropout_of(dropout), dropout_of(input_dropout)
         self.borrowed = values, sums, marks, blocks, dropout, input_dropout
 
     cdef int require_of(self, const float *values) except -1:
-        return require(values == self.adagrad.values, "this descent belongs to other parameters")
+        return require(values == self.adagrad.values, "this optimiser belongs to other parameters")
 
-    cdef void descend(self) noexcept nogil:
-        self.kernels.descend(&self.sparse, &self.adagrad)
+    cdef void take_step(self) noexcept nogil:
+        self.kernels.sparse_adagrad_step(&self.sparse, &self.adagrad)
 
     def step(self):
         with nogil:
-            self.descend()
+            self.take_step()

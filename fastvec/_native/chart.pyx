@@ -1,53 +1,10 @@
 """Chart parsing with a PCFG, and its lists of the best parses."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint32_t
 
-from fastvec._native.common cimport address, check, floats, fv_status, ids_below, require
-from fastvec._native.simd cimport FV_NO_CHILD, fv_phrase
+from fastvec._native.common cimport address, check, floats, ids_below, require
 
 import numpy as np
-
-cdef extern from "chart/kbest.h" nogil:
-    enum:
-        FV_MAX_CHART_WORDS, FV_PHRASES_PER_WORD
-
-    ctypedef struct fv_rule:
-        pass
-
-    ctypedef struct fv_partners:
-        pass
-
-    ctypedef struct fv_grammar:
-        uint32_t states, tags, wholes
-        const uint32_t *tag_states
-        const fv_partners *partners
-        const uint32_t *slots
-        const fv_rule *rules
-        const uint32_t *categories
-        const float *roots
-        const float *before
-        const float *after
-
-    ctypedef struct fv_chart_input:
-        const float *tag_scores
-        const uint32_t *classes
-        uint32_t words, beam
-        float margin
-
-    ctypedef struct fv_chart:
-        pass
-
-    ctypedef struct fv_bracketing:
-        const int64_t *label_starts
-        const uint32_t *labels
-        const uint32_t *places
-        const uint32_t *gold
-        uint32_t gold_count
-
-    fv_status fv_fill_chart(fv_chart *, const fv_grammar *, const fv_chart_input *)
-    void fv_free_chart(fv_chart *)
-    fv_status fv_best_trees(const fv_chart *, uint32_t, fv_candidates *)
-    fv_status fv_match_brackets(const fv_candidates *, const fv_bracketing *, uint32_t *)
 
 MAX_CHART_WORDS, NO_CHILD = FV_MAX_CHART_WORDS, FV_NO_CHILD
 PHRASE = np.dtype([("left", "u4"), ("right", "u4"), ("category", "u4"), ("first", "u2"), ("stop", "u2")])
@@ -80,11 +37,11 @@ cdef class Candidates:
             &label_starts[0], ids_below(labels, (len(labels),), FV_NO_CHILD),
             ids_below(places, (self.words + 1,), FV_NO_CHILD), ids_below(gold, (len(gold), 3), FV_NO_CHILD), len(gold),
         )
-        cdef uint32_t[:, ::1] tallies = np.empty((self.own.count, 2), np.uint32)
+        cdef uint32_t[:, ::1] counts = np.empty((self.own.count, 2), np.uint32)
         with nogil:
-            status = fv_match_brackets(&self.own, &bracketing, &tallies[0, 0])
+            status = fv_match_brackets(&self.own, &bracketing, &counts[0, 0])
         check(status)
-        return np.asarray(tallies)
+        return np.asarray(counts)
 
 
 cdef class ChartParser:
@@ -111,8 +68,10 @@ cdef class ChartParser:
         places = firsts[lefts] + np.where(unary, 0, 1 + rights - lowest[lefts])
         slots = np.cumsum(np.bincount(places + 1, minlength=firsts.max() + counts[states - 1] + 2), dtype=np.uint32)
         table = np.stack([parents.astype(np.uint32), np.array(scores, np.float32).view(np.uint32)], 1)
-        table, partners = table[np.argsort(places, kind="stable")], np.stack([firsts, lowest, counts], 1).astype(np.uint32)
-        self.classes, self.borrowed = len(before), (tags, partners, slots, table, categories, roots, before, after)
+        table = table[np.argsort(places, kind="stable")]
+        partners = np.stack([firsts, lowest, counts], 1).astype(np.uint32)
+        self.classes = len(before)
+        self.borrowed = tags, partners, slots, table, categories, roots, before, after
         self.grammar = fv_grammar(
             states, len(tags), wholes, ids_below(tags, (len(tags),), wholes), <fv_partners *> address(partners),
             <uint32_t *> address(slots), <fv_rule *> address(table), ids_below(categories, (states,), FV_NO_CHILD),
@@ -138,4 +97,6 @@ cdef class ChartParser:
                 status = fv_best_trees(&chart, wanted, &found)
             fv_free_chart(&chart)
         check(status)
-        return Candidates(phrases[:found.phrase_count], roots[:found.count], scores[:found.count]) if found.count else None
+        if not found.count:
+            return None
+        return Candidates(phrases[:found.phrase_count], roots[:found.count], scores[:found.count])

@@ -13,12 +13,6 @@ cdef extern from "common.h":
 
     uint64_t fv_random_at(uint64_t, uint64_t) nogil
 
-cdef extern from "cooccurrence/cells.h":
-    ctypedef struct fv_cell:
-        uint32_t row
-        uint32_t column
-        double count
-
 
 cdef inline int check(fv_status status) except -1:
     if status == FV_NO_MEMORY:

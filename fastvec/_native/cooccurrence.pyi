@@ -36,10 +36,10 @@ def merge(runs: NDArray[np.void], lengths: Sequence[int], columns: int) -> NDArr
 
 @final
 class Partitioner:
-    """Deals cells onto stripes ** 2 piles: by tile, or at random if there is a seed.
+    """Partitions cells into stripes ** 2 buckets: by tile, or at random if there is a seed.
 
-    `take_page(pile, cells)` gets each full page, and must copy it. With a `share` of the stripes, cells in the rows of
-    other stripes are skipped.
+    `take_page(bucket, cells)` gets each full page, and must copy it. With a `share` of the stripes, cells in the rows
+    of other stripes are skipped.
     """
 
     def __init__(

@@ -1,36 +1,10 @@
-"""Counting, merging, dealing and shuffling the cells of a co-occurrence matrix."""
+"""Counting, merging, partitioning and shuffling the cells of a co-occurrence matrix."""
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from fastvec._native.common cimport all_ids_below, check, fv_cell, fv_random, fv_status, require
+from fastvec._native.common cimport all_ids_below, check, fv_random, require
 
 import numpy as np
-
-cdef extern from "cooccurrence/cooccurrence.h" nogil:
-    ctypedef struct fv_piles:
-        fv_cell *pages
-        uint32_t *filled
-        uint32_t stripes, page_cells
-        int at_random
-        fv_random random
-        uint32_t first_stripe, own_stripes
-
-    ctypedef struct fv_segment:
-        const uint32_t *ids
-        uint32_t length, words
-        uint32_t *starts
-        uint32_t *positions
-
-    ctypedef struct fv_window:
-        uint32_t left, right
-        const double *weights
-        uint32_t columns
-
-    size_t fv_deal(fv_piles *, const fv_cell *, size_t, uint32_t *)
-    void fv_shuffle(fv_cell *, uint32_t, uint64_t)
-    void fv_index_segment(const fv_segment *, uint32_t, uint32_t)
-    fv_status fv_count_rows(const fv_segment *, const fv_window *, uint32_t, uint32_t, fv_cell *, size_t *)
-    fv_status fv_merge_runs(const fv_cell *, uint64_t *, const uint64_t *, size_t, uint32_t, fv_cell *, size_t *)
 
 CELL = np.dtype([("row", np.uint32), ("column", np.uint32), ("count", np.float64)])
 
@@ -84,37 +58,38 @@ def merge(runs, lengths, uint32_t columns):
 
 
 cdef class Partitioner:
-    cdef fv_piles piles
+    cdef fv_buckets buckets
     cdef uint32_t[::1] filled
     cdef object pages, take_page
 
     def __init__(self, uint32_t stripes, uint32_t page_cells, take_page, seed=None, share=None):
-        require(0 < stripes <= 1024 and stripes & (stripes - 1) == 0 and page_cells > 0, "impossible piles")
-        self.pages, self.take_page = np.empty((stripes * stripes, page_cells), CELL), take_page
+        require(0 < stripes <= 1024 and stripes & (stripes - 1) == 0 and page_cells > 0, "impossible buckets")
+        self.take_page = take_page
+        self.pages = np.empty((stripes * stripes, page_cells), CELL)
         self.filled = np.zeros(stripes * stripes, np.uint32)
         cdef fv_cell[:, ::1] pages = self.pages
         share = share or range(stripes)
-        self.piles = fv_piles(
+        self.buckets = fv_buckets(
             &pages[0, 0], &self.filled[0], stripes, page_cells, seed is not None, fv_random(seed or 0, 0), share.start,
             len(share),
         )
 
     def deal(self, const fv_cell[::1] cells not None):
-        cdef Py_ssize_t dealt = 0
-        cdef uint32_t pile = 0
-        while dealt < cells.shape[0]:
+        cdef Py_ssize_t done = 0
+        cdef uint32_t bucket = 0
+        while done < cells.shape[0]:
             with nogil:
-                dealt += fv_deal(&self.piles, &cells[dealt], cells.shape[0] - dealt, &pile)
-            if self.filled[pile] == self.piles.page_cells:
-                self.close_page(pile)
+                done += fv_partition(&self.buckets, &cells[done], cells.shape[0] - done, &bucket)
+            if self.filled[bucket] == self.buckets.page_cells:
+                self.close_page(bucket)
 
     def finish(self):
-        for pile in np.flatnonzero(self.filled):
-            self.close_page(pile)
+        for bucket in np.flatnonzero(self.filled):
+            self.close_page(bucket)
 
-    cdef close_page(self, uint32_t pile):
-        count, self.filled[pile] = self.filled[pile], 0
-        self.take_page(pile, self.pages[pile, :count])
+    cdef close_page(self, uint32_t bucket):
+        count, self.filled[bucket] = self.filled[bucket], 0
+        self.take_page(bucket, self.pages[bucket, :count])
 
 
 def shuffle(fv_cell[::1] cells not None, uint64_t seed):

@@ -10,7 +10,7 @@ NO_FEATURE: int
 
 @final
 class CRFTokens:
-    """Sentences end to end, checked once for models of this one's shape. See fv_chain_input."""
+    """Sentences end to end, checked once for models of this one's shape. See fv_crf_input."""
 
     def __init__(
         self,
@@ -23,7 +23,7 @@ class CRFTokens:
 
 @final
 class CRFKernel:
-    """A view of `Parameters` that are named as in fv_chain."""
+    """A view of `Parameters` that are named as in fv_crf."""
 
     def __init__(
         self, isa: str, parameters: Any, templates: int, allowed: NDArray[np.float32], vectors: NDArray[np.float32]

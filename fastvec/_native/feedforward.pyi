@@ -64,7 +64,7 @@ class FeedForwardLearner:
 
 @final
 class Scorer:
-    """`terms` holds each slot's precomputed rows, and `start` the first layer's bias, as network.h describes."""
+    """`terms` holds each slot's precomputed rows, and `start` the first layer's bias, as feedforward.h describes."""
 
     def __init__(
         self, network: FeedForwardKernel, start: NDArray[np.float32], terms: Sequence[NDArray[np.float32]]

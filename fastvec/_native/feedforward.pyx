@@ -3,11 +3,12 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr
 
+from fastvec._native.adagrad cimport fv_adagrad
 from fastvec._native.common cimport address, floats, require
-from fastvec._native.simd cimport (
-    FV_CUBE, FV_FIRST_ID, FV_MAX_LAYERS, FV_MAX_WIDTH, FV_NOWHERE, FV_PADDED, FV_RELU, FV_RIGHT, FV_UNKNOWN_ID,
-    fv_adagrad, fv_affine, fv_examples, fv_learner, fv_precomputed, fv_slot, kernels,
+from fastvec._native.layers cimport (
+    FV_CUBE, FV_MAX_WIDTH, FV_NOWHERE, FV_PADDED, FV_RELU, FV_RIGHT, dropout_of, fv_affine,
 )
+from fastvec._native.simd cimport kernels
 
 import numpy as np
 
@@ -23,17 +24,15 @@ cdef int set_affine(fv_affine *layer, values, weights, bias, inputs, outputs) ex
     return 0
 
 
-cdef fv_dropout dropout_of(factors) except *:
-    return fv_dropout(floats(factors, FV_MAX_WIDTH), factors.size - FV_MAX_WIDTH + 1)
-
-
 cdef class FeedForwardKernel:
     def __init__(self, str isa, values, layers, size_t layers_size, slots, str activation):
         require(2 <= len(layers) <= FV_MAX_LAYERS and layers[0][1] is not None, "impossible layers")
         require(0 < len(slots) < FV_MAX_WIDTH and layers_size == FV_PADDED(layers_size), "impossible slots")
         memory = np.zeros(len(slots) * sizeof(fv_slot), np.uint8)
         cdef fv_slot *filled = <fv_slot *> address(memory)
-        self.kernels, self.values, self.borrowed = kernels(isa), values, (memory, list(slots))
+        self.kernels = <const feedforward_kernels *> kernels(isa)
+        self.values = values
+        self.borrowed = memory, list(slots)
         self.network.values, self.network.layers_size = floats(values, layers_size), layers_size
         self.network.slots, self.network.slot_count, self.network.layer_count = filled, len(slots), len(layers)
         self.network.activation = {"relu": FV_RELU, "cube": FV_CUBE}[activation]
@@ -43,7 +42,8 @@ cdef class FeedForwardKernel:
         for index, (weights, bias, outputs) in enumerate(layers):
             set_affine(&self.network.layers[index], values, weights, bias, inputs, outputs)
             inputs = outputs
-        self.classes, self.table_rows = inputs, np.array([len(table) for table, _, _ in slots])
+        self.classes = inputs
+        self.table_rows = np.array([len(table) for table, _, _ in slots])
 
         weights, _, outputs = layers[0]
         for index, (table, offset, dim) in enumerate(slots):
@@ -92,7 +92,8 @@ cdef class FeedForwardLearner:
     ):
         cdef size_t k, slots = network.network.slot_count, size = network.values.size
         require(0 < batch < 2**24, "impossible batch")
-        self.network, self.zeros, self.borrowed = network, zeros, [sums, factors, input_factors]
+        self.network, self.zeros = network, zeros
+        self.borrowed = [sums, factors, input_factors]
         self.adagrad = fv_adagrad(floats(network.values, size), floats(sums, size), rate, clip, l2)
         strides = [FV_PADDED(network.network.slots[k].block.inputs) for k in range(slots)]
         widths = [FV_PADDED(network.network.layers[k].outputs) for k in range(network.network.layer_count)]
@@ -125,7 +126,7 @@ cdef class FeedForwardLearner:
         cdef fv_examples examples = fv_examples(&ids[0, 0], &marks[0, 0], &order[0], order.shape[0])
         check_examples(network, &examples, min(ids.shape[0], marks.shape[0]))
         with nogil:
-            loss = network.kernels.network_train(
+            loss = network.kernels.feedforward_train(
                 &network.network, &self.learner, &self.adagrad if update else NULL, &examples, seed
             )
         return loss
@@ -139,8 +140,9 @@ cdef class Scorer:
         cdef fv_precomputed *filled = <fv_precomputed *> address(memory)
         for index, rows in enumerate(terms):
             filled[index] = fv_precomputed(floats(rows, len(rows) * width), len(rows))
-        self.network, self.borrowed = network, (memory, start, list(terms))
-        self.scorer = fv_scorer(&network.network, floats(start, width), filled, network.kernels.network_score)
+        self.network = network
+        self.borrowed = memory, start, list(terms)
+        self.scorer = fv_scorer(&network.network, floats(start, width), filled, network.kernels.feedforward_score)
 
     def score(self, const uint32_t[:, ::1] ids not None):
         require(ids.shape[1] == self.network.network.slot_count, "wrong columns")

@@ -2,13 +2,11 @@
 
 from libc.stdint cimport uint32_t, uintptr_t
 
-from fastvec._native.common cimport FV_LINE_FLOATS, fv_cell, require
-from fastvec._native.simd cimport fv_glove, fv_glove_cell, fv_kernels, kernels
+from fastvec._native.common cimport FV_LINE_FLOATS, require
+from fastvec._native.cooccurrence cimport fv_cell
+from fastvec._native.simd cimport kernels
 
 import numpy as np
-
-cdef extern from "glove/glove.h" nogil:
-    double fv_glove_prepare(fv_cell *, size_t, const uint32_t *, uint32_t, double, double, double *)
 
 
 cdef uint32_t highest_id(const fv_cell *cells, size_t count) noexcept nogil:
@@ -32,7 +30,7 @@ def prepare(
 
 
 cdef class GloVeKernel:
-    cdef const fv_kernels *kernels
+    cdef const glove_kernels *kernels
     cdef fv_glove model
     cdef float[:, ::1] rows, biases
 
@@ -42,7 +40,8 @@ cdef class GloVeKernel:
         cdef size_t stride = rows.shape[1] // 2
         require(rows.shape[1] % (2 * FV_LINE_FLOATS) == 0 and 0 < dim <= stride, "rows must be padded")
         require(biases.shape[0] == rows.shape[0] and biases.shape[1] == 2, "each row needs a bias and its sum")
-        self.kernels, self.rows, self.biases = kernels(isa), rows, biases
+        self.kernels = <const glove_kernels *> kernels(isa)
+        self.rows, self.biases = rows, biases
         self.model = fv_glove(&rows[0, 0], &biases[0, 0], dim, stride, rate, clip)
 
     def train(self, *pages):

@@ -11,8 +11,8 @@ MAX_CONTEXT: int
 
 @final
 class LMKernel:
-    """A view of `Parameters` that are named as in fv_context. The keywords choose the output layer. See
-    fv_context_text for `ids` and `bounds`."""
+    """A view of `Parameters` that are named as in fv_lm. The keywords choose the output layer. See
+    fv_lm_text for `ids` and `bounds`."""
 
     def __init__(
         self,
@@ -42,4 +42,4 @@ class LMKernel:
         word_rate: float,
         seed: int,
     ) -> float:
-        """Trains at `pace` times the descent's rate, and `word_rate` times that within classes. Returns the loss."""
+        """Trains at `pace` times AdaGrad's rate, and `word_rate` times that within classes. Returns the loss."""

@@ -2,12 +2,10 @@
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
+from fastvec._native.adagrad cimport Scratch, SparseAdaGrad, place_of
 from fastvec._native.common cimport address, floats, fv_random_at, ids_below, require
-from fastvec._native.adagrad cimport SparseAdaGrad, Scratch, place_of
-from fastvec._native.simd cimport (
-    FV_MAX_SLICES, FV_MAX_WIDTH, FV_TRIPLES_TOGETHER, fv_entities, fv_kernels, fv_ntn, fv_ntn_lesson, fv_ntn_room,
-    fv_tensor_features, kernels,
-)
+from fastvec._native.layers cimport FV_MAX_WIDTH, fv_tensor_features
+from fastvec._native.simd cimport kernels
 
 import numpy as np
 
@@ -19,7 +17,7 @@ def tensor_features(size_t dim):
 
 
 cdef class NTNKernel:
-    cdef const fv_kernels *kernels
+    cdef const ntn_kernels *kernels
     cdef fv_ntn model
     cdef size_t words, relations
     cdef object borrowed
@@ -32,12 +30,15 @@ cdef class NTNKernel:
             place_of(parameters, "tensors", self.relations * slices, tensor_features(dim)),
             place_of(parameters, "mixers", self.relations, slices),
         )
-        self.kernels, self.borrowed = kernels(isa), parameters.flat
+        self.kernels = <const ntn_kernels *> kernels(isa)
+        self.borrowed = parameters.flat
 
     cdef fv_entities entities_of(self, starts, words, triples) except *:
         require(starts.dtype == np.int64 and starts[0] == 0 and starts.max() == len(words), "wrong starts")
         require((np.diff(starts) > 0).all(), "an entity has no word")
-        require((triples.reshape(-1, 3).max(axis=0, initial=0) < [len(starts) - 1, self.relations, len(starts) - 1]).all(), "an id lies outside its table")
+        highest = triples.reshape(-1, 3).max(axis=0, initial=0)
+        entities = len(starts) - 1
+        require((highest < [entities, self.relations, entities]).all(), "an id lies outside its table")
         return fv_entities(<int64_t *> address(starts), ids_below(words, (len(words),), self.words))
 
     def score(self, starts, words, const uint32_t[:, ::1] triples not None):
@@ -50,23 +51,30 @@ cdef class NTNKernel:
         with nogil:
             for stop in range(1, triples.shape[0] + 1):
                 if stop == min(first + FV_TRIPLES_TOGETHER, triples.shape[0]) or triples[stop, 1] != triples[first, 1]:
-                    self.kernels.ntn_run(&self.model, &entities, &triples[first, 0], stop - first, NULL, memory, &scores[first])
+                    self.kernels.ntn_run(
+                        &self.model, &entities, &triples[first, 0], stop - first, NULL, memory, &scores[first]
+                    )
                     first = stop
         return np.asarray(scores)
 
-    def learn(self, starts, words, const uint32_t[:, :, ::1] groups not None, SparseAdaGrad descent not None, size_t batch, uint64_t seed):
+    def learn(
+        self, starts, words, const uint32_t[:, :, ::1] groups not None, SparseAdaGrad descent not None, size_t batch,
+        uint64_t seed,
+    ):
         descent.require_of(self.model.values)
         require(groups.shape[2] == 3 and 1 < groups.shape[1] <= FV_TRIPLES_TOGETHER and batch, "impossible groups")
         cdef fv_entities entities = self.entities_of(starts, words, np.asarray(groups))
-        cdef fv_ntn_lesson lesson = fv_ntn_lesson(descent.dropout, 0, &descent.sparse)
+        cdef fv_ntn_targets targets = fv_ntn_targets(descent.dropout, 0, &descent.sparse)
         cdef float *memory = descent.of_size(fv_ntn_room(&self.model))
         cdef float scores[FV_TRIPLES_TOGETHER]
         cdef double loss = 0
         cdef size_t k
         with nogil:
             for k in range(<size_t> groups.shape[0]):
-                lesson.seed = fv_random_at(seed, k)
-                loss += self.kernels.ntn_run(&self.model, &entities, &groups[k, 0, 0], groups.shape[1], &lesson, memory, scores)
+                targets.seed = fv_random_at(seed, k)
+                loss += self.kernels.ntn_run(
+                    &self.model, &entities, &groups[k, 0, 0], groups.shape[1], &targets, memory, scores
+                )
                 if (k + 1) % batch == 0:
-                    descent.descend()
+                    descent.take_step()
         return loss

@@ -12,7 +12,7 @@ LENGTH_ROWS: int
 
 @final
 class RerankerKernel:
-    """A view of `Parameters` that are named as in fv_untied. See fv_untied_input for `ids` and `pretrained`."""
+    """A view of `Parameters` that are named as in fv_reranker. See fv_reranker_input for `ids` and `pretrained`."""
 
     def __init__(
         self, isa: str, parameters: Any, pairs: NDArray[np.uint32], attributes: int, grammar_weight: float

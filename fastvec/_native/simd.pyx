@@ -1,8 +1,5 @@
 """The compiled kernel tables. Other native modules fetch theirs from here by name."""
 
-cdef extern from "simd/dispatch.h":
-    const fv_kernels *fv_usable_kernels(int rank)
-
 
 def usable():
     names = []

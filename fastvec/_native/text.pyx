@@ -3,67 +3,23 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from fastvec._native.common cimport FV_LINE_END, check, fv_status, require
+from fastvec._native.common cimport FV_LINE_END, check, require
 
 import numpy as np
-
-cdef extern from "text/encode.h" nogil:
-    ctypedef struct fv_slot:
-        uint32_t id
-
-    ctypedef struct fv_table:
-        uint32_t size
-        int64_t *counts
-        uint64_t *starts
-        uint8_t *text
-
-    ctypedef struct fv_syntax:
-        uint64_t separators, line_ends
-
-    const uint32_t FV_DROP
-    const size_t FV_MAX_TOKEN_BYTES
-    uint64_t fv_token_head(const uint8_t *, size_t)
-    const fv_slot *fv_table_find(const fv_table *, const uint8_t *, uint32_t, uint64_t)
-    fv_status fv_table_add(fv_table *, const uint8_t *, uint32_t, uint64_t, int64_t, uint32_t *)
-    void fv_table_free(fv_table *)
-    fv_status fv_table_merge(fv_table *, const fv_table *, uint32_t *)
-    fv_status fv_split(const uint8_t *, size_t, fv_syntax, fv_table *, uint32_t *, size_t *)
-    fv_status fv_split_integers(const int64_t *, size_t, const int64_t *, size_t, fv_table *, uint32_t *)
-    size_t fv_renumber(uint32_t *, size_t, const uint32_t *, size_t)
-
-cdef extern from "text/spill.h" nogil:
-    const size_t FV_BUCKETS, FV_ENTRY_BYTES
-    void fv_table_spill(fv_table *, int64_t *, int64_t *, uint8_t *)
-    fv_status fv_table_absorb(fv_table *, const uint8_t *, size_t)
-    fv_status fv_table_recount(fv_table *, const uint8_t *, size_t, uint32_t *, size_t)
-
-cdef extern from "text/phrases.h" nogil:
-    ctypedef struct fv_joiner:
-        const fv_table *pairs
-        const uint8_t *marks
-        uint32_t mark_count
-        fv_syntax syntax
-        uint8_t space, line_end
-        int indent
-        size_t open
-
-    uint64_t fv_word_sign(uint64_t, size_t)
-    uint32_t fv_pair_mark(uint64_t, uint64_t, uint32_t)
-    size_t fv_join_phrases(fv_joiner *, const uint8_t *, size_t, uint8_t *)
 
 LINE_END = FV_LINE_END
 DROP = FV_DROP
 MAX_TOKEN_BYTES = FV_MAX_TOKEN_BYTES
-BUCKETS = FV_BUCKETS
+BUCKETS = FV_SPILL_BUCKETS
 
 
 cdef uint64_t byte_mask(bytes members):
     return sum([1 << member for member in set(members)])
 
 
-cdef fv_syntax syntax_of(bytes spaces, bytes line_ends) except *:
+cdef fv_separators separators_of(bytes spaces, bytes line_ends) except *:
     require(max(spaces + line_ends) <= 32, "only bytes up to the space can separate tokens")
-    return fv_syntax(byte_mask(spaces + line_ends), byte_mask(line_ends))
+    return fv_separators(byte_mask(spaces + line_ends), byte_mask(line_ends))
 
 
 cdef class TokenTable:
@@ -91,12 +47,12 @@ cdef class TokenTable:
         return made
 
     def split(self, const uint8_t[::1] text not None, bytes spaces not None, bytes line_ends not None):
-        cdef fv_syntax syntax = syntax_of(spaces, line_ends)
+        cdef fv_separators separators = separators_of(spaces, line_ends)
         ids = np.empty(text.shape[0], np.uint32)
         cdef uint32_t[::1] view = ids
         cdef size_t count = 0
         with nogil:
-            status = fv_split(&text[0], text.shape[0], syntax, &self.table, &view[0], &count)
+            status = fv_split(&text[0], text.shape[0], separators, &self.table, &view[0], &count)
         check(status)
         return ids[:count]
 
@@ -119,7 +75,7 @@ cdef class TokenTable:
 
     def spill(self):
         entries = np.empty(self.table.size * FV_ENTRY_BYTES + self.text_bytes, np.uint8)
-        sizes = np.zeros((2, FV_BUCKETS), np.int64)
+        sizes = np.zeros((2, FV_SPILL_BUCKETS), np.int64)
         cdef uint8_t[::1] view = entries
         cdef int64_t[:, ::1] both = sizes
         with nogil:
@@ -177,7 +133,8 @@ cdef class PhraseTable(TokenTable):
         self.marks = np.zeros(min(4 * len(pairs) + 1, 1 << 28), np.uint8)
         for words in pairs:
             first, second = [word.encode("utf-8", "surrogateescape") for word in words]
-            pair, mark = first + b"\0" + second, fv_pair_mark(sign_of(first), sign_of(second), 8 * len(self.marks))
+            pair = first + b"\0" + second
+            mark = fv_pair_mark(sign_of(first), sign_of(second), 8 * len(self.marks))
             self.marks[mark // 8] |= 1 << mark % 8
             check(fv_table_add(&self.table, pair, len(pair), fv_token_head(pair, len(pair)), 1, &id))
 
@@ -189,7 +146,7 @@ cdef class PhraseJoiner:
 
     def __init__(self, PhraseTable pairs not None, bytes spaces not None, bytes line_ends not None, bint indent):
         self.pairs, self.open_word = pairs, b""
-        self.joiner.pairs, self.joiner.syntax = &pairs.table, syntax_of(spaces, line_ends)
+        self.joiner.pairs, self.joiner.separators = &pairs.table, separators_of(spaces, line_ends)
         self.joiner.marks, self.joiner.mark_count = &pairs.marks[0], 8 * len(pairs.marks)
         self.joiner.space, self.joiner.line_end, self.joiner.indent = spaces[0], line_ends[0], indent
 

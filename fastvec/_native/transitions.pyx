@@ -3,50 +3,11 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from fastvec._native.common cimport FV_OK, check, fv_random, fv_status, require
-from fastvec._native.feedforward cimport Scorer
-from fastvec._native.simd cimport FV_FIRST_ID, fv_scorer
+from fastvec._native.feedforward cimport FV_FIRST_ID, Scorer, fv_scorer
 
 import numpy as np
 
-cdef extern from "transitions/parser.h" nogil:
-    enum:
-        FV_MAX_POSITIONS, FV_BUCKETS, FV_MAX_BEAM
-        FV_STACK, FV_BUFFER, FV_LEFTMOST, FV_SECOND_LEFTMOST, FV_LEFT_EDGE
-        FV_RIGHTMOST, FV_SECOND_RIGHTMOST, FV_RIGHT_EDGE
-        FV_ARC_LABEL, FV_LEFT_COUNT, FV_RIGHT_COUNT, FV_DISTANCE
-
-    ctypedef struct fv_sequence:
-        uint32_t *ids
-        size_t length, columns
-
-    ctypedef struct fv_window_slot:
-        pass
-
-    ctypedef struct fv_position:
-        pass
-
-    ctypedef struct fv_state_slot:
-        pass
-
-    ctypedef struct fv_system:
-        uint32_t labels
-        int hybrid
-
-    ctypedef struct fv_template:
-        fv_system system
-        const fv_position *positions
-        const fv_state_slot *slots
-        size_t position_count, slot_count
-
-    void fv_window_features(fv_sequence, const fv_window_slot *, size_t, uint32_t *)
-    void fv_label(const fv_scorer *, fv_sequence, const fv_window_slot *, size_t, float *)
-    fv_status fv_parse(const fv_template *, const fv_scorer *, fv_sequence, uint32_t, uint32_t *, uint32_t *)
-    fv_status fv_collect_examples(
-        const fv_template *, const fv_scorer *, float, fv_random *, fv_sequence, const uint32_t *, const uint32_t *,
-        uint32_t *, uint8_t *,
-    )
-
-BUCKETS, MAX_BEAM = FV_BUCKETS, FV_MAX_BEAM
+BUCKETS, MAX_BEAM = FV_COUNT_IDS, FV_MAX_BEAM
 STEPS = {
     "s": FV_STACK, "b": FV_BUFFER, "left1": FV_LEFTMOST, "left2": FV_SECOND_LEFTMOST, "first": FV_LEFT_EDGE,
     "right1": FV_RIGHTMOST, "right2": FV_SECOND_RIGHTMOST, "last": FV_RIGHT_EDGE,
@@ -143,7 +104,7 @@ cdef class Transitions:
             return 0
         require(scorer.network.classes == 2 * labels + 1, "the scorer does not fit the labels")
         # The state's own columns have negative numbers, and so index from the end.
-        own = np.array([FV_BUCKETS] * (FV_ARC_LABEL - FV_DISTANCE) + [labels]) + FV_FIRST_ID - 1
+        own = np.array([FV_COUNT_IDS] * (FV_ARC_LABEL - FV_DISTANCE) + [labels]) + FV_FIRST_ID - 1
         return check_tables(scorer, np.append(highest_ids(ids), own), self.slots)
 
     def parse(

@@ -3,21 +3,12 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from fastvec._native.adagrad cimport fv_adagrad
 from fastvec._native.common cimport address, floats, fv_random_at, require
-from fastvec._native.feedforward cimport dropout_of
-from fastvec._native.simd cimport (
-    FV_BINARY_LSTM, FV_CHILD_SUM_LSTM, FV_CONV, FV_MAX_WIDTH, FV_MEAN, FV_MV_RNN, FV_NO_NODE, FV_NOWHERE, FV_PADDED,
-    FV_RNN, FV_RNTN, FV_TREE_CLASSES, fv_adagrad, fv_affine, fv_batch, fv_forest, fv_kernels, fv_tree_data,
-    fv_tree_model, fv_tree_work, kernels,
-)
+from fastvec._native.layers cimport FV_MAX_WIDTH, FV_NOWHERE, FV_PADDED, dropout_of, fv_affine
+from fastvec._native.simd cimport kernels
 
 import numpy as np
-
-cdef extern from "trees/trees.h" nogil:
-    bint fv_measure_tree(const fv_forest *, size_t, bint, uint32_t *)
-    void fv_plan_batch(const fv_forest *, const uint32_t *, size_t, fv_batch *)
-    size_t fv_compose_features(const fv_tree_model *)
-    size_t fv_lay_out_work(const fv_tree_model *, size_t, float *, fv_tree_work *)
 
 CLASSES, NO_NODE = FV_TREE_CLASSES, FV_NO_NODE
 _COMPOSERS = {
@@ -53,7 +44,7 @@ cdef class Forest:
 
 
 cdef class TreeKernel:
-    cdef const fv_kernels *kernels
+    cdef const trees_kernels *kernels
     cdef fv_tree_model model
     cdef object values, embeddings, offsets
 
@@ -65,9 +56,11 @@ cdef class TreeKernel:
         cdef size_t width = FV_PADDED(dim), words = len(embeddings)
         require(0 < dim <= FV_MAX_WIDTH // 2 and 0 < word_dim <= FV_MAX_WIDTH >= hidden, "impossible sizes")
         require(embeddings.shape[1] == FV_PADDED(word_dim) and layers_size == FV_PADDED(layers_size), "not padded")
-        self.kernels, self.values, self.embeddings, self.offsets = kernels(isa), values, embeddings, offsets
+        self.kernels = <const trees_kernels *> kernels(isa)
+        self.values, self.embeddings, self.offsets = values, embeddings, offsets
         model.values, model.embeddings = floats(values, layers_size), floats(embeddings, 0)
-        model.composer, model.layers_size = _COMPOSERS[composer], layers_size
+        model.composer = _COMPOSERS[composer]
+        model.layers_size = layers_size
         model.dim, model.word_dim = dim, word_dim
         model.table = self.place("table.words", embeddings.size) if "table.words" in offsets else FV_NOWHERE
 
@@ -185,7 +178,8 @@ cdef class TreeLearner(TreePredictor):
         cdef size_t k, size = model.values.size
         require(model.model.composer != FV_MEAN or model.model.table == FV_NOWHERE, "the mean's words must be frozen")
         TreePredictor.__init__(self, model, zeros)
-        self.gradient, moved = zeros(size), np.zeros(len(model.embeddings), np.uint8)
+        self.gradient = zeros(size)
+        moved = np.zeros(len(model.embeddings), np.uint8)
         self.borrowed = sums, factors, input_factors, moved
         self.work.gradient, self.work.moved = floats(self.gradient, size), <uint8_t *> address(moved)
         self.work.dropout, self.work.input_dropout = dropout_of(factors), dropout_of(input_factors)

@@ -7,19 +7,6 @@ from fastvec._native.common cimport require
 
 import numpy as np
 
-cdef extern from "vector_text/numbers.h" nogil:
-    const size_t FV_NUMBER_BYTES
-    size_t fv_format_floats(const float *, size_t, int, char *)
-
-cdef extern from "vector_text/rows.h" nogil:
-    ctypedef struct fv_row_reader:
-        size_t at, rows, lines
-        size_t *keys
-        float *numbers
-
-    void fv_read_text_rows(fv_row_reader *, const uint8_t *, size_t, size_t, size_t)
-    void fv_read_binary_rows(fv_row_reader *, const uint8_t *, size_t, size_t, size_t)
-
 
 def read_rows(const uint8_t[::1] content not None, bint binary, float[:, ::1] numbers not None):
     cdef size_t row, length = content.shape[0], most = numbers.shape[0], dim = numbers.shape[1]

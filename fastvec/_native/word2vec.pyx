@@ -2,19 +2,10 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 
-from fastvec._native.common cimport FV_LINE_FLOATS, all_ids_below, check, fv_status, require
-from fastvec._native.simd cimport (
-    fv_alias, fv_kernels, fv_replica, fv_span, fv_tally, fv_targets, fv_word2vec, kernels,
-)
+from fastvec._native.common cimport FV_LINE_FLOATS, all_ids_below, check, require
+from fastvec._native.simd cimport kernels
 
 import numpy as np
-
-cdef extern from "word2vec/word2vec.h" nogil:
-    const size_t FV_WORD2VEC_REACH
-    fv_status fv_alias_build(const double *, uint32_t, fv_alias *)
-    fv_status fv_huffman_build(const int64_t *, uint32_t, uint32_t *)
-    fv_status fv_huffman_starts(const uint32_t *, uint32_t, uint64_t *)
-    void fv_huffman_paths(const uint32_t *, const uint64_t *, uint32_t, uint32_t *, uint64_t *)
 
 REACH = FV_WORD2VEC_REACH
 
@@ -51,7 +42,8 @@ cdef class HuffmanTree:
 
     cdef find_paths(self, const uint32_t[::1] links):
         cdef uint32_t size = (links.shape[0] + 1) // 2
-        self.links, self.starts, self.codes = np.asarray(links), np.empty(size + 1, np.uint64), np.empty(size, np.uint64)
+        self.links = np.asarray(links)
+        self.starts, self.codes = np.empty(size + 1, np.uint64), np.empty(size, np.uint64)
         cdef uint64_t[::1] starts = self.starts, codes = self.codes
         check(fv_huffman_starts(&links[0], size, &starts[0]))
         self.nodes = np.empty(starts[size], np.uint32)
@@ -86,7 +78,7 @@ cdef class Replica:
 
 
 cdef class Word2VecKernel:
-    cdef const fv_kernels *kernels
+    cdef const word2vec_kernels *kernels
     cdef fv_word2vec model
     cdef object borrowed
 
@@ -100,10 +92,12 @@ cdef class Word2VecKernel:
         cdef const uint32_t[::1] path_nodes
         cdef uint32_t words = keep.shape[0]
         require(window > 0 and (negative > 0 or tree is not None), "nothing to train")
-        self.kernels = kernels(isa)
+        self.kernels = <const word2vec_kernels *> kernels(isa)
         self.borrowed = (keep, inputs, noise, outputs, tree, nodes, frozen)
         self.model.words, self.model.dim, self.model.window, self.model.negative = words, dim, window, negative
-        self.model.cbow, self.model.keep, self.model.inputs = cbow, &keep[0], inputs.checked(words, dim)
+        self.model.cbow = cbow
+        self.model.keep = &keep[0]
+        self.model.inputs = inputs.checked(words, dim)
         self.model.fixed_window, self.model.by_pair = fixed_window, by_pair and negative > 0
         self.model.contrastive, self.model.negative_uses = contrastive, negative_uses
         if frozen is not None:
@@ -123,15 +117,15 @@ cdef class Word2VecKernel:
         float last_rate,
     ):
         cdef fv_span span = fv_span(&ids[0], ids.shape[0], start, stop, seed, first_rate, last_rate)
-        cdef fv_tally tally = fv_tally(0, 0)
+        cdef fv_loss_stats stats = fv_loss_stats(0, 0)
         require(start <= stop <= span.length, "the span lies outside the corpus")
         cdef size_t reach = FV_WORD2VEC_REACH * self.model.window
         cdef size_t first = start - min(start, reach), last = min(stop + reach, span.length)
         require(all_ids_below(span.ids + first, last - first, self.model.words), "an id lies outside the vocabulary")
         with nogil:
-            status = self.kernels.word2vec_train(&self.model, &span, &tally)
+            status = self.kernels.word2vec_train(&self.model, &span, &stats)
         check(status)
-        return tally.loss, tally.predictions
+        return stats.loss, stats.predictions
 
     def flush(self):
         with nogil:
@@ -153,6 +147,7 @@ def step(
     cdef uintptr_t[::1] context_rows = row_addresses(inputs, contexts, dim)
     cdef uintptr_t[::1] target_rows = row_addresses(outputs, targets, dim)
     cdef float **rows = <float **> &target_rows[0]
-    cdef fv_targets listed = fv_targets(rows, len(targets), labels, rows, distinct)
+    cdef fv_word2vec_targets listed = fv_word2vec_targets(rows, len(targets), labels, rows, distinct)
     cdef float[::1] scratch = np.empty(2 * inputs.shape[1], np.float32)
-    return kernels(isa).word2vec_step(cbow, <float **> &context_rows[0], len(contexts), &listed, dim, rate, &scratch[0])
+    cdef const word2vec_kernels *table = <const word2vec_kernels *> kernels(isa)
+    return table.word2vec_step(cbow, <float **> &context_rows[0], len(contexts), &listed, dim, rate, &scratch[0])

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -14,6 +15,8 @@ from tests.reference.gradients import central_differences
 
 ROOT = Path(__file__).resolve().parents[2]
 DIMS = [1, 7, 8, 9, 17, 40, 80, 96, 100, 300]
+FUZZ_CASES = int(os.environ.get("FASTVEC_FUZZ_CASES", 200))
+FUZZ_SEED = int(os.environ.get("FASTVEC_FUZZ_SEED", 0))
 
 
 def random_rows(rows, dim, seed):
@@ -49,14 +52,14 @@ def emulated_neon(tmp_path_factory):
     if not (compiler and emulator):
         pytest.skip("needs aarch64-linux-gnu-gcc and qemu-aarch64")
     driver = tmp_path_factory.mktemp("neon") / "driver"
-    sources = [ROOT / "tests/native/driver.c", ROOT / "csrc/trees/forest.c", *(ROOT / "csrc/simd").glob("*.c")]
+    sources = [path for folder in ("simd", "trees", "word2vec") for path in (ROOT / "csrc" / folder).glob("*.c")]
     flags = ["-std=c11", "-O1", "-Wall", "-Wextra", "-Werror", "-static", f"-I{ROOT / 'csrc'}"]
-    subprocess.run([compiler, *flags, *sources, "-lm", "-o", driver], check=True)
+    subprocess.run([compiler, *flags, ROOT / "tests/native/driver.c", *sources, "-lm", "-o", driver], check=True)
 
-    def call(kernel, numbers, *arrays):
+    def call(kernel, numbers, *arrays, isa="neon"):
         arrays = [np.array(numbers, np.float64), *arrays]
         sent = b"".join(array.nbytes.to_bytes(8, "little") + array.tobytes() for array in arrays)
-        answer = io.BytesIO(subprocess.check_output([emulator, driver, "neon", kernel], input=sent))
+        answer = io.BytesIO(subprocess.check_output([emulator, driver, isa, kernel], input=sent))
         for array in arrays:
             array[...] = np.frombuffer(answer.read(array.nbytes), array.dtype).reshape(array.shape)
         return arrays[0][0]

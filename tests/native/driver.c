@@ -19,7 +19,7 @@ static float **rows_of(int matrix, int ids, size_t stride) {
 static double word2vec_step(const fv_kernels *kernels, const double *number) {
     size_t stride = (size_t)number[2];
     float **rows = rows_of(2, 4, stride);
-    fv_targets targets = {rows, sizes[4] / 4, (uint64_t)number[3], rows, 0};
+    fv_word2vec_targets targets = {rows, sizes[4] / 4, (uint64_t)number[3], rows, 0};
     return kernels->word2vec_step((int)number[0], rows_of(1, 3, stride), sizes[3] / 4, &targets, (size_t)number[1],
                                   (float)number[4], malloc(2 * stride * sizeof(float)));
 }
@@ -39,12 +39,12 @@ static double word2vec_train(const fv_kernels *kernels, const double *number) {
                          replica_of(1, stride, hot), replica_of(2, stride, hot), replica_of(3, stride, hot), 0, 0, 1,
                          NULL, 0};
     fv_span span = {arrays[4], length, 0, length, 1, (float)number[6], (float)number[6]};
-    fv_tally tally = {0, 0};
-    if (kernels->word2vec_train(&model, &span, &tally) != FV_OK) exit(1);
+    fv_loss_stats stats = {0, 0};
+    if (kernels->word2vec_train(&model, &span, &stats) != FV_OK) exit(1);
     kernels->replica_flush(&model.inputs);
     kernels->replica_flush(&model.outputs);
     kernels->replica_flush(&model.nodes);
-    return tally.loss;
+    return stats.loss;
 }
 
 /* Numbers: dim, stride, rate, clip. Arrays: rows, biases, cells. */
@@ -58,7 +58,7 @@ static float *zeros(size_t count) { return calloc(count, sizeof(float)); }
 /* Scores the examples with one hidden layer, and then trains on them.
  * Numbers: cube, hidden, classes, batch, rate, clip, l2, epsilon, offsets of weights0, bias0, weights1 and the tables.
  * Arrays: values, the fixed table, each slot's (offset or -1, dim), ids, marks, two dropout masks, scores. */
-static double network(const fv_kernels *kernels, const double *number) {
+static double feedforward(const fv_kernels *kernels, const double *number) {
     enum { SLOTS = 4, ROOM = 1 << 16 };
     float *values = arrays[1], *sums = zeros(sizes[1] / 4);
     const int32_t *tables = arrays[3];
@@ -68,7 +68,7 @@ static double network(const fv_kernels *kernels, const double *number) {
         const float *table = tables[2 * s] < 0 ? arrays[2] : values + tables[2 * s];
         slots[s] = (fv_slot){table, (size_t)tables[2 * s], 0, {weights, FV_NOWHERE, tables[2 * s + 1], hidden}};
     }
-    fv_network model = {
+    fv_feedforward model = {
         values,
         slots,
         SLOTS,
@@ -77,7 +77,8 @@ static double network(const fv_kernels *kernels, const double *number) {
         (size_t)number[11],
         number[0] ? FV_CUBE : FV_RELU};
     fv_examples examples = {arrays[4], arrays[5], order, sizes[5] / classes};
-    fv_scorer scorer = {&model, values + model.layers[0].bias, (fv_precomputed[SLOTS]){{0}}, kernels->network_score};
+    fv_scorer scorer = {&model, values + model.layers[0].bias, (fv_precomputed[SLOTS]){{0}},
+                        kernels->feedforward_score};
     for (uint32_t k = 0; k < examples.count; k++) {
         scorer.score(&scorer, examples.ids + k * SLOTS, (float *)arrays[8] + k * FV_PADDED(classes));
         order[k] = k;
@@ -87,7 +88,7 @@ static double network(const fv_kernels *kernels, const double *number) {
                           calloc(ROOM, 4), calloc(ROOM, 4), calloc(ROOM, 4), calloc(ROOM, 4),
                           zeros(ROOM), zeros(ROOM), zeros(ROOM), {arrays[6], 1}, {arrays[7], 1}};
     fv_adagrad adagrad = {values, sums, (float)number[4], (float)number[5], (float)number[6]};
-    return kernels->network_train(&model, &learner, &adagrad, &examples, 1);
+    return kernels->feedforward_train(&model, &learner, &adagrad, &examples, 1);
 }
 
 static fv_affine layer_at(int number, size_t inputs, size_t outputs) {
@@ -128,21 +129,138 @@ static double trees(const fv_kernels *kernels, const double *number) {
     return kernels->tree_train(&model, &work, &batch, &(fv_tree_data){arrays[6], arrays[7], arrays[8]}, adagrad, 1);
 }
 
+/* The models below are made up here, and the test compares their results with those of the baseline kernels.
+ * Arrays: random values, their AdaGrad sums, random bits, and the outputs. Numbers: the loss, then a variant. */
+enum { DIM = 19, WIDE = 32, ROWS = 9, TOKENS = 7 };
+
+/* Hands out the next rows of the values, and zeroes their padding. */
+static size_t place(size_t rows, size_t dim) {
+    static size_t used;
+    const size_t start = used;
+    for (; rows--; used += FV_PADDED(dim)) memset((float *)arrays[1] + used + dim, 0, (FV_PADDED(dim) - dim) * 4);
+    return start;
+}
+
+static fv_affine new_layer(uint32_t inputs, uint32_t outputs) {
+    const size_t weights = place(inputs, outputs);
+    return (fv_affine){weights, place(1, outputs), inputs, outputs};
+}
+
+static uint32_t *ids_below(uint32_t limit) {
+    uint32_t *ids = malloc(sizes[3]);
+    for (size_t k = 0; k < sizes[3] / 4; k++) ids[k] = ((uint32_t *)arrays[3])[k] % limit;
+    return ids;
+}
+
+static float *filled(float value) {
+    float *numbers = zeros(FV_MAX_WIDTH);
+    for (size_t k = 0; k < FV_MAX_WIDTH; k++) numbers[k] = value;
+    return numbers;
+}
+
+static fv_gradient sparse;
+static fv_adagrad adagrad;
+static fv_dropout dropout;
+
+static double crf(const fv_kernels *kernels, const double *number) {
+    const uint32_t labels = (uint32_t)number[1];
+    float *allowed = filled(0);
+    for (size_t k = 0; k < labels * labels; k++) allowed[k / labels * FV_PADDED(labels) + k % labels] = 1;
+    fv_crf model = {arrays[1], labels, 3, place(ROWS, labels), place(labels, labels), allowed,
+                    (float *)arrays[1] + place(ROWS, DIM), new_layer((2 * FV_CRF_REACH + 1) * WIDE, labels)};
+    fv_crf_input input = {ids_below(ROWS), ids_below(ROWS), TOKENS};
+    uint32_t best[TOKENS];
+    float *scratch = zeros(fv_crf_room(&model, TOKENS));
+    kernels->crf_decode(&model, &input, scratch, best);
+    for (size_t k = 0; k < TOKENS; k++) ((float *)arrays[4])[k] = (float)best[k];
+    fv_crf_targets targets = {ids_below(labels), 0.5f, 0, dropout, dropout, 1, &sparse};
+    return kernels->crf_learn(&model, &input, &targets, scratch);
+}
+
+static double reranker(const fv_kernels *kernels, const double *number) {
+    const uint32_t hidden = (uint32_t)number[1], none = FV_NO_CHILD;
+    fv_phrase phrases[] = {{none, none, 0, 0, 1}, {none, none, 1, 1, 2}, {none, none, 0, 2, 3}, {0, 1, 2, 0, 2},
+                           {3, 2, 1, 0, 3},       {1, 2, 2, 1, 3},       {0, 5, 1, 0, 3},       {6, none, 2, 0, 3}};
+    fv_reranker model = {arrays[1], DIM, WIDE, hidden, 2, 3, ids_below(2), place(ROWS, WIDE),
+                         place(2 * (2 * DIM + 2), DIM), place(3, DIM), place(2, hidden), place(3, hidden),
+                         place(FV_LENGTH_ROWS, hidden), new_layer(DIM, WIDE), new_layer(2 * FV_GAP_REACH * WIDE, WIDE),
+                         new_layer(WIDE, FV_GAP_ROLES * hidden), 0.2f};
+    fv_reranker_input input = {ids_below(ROWS), (float *)arrays[1] + place(ROWS, DIM), 3,
+                               {phrases, (uint32_t[]){4, 7}, (float[]){0, -1}, 8, 2}};
+    fv_reranker_targets targets = {(float[]){9, 0}, dropout, dropout, 1, &sparse};
+    return kernels->reranker_run(&model, &input, &targets, zeros(fv_reranker_room(&model, &input)), arrays[4]);
+}
+
+static double ntn(const fv_kernels *kernels, const double *number) {
+    const uint32_t slices = (uint32_t)number[1], triples[] = {0, 0, 1, 0, 0, 2, 2, 0, 1, 1, 0, 1};
+    fv_ntn model = {arrays[1], DIM, slices, place(ROWS, DIM), place(slices, fv_tensor_features(2 * DIM)),
+                    place(1, slices)};
+    fv_entities entities = {(int64_t[]){0, 1, 3, 6}, ids_below(ROWS)};
+    fv_ntn_targets targets = {dropout, 1, &sparse};
+    return kernels->ntn_run(&model, &entities, triples, 4, &targets, zeros(fv_ntn_room(&model)), arrays[4]);
+}
+
+/* Numbers: the loss, encoder and output. */
+static double lm(const fv_kernels *kernels, const double *number) {
+    const fv_encoder encoder = (fv_encoder)number[1];
+    const uint32_t ranking = number[2] == FV_RANKING, before = encoder == FV_RECURRENT ? 1 : 2, code = DIM + 1;
+    uint32_t links[2 * ROWS], nodes[ROWS * ROWS];
+    uint64_t starts[ROWS + 1], codes[ROWS];
+    fv_alias noise[ROWS];
+    fv_huffman_build((int64_t[ROWS]){9, 8, 7, 6, 5, 4, 3, 2, 1}, ROWS, links);
+    fv_huffman_starts(links, ROWS, starts);
+    fv_huffman_paths(links, starts, ROWS, nodes, codes);
+    fv_alias_build((double[ROWS]){0, 8, 7, 6, 5, 4, 3, 2, 1}, ROWS, noise);
+    fv_lm model = {
+        .values = arrays[1], .encoder = encoder, .output = (fv_output)number[2], .ids = ROWS, .dim = DIM,
+        .before = before, .after = ranking, .code = code, .codes = 1 + ranking, .idf = filled(1),
+        .embeddings = place(ROWS, DIM), .distances = place(before, DIM), .outputs = place(ROWS, code),
+        .encode = {new_layer(encoder == FV_WINDOW ? (before + ranking) * DIM : code, code), new_layer(DIM, code)},
+        .classify = new_layer(code, 2), .class_starts = (uint32_t[]){0, 6, ROWS},
+        .classes = (uint32_t[ROWS]){[6] = 1, 1, 1}, .path_starts = starts, .path_codes = codes, .path_nodes = nodes,
+        .centre = {new_layer(DIM, code), new_layer(DIM, code)}, .u = {place(1, code), place(1, code)},
+        .noise = noise, .negative = 3};
+    fv_lm_text text = {(uint32_t[]){0, 5, 8, 1, 5, 0, 7, 2, 3, 0}, (uint32_t[]){1, 6, 10}, 2, arrays[4], NULL};
+    fv_lm_targets targets = {&sparse, &adagrad, adagrad.rate, 1};
+    return kernels->lm_run(&model, &text, &targets, zeros(fv_lm_room(&model, ROWS)));
+}
+
+typedef double call_fn(const fv_kernels *kernels, const double *number);
+
+static double with_step(call_fn *learn, const fv_kernels *kernels, const double *number) {
+    sparse = (fv_gradient){zeros(sizes[1] / 4), calloc(sizes[1], 1), malloc(sizes[1]), 0};
+    adagrad = (fv_adagrad){arrays[1], arrays[2], 0.5f, 100, 0.01f};
+    dropout = (fv_dropout){filled(1.25f), 1};
+    const double loss = learn(kernels, number);
+    kernels->sparse_adagrad_step(&sparse, &adagrad);
+    return loss;
+}
+
+static double call(const char *name, const fv_kernels *kernels, const double *number) {
+    if (!strcmp(name, "word2vec_step")) return word2vec_step(kernels, number);
+    if (!strcmp(name, "word2vec_train")) return word2vec_train(kernels, number);
+    if (!strcmp(name, "glove_train")) return glove_train(kernels, number);
+    if (!strcmp(name, "feedforward")) return feedforward(kernels, number);
+    if (!strcmp(name, "trees")) return trees(kernels, number);
+    if (!strcmp(name, "crf")) return with_step(crf, kernels, number);
+    if (!strcmp(name, "reranker")) return with_step(reranker, kernels, number);
+    if (!strcmp(name, "ntn")) return with_step(ntn, kernels, number);
+    if (!strcmp(name, "lm")) return with_step(lm, kernels, number);
+    exit(2);
+}
+
+/* Arguments: the instruction set, and the call. */
 int main(int argc, char **argv) {
-    const fv_kernels *kernels = fv_usable_kernels(0);
-    if (argc != 3 || strcmp(argv[1], kernels->name)) return 2;
+    if (argc != 3) return 2;
+    const fv_kernels *kernels = strcmp(argv[1], "baseline") ? fv_usable_kernels(0) : &fv_kernels_baseline;
+    if (strcmp(argv[1], kernels->name)) return 2;
     int count = 0;
     for (; count < 16 && fread(sizes + count, 8, 1, stdin) == 1; count++) {
         arrays[count] = malloc(sizes[count]);
         if (fread(arrays[count], 1, sizes[count], stdin) != sizes[count]) return 2;
     }
     double *numbers = arrays[0];
-    if (!strcmp(argv[2], "word2vec_step")) numbers[0] = word2vec_step(kernels, numbers);
-    else if (!strcmp(argv[2], "word2vec_train")) numbers[0] = word2vec_train(kernels, numbers);
-    else if (!strcmp(argv[2], "glove_train")) numbers[0] = glove_train(kernels, numbers);
-    else if (!strcmp(argv[2], "network")) numbers[0] = network(kernels, numbers);
-    else if (!strcmp(argv[2], "trees")) numbers[0] = trees(kernels, numbers);
-    else return 2;
+    numbers[0] = call(argv[2], kernels, numbers);
     for (int k = 0; k < count; k++) fwrite(arrays[k], 1, sizes[k], stdout);
     return 0;
 }

@@ -99,7 +99,7 @@ def test_neon_matches_the_reference(emulated_neon, activation):
     slots = [[parameters.offsets.get(f"table.{name}", -1), case.weights[f"table.{name}"].shape[1]] for name in SLOTS]
     numbers = [activation == "cube", 70, 5, 8, RATE, CLIP, L2, EPSILON, *places]
     tables = parameters.flat, case.network.fixed.flat, np.int32(slots)
-    emulated_neon("network", numbers, *tables, case.ids, case.marks, *case.masks, scores)
+    emulated_neon("feedforward", numbers, *tables, case.ids, case.marks, *case.masks, scores)
     np.testing.assert_allclose(scores[:, :5], case.scores(), 1e-3, 1e-5)
     case.assert_flat_equals(parameters.flat, case.weights_after(8), 1e-3)
 

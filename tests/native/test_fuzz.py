@@ -3,7 +3,6 @@
 FASTVEC_FUZZ_CASES makes a run longer, and FASTVEC_FUZZ_SEED makes it another.
 """
 
-import os
 import random
 import re
 from contextlib import suppress
@@ -16,10 +15,10 @@ from fastvec._native.cooccurrence import CELL
 from fastvec._native.text import LINE_END, TokenTable
 from fastvec._native.vector_text import read_rows
 from fastvec.cli import main
+from tests.native.conftest import FUZZ_CASES, FUZZ_SEED
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-CASES, SEED = int(os.environ.get("FASTVEC_FUZZ_CASES", 200)), int(os.environ.get("FASTVEC_FUZZ_SEED", 0))
 PIECES = [
     *(bytes([byte]) for byte in b" \t\r\n\0\x01\x7f\x80\xff-+.eE09"),
     *b"nan inf 1e39 1e-50 1e99999999999 4294967296 99999999999999999999 0.00000000000000000001".split(),
@@ -27,8 +26,8 @@ PIECES = [
 ]
 
 
-def mutants(content, cases=CASES):
-    draw = random.Random(SEED)
+def mutants(content, cases=FUZZ_CASES):
+    draw = random.Random(FUZZ_SEED)
     for _ in range(cases):
         mutant = bytearray(content)
         for _ in range(draw.choice([1, 1, 2, 5])):
@@ -44,7 +43,7 @@ def exact(content):
 
 
 def test_the_splitter_and_its_spilled_tables():
-    for text in mutants("a bb\tlonger-than-eight é\r\nlonger-than-eight-too a\n".encode() * 3, 5 * CASES):
+    for text in mutants("a bb\tlonger-than-eight é\r\nlonger-than-eight-too a\n".encode() * 3, 5 * FUZZ_CASES):
         table, again = TokenTable(), TokenTable()
         ids = table.split(exact(text), b" \t\0", b"\r\n")
         tokens, counts = table.tokens(np.arange(len(table))), table.counts()
@@ -63,14 +62,15 @@ def test_damaged_entries_of_a_spilled_table():
             TokenTable().absorb(exact(entries))
         except OverflowError:
             refused += 1
-    assert 0 < refused < CASES
+    assert 0 < refused < FUZZ_CASES
 
 
 @pytest.mark.parametrize("name", ["v.bin", "v.vec", "v.txt", "v.vec.gz", "v.safetensors"])
 def test_vector_files(tmp_path, name):
     path, refused = tmp_path / name, 0
     fastvec.Vectors(["a", "é", "12", "longer-than-eight"], np.random.default_rng(0).normal(size=(4, 3))).save(path)
-    for content in mutants(path.read_bytes()):
+    good = path.read_bytes()
+    for content in (good, *mutants(good)):
         for binary in (False, True):
             read_rows(exact(content.partition(b"\n")[2] + b"\n" * (not binary)), binary, np.empty((4, 3), np.float32))
         path.write_bytes(content)
@@ -79,8 +79,9 @@ def test_vector_files(tmp_path, name):
             assert np.isfinite(vectors.matrix).all()
             assert len(set(vectors.keys)) == len(vectors.matrix)
         except fastvec.InputError:
+            assert content != good
             refused += 1
-    assert 0 < refused <= CASES
+    assert 0 < refused < FUZZ_CASES
 
 
 def test_cooccurrence_records(tmp_path, monkeypatch, capsys):
@@ -110,4 +111,4 @@ def test_model_files_that_open_can_be_trained(tmp_path, kind):
                 fastvec.GloVe(dim=2, epochs=1, threads=1).fit(loaded, progress=False)
             else:
                 loaded.update([*words, ["e"] * 5], epochs=1, threads=1, progress=False)
-    assert 0 < opened < 2 * CASES
+    assert 0 < opened < 2 * FUZZ_CASES

@@ -1,7 +1,8 @@
-/* Training the network of network.h on batches. */
+/* Training the network of feedforward.h on batches. */
+#include "feedforward/score_kernel.h"
 
 /* Lists the slot's distinct ids, and returns how many there are. */
-static size_t find_distinct(const fv_network *network, const fv_learner *learner, fv_examples batch, size_t slot) {
+static size_t find_distinct(const fv_feedforward *network, const fv_learner *learner, fv_examples batch, size_t slot) {
     uint32_t *distinct = learner->distinct + slot * learner->batch, *places = learner->places + slot * learner->batch;
     uint32_t *seen = learner->seen, found = 0;
     for (size_t k = 0; k < batch.count; k++) {
@@ -15,7 +16,7 @@ static size_t find_distinct(const fv_network *network, const fv_learner *learner
 }
 
 /* Examples that share an id in a slot also share its dropout mask. */
-static void embed_forward(const fv_network *network, const fv_learner *learner, fv_examples batch, uint64_t seed) {
+static void embed_forward(const fv_feedforward *network, const fv_learner *learner, fv_examples batch, uint64_t seed) {
     const size_t width = FV_PADDED(network->layers[0].outputs);
     float *embedded = learner->embedded;
     fill_with_bias(learner->outputs[0], network->values + network->layers[0].bias, batch.count, width);
@@ -33,7 +34,7 @@ static void embed_forward(const fv_network *network, const fv_learner *learner, 
     }
 }
 
-static void embed_backward(const fv_network *network, const fv_learner *learner, fv_examples batch, uint64_t seed) {
+static void embed_backward(const fv_feedforward *network, const fv_learner *learner, fv_examples batch, uint64_t seed) {
     const size_t width = FV_PADDED(network->layers[0].outputs);
     const float *embedded = learner->embedded;
     bias_backward(network->layers, learner->gradient, learner->errors[0], batch.count);
@@ -56,7 +57,8 @@ static void embed_backward(const fv_network *network, const fv_learner *learner,
     }
 }
 
-static double network_gradient(const fv_network *network, const fv_learner *learner, fv_examples batch, uint64_t seed) {
+static double feedforward_gradient(const fv_feedforward *network, const fv_learner *learner, fv_examples batch,
+                                   uint64_t seed) {
     const size_t last = network->layer_count - 1, classes = fv_classes(network);
     embed_forward(network, learner, batch, seed);
     for (size_t l = 0; l < last; l++) {
@@ -83,7 +85,7 @@ static double network_gradient(const fv_network *network, const fv_learner *lear
 }
 
 /* Embeddings have no L2, so a row that several slots share moves once: after that its gradient is zero. */
-static void network_update(const fv_network *network, const fv_learner *learner, const fv_adagrad *adagrad) {
+static void feedforward_update(const fv_feedforward *network, const fv_learner *learner, const fv_adagrad *adagrad) {
     adagrad_step(adagrad, learner->gradient, 0, network->layers_size, adagrad->l2);
     for (size_t s = 0; s < network->slot_count; s++) {
         const fv_slot *slot = network->slots + s;
@@ -96,14 +98,14 @@ static void network_update(const fv_network *network, const fv_learner *learner,
     }
 }
 
-static double network_train(const fv_network *network, const fv_learner *learner, const fv_adagrad *adagrad,
-                            const fv_examples *examples, uint64_t seed) {
+static double feedforward_train(const fv_feedforward *network, const fv_learner *learner, const fv_adagrad *adagrad,
+                                const fv_examples *examples, uint64_t seed) {
     double loss = 0;
     for (size_t done = 0; done < examples->count; done += learner->batch) {
         size_t count = FV_MIN(examples->count - done, learner->batch);
         fv_examples batch = {examples->ids, examples->marks, examples->order + done, count};
-        loss += network_gradient(network, learner, batch, fv_random_at(seed, done));
-        if (adagrad) network_update(network, learner, adagrad);
+        loss += feedforward_gradient(network, learner, batch, fv_random_at(seed, done));
+        if (adagrad) feedforward_update(network, learner, adagrad);
     }
     return loss;
 }

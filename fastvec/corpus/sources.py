@@ -75,7 +75,7 @@ class Source:
     def _normalize(
         self, raw: TokenTable, ids: NDArray[np.uint32], origin: str
     ) -> tuple[TokenTable, NDArray[np.uint32]]:
-        """Turns a split block into the one that normalized text would give. Only distinct tokens meet Unicode's rules."""
+        """Gives the block that normalized text would give. Only its distinct tokens meet the rules of Unicode."""
         space, line_end = (chr(each[0]) for each in self.syntax)
         text = line_end.encode().join([*raw.tokens(np.arange(len(raw))), b""]).decode("utf-8", "surrogateescape")
         text = normalize_text(text, self.lowercase, self.tokenize, space, line_end)
@@ -148,7 +148,7 @@ class ReadOptions(Configurable):
 
 def named_paths(corpus: object) -> Sequence[FilePath]:
     """The paths of a corpus that is a path or a list of them. Any other corpus has none."""
-    listed = corpus if isinstance(corpus, list | tuple) else [corpus]
+    listed: Sequence[Any] = corpus if isinstance(corpus, list | tuple) else [corpus]
     return listed if all(isinstance(item, str | os.PathLike) for item in listed) else []
 
 

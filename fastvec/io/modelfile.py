@@ -191,6 +191,13 @@ class ModelFile:
     def keys(self) -> list[Any]:
         return list(self.array("key_ids", np.int64, None).tolist()) if self.has("key_ids") else self.strings("key")
 
+    def labels(self, name: str) -> list[str]:
+        """A list of strings in the details."""
+        labels = self.details[name]
+        if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
+            raise ValueError(f"{name} is not a list of strings")
+        return labels
+
     def strings(self, name: str) -> list[str]:
         text = self.array(f"{name}_bytes", np.uint8, None).tobytes()
         bounds = [0, *self.array(f"{name}_ends", np.int64, None).tolist()]

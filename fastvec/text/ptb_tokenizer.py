@@ -141,7 +141,7 @@ class PTBTokenizer:
                 break
             word = word[len(proclitic) : len(word) - len(enclitic)]
         if self._split_chars and not self._is_known(word):
-            return [*before, *re.split(rf"(\\?[{re.escape(self._partings)}])", word), *after]
+            return [*before, *re.split(rf"(\\?[{re.escape(self._split_chars)}])", word), *after]
         return [*before, word, *after]
 
 

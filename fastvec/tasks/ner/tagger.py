@@ -70,7 +70,7 @@ class WordEncoder:
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
         parser = ParserPipeline.from_state(file.part("parser")) if "parser" in file.details else None
-        return cls(Lexicon.from_state(file), list(map(str, file.details["pos_tags"])), parser)
+        return cls(Lexicon.from_state(file), file.labels("pos_tags"), parser)
 
 
 @dataclass
@@ -128,7 +128,7 @@ class EntityTagger:
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
         details = file.details
-        types = list(map(str, details["types"]))
+        types = file.labels("types")
         encoder = WordEncoder.from_state(file)
         features = Features.from_state(file.part("features"), encoder.sizes())
         vectors = file.array("pretrained", np.float32, encoder.sizes().get(VECTOR, 1), None)

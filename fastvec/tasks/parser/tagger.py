@@ -60,9 +60,9 @@ class Tagger:
     @classmethod
     def from_state(cls, file: ModelFile, lexicon: Lexicon, fixed: Parameters | None) -> Self:
         stage = WindowClassifier.from_state(file, "tagger", lexicon, fixed)
-        if len(file.details["tags"]) != stage.network.classes:
+        if len(file.labels("tags")) != stage.network.classes:
             raise ValueError("the tags do not fit the tagger")
-        return cls(file.details["tags"], stage)
+        return cls(file.labels("tags"), stage)
 
 
 def tag_ids(known: Sequence[str], tags: Sequence[str]) -> Ids:

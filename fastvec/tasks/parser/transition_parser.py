@@ -116,7 +116,7 @@ class TransitionParser:
 
     @classmethod
     def from_state(cls, file: ModelFile, lexicon: Lexicon, fixed: Parameters | None) -> Self:
-        return cls(file.details["labels"], file.details["hybrid"], Stage.from_state(file, STORED_NAME, lexicon, fixed))
+        return cls(file.labels("labels"), file.details["hybrid"], Stage.from_state(file, STORED_NAME, lexicon, fixed))
 
     def _transitions(self, words: TokenIds) -> Transitions:
         positions: list[tuple[int, int]] = []

@@ -12,6 +12,7 @@ from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import ReadOptions
 from fastvec.embeddings.warm_start import Placement, WarmStart
+from fastvec.embeddings.word2vec.config import Word2VecConfig
 from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
 from fastvec.embeddings.word2vec.weights import Word2VecWeights
 from fastvec.training.loop import TrainState
@@ -28,10 +29,8 @@ def encoded(path: Path, min_count: int = 5) -> EncodedCorpus:
 
 
 def word2vec_run(corpus: EncodedCorpus, job: "Job") -> Word2VecTrainer:
-    settings = fastvec.Word2Vec(**job.options())._settings(len(corpus.vocabulary))
-    weights = Word2VecWeights(settings, len(corpus.vocabulary)).start(
-        corpus.vocabulary.counts, WarmStart(), Placement()
-    )
+    config = Word2VecConfig.of(vars(fastvec.Word2Vec(**job.options())))
+    weights = Word2VecWeights(config, len(corpus.vocabulary)).start(corpus.vocabulary.counts, WarmStart(), Placement())
     return Word2VecTrainer(corpus, weights, job.threads)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,11 @@ from benchmarks.tables import Table
 from fastvec.formats.sst import read_sentiment_trees
 from fastvec.tasks.sentiment.classifier import encode
 from tests.conftest import STORED
-from tests.data import names, phrases, reviews
+from tests.data import names, phrases, reviews, treebank
+from tests.data.facts import KINDS, facts
+from tests.data.pairs import scored_pairs
+
+TESTED_ALONE = ("skipgram", "glove", "limits", "crfsuite", "constituency", "perplexity", "cbow", "graphs", "rntn")
 
 
 @pytest.fixture
@@ -75,6 +80,32 @@ def test_the_perplexity_group_mixes_each_model_with_the_trigram(run):
     trigram, *others = run("perplexity")["tables"]["perplexity"]["rows"].values()
     for row in others:
         assert 10 < row["Mixed with the trigram"]["median"] < max(row["Alone"]["median"], trigram["Alone"]["median"])
+
+
+@pytest.fixture
+def data_sets(file):
+    """Toy files in the layout of docs/benchmarks.md."""
+    words = [f"t{topic}w{word}" for topic in range(4) for word in range(5)]
+    pairs = "".join("\t".join(map(str, pair)) + "\n" for pair in scored_pairs(40, 0))
+    sets = {"ud/en_toy-{}.conllu": treebank.conllu(20, 0), "ud/fr_toy-{}.conllu": treebank.conllu(20, 1)}
+    sets |= {"ner/uner-ewt/toy-{}.iob2": names.columns(20, 0), "sst/{}.txt": reviews.trees(30, 0)}
+    sets |= {"wn11/{}.txt": facts(40, 0, True), "crosslingual/{}.tsv": "".join(f"{word}\t{word}\n" for word in words)}
+    for (name, content), part in product(sets.items(), ("train", "dev", "test")):
+        file(content, f"data/{name.format(part)}")
+    for part in ("train", "trial", "test"):
+        file(pairs, f"data/sick/SICK_{part}.txt")
+    file(facts(40, 0), "data/wn11/train.txt")
+    file(": all\nt0w0 t0w1 t1w0 t1w1\n", "data/wordeval/questions-words.txt")
+
+
+@pytest.mark.parametrize("group", [group for group in GROUPS if group not in TESTED_ALONE])
+def test_a_group_runs_to_the_end(run, file, text, data_sets, monkeypatch, group):
+    monkeypatch.delitem(PACKAGES, "gensim")
+    known = " ".join(["the", *treebank.NOUNS, *treebank.VERBS, *reviews.NOUNS, *reviews.ADJECTIVES, *KINDS])
+    for name in ("corpus/toy.txt", "crosslingual/dewiki.txt"):
+        file(f"{known}\n" * 20 + text[:30_000], f"data/{name}")
+    tables = run(group)["tables"].values()
+    assert tables and all(any(row != "missing" for row in table["rows"].values()) for table in tables)
 
 
 @pytest.mark.parametrize(

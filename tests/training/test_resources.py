@@ -65,7 +65,7 @@ def test_text_past_32_bits_is_trained_and_counted(tmp_path):
         file.flush()
         vocabulary = Vocabulary.of([("a", start), ("b", 100), ("c", 100)])
         corpus = EncodedCorpus(vocabulary, start + 200, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    settings = fastvec.Word2Vec(dim=4, hs=True, sample=0)._settings(3)
+    settings = fastvec.Word2Vec(dim=4, hs=True, sample=0)._config()
     weights = Word2VecWeights(settings, 3).start(vocabulary.counts, WarmStart(), Placement())
     before, run = weights.matrices["vectors"].copy(), Word2VecTrainer(corpus, weights, 1)
     spans = list(run.spans(0))

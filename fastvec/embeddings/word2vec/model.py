@@ -50,9 +50,6 @@ class Word2Vec(ResumableModel):
     _local_trainer: ClassVar = train_word2vec
     _cluster_trainer: ClassVar = train_word2vec_on_cluster
 
-    def _settings(self, words: int) -> Word2VecConfig:
-        return Word2VecConfig.of(vars(self))
-
     def _check_combinations(self) -> None:
         if self.model in CONTRASTIVE and self.cluster is not None:
             raise OptionError("cluster", f"does not apply to the model {self.model}")

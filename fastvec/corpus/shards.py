@@ -12,8 +12,9 @@ from typing import IO, NamedTuple
 from fastvec.corpus.blocks import Block
 from fastvec.corpus.sources import ReadOptions
 from fastvec.errors import InputError
+from fastvec.io.compression import compression_of
 from fastvec.io.paths import list_files
-from fastvec.io.read import MAX_LINE_CHARACTERS, compression_of, display_name, open_bytes
+from fastvec.io.read import MAX_LINE_CHARACTERS, display_name, open_bytes
 from fastvec.io.urls import is_url, list_url
 
 # A longer line may be cut between two tokens, or a corpus of one line would go to one reader.

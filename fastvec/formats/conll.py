@@ -10,8 +10,8 @@ from typing import NamedTuple
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.bio import SCHEMES, split_tag
 from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples, size_limit
+from fastvec.io.compression import format_suffix
 from fastvec.io.read import line_blocks, opening_text
-from fastvec.io.write import COMPRESSORS
 from fastvec.text.tokenize import MAX_WORDS, split_tokens
 
 _SAMPLE_LINES = 2000
@@ -23,7 +23,7 @@ _BLANKS = frozenset("_-?")  # in place of a tag
 _PLAIN_TAG = re.compile(r"O|[BIESLU]-[^\W\d]\S*")
 _NOTE = re.compile(r"[ \t]*# +[^\t=]*=")
 _TABS = re.compile(r"[ \t]*\t[ \t]*")
-_SUFFIX = re.compile(rf"\.(conll|iob[12]?|bio(es)?)({'|'.join(map(re.escape, COMPRESSORS))})?$", re.IGNORECASE)
+_SUFFIXES = (".conll", ".iob", ".iob1", ".iob2", ".bio", ".bioes")
 
 
 class ColumnSpec(NamedTuple):
@@ -102,7 +102,7 @@ def looks_like_columns(name: str, sample: str, trained: ColumnLayout, is_word: C
     A few lines of prose may chance to be even, or to hold an "o" or an "I-95", so they need more to show for it.
     In a script without spaces a whole sentence looks like one column, which `is_word` tells from a word.
     """
-    if _SUFFIX.search(name):
+    if format_suffix(name) in _SUFFIXES:
         return True
     if len(rows := _sample_rows(sample)) < 2:
         return False

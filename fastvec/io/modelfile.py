@@ -22,10 +22,11 @@ from safetensors.numpy import save_file
 
 from fastvec._runtime.keys import are_ids
 from fastvec.errors import InputError, OptionError
+from fastvec.io.compression import compressor_for
 from fastvec.io.read import STDIN, FilePath, display_name, known_size, open_bytes, require_no_training_text
 from fastvec.io.scratch import scratch_folder
 from fastvec.io.urls import is_url, local_path
-from fastvec.io.write import COMPRESSORS, atomic_path, check_output
+from fastvec.io.write import atomic_path, check_output
 
 FORMAT_VERSION = 3
 SUFFIX = ".safetensors"
@@ -102,7 +103,7 @@ def is_model_path(path: FilePath) -> bool:
 
 def check_model_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Fails now, before any long work, if a model could not be saved there."""
-    if Path(path).suffix.lower() in COMPRESSORS:
+    if compressor_for(path):
         raise InputError(f"{path}: a model file cannot be compressed; end the name in {SUFFIX}")
     check_output(path, inputs)
     require_no_training_text(path)

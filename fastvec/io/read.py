@@ -1,18 +1,13 @@
 """Opening users' files: decompression and decoding."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import os
-import re
 import stat
 import sys
-import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,14 +15,9 @@ from typing import IO, Any, TypeVar
 
 from fastvec._runtime.options import Values, choice, option
 from fastvec.errors import InputError, OptionError, line_error
-from fastvec.io.compression import AllStreams
+from fastvec.io.compression import DECOMPRESSION_ERRORS, compression_of, zstd
 from fastvec.io.urls import is_url, local_path, open_url
 from fastvec.redaction import redact_url
-
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
 
 FilePath = str | os.PathLike[str]
 Item = TypeVar("Item")
@@ -42,21 +32,9 @@ MAX_VOCABULARY = (1 << 25, 512 << 20)
 ENCODING_REMEDY = "name its encoding with --encoding, or pass --errors replace"
 
 _SNIFFED_CHARACTERS = 1 << 20
-_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b\x08": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": lambda file: io.BufferedReader(AllStreams(file, bz2.BZ2Decompressor)),
-    rb"\xfd7zXZ\x00": lambda file: io.BufferedReader(AllStreams(file, partial(lzma.LZMADecompressor, lzma.FORMAT_XZ))),
-    # The parallel compressor starts with a frame that holds no text.
-    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda file: io.BufferedReader(AllStreams(file, _zstd_decompressor)),
-}
 _ERROR_HANDLERS = ("strict", "replace", "ignore", "surrogateescape", "backslashreplace")
 _texts_read: set[tuple[int, ...]] = set()
 _standard_output: ContextVar[os.stat_result | None] = ContextVar("standard_output", default=None)
-
-
-def _zstd_decompressor() -> Any:
-    """Published corpora are often packed with the longest window, which a decompressor refuses by default."""
-    return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
 
 
 def display_name(path: FilePath, part: range | None = None) -> str:
@@ -107,15 +85,10 @@ def _changed(path: FilePath) -> InputError:
     return InputError(f"{display_name(path)} shrank or changed while it was read; try again once it is complete")
 
 
-def compression_of(start: bytes) -> Callable[[IO[bytes]], Any] | None:
-    return next((codec for magic, codec in _COMPRESSIONS.items() if re.match(magic, start)), None)
-
-
 @contextmanager
 def open_input(path: FilePath) -> Iterator[IO[bytes]]:
     """Opens a file or URL, or standard input for "-". The content, not the name, says whether it is compressed."""
-    with ExitStack() as stack:
-        stream: Any = stack.enter_context(open_bytes(path))
+    with open_bytes(path) as stream:
         start = stream.peek(10) if isinstance(stream, io.BufferedReader) else b""
         if start[:4] == b"PK\x03\x04":
             raise InputError(f"{display_name(path)} is a zip file; unpack it, or compress with gzip, bzip2, xz or zstd")
@@ -123,8 +96,9 @@ def open_input(path: FilePath) -> Iterator[IO[bytes]]:
             yield stream
             return
         try:
-            yield stack.enter_context(codec(stream))
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+            with codec(stream) as decompressed:
+                yield decompressed
+        except DECOMPRESSION_ERRORS as error:
             if getattr(error, "errno", None):
                 raise
             raise InputError(f"{display_name(path)} is truncated or damaged: {error}") from None

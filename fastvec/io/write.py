@@ -4,38 +4,29 @@ A file is written as a private draft, which then takes its place. A pipe, a devi
 /dev/stdout is only written to: what lies behind it is never truncated, replaced or removed.
 """
 
-import bz2
 import errno
-import gzip
-import lzma
 import os
 import re
 import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.vector_text import format_rows
 from fastvec.errors import InputError
+from fastvec.io.compression import COMPRESSORS, compressor_for, format_suffix
 from fastvec.io.paths import files_on_this_machine
-from fastvec.io.read import STDIN, FilePath, display_name, zstd
+from fastvec.io.read import STDIN, FilePath, display_name
 from fastvec.io.scratch import scratch_folder
 from fastvec.io.terminal import TerminalWriter
 
-COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    # No name or time in the header, so that equal content gives equal files.
-    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
-    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
-    ".xz": lambda file: lzma.LZMAFile(file, "wb"),  # noqa: SIM115
-    ".zst": lambda file: zstd.ZstdFile(file, "wb", options={zstd.CompressionParameter.checksum_flag: 1}),
-}
 DRAFT_SUFFIX = ".fastvec-draft"
 PRIVATE = 0o600
 
@@ -108,7 +99,7 @@ def atomic_path(path: FilePath, *, private: bool = False) -> Iterator[Path]:
 @contextmanager
 def atomic_output(path: FilePath, *, private: bool = False) -> Iterator[IO[bytes]]:
     """Opens `path` for writing, compressed if its suffix says so."""
-    compressor = COMPRESSORS.get(Path(path).suffix.lower(), nullcontext)
+    compressor = compressor_for(path) or nullcontext
     with _blaming(path), ExitStack() as stack:
         if is_stream(path):
             file = stack.enter_context(_open_stream(path))
@@ -129,9 +120,7 @@ def _check_name(path: FilePath) -> None:
         raise InputError("an output must be named; for standard output, name /dev/stdout")
     if "://" in os.fspath(path):
         raise InputError(f"{display_name(path)} is a URL; an output must be a local path")
-    name = Path(Path(path).name.lower())
-    suffix = Path(name.stem).suffix if name.suffix in COMPRESSORS else name.suffix
-    if suffix in _OTHER_PACKINGS:
+    if (suffix := format_suffix(path)) in _OTHER_PACKINGS:
         raise InputError(f"{path}: fastvec does not write {suffix} files; compress with {', '.join(COMPRESSORS)}")
 
 

@@ -7,7 +7,6 @@ import stat
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from itertools import chain, repeat, zip_longest
-from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -18,10 +17,11 @@ from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import choice
 from fastvec._runtime.threads import map_in_order
 from fastvec.errors import InputError, excerpt
+from fastvec.io.compression import compressor_for, format_suffix
 from fastvec.io.modelfile import SUFFIX, check_model_output
 from fastvec.io.paths import metadata_path
 from fastvec.io.read import FilePath, require_no_training_text
-from fastvec.io.write import COMPRESSORS, atomic_output, check_output, is_stream, number_lines
+from fastvec.io.write import atomic_output, check_output, is_stream, number_lines
 from fastvec.vectors.layout import are_coordinates
 from fastvec.vectors.search import Matrix
 
@@ -39,8 +39,7 @@ _MOST_FORMATTERS = 8  # one writer cannot keep up with more
 
 def named_format(path: FilePath) -> str | None:
     """The format that the suffix stands for, behind any suffix of compression."""
-    name = Path(Path(path).name.lower())
-    return FORMATS.get(Path(name.stem).suffix if name.suffix in COMPRESSORS else name.suffix)
+    return FORMATS.get(format_suffix(path))
 
 
 def choose_format(path: FilePath, format: str | None) -> str:
@@ -50,7 +49,7 @@ def choose_format(path: FilePath, format: str | None) -> str:
     if chosen is None:
         known = ", ".join(f"{suffix} ({name})" for suffix, name in FORMATS.items())
         raise InputError(f"the name {path} does not say which format to write; end it in {known}, or give a format")
-    if chosen == "projector" and Path(path).suffix.lower() in COMPRESSORS:
+    if chosen == "projector" and compressor_for(path):
         raise InputError(f"{path}: the projector does not read compressed files; end the name in .tsv")
     if chosen == "safetensors":
         check_model_output(path)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import fastvec
 from fastvec import InputError
-from fastvec.io.read import zstd
+from fastvec.io.compression import zstd
 from fastvec.text.normalize import normalize_text, normalized_keys, normalized_words
 from fastvec.vectors.pretrained import find_row
 from tests.data.corpora import lines_of

@@ -11,7 +11,8 @@ import pytest
 import fastvec
 from fastvec import InputError, Vectors, Word2Vec
 from fastvec.io import read as reading
-from fastvec.io.write import COMPRESSORS, atomic_output, check_output
+from fastvec.io.compression import COMPRESSORS
+from fastvec.io.write import atomic_output, check_output
 from fastvec.training import checkpoint
 from tests.conftest import STORED, command
 

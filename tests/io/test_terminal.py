@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import fastvec
-from fastvec.io.read import _with_line_feeds, plain_text, stream_text, zstd
+from fastvec.io.compression import zstd
+from fastvec.io.read import _with_line_feeds, plain_text, stream_text
 from fastvec.io.terminal import printable
 from tests.conftest import STORED, command
 

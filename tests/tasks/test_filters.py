@@ -12,7 +12,7 @@ from fastvec.formats import conll as columns
 from fastvec.formats import conllu
 from fastvec.formats import examples as limits
 from fastvec.formats import trees as brackets
-from fastvec.io.read import zstd
+from fastvec.io.compression import zstd
 from tests.conftest import STORED
 
 SENTIMENT, RELATEDNESS, PARSER, VECTORS = (

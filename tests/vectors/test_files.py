@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fastvec import InputError, Vectors
-from fastvec.io.read import zstd
+from fastvec.io.compression import zstd
 from fastvec.vectors import readers
 
 KEYS = ["the", "1999", "café", "no\u00a0break", "broken\udcff", "\x0c"]

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import NamedTuple
 
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.bio import SCHEMES, split_tag
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples, size_limit
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples
 from fastvec.io.compression import format_suffix
-from fastvec.io.read import line_blocks, opening_text
+from fastvec.io.read import SizeLimit, line_blocks, peek_text
 from fastvec.text.tokenize import MAX_WORDS, split_tokens
 
 _SAMPLE_LINES = 2000
@@ -92,8 +91,7 @@ class ConllSentence:
 
 def sample_of(texts: Iterator[str]) -> tuple[str, Iterable[str]]:
     """Enough whole lines to tell the columns by, and the texts again."""
-    start = opening_text(texts, lambda text: text.count("\n") > _SAMPLE_LINES)
-    return start, chain([start], texts)
+    return peek_text(texts, lambda text: text.count("\n") > _SAMPLE_LINES)
 
 
 def looks_like_columns(name: str, sample: str, trained: ColumnLayout, is_word: Callable[[str], bool]) -> bool:
@@ -158,9 +156,9 @@ def read_column_files(files: Files, spec: ColumnSpec, encoding: str, errors: str
     """The sentences of the files that have words."""
 
     def read(name: str, texts: Iterator[str]) -> Iterator[list[ConllSentence]]:
-        return ([each for each in batch if each.rows] for batch in read_columns(name, *sample_of(texts), spec))
+        return read_columns(name, *sample_of(texts), spec)
 
-    return read_examples(files, read, "words", encoding, errors, size_limit())
+    return read_examples(files, read, "words", encoding, errors, SizeLimit(), keep=lambda each: each.rows)
 
 
 def _is_comment(line: str, cells: list[str], layout: ColumnLayout, in_sentence: bool) -> bool:

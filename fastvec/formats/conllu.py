@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, read_examples, size_limit
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, read_examples
 from fastvec.formats.sentence import COLUMNS, DEPREL, EMPTY_NODE, FORM, ID, UPOS, Sentence
-from fastvec.io.read import FilePath, line_blocks
+from fastvec.io.read import FilePath, SizeLimit, line_blocks
 from fastvec.text.tokenize import MAX_WORDS
 
 Treebank = FilePath | Sequence[FilePath] | Iterable[Sentence]
@@ -116,7 +116,7 @@ def read_conllu_files(treebank: Treebank, encoding: str = "utf-8", errors: str =
         raise InputError(f"a treebank is CoNLL-U files or Sentence objects, not a {type(wrong[0]).__name__}")
     sentences = [each for each in given if isinstance(each, Sentence) and each.rows]
     if paths := [each for each in given if not isinstance(each, Sentence)]:
-        sentences += read_examples(paths, _sentences_with_words, "sentences", encoding, errors, size_limit())
+        sentences += read_examples(paths, read_conllu, "sentences", encoding, errors, SizeLimit())
     if not sentences:
         raise InputError("the treebank is empty: it holds no sentences")
     for sentence in sentences:
@@ -125,7 +125,3 @@ def read_conllu_files(treebank: Treebank, encoding: str = "utf-8", errors: str =
             if row[UPOS] in ("", "_") or row[DEPREL] in ("", "_"):
                 raise sentence._error(index, "UPOS or DEPREL is missing; a treebank needs both on every word")
     return sentences
-
-
-def _sentences_with_words(name: str, texts: Iterable[str]) -> Iterator[Iterable[Sentence]]:
-    return (filter(None, batch) for batch in read_conllu(name, texts))

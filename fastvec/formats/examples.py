@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from fastvec.errors import InputError
 from fastvec.io.paths import list_files
@@ -12,15 +12,8 @@ from fastvec.io.read import FilePath, SizeLimit, display_name, stream_text
 Files = FilePath | Sequence[FilePath]
 Example = TypeVar("Example")
 
-# The limits on all the files of one set together, and on a single sentence.
-MAX_BYTES = 512 << 20
-MAX_LINES = 10_000_000
 MAX_SENTENCE_CHARACTERS = 1 << 22
 BATCH_SENTENCES = 4096
-
-
-def size_limit(**settings: Any) -> SizeLimit:
-    return SizeLimit(MAX_LINES, MAX_BYTES, **settings)
 
 
 def read_examples(
@@ -30,13 +23,15 @@ def read_examples(
     encoding: str,
     errors: str,
     limit: SizeLimit | None = None,
+    keep: Callable[[Example], object] = bool,
 ) -> list[Example]:
-    """`read` turns a file's name and text into batches of `what`. No file may be empty."""
-    examples = []
+    """`read` turns a file's name and text into batches of `what`, of which each file must have some to `keep`."""
+    examples: list[Example] = []
     for path in list_files([files] if isinstance(files, str | os.PathLike) else files):
         name = display_name(path)
         texts = stream_text(path, encoding, errors)
-        if not (found := list(chain.from_iterable(read(name, limit.checked(name, texts) if limit else texts)))):
+        batches = read(name, limit.checked(name, texts) if limit else texts)
+        if not (found := list(filter(keep, chain.from_iterable(batches)))):
             raise InputError(f"{name} is empty: it holds no {what}")
         examples += found
     if not examples:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.delimited import csv_fields, find_column, parse_score
-from fastvec.formats.examples import batched, size_limit
-from fastvec.io.read import FilePath, display_name, line_blocks, opening_text, stream_text
+from fastvec.formats.examples import batched
+from fastvec.io.read import FilePath, SizeLimit, display_name, line_blocks, peek_text, stream_text
 
 Pairs = FilePath | Iterable[FilePath | Iterable[Any]]
 
@@ -97,7 +97,7 @@ def read_sentences(
     name = display_name(path)
     texts = stream_text(path, encoding, errors)
     if whole:
-        texts = size_limit(remedy="fit on a part of it").checked(name, texts)
+        texts = SizeLimit(remedy="fit on a part of it").checked(name, texts)
     yield from _line_batches(name, *_with_first_row(texts))
 
 
@@ -116,7 +116,7 @@ def load_sentences(path: FilePath, encoding: str = "utf-8", errors: str = "stric
         ['The cat sees the dog.', 'A man plays the guitar.']
     """
     name = display_name(path)
-    first_row, texts = _with_first_row(size_limit().checked(name, stream_text(path, encoding, errors)))
+    first_row, texts = _with_first_row(SizeLimit().checked(name, stream_text(path, encoding, errors)))
     if "\t" in first_row or _is_header(first_row):
         batches: Iterable[Sequence[str]] = map(sentences_of, read_pairs(name, texts, scored=False))
     else:
@@ -146,7 +146,7 @@ def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *,
         [Pair(first='A dog runs.', second='A cat runs.', score=3.5)]
     """
     pairs = []
-    limit = size_limit()
+    limit = SizeLimit()
     for number, each in enumerate([given] if isinstance(given, str | os.PathLike) else given, 1):
         if not isinstance(each, str | os.PathLike) or not (scored or each is given):
             pairs.append(_as_pair(each, number, scored))
@@ -164,8 +164,8 @@ def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *,
 
 def _with_first_row(texts: Iterator[str]) -> tuple[str, Iterable[str]]:
     """The first line that is not blank, and the texts again."""
-    start = opening_text(texts, lambda text: "\n" in text.lstrip())
-    return start.lstrip().partition("\n")[0].strip(), chain([start], texts)
+    start, source = peek_text(texts, lambda text: "\n" in text.lstrip())
+    return start.lstrip().partition("\n")[0].strip(), source
 
 
 def _line_batches(name: str, first_row: str, texts: Iterable[str]) -> Iterator[Sequence[str]]:

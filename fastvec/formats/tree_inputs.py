@@ -8,7 +8,7 @@ from fastvec._runtime import options
 from fastvec.errors import InputError, line_error
 from fastvec.formats.examples import batched
 from fastvec.formats.trees import Tree, read_tree_lines, read_trees
-from fastvec.io.read import as_guessed, line_blocks, opening_text
+from fastvec.io.read import as_guessed, line_blocks, peek_text
 from fastvec.text.ptb_tokenizer import PTBTokenizer
 from fastvec.text.tokenize import MAX_WORDS, checked_words, pretokenized_words
 
@@ -27,15 +27,15 @@ def read_inputs(
     name: str, texts: Iterator[str], format: str | None, tokenizer: PTBTokenizer
 ) -> Iterator[Sequence[Input]]:
     """Without a `format`, the first line that is not blank says whether these are trees or raw sentences."""
-    start = opening_text(texts, lambda text: "\n" in text.lstrip() and (text.lstrip()[0] != "(" or ")" in text))
+    start, source = peek_text(texts, lambda text: "\n" in (rest := text.lstrip()) and (rest[0] != "(" or ")" in rest))
     guessed = "trees" if _TREE.match(start.lstrip()) else "lines"
     chosen = guessed if format is None else options.choice("format", format, FORMATS)
     if chosen == "trees":
-        trees = read_tree_lines(name, chain([start], texts))
+        trees = read_tree_lines(name, source)
         for batch in trees if format else as_guessed(trees, "trees"):
             yield from batched([tree if tree.words else [] for tree in batch])
         return
-    for first, lines in line_blocks(name, chain([start], texts)):
+    for first, lines in line_blocks(name, source):
         sentences = []
         for number, line in enumerate(lines, first):
             if format is None and _LABELLED_NODES.search(line):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples, size_limit
-from fastvec.io.read import line_blocks
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples
+from fastvec.io.read import SizeLimit, line_blocks
 from fastvec.text.tokenize import MAX_WORDS
 
 MAX_NODES = 4 * MAX_WORDS
@@ -192,4 +192,4 @@ def read_tree_lines(name: str, texts: Iterable[str]) -> Iterator[list[Tree]]:
 
 
 def read_tree_files(files: Files, encoding: str, errors: str) -> list[Tree]:
-    return read_examples(files, read_trees, "trees", encoding, errors, size_limit(brackets=True))
+    return read_examples(files, read_trees, "trees", encoding, errors, SizeLimit(brackets=True))

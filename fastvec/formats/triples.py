@@ -79,10 +79,10 @@ def read_triple_lines(name: str, texts: Iterable[str]) -> Iterator[list[Triple |
 
 def load_triples(given: Triples, encoding: str = "utf-8", errors: str = "strict") -> list[Triple]:
     """The triples of files, or of tuples."""
-    triples = []
+    triples: list[Triple] = []
     for number, each in enumerate(_listed(given), 1):
         if isinstance(each, str | os.PathLike):
-            triples += read_examples(each, _read_triples, "triples", encoding, errors)
+            triples += filter(None, read_examples(each, read_triple_lines, "triples", encoding, errors))
         elif triple := _from_tuple(each, number):
             triples.append(triple)
     return triples
@@ -97,12 +97,8 @@ def load_triple_lines(given: Triples) -> list[Triple | None]:
         elif isinstance(each, str) and not each.strip():
             triples.append(None)
         else:
-            triples += read_examples(each, read_triple_lines, "triples", "utf-8", "strict")
+            triples += read_examples(each, read_triple_lines, "triples", "utf-8", "strict", keep=lambda _: True)
     return triples
-
-
-def _read_triples(name: str, texts: Iterable[str]) -> Iterator[Iterable[Triple]]:
-    return (filter(None, lines) for lines in read_triple_lines(name, texts))
 
 
 def _listed(given: Triples) -> Iterable[Any]:

@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import IO, Any, TypeVar
 
 from fastvec._runtime.options import Values, choice, option
@@ -29,6 +30,7 @@ MAX_LINE_CHARACTERS = 1 << 24
 # The most lines and bytes of a file that is read whole.
 MAX_WORD_SET = (1 << 22, 64 << 20)
 MAX_VOCABULARY = (1 << 25, 512 << 20)
+MAX_EXAMPLES = (10_000_000, 512 << 20)  # This holds for all the files of one set together.
 ENCODING_REMEDY = "name its encoding with --encoding, or pass --errors replace"
 
 _SNIFFED_CHARACTERS = 1 << 20
@@ -217,14 +219,14 @@ def _with_line_feeds(texts: Iterable[str]) -> Iterator[str]:
     yield (waiting + newlines.decode("", final=True)).replace("\r", "\n")
 
 
-def opening_text(texts: Iterator[str], enough: Callable[[str], object]) -> str:
-    """Takes blocks until they are `enough` to tell the format by."""
+def peek_text(texts: Iterator[str], enough: Callable[[str], object]) -> tuple[str, Iterable[str]]:
+    """The first blocks, as many as are `enough` to tell the format by, and the texts from their start again."""
     start = ""
     for text in texts:
         start += text
         if len(start) > _SNIFFED_CHARACTERS or enough(start):
             break
-    return start
+    return start, chain([start], texts)
 
 
 def as_guessed(batches: Iterable[list[Item]], format: str) -> Iterator[list[Item]]:
@@ -253,29 +255,30 @@ def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str
 
 @dataclass
 class SizeLimit:
-    """For texts that are held in memory together. With `brackets`, each opening one counts as a line does."""
+    """The most lines and bytes of texts that are held in memory together.
 
-    lines: int = 10_000_000
-    size: int = 512 << 20
+    With `brackets`, each opening one counts as a line does.
+    """
+
+    limits: tuple[int, int] = field(default_factory=lambda: MAX_EXAMPLES)
     remedy: str = "use a part of it"
     brackets: bool = False
     _used: Counter[str] = field(default_factory=Counter)
 
     def checked(self, name: str, texts: Iterable[str]) -> Iterator[str]:
         """Measures the whole text before any is parsed, since parsed text is far larger and slower to make."""
+        lines, size = self.limits
         blocks = deque[bytes]()
         for text in texts:
             block = text.encode("utf-8", "surrogatepass")
             blocks.append(zstd.compress(block, 1))  # so that a refusal takes little memory
-            self._used.update(
-                size=len(block), lines=block.count(b"\n"), nodes=block.count(b"(") if self.brackets else 0
-            )
-            for measure, limit, shown in (
-                ("size", self.size, f"{self.size >> 20} MB"),
-                ("lines", self.lines, f"{self.lines:,} lines"),
-                ("nodes", self.lines, f"{self.lines:,} nodes"),
+            for shown, limit, used in (
+                (f"{size >> 20} MB", size, len(block)),
+                (f"{lines:,} lines", lines, block.count(b"\n")),
+                (f"{lines:,} nodes", lines, block.count(b"(") if self.brackets else 0),
             ):
-                if self._used[measure] > limit:
+                self._used[shown] += used
+                if self._used[shown] > limit:
                     raise InputError(f"{name} is past the limit of {shown} for text that is read whole; {self.remedy}")
         while blocks:
             yield zstd.decompress(blocks.popleft()).decode("utf-8", "surrogatepass")
@@ -287,6 +290,6 @@ def read_lines(
     """The numbered lines of a UTF-8 file that its reader keeps whole, without the blank ones."""
     name = display_name(path)
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    texts = SizeLimit(*limits).checked(name, map(newlines.decode, read_text(path, errors=errors)))
+    texts = SizeLimit(limits).checked(name, map(newlines.decode, read_text(path, errors=errors)))
     for first, found in line_blocks(name, texts):
         yield from ((number, line) for number, line in enumerate(found, first) if line.strip(" \t"))

@@ -10,8 +10,8 @@ import pytest
 import fastvec
 from fastvec.formats import conll as columns
 from fastvec.formats import conllu
-from fastvec.formats import examples as limits
 from fastvec.formats import trees as brackets
+from fastvec.io import read as limits
 from fastvec.io.compression import zstd
 from tests.conftest import STORED
 
@@ -131,8 +131,7 @@ WORD = "1\ta\t_\tX\t_\t_\t0\troot\t_\t_\n\n"
     ],
 )
 def test_text_that_is_read_whole_has_limits(cli, file, monkeypatch, command, example):
-    monkeypatch.setattr(limits, "MAX_LINES", 1000)
-    monkeypatch.setattr(limits, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "MAX_EXAMPLES", (1000, 1 << 20))
     output = [] if "evaluate" in command else ["-o", "out"]
     for text, limit in [(example * 1001, "1,000 lines"), ("\n" * 1001, "1,000 lines"), ("a" * (2 << 20), "1 MB")]:
         assert cli(*command, file(zstd.compress(text.encode())), *output).failed_with("corpus is past the limit", limit)
@@ -140,7 +139,7 @@ def test_text_that_is_read_whole_has_limits(cli, file, monkeypatch, command, exa
 
 
 def test_the_limits_hold_for_nodes_and_across_files(cli, file, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_LINES", 1000)
+    monkeypatch.setattr(limits, "MAX_EXAMPLES", (1000, 1 << 20))
     parts = [file("(2 a) " * 600, name) for name in ("first", "second")]
     assert cli("sentiment", "train", *parts, "-o", "m").failed_with("second is past the limit of 1,000 nodes")
 

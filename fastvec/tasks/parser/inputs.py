@@ -8,7 +8,7 @@ from fastvec.errors import line_error
 from fastvec.formats.conllu import looks_like_conllu, read_conllu
 from fastvec.formats.sentence import Sentence
 from fastvec.io.compression import format_suffix
-from fastvec.io.read import line_blocks, opening_text
+from fastvec.io.read import line_blocks, peek_text
 from fastvec.tasks.parser.tokenizer import Tokenizer
 from fastvec.text.tokenize import MAX_WORDS, composed, pretokenized_words
 
@@ -22,9 +22,9 @@ _FIRST_LINE = re.compile(r"^[ \t]*[^#\s].*\n", re.MULTILINE)
 
 def detect_format(name: str, texts: Iterator[str]) -> tuple[str, Iterable[str]]:
     """The format, which is CoNLL-U or raw text, and the texts from their start again."""
-    start = opening_text(texts, _FIRST_LINE.search)
+    start, source = peek_text(texts, _FIRST_LINE.search)
     is_conllu = format_suffix(name) == ".conllu" or looks_like_conllu(start)
-    return "conllu" if is_conllu else "text", chain([start], texts)
+    return "conllu" if is_conllu else "text", source
 
 
 def read_batches(

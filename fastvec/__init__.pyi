@@ -21,9 +21,9 @@ from .errors import TrainingError as TrainingError
 from .errors import UnknownWordError as UnknownWordError
 from .evaluation.words import evaluate as evaluate
 from .formats.bio import Entity as Entity
+from .formats.conllu import Sentence as Sentence
 from .formats.dictionaries import read_dictionary as read_dictionary
 from .formats.dictionaries import read_words as read_words
-from .formats.sentence import Sentence as Sentence
 from .formats.sentence_pairs import load_pairs as load_pairs
 from .formats.sentence_pairs import load_sentences as load_sentences
 from .formats.sentence_pairs import read_sentences as read_sentences

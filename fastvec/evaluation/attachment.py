@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from fastvec.errors import InputError, excerpt
-from fastvec.formats.sentence import DEPREL, FORM, UPOS, Sentence
+from fastvec.formats.conllu import DEPREL, FORM, UPOS, Sentence
 
 _ROOT = -1
 

@@ -1,14 +1,20 @@
-"""Bracketed trees, such as (3 (2 not) (1 bad)). Nothing here recurses, so a tree may have any depth."""
+"""Bracketed trees, such as (3 (2 not) (1 bad)), and the sentences that a model takes in their place.
+
+Nothing here recurses, so a tree may have any depth.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Self
 
+from fastvec._runtime.options import choice
 from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples
-from fastvec.io.read import SizeLimit, line_blocks
-from fastvec.text.tokenize import MAX_WORDS
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, batched, read_examples
+from fastvec.io.read import SizeLimit, as_guessed, line_blocks, peek_text
+from fastvec.text.ptb_tokenizer import PTBTokenizer
+from fastvec.text.tokenize import MAX_WORDS, checked_words, pretokenized_words
 
 MAX_NODES = 4 * MAX_WORDS
 
@@ -17,6 +23,14 @@ _PART = re.compile(r"\(\s*+([^\s()]*+)\s*+(?:([^\s()]++)\s*+\))?|(\))|([^\s()]++
 WRAPPERS = ("", "ROOT", "TOP", "S1")
 _SPACES = " \t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # which would end a word or a line
 _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(_SPACES, "\xa0"))
+
+FORMATS = ("trees", "lines", "tokens")
+
+# A sentence may start with a bracket too, but hardly with two, and is not a single leaf.
+_TREE = re.compile(
+    r"\s*+\(\s*+([^\s()]*+\s*+\([^\s()]*+[\s(]|\d++\s++[^\s()]++\s*+\)[ \t)]*+$)", re.ASCII | re.MULTILINE
+)
+_LABELLED_NODES = re.compile(r"\(\d \(\d |\([A-Z][-A-Z\d=]* \([A-Z]+ [^\s()]+\)")
 
 
 @dataclass
@@ -78,7 +92,7 @@ class Tree:
         return line_error(self.origin, self.line, problem)
 
 
-_BLANK = Tree()
+Input = Tree | Sequence[str]  # a blank line is a list of no words
 
 
 def escaped(word: str) -> str:
@@ -91,7 +105,7 @@ class _Reader:
     def __init__(self, name: str) -> None:
         self._name = name
         self._tree = Tree()
-        self._open: list[tuple[str, int, int]] = []  # each bracket's label, first word and earlier siblings
+        self.opened: list[tuple[str, int, int]] = []  # each bracket's label, first word and earlier siblings
         self._children = 0  # so far, of the innermost open bracket
         self._word = ""  # of a leaf that is not closed on the line where it opened
         self._characters = 0  # since the last tree
@@ -101,11 +115,11 @@ class _Reader:
         if self._characters > MAX_SENTENCE_CHARACTERS:
             problem = f"a tree, with the lines before it, is past the limit of {MAX_SENTENCE_CHARACTERS:,} characters"
             raise line_error(self._name, number, problem)
-        if not self._open and line.isspace():
+        if not self.opened and line.isspace():
             return
         if line.startswith("("):  # the further lines of a tree are indented
             self.finish()
-        tree, opened, children = self._tree, self._open, self._children
+        tree, opened, children = self._tree, self.opened, self._children
         for label, word, closing, stray in _PART.findall(line):
             if not opened:
                 tree = self._tree = Tree(origin=self._name, line=number)
@@ -142,21 +156,17 @@ class _Reader:
         self._children = children
         self._check_size()
 
-    @property
-    def is_in_tree(self) -> bool:
-        return bool(self._open)
-
     def finish(self) -> None:
-        if self._open:
-            raise self._tree.error(f"unbalanced brackets: the tree that starts here lacks {len(self._open):,} ')'")
+        if self.opened:
+            raise self._tree.error(f"unbalanced brackets: the tree that starts here lacks {len(self.opened):,} ')'")
 
     def _misplaced(self, stray: str) -> str:
         if stray:
             return f"{excerpt(stray)} is not inside a leaf, such as (NN word), which holds a label and one word"
-        return "a pair of brackets holds no word" if self._open else "unbalanced brackets: a ')' closes nothing"
+        return "a pair of brackets holds no word" if self.opened else "unbalanced brackets: a ')' closes nothing"
 
     def _check_size(self) -> None:
-        if len(self._tree.words) > MAX_WORDS or len(self._tree.labels) + len(self._open) > MAX_NODES:
+        if len(self._tree.words) > MAX_WORDS or len(self._tree.labels) + len(self.opened) > MAX_NODES:
             raise self._tree.error(f"this tree is past the limit of {MAX_WORDS:,} words or {MAX_NODES:,} nodes")
 
 
@@ -168,28 +178,72 @@ def read_trees(name: str, texts: Iterable[str]) -> Iterator[list[Tree]]:
     reader.finish()
 
 
-def read_tree_lines(name: str, texts: Iterable[str]) -> Iterator[list[Tree]]:
-    """As `read_trees`, but while each tree has one line, a blank line gives a tree with no words."""
+def _read_tree_lines(name: str, texts: Iterable[str]) -> Iterator[list[Input]]:
+    """As `read_trees`, but while each tree has one line, a blank line gives a list of no words."""
     reader = _Reader(name)
     blank_lines = 0
     started = indented = False
     for first, lines in line_blocks(name, texts):
-        trees: list[Tree] = []
+        trees: list[Input] = []
         for number, line in enumerate(lines, first):
             found = list(reader.read(number, line))
-            indented = indented or reader.is_in_tree
+            indented = indented or bool(reader.opened)
             started = started or bool(found)
             blank_lines += not line.strip()
             # Blank lines at the start wait until the first tree shows how the file is laid out.
             if started and not indented:
-                trees += [_BLANK] * blank_lines
+                trees += [[]] * blank_lines
                 blank_lines = 0
             trees += found
         yield trees
     reader.finish()
     if not indented:
-        yield [_BLANK] * blank_lines
+        yield [[]] * blank_lines
 
 
 def read_tree_files(files: Files, encoding: str, errors: str) -> list[Tree]:
     return read_examples(files, read_trees, "trees", encoding, errors, SizeLimit(brackets=True))
+
+
+def read_inputs(
+    name: str, texts: Iterator[str], format: str | None, tokenizer: PTBTokenizer
+) -> Iterator[Sequence[Input]]:
+    """Without a `format`, the first line that is not blank says whether these are trees or raw sentences."""
+    start, source = peek_text(texts, lambda text: "\n" in (rest := text.lstrip()) and (rest[0] != "(" or ")" in rest))
+    guessed = "trees" if _TREE.match(start.lstrip()) else "lines"
+    chosen = guessed if format is None else choice("format", format, FORMATS)
+    if chosen == "trees":
+        trees = _read_tree_lines(name, source)
+        for batch in trees if format else as_guessed(trees, "trees"):
+            yield from batched(batch)
+        return
+    for first, lines in line_blocks(name, source):
+        sentences = []
+        for number, line in enumerate(lines, first):
+            if format is None and _LABELLED_NODES.search(line):
+                problem = "this looks like a tree, but the input does not start as one; name the format"
+                raise line_error(name, number, problem)
+            words = pretokenized_words(line) if chosen == "tokens" else _raw_words(line, tokenizer)
+            if len(words) > MAX_WORDS:
+                raise line_error(name, number, f"this sentence is past the limit of {MAX_WORDS:,} words")
+            sentences.append(words)
+        yield from batched(sentences)
+
+
+def as_inputs(sentences: Iterable[str | Sequence[str]], tokenizer: PTBTokenizer) -> list[Input]:
+    """One input for each raw sentence, bracketed tree or list of words."""
+    inputs: list[Input] = []
+    for number, given in enumerate(sentences, 1):
+        if isinstance(given, str) and _TREE.match(given):
+            trees = list(chain.from_iterable(read_trees(f"sentence {number}", [given])))
+            if len(trees) > 1:
+                raise InputError(f"sentence {number} holds several trees")
+            inputs += trees
+        else:
+            inputs.append(checked_words(_raw_words(given, tokenizer) if isinstance(given, str) else given, number))
+    return inputs
+
+
+def _raw_words(sentence: str, tokenizer: PTBTokenizer) -> list[str]:
+    """Tokenizes up to just past the limit, so that an endless sentence is refused quickly."""
+    return [word.spelling for word in islice(tokenizer.cut(sentence), MAX_WORDS + 1)]

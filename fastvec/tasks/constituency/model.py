@@ -13,8 +13,7 @@ from fastvec.errors import InputError
 from fastvec.evaluation.brackets import bracket_scores
 from fastvec.formats.examples import BATCH_SENTENCES, Files
 from fastvec.formats.ptb import plain_tree, read_ptb_files
-from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
-from fastvec.formats.trees import Tree
+from fastvec.formats.trees import Input, Tree, as_inputs, read_inputs
 from fastvec.io.read import FilePath
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import TrainConfig

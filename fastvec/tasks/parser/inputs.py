@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from fastvec.errors import line_error
-from fastvec.formats.conllu import looks_like_conllu, read_conllu
-from fastvec.formats.sentence import Sentence
+from fastvec.formats.conllu import Sentence, looks_like_conllu, read_conllu
 from fastvec.io.compression import format_suffix
 from fastvec.io.read import line_blocks, peek_text
 from fastvec.tasks.parser.tokenizer import Tokenizer

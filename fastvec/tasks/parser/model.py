@@ -10,8 +10,7 @@ from fastvec._native.transitions import MAX_BEAM
 from fastvec._runtime.options import choice, integer, integers, one_of, option
 from fastvec.errors import OptionError
 from fastvec.evaluation.attachment import attachment_scores
-from fastvec.formats.conllu import Treebank, read_conllu_files
-from fastvec.formats.sentence import Sentence
+from fastvec.formats.conllu import Sentence, Treebank, read_conllu_files
 from fastvec.io.read import FilePath, as_guessed
 from fastvec.tasks.base import FOLDS, TaskModel
 from fastvec.tasks.parser import inputs

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastvec._native.feedforward import UNKNOWN_ID
 from fastvec.errors import excerpt
-from fastvec.formats.sentence import DEPREL, HEAD, UPOS, Sentence
+from fastvec.formats.conllu import DEPREL, HEAD, UPOS, Sentence
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Parameters
 from fastvec.tasks.lexicon import VECTOR, Lexicon

@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastvec._native.feedforward import FIRST_ID
-from fastvec.formats.sentence import MISC, NO_SPACE, Sentence
+from fastvec.formats.conllu import MISC, NO_SPACE, Sentence
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon

@@ -6,7 +6,7 @@ from itertools import chain
 
 from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH
 from fastvec.errors import InputError
-from fastvec.formats.sentence import Sentence
+from fastvec.formats.conllu import Sentence
 from fastvec.nn.parameters import Matrix, Parameters
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon

@@ -17,7 +17,7 @@ from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH
 from fastvec._native.transitions import BUCKETS, STATE_COLUMNS, STEPS, Transitions
 from fastvec._runtime.threads import on_threads
 from fastvec.errors import InputError
-from fastvec.formats.sentence import Sentence
+from fastvec.formats.conllu import Sentence
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.feedforward import Examples
 from fastvec.nn.parameters import Parameters

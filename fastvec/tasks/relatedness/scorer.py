@@ -14,7 +14,7 @@ from fastvec._native.trees import CLASSES, NO_NODE, Forest
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.metrics import pearson
-from fastvec.formats.sentence import HEAD
+from fastvec.formats.conllu import HEAD
 from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
 from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix

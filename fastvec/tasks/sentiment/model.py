@@ -11,8 +11,7 @@ from fastvec.errors import OptionError
 from fastvec.evaluation.sentiment import Scores, accuracies, bracket_f1, sentiment_scores
 from fastvec.formats.examples import Files
 from fastvec.formats.sst import Constituents, read_sentiment_trees
-from fastvec.formats.tree_inputs import Input, as_inputs, read_inputs
-from fastvec.formats.trees import Tree
+from fastvec.formats.trees import Input, Tree, as_inputs, read_inputs
 from fastvec.io.read import FilePath
 from fastvec.nn.trees import TreeNetwork
 from fastvec.tasks.base import TaskModel

@@ -192,13 +192,13 @@ def _read_tree_lines(name: str, texts: Iterable[str]) -> Iterator[list[Input]]:
             blank_lines += not line.strip()
             # Blank lines at the start wait until the first tree shows how the file is laid out.
             if started and not indented:
-                trees += [[]] * blank_lines
+                trees += [[] for _ in range(blank_lines)]
                 blank_lines = 0
             trees += found
         yield trees
     reader.finish()
     if not indented:
-        yield [[]] * blank_lines
+        yield [[] for _ in range(blank_lines)]
 
 
 def read_tree_files(files: Files, encoding: str, errors: str) -> list[Tree]:

@@ -21,7 +21,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from fastvec._runtime.keys import are_ids
-from fastvec.errors import InputError, OptionError
+from fastvec.errors import InputError
 from fastvec.io.compression import compressor_for
 from fastvec.io.read import STDIN, FilePath, display_name, known_size, open_bytes, require_no_training_text
 from fastvec.io.scratch import scratch_folder
@@ -30,6 +30,8 @@ from fastvec.io.write import atomic_path, check_output
 
 FORMAT_VERSION = 3
 SUFFIX = ".safetensors"
+
+_SIGNS_OF_DAMAGE = SafetensorError, LookupError, AttributeError, TypeError, ValueError, ArithmeticError, RecursionError
 
 
 @dataclass
@@ -157,12 +159,8 @@ class ModelFile:
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None, mapped: bool = False) -> NDArray[Any]:
         """A finite array of this type and shape, in which None allows any size."""
-        array: NDArray[Any] = self.mapped(name) if mapped else self._tensors.get_tensor(self._prefix + name)
-        fits = array.ndim == len(shape) and all(
-            want in (None, got) for want, got in zip(shape, array.shape, strict=True)
-        )
-        if array.dtype != dtype or not fits:
-            raise ValueError(f"{name} has the wrong type or shape")
+        stored = self.mapped(name) if mapped else self._tensors.get_tensor(self._prefix + name)
+        array = _checked(name, stored, dtype, shape)
         if array.size and not np.isfinite([array.min(), array.max()]).all():
             raise ValueError(f"{name} holds a number that is not finite")
         return array
@@ -184,10 +182,8 @@ class ModelFile:
         return np.ndarray(entry["shape"], dtype, mapping, start + entry["data_offsets"][0])
 
     def mapped_matrix(self, name: str, rows: int) -> NDArray[np.float32]:
-        matrix = self.mapped(name)
-        if matrix.dtype != np.float32 or matrix.ndim != 2 or len(matrix) != rows:
-            raise ValueError(f"{name} has the wrong type or shape")
-        return matrix
+        """`Vectors` checks the numbers itself, and only in the rows that it keeps."""
+        return _checked(name, self.mapped(name), np.float32, (rows, None))
 
     def keys(self) -> list[Any]:
         return list(self.array("key_ids", np.int64, None).tolist()) if self.has("key_ids") else self.strings("key")
@@ -205,9 +201,16 @@ class ModelFile:
         if bounds != sorted(bounds) or bounds[-1] != len(text):
             raise ValueError("the keys do not match their offsets")
         if b"\n" not in text and bounds[1:]:  # one split is far faster than a slice for each
-            parted = np.insert(np.frombuffer(text, np.uint8), bounds[1:-1], ord("\n"))
-            return parted.tobytes().decode("utf-8", "surrogateescape").split("\n")
+            separated = np.insert(np.frombuffer(text, np.uint8), bounds[1:-1], ord("\n"))
+            return separated.tobytes().decode("utf-8", "surrogateescape").split("\n")
         return [text[start:stop].decode("utf-8", "surrogateescape") for start, stop in pairwise(bounds)]
+
+
+def _checked(name: str, array: NDArray[Any], dtype: DTypeLike, shape: Sequence[int | None]) -> NDArray[Any]:
+    sizes = zip(shape, array.shape, strict=False)
+    if array.dtype != dtype or array.ndim != len(shape) or any(want not in (None, got) for want, got in sizes):
+        raise ValueError(f"{name} has the wrong type or shape")
+    return array
 
 
 @contextmanager
@@ -241,15 +244,6 @@ def _parsed(name: str, path: str, file: IO[bytes]) -> Iterator[ModelFile]:
             yield ModelFile(str(details.pop("kind")), details.pop("version"), details, tensors, file)
     except InputError:
         raise
-    except (
-        SafetensorError,
-        OptionError,
-        LookupError,
-        AttributeError,
-        TypeError,
-        ValueError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
+    except _SIGNS_OF_DAMAGE as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{name} is truncated or damaged: {reason}") from None

@@ -155,9 +155,11 @@ def read_text(
             _texts_read.add(identity)
         if part is not None:
             stream.seek(part.start)
+        read = stream.read1 if promptly and not os.path.isfile(path) else stream.read  # type: ignore[attr-defined]
+        most = PROMPT_BLOCK_BYTES if promptly else BLOCK_BYTES
         while True:
-            size = BLOCK_BYTES if part is None else min(BLOCK_BYTES, part.stop - stream.tell())
-            block = stream.read(size) if not promptly else _read_arrived(path, stream)
+            size = most if part is None else min(most, part.stop - stream.tell())
+            block = read(size)
             if part is not None and size > 0 and not block:
                 raise _changed(path)
             try:
@@ -186,10 +188,6 @@ def _identity(path: FilePath) -> tuple[int, ...] | None:
     """A new file may take the number of a deleted one, but not its time too."""
     facts = os.stat(file) if os.path.isfile(file := local_path(path)) else None
     return facts and (facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns)
-
-
-def _read_arrived(path: FilePath, stream: Any) -> bytes:
-    return bytes((stream.read if os.path.isfile(path) else stream.read1)(PROMPT_BLOCK_BYTES))
 
 
 def stream_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> Iterator[str]:

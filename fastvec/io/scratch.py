@@ -41,7 +41,7 @@ class ScratchFile:
         """Returns the offset at which the array now lies."""
         with self._lock:
             offset = self.size
-            self.size = self.size + array.nbytes
+            self.size += array.nbytes
         self.write(offset, array)
         return offset
 

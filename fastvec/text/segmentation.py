@@ -23,7 +23,7 @@ _ALONE, _FIRST, _INNER, _LAST = range(4)
 
 
 @cache
-def combining_marks() -> str:
+def _combining_marks() -> str:
     """The marks, for a character class. \\w lacks accents, vowel signs and joiners, which are part of their word."""
     characters = map(chr, chain(range(0x300, 0x1F000), range(0xE0100, 0xE01F0)))
     marks = [ord(each) for each in characters if unicodedata.category(each)[0] == "M"]
@@ -33,12 +33,12 @@ def combining_marks() -> str:
 
 def grapheme_pattern() -> str:
     """Matches a character with the marks that follow it."""
-    return f".[{combining_marks()}]*+"
+    return f".[{_combining_marks()}]*+"
 
 
 def letters_pattern() -> str:
     """Matches a run of letters and digits with their marks."""
-    return rf"\w[\w{combining_marks()}]*+"
+    return rf"\w[\w{_combining_marks()}]*+"
 
 
 @lru_cache(1 << 16)

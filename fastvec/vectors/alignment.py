@@ -125,7 +125,8 @@ class Alignment(Model[_Map]):
             fitted.weights = np.linalg.lstsq(left, right, rcond=None)[0].astype(np.float32)
         fitted.seen = set(source_rows.tolist())
         self._fitted = fitted
-        self.pairs_used, self.pairs_given = len(known), len(pairs)
+        self.pairs_used = len(known)
+        self.pairs_given = len(pairs)
         return self
 
     def transform(self, vectors: Vectors | None = None) -> Vectors:

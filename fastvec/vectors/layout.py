@@ -1,13 +1,14 @@
-"""Guessing the layout of a vector file from its start: text or binary, its header, and where its keys end."""
+"""The layout of a vector file, as its start shows it: text or binary, its header, and where its keys end."""
 
 import io
 import re
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 from pathlib import Path
 
-from fastvec.errors import InputError
+from fastvec.errors import InputError, excerpt
 
 HEADER_REMEDY = "start the file with a `rows dimension` line"
 
@@ -47,7 +48,7 @@ def find_layout(name: str, sample: bytes, metadata: Path | None) -> Layout:
         raise InputError(f"{name} ends its lines with a lone CR; save it with LF or CRLF")
     # Whole numbers before others with decimals are ids, whatever file lies beside them.
     has_ids = metadata and b"." in b"".join(lines) and not are_coordinates(_first_column(lines))
-    if metadata and all(map(is_number, fields_of(first))) and not has_ids:
+    if metadata and all(map(_is_number, fields_of(first))) and not has_ids:
         return Layout(len(fields_of(first)), sample[offset:], number, metadata=metadata)
     if header := _HEADER.fullmatch(first):
         claimed, dim = map(int, header.groups())
@@ -63,12 +64,31 @@ def find_layout(name: str, sample: bytes, metadata: Path | None) -> Layout:
     return Layout(_count_numbers(first, tabbed), sample[offset:], number, tabbed=tabbed, first_column=column)
 
 
+def parse_irregular_row(line: bytes, fields: list[bytes], layout: Layout) -> tuple[str, "array[float]"]:
+    """Published files have blank keys, and keys with spaces such as ". . ."."""
+    dim = layout.dim
+    if (parts := _split_at_tab(line)) and (layout.tabbed or len(fields_of(parts[1])) == dim):
+        key, values = parts[0], fields_of(parts[1])
+        if len(values) != dim:
+            raise ValueError(f"expected a key and {dim} numbers, found {len(values)} after the tab that ends the key")
+    else:
+        words, values = fields[:-dim], fields[-dim:]
+        short = not words and not (len(values) == dim and line.startswith(b" "))
+        if short or any(map(_is_number, words[1:])):
+            raise ValueError(f"expected a key and {dim} numbers, found {len(fields) - 1} after the key")
+        end = list(islice(re.finditer(rb"[^ \t]+", line), len(words)))[-1].end() if words else 0
+        key = line[:end].lstrip(b" \t")
+    if wrong := [value for value in values if not _is_number(value)]:
+        raise ValueError(f"{excerpt(wrong[0].decode('utf-8', 'replace'))} is not a number")
+    return key.decode("utf-8", "surrogateescape"), array("f", map(float, values))
+
+
 def fields_of(line: bytes) -> list[bytes]:
     """Splits at spaces and tabs only, since keys may hold any other byte."""
     return list(filter(None, line.rstrip(b"\r\n").replace(b"\t", b" ").split(b" ")))
 
 
-def is_number(field: bytes) -> bool:
+def _is_number(field: bytes) -> bool:
     try:
         float(field)
     except ValueError:
@@ -76,7 +96,7 @@ def is_number(field: bytes) -> bool:
     return b"_" not in field
 
 
-def split_at_tab(line: bytes) -> tuple[bytes, bytes] | None:
+def _split_at_tab(line: bytes) -> tuple[bytes, bytes] | None:
     """What stands before and after the first tab, unless tabs only pad the line."""
     key, _, rest = line.rstrip(b" \t\r\n").partition(b"\t")
     return (key.strip(b" "), rest) if rest and key.strip(b" ") else None
@@ -84,10 +104,10 @@ def split_at_tab(line: bytes) -> tuple[bytes, bytes] | None:
 
 def _tab_ends_keys(lines: Sequence[bytes]) -> bool:
     """False where a space follows each key, and tabs only separate the numbers."""
-    if not lines or split_at_tab(lines[0]) is None:
+    if not lines or _split_at_tab(lines[0]) is None:
         return False
-    keys = [fields_of(parts[0]) for parts in map(split_at_tab, lines) if parts]
-    return not all(len(words) > 1 and is_number(words[-1]) and not words[-1].isdigit() for words in keys)
+    keys = [fields_of(parts[0]) for parts in map(_split_at_tab, lines) if parts]
+    return not all(len(words) > 1 and _is_number(words[-1]) and not words[-1].isdigit() for words in keys)
 
 
 def _count_numbers(line: bytes, tabbed: bool = False) -> int:
@@ -95,9 +115,9 @@ def _count_numbers(line: bytes, tabbed: bool = False) -> int:
 
     After a tab that ends the key every field counts, so that a bad one is named and does not change the dimension.
     """
-    if tabbed and (parts := split_at_tab(line)):
+    if tabbed and (parts := _split_at_tab(line)):
         return len(fields_of(parts[1]))
-    return sum(1 for _ in takewhile(is_number, reversed(fields_of(line)[not line.startswith(b" ") :])))
+    return sum(1 for _ in takewhile(_is_number, reversed(fields_of(line)[not line.startswith(b" ") :])))
 
 
 def _names_columns(where: str, first: bytes, second: bytes) -> bool:
@@ -114,7 +134,7 @@ def _names_columns(where: str, first: bytes, second: bytes) -> bool:
     names = fields[-dim:]
     if [_column_number(name, tabbed) for name in names] not in (list(range(dim)), list(range(1, dim + 1))):
         return False
-    if not any(map(is_number, names)) or _KEY_COLUMN.fullmatch(label):
+    if not any(map(_is_number, names)) or _KEY_COLUMN.fullmatch(label):
         return True
     has_fractions = not any(value.lstrip(b"-0").isdigit() for value in fields_of(second)[-dim:])
     if dim >= _SURELY_NUMBERED:
@@ -144,7 +164,7 @@ def _column_number(name: bytes, in_table: bool) -> float | None:
     """A spreadsheet may format its header's numbers as it does the rest."""
     if found := _COLUMN_NAME.fullmatch(name):
         return int(found[1])
-    return float(name) if in_table and is_number(name) else None
+    return float(name) if in_table and _is_number(name) else None
 
 
 def _first_column(lines: list[bytes]) -> list[str]:

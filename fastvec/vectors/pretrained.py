@@ -41,10 +41,8 @@ def find_key(keys: Container[str], *words: str, spell: Callable[[str], Iterable[
 
 def find_row(vectors: Vectors, word: str) -> int | None:
     """The row of the word's key, if it has one."""
-    if (row := vectors._rows.get(word)) is not None:
-        return row
-    key = find_key(vectors._rows, word)
-    return None if key is None else vectors._rows[key]
+    key = word if word in vectors else find_key(vectors, word)
+    return None if key is None else vectors.index(key)
 
 
 def kept_keys(vectors: Vectors, forms: Iterable[str], source: str) -> list[str]:

@@ -5,11 +5,10 @@ import os
 import re
 import sys
 import warnings
-from array import array
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -25,15 +24,7 @@ from fastvec.io.paths import metadata_path
 from fastvec.io.read import MAX_VOCABULARY, STDIN, FilePath, display_name, known_size, read_lines
 from fastvec.io.urls import local_path
 from fastvec.training.resources import readable
-from fastvec.vectors.layout import (
-    HEADER_REMEDY,
-    Layout,
-    are_coordinates,
-    fields_of,
-    find_layout,
-    is_number,
-    split_at_tab,
-)
+from fastvec.vectors.layout import HEADER_REMEDY, Layout, are_coordinates, fields_of, find_layout, parse_irregular_row
 from fastvec.vectors.search import Matrix
 
 Rows = tuple[list[str], Matrix]
@@ -94,7 +85,9 @@ def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | N
         if re.match(magic, start):
             raise InputError(f"{name} is {what}")
     sample = (start + stream.read(1 << 16) + stream.readline(MAX_LINE_BYTES)).removeprefix(codecs.BOM_UTF8)
-    layout = find_layout(name, sample, _metadata_beside(path))
+    file = local_path(path)
+    is_export = file.lower().endswith(".tsv") and os.path.isfile(file) and metadata_path(file).is_file()
+    layout = find_layout(name, sample, metadata_path(file) if is_export else None)
     if not layout.dim:
         problem = "not a vector file: expected a `rows dimension` header, or a key and numbers"
         raise line_error(name, layout.line, problem)
@@ -110,12 +103,6 @@ def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | N
             f"list the keys in NAME.metadata.tsv. If the first column does hold the keys, {HEADER_REMEDY}"
         )
     return keys, matrix
-
-
-def _metadata_beside(path: FilePath) -> Path | None:
-    file = local_path(path)
-    is_export = file.lower().endswith(".tsv") and os.path.isfile(file) and metadata_path(file).is_file()
-    return metadata_path(file) if is_export else None
 
 
 def _projector_keys(name: str, metadata: Path, rows: int) -> list[str]:
@@ -220,7 +207,7 @@ def _text_blocks(name: str, layout: Layout, stream: IO[bytes]) -> Generator[_Blo
 
 
 def _parse_lines(layout: Layout, block: bytes) -> _Block:
-    """C reads the regular lines, and leaves the others to `_odd_row`."""
+    """C reads the regular lines, and leaves the others to `parse_irregular_row`."""
     if layout.metadata:  # C needs a key on each row
         block = b"\n".join(b"row\t" + line if line.strip() else line for line in block.split(b"\n"))
     block = block if block.endswith(b"\n") else block + b"\n"
@@ -241,7 +228,7 @@ def _parse_lines(layout: Layout, block: bytes) -> _Block:
         if line := block[at : block.find(b"\n", at, len(text)) + 1]:
             try:
                 if fields := fields_of(line):
-                    key, numbers[len(keys)] = _odd_row(line, fields, layout)
+                    key, numbers[len(keys)] = parse_irregular_row(line, fields, layout)
                     keys.append(key)
             except ValueError as error:
                 problem = str(error)
@@ -258,25 +245,6 @@ def _next_spaced_key(block: bytes, at: int, end: int) -> int:
     while at < end and not _SPACED_KEY.match(block, at):
         at = block.index(b"\n", at) + 1
     return at
-
-
-def _odd_row(line: bytes, fields: list[bytes], layout: Layout) -> tuple[str, "array[float]"]:
-    """Published files have blank keys, and keys with spaces such as ". . ."."""
-    dim = layout.dim
-    if (parts := split_at_tab(line)) and (layout.tabbed or len(fields_of(parts[1])) == dim):
-        key, values = parts[0], fields_of(parts[1])
-        if len(values) != dim:
-            raise ValueError(f"expected a key and {dim} numbers, found {len(values)} after the tab that ends the key")
-    else:
-        words, values = fields[:-dim], fields[-dim:]
-        short = not words and not (len(values) == dim and line.startswith(b" "))
-        if short or any(map(is_number, words[1:])):
-            raise ValueError(f"expected a key and {dim} numbers, found {len(fields) - 1} after the key")
-        end = list(islice(re.finditer(rb"[^ \t]+", line), len(words)))[-1].end() if words else 0
-        key = line[:end].lstrip(b" \t")
-    if wrong := [value for value in values if not is_number(value)]:
-        raise ValueError(f"{excerpt(wrong[0].decode('utf-8', 'replace'))} is not a number")
-    return key.decode("utf-8", "surrogateescape"), array("f", map(float, values))
 
 
 def without_repeats(name: str, keys: list[str], matrix: Matrix) -> Rows:

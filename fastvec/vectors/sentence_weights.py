@@ -62,7 +62,7 @@ class PairLoss:
         self._start = start[tokens.rows]
         self._scores = scores
 
-    def minimise(self) -> tuple[Weights, Weights]:
+    def minimize(self) -> tuple[Weights, Weights]:
         """The factors of `words` and of `tags`."""
         from scipy import optimize
 

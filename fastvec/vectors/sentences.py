@@ -17,7 +17,7 @@ from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import FilePath
 from fastvec.text.ptb_tokenizer import PTBTokenizer, Word
-from fastvec.text.segmentation import combining_marks
+from fastvec.text.segmentation import letters_pattern
 from fastvec.text.tokenize import checked_words
 from fastvec.training.model import Model
 from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
@@ -229,7 +229,7 @@ class SentenceVectors(Model[_Weighting]):
             raise InputError("the vectors hold no word of the pairs")
         fitted.word_weights = 1 + idf_weights(tokens, len(fitted.vectors))
         loss = PairLoss(tokens, fitted.vectors.matrix, fitted.word_weights, np.array([pair.score for pair in pairs]))
-        word_factors, tag_factors = loss.minimise()
+        word_factors, tag_factors = loss.minimize()
         fitted.word_weights[loss.words] *= word_factors
         if self.tagger is not None:
             fitted.tag_weights = {"": float(np.median(tag_factors))}
@@ -257,7 +257,7 @@ class SentenceVectors(Model[_Weighting]):
 
 @cache
 def _piece_pattern() -> re.Pattern[str]:
-    return re.compile(rf"\w[\w{combining_marks()}]*|\S")
+    return re.compile(rf"{letters_pattern()}|\S")
 
 
 def _word_pieces(row_of: Callable[[str], int | None], chunk: str, word: Word) -> list[str]:

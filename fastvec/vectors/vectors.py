@@ -396,7 +396,8 @@ class Vectors(Storable):
     def _of_finite(cls, keys: list[str], matrix: Matrix) -> Self:
         """Spares a second pass over numbers that were checked as they were read."""
         vectors = cls.__new__(cls)
-        vectors.keys, vectors.matrix = keys, matrix
+        vectors.keys = keys
+        vectors.matrix = matrix
         vectors._rows = index_keys(keys)
         return vectors
 

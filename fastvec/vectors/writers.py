@@ -130,5 +130,4 @@ def _check_keys(keys: Sequence[str], format: str, pattern: str, problem: str) ->
 def _write_blocks(file: IO[bytes], content_of: Callable[[slice], bytes], matrix: Matrix) -> None:
     blocks = row_blocks(len(matrix), 8 * matrix.shape[1])
     with closing(map_in_order(content_of, blocks, min(usable_cores(), _MOST_FORMATTERS))) as contents:
-        for content in contents:
-            file.write(content)
+        file.writelines(contents)

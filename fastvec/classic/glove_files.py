@@ -37,13 +37,14 @@ class ParameterFiles:
 
     def check(self, checkpoints: Iterable[int], inputs: Sequence[str]) -> None:
         """The user gives only the stem of these names, so a file that has one may be there by chance."""
-        results = self._paths(None)
+        names = [self.name] if self.sums_name is None else [self.name, self.sums_name]
+        results = self._paths(None, names)
         check_outputs(results, inputs)
         for path in results:
             _require_parameters(path)
         taken = set(map(os.path.abspath, results))
         for epoch in checkpoints:
-            for path in self._paths(epoch):
+            for path in self._paths(epoch, names):
                 if os.path.lexists(path) or os.path.abspath(path) in taken:
                     check_outputs([*results, path], inputs)
                     _require_parameters(path)
@@ -54,22 +55,18 @@ class ParameterFiles:
                 if name is None:
                     continue
                 values = weights.sums() if is_sums else weights.parameters()
-                for ending in self._endings(epoch):
-                    draft = drafts.enter_context(atomic_path(name + ending))
-                    if ending.endswith(".bin"):
+                for path in self._paths(epoch, [name]):
+                    draft = drafts.enter_context(atomic_path(path))
+                    if path.endswith(".bin"):
                         _write_binary(draft, values)
                     else:
                         self._write_text(draft, values, is_sums)
 
-    def _paths(self, epoch: int | None) -> list[str]:
-        names = [name for name in (self.name, self.sums_name) if name is not None]
-        return [name + ending for name in names for ending in self._endings(epoch)]
-
-    def _endings(self, epoch: int | None) -> list[str]:
+    def _paths(self, epoch: int | None, names: list[str]) -> list[str]:
         """Starting parameters, those of epoch 0, are always saved in binary too, since only that can be loaded."""
         tag = "" if epoch is None else f".{epoch:03d}"
         wanted = {".txt": self.binary != 1, ".bin": self.binary != 0 or epoch == 0}
-        return [tag + suffix for suffix, is_wanted in wanted.items() if is_wanted]
+        return [name + tag + suffix for name in names for suffix, is_wanted in wanted.items() if is_wanted]
 
     def _write_text(self, path: Path, values: GloVeParameters, is_sums: bool) -> None:
         if is_sums:

@@ -36,11 +36,11 @@ COMMANDS = {
     "inspect and use vectors": {
         "evaluate": ("evaluate:declare", "score vectors on analogies and word similarity"),
         "plot": ("plot:declare", "draw words in two dimensions"),
-        "cluster": ("cluster:declare", "group words by k-means"),
+        "cluster": ("query:declare_cluster", "group words by k-means"),
         "align": ("align:declare", "map one language's vectors onto another's, and translate"),
         "embed": ("embed:declare", "give the sentence on each line a vector"),
-        "convert": ("convert:declare", "write vectors in another format"),
-        "info": ("info:declare", "describe a vector or model file"),
+        "convert": ("files:declare_convert", "write vectors in another format"),
+        "info": ("files:declare_info", "describe a vector or model file"),
     },
     "train and run sentence models": {
         "parser": ("parser:declare", "tokenize, tag and parse into Universal Dependencies"),

@@ -4,11 +4,11 @@ import argparse
 import json
 import sys
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
 import fastvec
-from fastvec.io.terminal import printable
+from fastvec.io.terminal import print_table, printable
 from fastvec.redaction import redact
 
 Arguments = argparse.Namespace
@@ -113,6 +113,14 @@ def flag_of(option: str) -> str:
 
 def print_json(result: object) -> None:
     print(json.dumps(result, allow_nan=False))
+
+
+def print_result(arguments: Arguments, result: object, rows: Iterable[Iterable[object]]) -> None:
+    """Prints the result with --json, and otherwise the rows that show it."""
+    if arguments.json:
+        print_json(result)
+    else:
+        print_table(rows)
 
 
 def note(arguments: Arguments, message: str) -> None:

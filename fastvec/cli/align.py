@@ -37,14 +37,13 @@ def run(arguments: Arguments) -> None:
     target = fastvec.Vectors.load(arguments.target, limit=arguments.limit)
     alignment.fit(source, target, pairs)
     note(arguments, f"learned from the {alignment.pairs_used:,} of {alignment.pairs_given:,} pairs that have vectors")
-    translations = (
-        alignment.translate(arguments.translate, arguments.topn, csls=arguments.csls) if arguments.translate else []
-    )
+    words = arguments.translate
+    translations = alignment.translate(words, arguments.topn, csls=arguments.csls) if words else []
     scores: dict[str, Any] = alignment.evaluate(test, csls=arguments.csls) if test else {}
     if arguments.output:
         alignment.transform().save(arguments.output, format=arguments.format)
 
-    found = dict(zip(arguments.translate, translations, strict=True))
+    found = dict(zip(words, translations, strict=True))
     if arguments.json:
         listed = {word: [{"word": key, "score": score} for key, score in best] for word, best in found.items()}
         print_json(scores | ({"translations": listed} if listed else {}))

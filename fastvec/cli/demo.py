@@ -39,10 +39,8 @@ def run(arguments: Arguments) -> None:
     print("\nAnalogies:")
     for a, b, c in (words for words in ANALOGIES if all(word in vectors for word in words)):
         print(f"  {a} is to {b} as {c} is to {vectors.analogy(a, b, c, topn=1, limit=3000)[0][0]}")
-    speed = (
-        f"{EPOCHS * tokens / seconds:,.0f} words/s on {fastvec.usable_cores()} threads ({fastvec.instruction_set()})"
-    )
-    print(f"\n{EPOCHS} epochs in {seconds:.1f} s: {speed}.")
+    speed = f"{EPOCHS * tokens / seconds:,.0f} words/s on {fastvec.usable_cores()} threads"
+    print(f"\n{EPOCHS} epochs in {seconds:.1f} s: {speed} ({fastvec.instruction_set()}).")
 
 
 def _paragraphs() -> Iterator[str]:

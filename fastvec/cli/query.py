@@ -1,10 +1,8 @@
-"""`fastvec similar`, `analogy`, `neighbours`, `similarity` and `odd-one-out`."""
-
-import json
+"""`fastvec similar`, `analogy`, `neighbours`, `similarity`, `odd-one-out` and `cluster`."""
 
 import fastvec
-from fastvec.cli._arguments import Arguments, CommandParser, Run, load_vectors, print_json
-from fastvec.io.terminal import print_table, printable
+from fastvec.cli._arguments import Arguments, CommandParser, Run, given, load_vectors, print_json, print_result
+from fastvec.io.terminal import print_table
 
 _MULTIPLICATIVE = "multiply the cosines, as in 3CosMul (default: add them)"
 
@@ -38,6 +36,14 @@ def declare_odd_one_out(parser: CommandParser) -> None:
     parser.add_argument("words", nargs="+", metavar="WORD")
 
 
+def declare_cluster(parser: CommandParser) -> None:
+    parser.runs(_cluster, "cluster vectors.bin -k 500 > classes.tsv").add_vectors()
+    parser.add_argument("-k", dest="count", type=int, required=True, metavar="N", help="number of clusters")
+    parser.add_argument("--seed", type=int, default=1, metavar="N", help="random seed (default: 1)")
+    parser.add_limit("use only the first N rows")
+    parser.add_json()
+
+
 def _declare_query(parser: CommandParser, run: Run, example: str) -> None:
     parser.runs(run, example).add_vectors()
     parser.add_json()
@@ -69,24 +75,25 @@ def _neighbours(arguments: Arguments) -> None:
 
 def _similarity(arguments: Arguments) -> None:
     cosine = load_vectors(arguments).similarity(*arguments.words)
-    print(json.dumps({"cosine": cosine}) if arguments.json else f"{cosine:.4f}")
+    print_result(arguments, {"cosine": cosine}, [[f"{cosine:.4f}"]])
 
 
 def _odd_one_out(arguments: Arguments) -> None:
     word = load_vectors(arguments).odd_one_out(arguments.words)
-    print(json.dumps({"word": word}) if arguments.json else printable(word))
+    print_result(arguments, {"word": word}, [[word]])
+
+
+def _cluster(arguments: Arguments) -> None:
+    vectors = fastvec.Vectors.load(arguments.vectors, limit=arguments.limit)
+    classes = vectors.clusters(arguments.count, seed=arguments.seed)
+    print_result(arguments, classes, classes.items())
 
 
 def _answer(arguments: Arguments, positive: list[str], negative: list[str]) -> None:
-    vectors = load_vectors(arguments)
-    multiplicative = arguments.multiplicative
-    found = vectors.most_similar(
-        positive, negative, arguments.topn, limit=arguments.limit, multiplicative=multiplicative
-    )
-    if arguments.json:
-        print_json(_as_objects(found, "score" if multiplicative else "cosine"))
-        return
-    print_table((word, f"{score:.4f}") for word, score in found)
+    settings = given(arguments, "topn", "limit", "multiplicative")
+    found = load_vectors(arguments).most_similar(positive, negative, **settings)
+    objects = _as_objects(found, "score" if arguments.multiplicative else "cosine")
+    print_result(arguments, objects, ((word, f"{score:.4f}") for word, score in found))
 
 
 def _as_objects(found: list[tuple[str, float]], name: str = "cosine") -> list[dict[str, object]]:

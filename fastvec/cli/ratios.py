@@ -1,8 +1,7 @@
 """`fastvec ratios`."""
 
 import fastvec
-from fastvec.cli._arguments import Arguments, CommandParser, given, print_json
-from fastvec.io.terminal import print_table
+from fastvec.cli._arguments import Arguments, CommandParser, given, print_result
 
 _OPTIONS = "window weighting left_only min_count memory threads encoding errors lowercase tokenize text_field".split()  # noqa: SIM905
 
@@ -22,11 +21,8 @@ def declare(parser: CommandParser) -> None:
 def run(arguments: Arguments) -> None:
     chosen = given(arguments, "corpus", "first", "second", "probes", "topn", *_OPTIONS)
     results = fastvec.ratios(**chosen, progress=not arguments.quiet)
-    if arguments.json:
-        print_json(results)
-        return
     rows = [("x", f"P(x|{arguments.first})", f"P(x|{arguments.second})", "ratio")]
     for result in results:
         ratio = f"{result['ratio']:.3g}" if result["ratio"] is not None else "inf" if result["first"] else "n/a"
         rows.append((result["word"], f"{result['first']:.2e}", f"{result['second']:.2e}", ratio))
-    print_table(rows)
+    print_result(arguments, results, rows)

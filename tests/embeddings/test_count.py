@@ -8,7 +8,7 @@ from fastvec.corpus.sources import ReadOptions
 from fastvec.embeddings.count import svd
 from fastvec.embeddings.count import term_document as documents
 from fastvec.embeddings.count import weighting as count_weights
-from fastvec.embeddings.count.trainer import PRESETS
+from fastvec.embeddings.count.model import PRESETS
 from fastvec.training.progress import Progress
 from tests.conftest import topic_purity
 from tests.reference import counts as reference

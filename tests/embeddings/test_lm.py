@@ -11,7 +11,7 @@ import pytest
 import fastvec
 from benchmarks.peers.kneser_ney import KneserNey
 from fastvec import InputError, LanguageModel, OptionError, TrainingError
-from fastvec.embeddings.lm.spelling import SpellingModel
+from fastvec.embeddings.lm.unknown import SpellingModel
 from tests.conftest import STORED, saved_bytes, topic_purity
 
 MODELS = ["nnlm", "rnnlm", "hlbl"]

@@ -3,9 +3,8 @@ import pytest
 
 from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.word2vec import AliasTable
-from fastvec.embeddings.huffman import huffman_tree
 from fastvec.embeddings.lm.hlbl_tree import split_tree
-from fastvec.embeddings.lm.network import ContextNetwork, LMArchitecture, frequency_classes
+from fastvec.embeddings.lm.network import ContextNetwork, LMConfig, frequency_classes
 from fastvec.embeddings.lm.text import score_lines
 from tests.native.conftest import assert_is_gradient
 from tests.reference import lm as reference
@@ -21,14 +20,12 @@ def setting(isa, monkeypatch):
     monkeypatch.setenv("FASTVEC_ISA", isa)
 
     def make(encoder, output, dim, with_document=False):
-        random, design = np.random.default_rng(dim), LMArchitecture(encoder, output, dim, 3, dim + 2, with_document)
+        random = np.random.default_rng(dim)
+        config = LMConfig(dim, 1, encoder, output, 3, dim + 2, with_document)
         idf = 0.5 + random.random(len(COUNTS), np.float32) if with_document else None
-        tables = {
-            "classes": {"class_starts": frequency_classes(COUNTS)},
-            "tree": {"tree": huffman_tree(COUNTS)},
-            "ranking": {"noise": AliasTable(COUNTS * (np.arange(200) > 1) * 1.0), "negative": 3, "idf": idf},
-        }[output]
-        network = ContextNetwork.untrained(design, COUNTS, random, **tables)
+        noise = AliasTable(COUNTS * (np.arange(200) > 1) * 1.0)
+        tables = {"noise": noise, "negative": 3, "idf": idf} if output == "ranking" else {}
+        network = ContextNetwork.untrained(config, COUNTS, random, **tables)
         for matrix in network.parameters.matrices().values():
             matrix += random.normal(0, 0.7 / dim**0.5, matrix.shape)
         return network, {name: matrix.astype(float) for name, matrix in network.parameters.matrices().items()}
@@ -52,7 +49,7 @@ def test_log_probabilities_match_the_reference_and_sum_to_one(setting, encoder, 
     ids = np.concatenate([IDS[:-1], np.arange(40, dtype=np.uint32), IDS])
     logs, codes = score_lines(network, ids, True)
     np.testing.assert_allclose(
-        logs, reference.log_probabilities(network.design, weights, ids, **network.tables), atol=5e-4
+        logs, reference.log_probabilities(network.config, weights, ids, **network.tables), atol=5e-4
     )
     every_word = np.uint32([id for word in range(len(COUNTS)) for id in (0, 5, 199, word)] + [0])
     own = score_lines(network, every_word)[0][2::4]
@@ -66,7 +63,7 @@ def test_a_language_models_gradient_matches_finite_differences(isa, setting, enc
     network, weights = setting(encoder, output, 5)
 
     def loss():
-        return -reference.log_probabilities(network.design, weights, IDS, **network.tables).sum()
+        return -reference.log_probabilities(network.config, weights, IDS, **network.tables).sum()
 
     found, gradient = loss_and_gradient(isa, network, IDS, [1, 6, 13], 0.002)
     assert found == pytest.approx(loss(), rel=1e-3)
@@ -78,7 +75,7 @@ def test_a_rankings_gradient_matches_finite_differences(isa, setting, with_docum
     network, weights = setting("window", "ranking", 5, with_document)
 
     def loss():
-        return reference.ranking_loss(network.design, weights, IDS, 7, **network.tables)
+        return reference.ranking_loss(network.config, weights, IDS, 7, **network.tables)
 
     found, gradient = loss_and_gradient(isa, network, IDS, [1, 13])
     assert found == pytest.approx(loss(), rel=1e-4)

@@ -9,22 +9,22 @@ def line_around(ids, at):
     return first, next(place for place in range(at, len(ids)) if ids[place] == 0)
 
 
-def codes(design, weights, ids, at, idf=None):
+def codes(config, weights, ids, at, idf=None):
     first, stop = line_around(ids, at)
-    table, (before, after) = weights["embeddings"], design.reach
+    table, (before, after) = weights["embeddings"], config.reach
     places = [*range(at - 1, at - 1 - before, -1), *range(at + 1, at + 1 + after)]
     words = table[[ids[place] if first <= place < stop else 0 for place in places]]
-    if design.encoder == "diagonal":
+    if config.encoder == "diagonal":
         return [np.append((weights["distances"] * words).sum(axis=0), 1)]
-    if design.encoder == "recurrent":
-        state = np.append(np.zeros(design.dim), 1)
+    if config.encoder == "recurrent":
+        state = np.append(np.zeros(config.dim), 1)
         for word in ids[first - 1 : at]:
             state = np.append(np.tanh(table[word] + (state @ weights["encode"])[:-1]), 1)
         return [state]
     code = words.ravel() @ weights["encode"] + weights["encode.bias"][0]
-    if design.output != "ranking":
+    if config.output != "ranking":
         return [np.append(np.tanh(code[:-1]), 1)]
-    if not design.with_document:
+    if not config.with_document:
         return [code]
     others = np.delete(ids[first:stop], at - first)
     mean = idf[others] @ table[others] / (idf[others].sum() or 1)
@@ -43,13 +43,13 @@ def log_probability(weights, code, word, class_starts=None, tree=None):
     )
 
 
-def log_probabilities(design, weights, ids, **tables):
+def log_probabilities(config, weights, ids, **tables):
     return np.array(
-        [log_probability(weights, *codes(design, weights, ids, at), ids[at], **tables) for at in range(1, len(ids))]
+        [log_probability(weights, *codes(config, weights, ids, at), ids[at], **tables) for at in range(1, len(ids))]
     )
 
 
-def ranking_loss(design, weights, ids, seed, noise, negative, idf):
+def ranking_loss(config, weights, ids, seed, noise, negative, idf):
     """Of one batch over all the ids after the first."""
     rows, loss = len(ids) - 1, 0
     bits = [random_at(random_at(seed, 0), rows + k) for k in range(rows)]
@@ -59,7 +59,7 @@ def ranking_loss(design, weights, ids, seed, noise, negative, idf):
         for each, own in zip(bits, buckets, strict=True)
     ]
     for at in np.flatnonzero(ids):
-        parts = list(zip(["", "document."], codes(design, weights, ids, at, idf), strict=False))
+        parts = list(zip(["", "document."], codes(config, weights, ids, at, idf), strict=False))
         true, *others = (
             sum(
                 weights[f"{part}u"][0] @ np.clip(code + weights["embeddings"][word] @ weights[f"{part}centre"], -1, 1)

@@ -1,13 +1,15 @@
 """Truncated SVD of a sparse matrix, by randomised subspace iteration on several threads."""
 
 from contextlib import closing
+from functools import reduce
 from itertools import pairwise
+from operator import iadd
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.threads import map_in_order
+from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.cooccurrence.matrix import SparseMatrix
 from fastvec.training.progress import Progress
 
@@ -27,18 +29,14 @@ def truncated_svd(
 
     def times(dense: NDArray[np.float32]) -> NDArray[np.float32]:
         dense = np.ascontiguousarray(dense)
-        with closing(map_in_order(lambda block: block[1] @ dense, blocks, threads)) as products:
-            return np.vstack(list(products))
+        return np.vstack(on_threads(lambda block: block[1] @ dense, blocks, threads))
 
     def transposed_times(dense: NDArray[np.float32]) -> Any:
         dense = np.ascontiguousarray(dense)
         with closing(map_in_order(lambda block: block[1].T @ dense[block[0]], blocks, threads)) as products:
-            total = next(products)
-            for product in products:
-                total += product
-            return total
+            return reduce(iadd, products)
 
-    def spread(dense: NDArray[np.float32]) -> Any:
+    def lu_basis(dense: NDArray[np.float32]) -> Any:
         """A well-conditioned basis of the same space, at a fraction of the cost of an orthogonal one."""
         return linalg.lu(dense, permute_l=True, overwrite_a=True, check_finite=False)[0]
 
@@ -46,7 +44,7 @@ def truncated_svd(
     left = times(np.random.default_rng(seed).standard_normal((matrix.shape[1], width), np.float32))
     with threadpool_limits(threads, "blas"), progress.bar("factorising", "rounds", ROUNDS) as advance:
         for _ in range(ROUNDS):
-            left = times(spread(transposed_times(spread(left))))
+            left = times(lu_basis(transposed_times(lu_basis(left))))
             advance(1)
         basis = linalg.qr(left, mode="economic", overwrite_a=True, check_finite=False)[0]
         triangle = linalg.qr(transposed_times(basis), mode="r", overwrite_a=True, check_finite=False)[0][:width]

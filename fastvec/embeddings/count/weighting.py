@@ -72,3 +72,15 @@ def _map_cells(
         of_columns = of_rows if by_column is None else by_column[matrix.indices[block]]
         matrix.data[block] = function(matrix.data[block], of_rows, of_columns)
     matrix.eliminate_zeros()
+
+
+# By the model, or for svd by its transform.
+REWEIGHTINGS = {
+    "ppmi": ppmi,
+    "lsa": log_entropy,
+    "coals": correlation,
+    "hpca": hellinger,
+    "log": log,
+    "root": root,
+    "plain": plain,
+}

@@ -35,7 +35,7 @@ def learn_tree(
         return words, members @ score_lines(network, ids, with_codes=True)[1]
 
     counts = id_counts(corpus)
-    sums = np.zeros((len(counts), network.design.dim + 1), np.float32)
+    sums = np.zeros((len(counts), network.config.dim + 1), np.float32)
     pieces = islice(whole_lines(corpus), 0, None, math.ceil(len(corpus.ids) / SAMPLE_IDS))
     with closing(map_in_order(codes_of, pieces, threads)) as results:
         for words, own in results:
@@ -50,7 +50,8 @@ def split_tree(features: Matrix, weights: NDArray[np.float64], random: np.random
     links = np.zeros(2 * count - 1, np.int64)
     words = np.arange(count)
     groups = np.zeros(count, np.int64)
-    first_node = depth = 0
+    first_node = 0
+    depth = 0
     while len(words):
         if depth < FREE_DEPTH:
             halves = 2 * groups + _sides(features[words], weights[words], groups, LEAST_SHARE, random)
@@ -77,20 +78,21 @@ def _sides(
     sizes = np.bincount(groups)
     totals = np.bincount(groups, weights)
     firsts = np.cumsum(sizes) - sizes
-    leanings = features @ random.standard_normal(features.shape[1], np.float32)
-    for round in range(ROUNDS + 1):
-        order = np.lexsort((leanings, groups))
+    margins = features @ random.standard_normal(features.shape[1], np.float32)
+    for iteration in range(ROUNDS + 1):
+        order = np.lexsort((margins, groups))
         passed = np.cumsum(weights[order]) - weights[order] / 2 - np.repeat(np.cumsum(totals) - totals, sizes)
         passed /= np.repeat(totals, sizes)
-        ranked = (passed > 1 - share) | ((passed > share) & (leanings[order] > 0))
-        ranked[firsts], ranked[firsts + sizes - 1] = False, True
+        ranked = (passed > 1 - share) | ((passed > share) & (margins[order] > 0))
+        ranked[firsts] = False
+        ranked[firsts + sizes - 1] = True
         sides = np.empty(len(order), np.int64)
         sides[order] = ranked
-        if round < ROUNDS:
+        if iteration < ROUNDS:
             halves = 2 * groups + sides
             shares = (weights / np.bincount(halves, weights)[halves]).astype(np.float32)
             means = csr_array((shares, (halves, np.arange(len(halves))))) @ features
             between = means[1::2] - means[::2]
             middles = np.einsum("gd,gd->g", (means[1::2] + means[::2]) / 2, between)
-            leanings = np.einsum("wd,wd->w", features, between[groups]) - middles[groups]
+            margins = np.einsum("wd,wd->w", features, between[groups]) - middles[groups]
     return sides

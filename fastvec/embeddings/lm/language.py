@@ -5,19 +5,26 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, ClassVar, Self, cast
 
+import numpy as np
+
 from fastvec._runtime.hardware import thread_count
 from fastvec._runtime.options import integer, one_of, option
 from fastvec.corpus.sources import Corpus
+from fastvec.embeddings.config import Arrays
 from fastvec.embeddings.lm.base import ContextModel
-from fastvec.embeddings.lm.config import LMConfig, defaults_of
+from fastvec.embeddings.lm.network import UNKNOWN
 from fastvec.embeddings.lm.scorer import LMScorer, SentenceText, measure_perplexity
-from fastvec.embeddings.lm.text import encode_held_out
-from fastvec.embeddings.lm.trainer import train_language_model
-from fastvec.embeddings.lm.unknown import stored_rare_arrays
+from fastvec.embeddings.lm.text import encode_held_out, encode_training, id_counts
+from fastvec.embeddings.lm.trainer import LMTrainer
+from fastvec.embeddings.lm.unknown import rare_arrays, stored_rare_arrays
+from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.warm_start import WarmStart
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import FilePath, line_blocks, plain_text
 from fastvec.vectors.vectors import Vectors
+
+# If the corpus has fewer unknown words than this for each known one, that many of each are read as unknown in an epoch.
+LEAST_UNKNOWN = 0.25
 
 
 class LanguageModel(ContextModel):
@@ -40,8 +47,11 @@ class LanguageModel(ContextModel):
     )
 
     kind: ClassVar[str] = "lm"
-    _model_defaults: ClassVar = defaults_of("rnnlm", "nnlm", "hlbl")
-    _config_class: ClassVar = LMConfig
+    _model_defaults: ClassVar = {
+        "rnnlm": {"epochs": 2, "rate": 0.06},
+        "nnlm": {"window": 4, "hidden": 111, "epochs": 2, "rate": 0.08},
+        "hlbl": {"window": 8, "epochs": 4, "rate": 0.2},
+    }
 
     def fit(
         self,
@@ -68,8 +78,16 @@ class LanguageModel(ContextModel):
             2
         """
         self._check_options()
+        config = self._config()
         with self._context(progress, start=WarmStart.new(self.dim, vectors)) as context:
-            self._fitted = train_language_model(self._config(), corpus, dev, context)
+            encoded, rare = encode_training(corpus, context, config.word_bytes())
+            vocabulary = encoded.vocabulary
+            held_out = None if dev is None else encode_held_out(dev, vocabulary, context)
+            unknown = int(id_counts(encoded)[UNKNOWN])
+            least_unknown = LEAST_UNKNOWN * len(vocabulary)
+            kept = 1 - LEAST_UNKNOWN / vocabulary.counts if unknown < least_unknown else np.ones(len(vocabulary))
+            trained = LMTrainer(config, self._schedule(encoded), encoded, kept, context).train(held_out)
+        self._fitted = self._new_scorer(trained, rare_arrays(rare, max(unknown, least_unknown, 1)))
         return self
 
     def evaluate(self, test: Corpus, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
@@ -142,21 +160,20 @@ class LanguageModel(ContextModel):
         return self._scorer.next_words(start, None if topn is None else integer("topn", topn, 1))
 
     def to_state(self) -> State:
-        return super().to_state() | State(self._scorer.rare_words)
+        return super().to_state() | State(self._scorer.rare)
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
         model = super().from_state(file)
-        model._fitted = scorer = LMScorer(
-            **vars(model._fitted),
-            architecture=model._config().architecture,
-            lowercase=model.lowercase,
-            tokenize=model.tokenize,
-            rare_words=stored_rare_arrays(file),
-        )
-        scorer.score([""], 1)  # Damaged tables raise now, while the file can be blamed.
+        model._fitted = model._new_scorer(model._require_fitted(), stored_rare_arrays(file))
+        model._scorer.score([""], 1)  # Damaged tables raise now, while the file can be blamed.
         return model
 
     @property
     def _scorer(self) -> LMScorer:
         return cast(LMScorer, self._require_fitted())
+
+    def _new_scorer(self, trained: TrainedEmbeddings, rare: Arrays) -> LMScorer:
+        return LMScorer(
+            **vars(trained), config=self._config(), lowercase=self.lowercase, tokenize=self.tokenize, rare=rare
+        )

@@ -11,8 +11,8 @@ from fastvec._native.lm import LMKernel
 from fastvec._native.word2vec import HuffmanTree
 from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import instruction_set
-from fastvec.embeddings.config import Arrays
-from fastvec.embeddings.huffman import path_lengths
+from fastvec.embeddings.config import Arrays, EmbeddingConfig, Shapes
+from fastvec.embeddings.huffman import huffman_tree, path_lengths
 from fastvec.nn.parameters import Matrix, Parameters
 
 # The ids of the words come after those of a line's boundary and of the unknown word.
@@ -24,12 +24,11 @@ OTHER_BOUND = 0.02
 
 
 @dataclass(frozen=True)
-class LMArchitecture:
-    """The layers of a network, and their sizes."""
+class LMConfig(EmbeddingConfig):
+    """The layers of a network, and their sizes. A `window` or `hidden` of 0 is one that it does not have."""
 
     encoder: str  # window, diagonal or recurrent
     output: str  # classes, tree or ranking
-    dim: int
     window: int
     hidden: int
     with_document: bool = False
@@ -39,7 +38,7 @@ class LMArchitecture:
         """The words before and after a position that the encoder is given."""
         return 1 if self.encoder == "recurrent" else self.window, self.window if self.output == "ranking" else 0
 
-    def shapes(self, ids: int) -> dict[str, tuple[int, int]]:
+    def parameter_shapes(self, ids: int) -> dict[str, tuple[int, int]]:
         dim = self.dim
         code = self.hidden if self.encoder == "window" else dim
         if self.output != "ranking":
@@ -58,54 +57,71 @@ class LMArchitecture:
             shapes |= {f"document.{name}": shape for name, shape in own.items()}
         return shapes | {"embeddings": (ids, dim)}
 
+    def shapes(self, words: int) -> Shapes:
+        """The file holds the embeddings in two parts, so that the words' are its vectors."""
+        ids = FIRST_WORD + words
+        shapes: Shapes = {name: shape for name, shape in self.parameter_shapes(ids).items() if name != "embeddings"}
+        shapes |= {"specials": (FIRST_WORD, self.dim), "vectors": (words, self.dim)}
+        if self.output == "tree":
+            shapes["tree"] = (2 * ids - 1,)
+        elif self.output == "classes":
+            shapes["class_starts"] = (class_count(ids) + 1,)
+        return shapes
+
+    def word_bytes(self) -> int:
+        return 12 * self.dim
+
 
 class ContextNetwork:
-    """The parameters of an architecture, with their kernel. `tables` are the keywords of `LMKernel`."""
+    """A network's parameters, with their kernel. `tables` are the keywords of `LMKernel`."""
 
-    def __init__(self, design: LMArchitecture, parameters: Parameters, **tables: Any) -> None:
-        self.design = design
+    def __init__(self, config: LMConfig, parameters: Parameters, **tables: Any) -> None:
+        self.config = config
         self.parameters = parameters
         self.tables = tables
-        self.native = LMKernel(instruction_set(), parameters, design.encoder, *design.reach, **tables)
+        self.native = LMKernel(instruction_set(), parameters, config.encoder, *config.reach, **tables)
 
     @classmethod
-    def untrained(
-        cls, design: LMArchitecture, counts: NDArray[np.int64], random: np.random.Generator, **tables: Any
-    ) -> Self:
-        shapes = design.shapes(len(counts))
+    def untrained(cls, config: LMConfig, counts: NDArray[np.int64], random: np.random.Generator, **tables: Any) -> Self:
+        """A language model's table follows from the `counts` of its ids, so only a ranking model needs `tables`."""
+        if config.output == "classes":
+            tables["class_starts"] = frequency_classes(counts)
+        elif config.output == "tree":
+            tables["tree"] = huffman_tree(np.maximum.accumulate(counts[::-1])[::-1].copy())
+        shapes = config.parameter_shapes(len(counts))
         parameters = Parameters({name: np.broadcast_to(np.float32(0), shape) for name, shape in shapes.items()})
         for name, matrix in parameters.matrices().items():
             if name.endswith(("encode", "centre")):
-                fill_uniform(matrix, (0.5 if design.encoder == "recurrent" else 1) * math.sqrt(3 / len(matrix)), random)
+                fill_uniform(matrix, (0.5 if config.encoder == "recurrent" else 1) * math.sqrt(3 / len(matrix)), random)
             elif name.endswith(("embeddings", "u")):
-                fill_uniform(matrix, WINDOW_BOUND if design.encoder == "window" else OTHER_BOUND, random)
-            elif name.endswith("bias") and design.output == "ranking":
+                fill_uniform(matrix, WINDOW_BOUND if config.encoder == "window" else OTHER_BOUND, random)
+            elif name.endswith("bias") and config.output == "ranking":
                 # Where hardtanh is linear, the context adds the same to every word's score and so gets no gradient.
                 # Units that start at its bends learn from the first step.
                 matrix[:] = np.resize([1, -1], matrix.shape)
             elif name == "distances":
                 matrix[:] = 1 / np.arange(1, len(matrix) + 1)[:, None] ** 0.5
-        network = cls(design, parameters, **tables)
+        network = cls(config, parameters, **tables)
         network.start_biases(counts)
         return network
 
     @classmethod
-    def of_arrays(cls, design: LMArchitecture, arrays: Arrays) -> Self:
+    def of_arrays(cls, config: LMConfig, arrays: Arrays) -> Self:
         """The language model that has these `arrays`."""
         layers = {name: array for name, array in arrays.items() if array.ndim == 2}
         layers["embeddings"] = np.concatenate([layers.pop("specials"), layers.pop("vectors")])
-        if design.output == "tree":
-            return cls(design, Parameters(layers), tree=HuffmanTree.of_links(arrays["tree"]))
-        return cls(design, Parameters(layers), class_starts=arrays["class_starts"])
+        if config.output == "tree":
+            return cls(config, Parameters(layers), tree=HuffmanTree.of_links(arrays["tree"]))
+        return cls(config, Parameters(layers), class_starts=arrays["class_starts"])
 
     def arrays(self) -> Arrays:
         """The arrays of the model file; see `LMConfig.shapes`."""
         arrays: Arrays = self.parameters.matrices()
         embeddings = np.ascontiguousarray(arrays.pop("embeddings"))
         arrays["specials"], arrays["vectors"] = np.split(embeddings, [FIRST_WORD])
-        if self.design.output == "tree":
+        if self.config.output == "tree":
             arrays["tree"] = self.tables["tree"].links
-        elif self.design.output == "classes":
+        elif self.config.output == "classes":
             arrays["class_starts"] = self.tables["class_starts"]
         return arrays
 

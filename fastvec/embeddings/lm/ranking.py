@@ -2,13 +2,19 @@
 
 from typing import ClassVar, Self
 
+import numpy as np
+
+from fastvec._native.word2vec import AliasTable
 from fastvec._runtime.options import integers, one_of, option, variant
 from fastvec.corpus.sources import Corpus
-from fastvec.embeddings.config import NEGATIVE, NEGATIVE_POWER, SAMPLE
+from fastvec.embeddings.config import NEGATIVE, NEGATIVE_POWER, SAMPLE, keep_chances
+from fastvec.embeddings.fit_context import require_two_words
 from fastvec.embeddings.lm.base import ContextModel
-from fastvec.embeddings.lm.config import RankingConfig, defaults_of
-from fastvec.embeddings.lm.trainer import train_ranking_model
+from fastvec.embeddings.lm.network import FIRST_WORD
+from fastvec.embeddings.lm.text import inverse_document_frequencies
+from fastvec.embeddings.lm.trainer import LMTrainer
 from fastvec.embeddings.warm_start import WarmStart
+from fastvec.errors import TrainingError
 from fastvec.io.read import FilePath
 from fastvec.vectors.vectors import Vectors
 
@@ -34,8 +40,10 @@ class RankingModel(ContextModel):
     sample: float | None = SAMPLE
 
     kind: ClassVar[str] = "ranking"
-    _model_defaults: ClassVar = defaults_of("cw", "huang")
-    _config_class: ClassVar = RankingConfig
+    _model_defaults: ClassVar = {
+        "cw": {"window": 3, "hidden": 96, "epochs": 3, "rate": 0.1},
+        "huang": {"window": 3, "hidden": 96, "epochs": 2, "rate": 0.1},
+    }
 
     def fit(self, corpus: Corpus, *, vectors: Vectors | FilePath | None = None, progress: bool = True) -> Self:
         """Trains a new model.
@@ -57,6 +65,18 @@ class RankingModel(ContextModel):
             True
         """
         self._check_options()
+        config = self._config()
         with self._context(progress, start=WarmStart.new(self.dim, vectors)) as context:
-            self._fitted = train_ranking_model(self._config(), corpus, context)
+            with context.count(context.reading.open(corpus)) as counted:
+                vocabulary = counted.vocabulary(self.min_count, self.max_vocab, config.word_bytes())
+                require_two_words(vocabulary)
+                encoded = counted.encode(vocabulary)
+            context.describe(vocabulary, encoded.tokens)
+            if len(encoded.ids) >= 2 * encoded.tokens:
+                raise TrainingError("nothing was trained: no line has two words; put each sentence on one line")
+            shares = np.concatenate([np.zeros(FIRST_WORD), vocabulary.counts**self.negative_power], dtype=np.float64)
+            idf = inverse_document_frequencies(encoded) if config.with_document else None
+            tables = {"noise": AliasTable(shares), "negative": self.negative, "idf": idf}
+            kept = keep_chances(vocabulary, self.sample)
+            self._fitted = LMTrainer(config, self._schedule(encoded), encoded, kept, context, **tables).train()
         return self

@@ -16,9 +16,9 @@ from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.embeddings.config import Arrays
-from fastvec.embeddings.lm.markers import END, UNKNOWN_WORD, bounds_of, marked_words
-from fastvec.embeddings.lm.network import FIRST_WORD, UNKNOWN, ContextNetwork, LMArchitecture
-from fastvec.embeddings.lm.text import Ids, id_counts, line_pieces, score_lines, whole_lines
+from fastvec.embeddings.lm import text
+from fastvec.embeddings.lm.network import FIRST_WORD, UNKNOWN, ContextNetwork, LMConfig
+from fastvec.embeddings.lm.text import END, UNKNOWN_WORD, Ids, score_lines
 from fastvec.embeddings.lm.unknown import UnknownWords
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.errors import InputError
@@ -34,10 +34,10 @@ _LINE_END = "\0\n"  # No corpus can spell a word so.
 class LMScorer(TrainedEmbeddings):
     """The weights of a language model, with the way in which its text was normalized."""
 
-    architecture: LMArchitecture
+    config: LMConfig
     lowercase: bool
     tokenize: bool
-    rare_words: Arrays  # see `rare_arrays`
+    rare: Arrays  # These come from `rare_arrays`.
 
     def __getstate__(self) -> dict[str, Any]:
         """What is cached is left out, since a kernel cannot be pickled."""
@@ -45,7 +45,7 @@ class LMScorer(TrainedEmbeddings):
 
     @cached_property
     def network(self) -> ContextNetwork:
-        return ContextNetwork.of_arrays(self.architecture, self.arrays)
+        return ContextNetwork.of_arrays(self.config, self.arrays)
 
     @cached_property
     def _ids(self) -> dict[str, int]:
@@ -54,7 +54,7 @@ class LMScorer(TrainedEmbeddings):
 
     @cached_property
     def _unknown_words(self) -> UnknownWords:
-        return UnknownWords(self.vocabulary, self.rare_words)
+        return UnknownWords(self.vocabulary, self.rare)
 
     def score(self, sentences: Iterable[SentenceText], threads: int) -> list[dict[str, Any]]:
         words, starts = self.words_of(sentences)
@@ -81,7 +81,7 @@ class LMScorer(TrainedEmbeddings):
         """The words, with a line's end after each sentence, and where each sentence starts."""
         if not isinstance(sentences, Iterable):
             raise InputError(f"pass a string or a list of sentences, not {type(sentences).__name__}")
-        bounds = bounds_of(self._ids)
+        bounds = text.bounds_of(self._ids)
         lines = []
         for number, sentence in enumerate(sentences, 1):
             if not isinstance(sentence, Iterable) or isinstance(sentence, bytes):
@@ -101,7 +101,7 @@ class LMScorer(TrainedEmbeddings):
     def log_probabilities(self, ids: Ids, threads: int) -> Matrix:
         """One for each id after the first."""
         network = self.network
-        return np.concatenate(on_threads(lambda part: score_lines(network, part)[0], line_pieces(ids), threads))
+        return np.concatenate(on_threads(lambda part: score_lines(network, part)[0], text.line_pieces(ids), threads))
 
     def _log_shares(self, words: list[str]) -> list[float]:
         """A literal <unk> stands for all the unknown words, so it has the whole."""
@@ -115,7 +115,7 @@ class LMScorer(TrainedEmbeddings):
         if not self.lowercase and not self.tokenize:
             return tokens
         if self.tokenize or isinstance(sentence, str):
-            return list(marked_words(tokens, self.lowercase, self.tokenize))
+            return list(text.marked_words(tokens, self.lowercase, self.tokenize))
         return list(map(lower_case, tokens))
 
 
@@ -123,7 +123,7 @@ def measure_perplexity(network: ContextNetwork, corpus: EncodedCorpus, threads: 
     def total(ids: Ids) -> float:
         return float(score_lines(network, ids)[0].sum(dtype=float))
 
-    with closing(map_in_order(total, whole_lines(corpus), threads)) as totals:
+    with closing(map_in_order(total, text.whole_lines(corpus), threads)) as totals:
         entropy = -sum(totals) / len(corpus.ids)
-    lines, unknown = id_counts(corpus)[:FIRST_WORD].tolist()
+    lines, unknown = text.id_counts(corpus)[:FIRST_WORD].tolist()
     return {"perplexity": math.exp(min(entropy, 700)), "words": corpus.tokens, "lines": lines, "unknown": unknown}

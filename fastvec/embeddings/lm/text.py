@@ -1,7 +1,12 @@
-"""An encoded corpus as the context networks read it."""
+"""A corpus as the context networks read it.
 
-from collections.abc import Iterator
-from itertools import pairwise
+Corpora for language models may spell out a sentence's bounds and the unknown word, by the markers <s>, </s> and <unk>.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, islice, pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,29 +14,86 @@ from numpy.typing import NDArray
 from fastvec._native.lm import BOUNDARY
 from fastvec._native.text import LINE_END
 from fastvec._runtime.hardware import thread_count
+from fastvec.corpus.blocks import Block
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.id_sequences import IdBlock
 from fastvec.corpus.scan import count_corpus
-from fastvec.corpus.sources import Corpus
+from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.corpus.word_lists import as_kind
-from fastvec.embeddings.fit_context import FitContext
-from fastvec.embeddings.lm.markers import bounds_of, marked_source
+from fastvec.embeddings.fit_context import FitContext, require_two_words
 from fastvec.embeddings.lm.network import FIRST_WORD, UNKNOWN, ContextNetwork
 from fastvec.errors import InputError
 from fastvec.nn.parameters import Matrix
-from fastvec.text.normalize import normalized_keys
+from fastvec.text.normalize import normalized_keys, normalized_words
 from fastvec.training.progress import Progress
 
 Ids = NDArray[np.uint32]
 
+START = "<s>"
+END = "</s>"
+UNKNOWN_WORD = "<unk>"
+# While a corpus is counted, this private-use character stands for <unk>, which the tokenizer would cut in three.
+UNKNOWN_PLACEHOLDER = "\U0010fffd"
+
+_MARKERS = {START, END, UNKNOWN_WORD}
+_MARKERS_IN_ANY_CASE = {
+    "".join(letters) for marker in _MARKERS for letters in product(*zip(marker, marker.upper(), strict=True))
+}
+
+MOST_RARE_WORDS = 200_000
 STREAMS = 16
 _PIECE_IDS = 1 << 14  # for one thread at a time
+
+
+def bounds_of(words: Collection[object]) -> set[str]:
+    """The markers that bound a sentence for a model of these words. Its file may have them as ordinary words."""
+    return {marker for marker in (START, END) if marker not in words}
+
+
+def marked_source(corpus: Corpus, reading: ReadOptions, bounds: Collection[str] = (START, END)) -> Source:
+    """Opens a corpus, with a line end for each of the `bounds` and the placeholder for each <unk>."""
+    source = reading.open(corpus)
+    separators = re.escape(source.syntax.spaces + source.syntax.line_ends)
+    replacements = {marker.encode(): source.syntax.line_ends[:1] for marker in bounds}
+    replacements[UNKNOWN_WORD.encode()] = UNKNOWN_PLACEHOLDER.encode()
+    # The bracket comes before the look at what precedes it, so that the search can skip to the next one.
+    pattern = rb"<(?<![^%b]<)(?:/?s|unk)>(?![^%b])" % (separators, separators)
+    markers = re.compile(pattern, re.IGNORECASE if reading.lowercase else re.NOFLAG)
+
+    def replaced(block: Block | IdBlock) -> Block | IdBlock:
+        if not isinstance(block, Block):
+            return block
+        return block._replace(text=markers.sub(lambda found: replacements.get(found[0].lower(), found[0]), block.text))
+
+    return replace(source, blocks=map(replaced, source.blocks))
+
+
+def marked_words(tokens: Iterable[str], lowercase: bool, tokenize: bool) -> Iterator[str]:
+    """Normalizes what lies between the markers."""
+    markers = _MARKERS_IN_ANY_CASE if lowercase else _MARKERS
+    for are_markers, run in groupby(tokens, markers.__contains__):
+        text = " ".join(run)
+        yield from text.lower().split() if are_markers else normalized_words(text, lowercase, tokenize)
+
+
+def encode_training(corpus: Corpus, context: FitContext, word_bytes: int) -> tuple[EncodedCorpus, Vocabulary]:
+    """Encodes a language model's corpus, and also returns the most frequent of the words that it reads as unknown."""
+    with context.count(marked_source(corpus, context.reading)) as counted:
+        frequent = counted.vocabulary(context.min_count, context.max_vocab, word_bytes)
+        others = islice(counted.frequent(1, len(frequent) + MOST_RARE_WORDS).entries(), len(frequent), None)
+        vocabulary = Vocabulary.of(entry for entry in frequent.entries() if entry[0] != UNKNOWN_PLACEHOLDER)
+        rare = Vocabulary.of(entry for entry in others if entry[0] != UNKNOWN_PLACEHOLDER)
+        require_two_words(vocabulary)
+        encoded = counted.encode(vocabulary, unknown=True)
+    context.describe(vocabulary, encoded.tokens)
+    return encoded, rare
 
 
 def encode_held_out(corpus: Corpus, vocabulary: Vocabulary, context: FitContext) -> EncodedCorpus:
     """Encodes dev or test text by a language model's vocabulary, with every other word as the unknown one."""
     reading = context.reading
-    source = marked_source(reading.open(corpus), reading, bounds_of(vocabulary.words))
+    source = marked_source(corpus, reading, bounds_of(vocabulary.words))
     with count_corpus(source, thread_count(context.threads), Progress(False), context.memory) as counted:
         if not counted.token_count():
             raise InputError(f"{counted.name} is empty: it holds no words")

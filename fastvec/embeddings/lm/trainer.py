@@ -1,9 +1,8 @@
-"""The run of a language model or a ranking model: from the corpus to the kernel, and back to the trained arrays."""
+"""The epochs of a language model or a ranking model: from an encoded corpus to the trained arrays."""
 
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,33 +10,18 @@ from numpy.typing import NDArray
 
 from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.lm import BOUNDARY
-from fastvec._native.word2vec import AliasTable
 from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.corpus.sources import Corpus
-from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.config import keep_chances
-from fastvec.embeddings.fit_context import FitContext, require_two_words
-from fastvec.embeddings.huffman import huffman_tree
-from fastvec.embeddings.lm.config import LMConfig, RankingConfig
+from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.lm.hlbl_tree import learn_tree
-from fastvec.embeddings.lm.markers import UNKNOWN_PLACEHOLDER, marked_source
-from fastvec.embeddings.lm.network import FIRST_WORD, UNKNOWN, ContextNetwork, frequency_classes
-from fastvec.embeddings.lm.scorer import LMScorer, measure_perplexity
-from fastvec.embeddings.lm.text import (
-    STREAMS,
-    Ids,
-    encode_held_out,
-    id_counts,
-    inverse_document_frequencies,
-    network_ids,
-    score_lines,
-)
-from fastvec.embeddings.lm.unknown import MOST_RARE_WORDS, rare_arrays
+from fastvec.embeddings.lm.network import FIRST_WORD, UNKNOWN, ContextNetwork, LMConfig
+from fastvec.embeddings.lm.scorer import measure_perplexity
+from fastvec.embeddings.lm.text import STREAMS, Ids, id_counts, network_ids, score_lines
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.errors import TrainingError
 from fastvec.nn.descent import new_optimizer
 from fastvec.nn.learning import starting_sums
+from fastvec.nn.trainer import TrainConfig
 from fastvec.training.convergence import EarlyStopping, require_converged, require_finite
 from fastvec.training.loop import LossStats, run_epochs
 from fastvec.training.resources import ResourceEstimate
@@ -49,61 +33,10 @@ LONGEST_SPAN = 1 << 14
 FINAL_PACE = 0.05
 WORD_RATE = 4.0  # the multiple of the rate for the words of a class
 PRETRAINED_DEVIATION = 0.2
-# If the corpus has fewer unknown words than this for each known one, that many of each are read as unknown in an epoch.
-LEAST_UNKNOWN = 0.25
 LOSS_ALLOWANCE = 0.25  # above the loss of an untrained network
 # Shuffling its text raises a ranking's loss by under 0.005 if it ignores the context, and by about 0.5 once trained.
 LEAST_CONTEXT_GAIN = 0.01
 SAMPLE_PIECES = 64
-
-
-def train_language_model(config: LMConfig, corpus: Corpus, dev: Corpus | None, context: FitContext) -> LMScorer:
-    reading = context.reading
-    with context.count(marked_source(reading.open(corpus), reading)) as counted:
-        frequent = counted.vocabulary(context.min_count, context.max_vocab, config.word_bytes())
-        others = islice(counted.frequent(1, len(frequent) + MOST_RARE_WORDS).entries(), len(frequent), None)
-        vocabulary = Vocabulary.of(entry for entry in frequent.entries() if entry[0] != UNKNOWN_PLACEHOLDER)
-        rare = Vocabulary.of(entry for entry in others if entry[0] != UNKNOWN_PLACEHOLDER)
-        require_two_words(vocabulary)
-        encoded = counted.encode(vocabulary, unknown=True)
-    context.describe(vocabulary, encoded.tokens)
-    held_out = None if dev is None else encode_held_out(dev, vocabulary, context)
-
-    counts = id_counts(encoded)
-    least_unknown = LEAST_UNKNOWN * len(vocabulary)
-    rare_words = rare_arrays(rare, max(int(counts[UNKNOWN]), least_unknown, 1))
-    kept = 1 - LEAST_UNKNOWN / vocabulary.counts if counts[UNKNOWN] < least_unknown else np.ones(len(vocabulary))
-    if config.architecture.output == "classes":
-        tables: dict[str, Any] = {"class_starts": frequency_classes(counts)}
-    else:
-        tables = {"tree": huffman_tree(np.maximum.accumulate(counts[::-1])[::-1].copy())}
-    trainer = LMTrainer(config, encoded, kept, tables, context)
-    losses = trainer.train(held_out)
-    return LMScorer(
-        vocabulary,
-        trainer.network.arrays(),
-        losses,
-        architecture=config.architecture,
-        lowercase=reading.lowercase,
-        tokenize=reading.tokenize,
-        rare_words=rare_words,
-    )
-
-
-def train_ranking_model(config: RankingConfig, corpus: Corpus, context: FitContext) -> TrainedEmbeddings:
-    with context.count(context.reading.open(corpus)) as counted:
-        vocabulary = counted.vocabulary(context.min_count, context.max_vocab, config.word_bytes())
-        require_two_words(vocabulary)
-        encoded = counted.encode(vocabulary)
-    context.describe(vocabulary, encoded.tokens)
-    if len(encoded.ids) >= 2 * encoded.tokens:
-        raise TrainingError("nothing was trained: no line has two words; put each sentence on one line")
-    shares = np.concatenate([np.zeros(FIRST_WORD), vocabulary.counts**config.negative_power], dtype=np.float64)
-    idf = inverse_document_frequencies(encoded) if config.architecture.with_document else None
-    tables = {"noise": AliasTable(shares), "negative": config.negative, "idf": idf}
-    trainer = LMTrainer(config, encoded, keep_chances(vocabulary, config.sample), tables, context)
-    losses = trainer.train()
-    return TrainedEmbeddings(vocabulary, trainer.network.arrays(), losses)
 
 
 class Span(NamedTuple):
@@ -118,49 +51,50 @@ class LMTrainer:
     """Trains a new network by AdaGrad, at a pace that also falls linearly.
 
     A word stays in the text with its chance in `kept`. Otherwise a ranking model leaves it out, and a language model
-    reads it as unknown. `tables` are those of `ContextNetwork`.
+    reads it as unknown. `tables` are those of `ContextNetwork.untrained`.
     """
 
     def __init__(
         self,
         config: LMConfig,
+        schedule: TrainConfig,
         corpus: EncodedCorpus,
         kept: NDArray[np.float64],
-        tables: dict[str, Any],
         context: FitContext,
+        **tables: Any,
     ) -> None:
+        self._schedule = schedule
         self._corpus = corpus
         self._progress = context.progress
         self._threads = thread_count(context.threads)
         self._random = np.random.default_rng(config.seed)
-        self._config = config.train_config(corpus.tokens, len(corpus.vocabulary))
-        self._ranks = config.architecture.output == "ranking"
+        self._ranks = config.output == "ranking"
         self._chances = np.concatenate([np.ones(FIRST_WORD), kept]).astype(np.float32)
-        self.network = _starting_network(config, corpus, tables, self._random, context)
-        shapes = self.network.parameters.shapes
+        self._network = _starting_network(config, corpus, tables, self._random, context)
+        shapes = self._network.parameters.shapes
         layers = sum(math.prod(shape) for name, shape in shapes.items() if name not in ("embeddings", "outputs"))
         self._span_size = max(min(SPAN_PRODUCTS // layers, len(corpus.ids) // 256, LONGEST_SPAN), SHORTEST_SPAN)
-        self._sums = starting_sums(self.network.parameters, self._config)
+        self._sums = starting_sums(self._network.parameters, self._schedule)
 
-    def train(self, dev: EncodedCorpus | None = None) -> list[float]:
-        """Returns each epoch's mean loss. With `dev` it leaves `network` as it was after its best epoch."""
-        parameters = self.network.parameters
+    def train(self, dev: EncodedCorpus | None = None) -> TrainedEmbeddings:
+        """With `dev` it returns the weights of the best epoch."""
+        parameters = self._network.parameters
         # hlbl gets another network, over the same parameters, when its tree is learned.
-        stopping = EarlyStopping(lambda: (self.network, parameters.flat.copy()))
+        stopping = EarlyStopping(lambda: (self._network, parameters.flat.copy()))
 
         def assess() -> str:
             if dev is None:
                 return ""
-            perplexity = measure_perplexity(self.network, dev, self._threads)["perplexity"]
+            perplexity = measure_perplexity(self._network, dev, self._threads)["perplexity"]
             stopping.update(-perplexity)
             return f", dev perplexity {perplexity:.1f}"
 
         threads = min(self._threads, math.ceil(len(self._corpus.ids) / self._span_size))
-        optimizers = [new_optimizer(parameters, self._sums, self._config, self._random) for _ in range(threads)]
+        optimizers = [new_optimizer(parameters, self._sums, self._schedule, self._random) for _ in range(threads)]
         losses = run_epochs(
             [partial(self._train_span, optimizer) for optimizer in optimizers],
             self._spans,
-            epochs=self._config.epochs,
+            epochs=self._schedule.epochs,
             size=len(self._corpus.ids),
             unit="words",
             progress=self._progress,
@@ -173,19 +107,19 @@ class LMTrainer:
         else:
             self._check_probabilities()
         if stopping.best:
-            self.network, parameters.flat[:] = stopping.best
-        return losses
+            self._network, parameters.flat[:] = stopping.best
+        return TrainedEmbeddings(self._corpus.vocabulary, self._network.arrays(), losses)
 
     def _spans(self, epoch: int) -> Iterator[Span]:
-        if epoch == 1 and self.network.design.output == "tree":
+        if epoch == 1 and self._network.config.output == "tree":
             self._replace_tree()
         starts = self._random.permutation(np.arange(0, len(self._corpus.ids), self._span_size))
-        paces = 1 - (1 - FINAL_PACE) * (epoch + np.arange(len(starts)) / len(starts)) / self._config.epochs
+        paces = 1 - (1 - FINAL_PACE) * (epoch + np.arange(len(starts)) / len(starts)) / self._schedule.epochs
         return map(Span, starts.tolist(), self._random.integers(2**63, size=len(starts)).tolist(), paces.tolist())
 
     def _train_span(self, optimizer: SparseAdaGrad, span: Span) -> LossStats:
         stop = span.start + self._span_size
-        margin = min(span.start, self.network.design.reach[0])
+        margin = min(span.start, self._network.config.reach[0])
         encoded = self._corpus.ids[span.start - margin : stop]
         ids = self._between_boundaries(encoded)
         self._corpus.release(span.start - margin, stop)
@@ -202,24 +136,24 @@ class LMTrainer:
             streams = max(STREAMS * self._span_size // LONGEST_SPAN, 4)
             terms = len(encoded) - margin
         bounds = np.linspace(first, len(ids) - 1, streams + 1).astype(np.uint32)
-        loss = self.network.native.learn(ids, bounds, optimizer, span.pace, WORD_RATE, span.seed)
+        loss = self._network.native.learn(ids, bounds, optimizer, span.pace, WORD_RATE, span.seed)
         return LossStats(len(encoded) - margin, loss, terms)
 
     def _replace_tree(self) -> None:
         """Gives hlbl a learned tree, and starts its nodes anew."""
-        parameters = self.network.parameters
-        tree = learn_tree(self.network, self._corpus, self._threads, self._random)
-        self.network = ContextNetwork(self.network.design, parameters, tree=tree)
+        parameters = self._network.parameters
+        tree = learn_tree(self._network, self._corpus, self._threads, self._random)
+        self._network = ContextNetwork(self._network.config, parameters, tree=tree)
         nodes = parameters.padded("outputs")
         nodes[:] = 0
-        self._sums[parameters.offsets["outputs"] :][: nodes.size] = self._config.epsilon
-        self.network.start_biases(id_counts(self._corpus))
+        self._sums[parameters.offsets["outputs"] :][: nodes.size] = self._schedule.epsilon
+        self._network.start_biases(id_counts(self._corpus))
 
     def _check_probabilities(self) -> None:
         """An epoch's mean loss lags, so the corpus's start is scored again, and by the words' frequencies alone."""
         ids = self._between_boundaries(self._corpus.ids[:LONGEST_SPAN])
         counts = id_counts(self._corpus)
-        loss = -float(score_lines(self.network, ids)[0][:-1].mean())
+        loss = -float(score_lines(self._network, ids)[0][:-1].mean())
         require_converged([loss], -float(np.log(counts[ids[1:-1]] / counts.sum()).mean()), allowance=LOSS_ALLOWANCE)
 
     def _check_ranking(self, losses: list[float], optimizer: SparseAdaGrad) -> None:
@@ -236,7 +170,7 @@ class LMTrainer:
         shuffled[is_word] = self._random.permutation(true[is_word])
         bounds = np.array([1, len(true) - 1], np.uint32)
         # At a pace of 0 the kernel only measures.
-        on_true, on_shuffled = (self.network.native.learn(ids, bounds, optimizer, 0, 0, 0) for ids in (true, shuffled))
+        on_true, on_shuffled = (self._network.native.learn(ids, bounds, optimizer, 0, 0, 0) for ids in (true, shuffled))
         if on_shuffled - on_true <= LEAST_CONTEXT_GAIN * is_word.sum():
             raise TrainingError(
                 "nothing was learned: the model ranks words by their frequency alone, whatever their context; "
@@ -251,11 +185,11 @@ def _starting_network(
     config: LMConfig, corpus: EncodedCorpus, tables: dict[str, Any], random: np.random.Generator, context: FitContext
 ) -> ContextNetwork:
     vocabulary = corpus.vocabulary
-    size = sum(4 * rows * (width + 15) for rows, width in config.architecture.shapes(len(vocabulary)).values())
+    size = sum(4 * rows * (width + 15) for rows, width in config.parameter_shapes(len(vocabulary)).values())
     # Beside the weights there are AdaGrad's sums, and a gradient for each thread.
     beside = ResourceEstimate((1 + thread_count(context.threads)) * size, corpus.ids.nbytes)
     context.require_room(vocabulary, size, beside)
-    network = ContextNetwork.untrained(config.architecture, id_counts(corpus), random, **tables)
+    network = ContextNetwork.untrained(config, id_counts(corpus), random, **tables)
     if vectors := context.start.vectors:
         placement = context.start.place(vocabulary, context.progress)
         pretrained = PRETRAINED_DEVIATION * config.dim**0.5 * centred_directions(vectors.matrix[placement.sources])

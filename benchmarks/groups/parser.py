@@ -8,7 +8,7 @@ from pathlib import Path
 import fastvec
 from benchmarks.bench import Bench, timed
 from fastvec.evaluation.attachment import attachment_scores
-from fastvec.formats.conllu import read_conllu, read_conllu_files
+from fastvec.formats.conllu import read_conllu, read_conllu_files, sentence_of
 
 SCORES = ("upos", "uas", "las")
 TREEBANKS = {"English": "ud/en_*-{}.conllu*", "French": "ud/fr_*-{}.conllu*"}
@@ -43,7 +43,7 @@ def udpipe(bench: Bench) -> None:
     annotators |= {f"`{model}`": _annotator(path, 1) for model, path in paths.items()}
     annotators["`improved`, `--beam 4`"] = _annotator(paths["improved"], 4)
     gold = [fastvec.Sentence(sentence.rows) for sentence in read_conllu_files(test)]
-    text = "".join(str(fastvec.Sentence._of_words(sentence.words)) for sentence in gold)
+    text = "".join(str(sentence_of(sentence.words)) for sentence in gold)
     for seed in bench.seeds:
         for name, annotate in annotators.items():
             if not bench.takes_turn(name, seed, table):

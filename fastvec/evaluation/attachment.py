@@ -33,7 +33,7 @@ class _Document:
         for sentence in sentences:
             opening = stop
             heads = [len(self.words) + head - 1 if head else _ROOT for head in sentence.heads]
-            for token in sentence._tokens():
+            for token in sentence.tokens:
                 texts.append(_decomposed(_without_spaces(token.form)))
                 start, stop = stop, stop + len(texts[-1])
                 self.tokens.add((start, stop))

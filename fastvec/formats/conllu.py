@@ -4,8 +4,8 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, read_examples
@@ -39,6 +39,7 @@ class Sentence(Drawable):
 
     Args:
         rows: the ten CoNLL-U columns of each word.
+        other_lines: comments, ranges and empty nodes, by the index of the word that they stand before.
 
     Example:
         >>> rows = ["1 Dogs _ NOUN _ _ 2 nsubj _ _", "2 bark _ VERB _ _ 0 root _ _"]
@@ -48,14 +49,9 @@ class Sentence(Drawable):
     """
 
     rows: list[list[str]]
-    # Comments, ranges and empty nodes, by the index of the word that they stand before.
-    _other_lines: dict[int, list[str]] = field(default_factory=dict, repr=False)
+    other_lines: dict[int, list[str]] = field(default_factory=dict, repr=False)
     _origin: str = field(default="the input", repr=False, compare=False)
     _first_word_line: int = field(default=1, repr=False, compare=False)
-
-    @classmethod
-    def _of_words(cls, words: Iterable[str]) -> Self:
-        return cls([[str(number), word, *"________"] for number, word in enumerate(words, 1)])
 
     @property
     def words(self) -> list[str]:
@@ -93,9 +89,25 @@ class Sentence(Drawable):
         return heads
 
     @property
+    def tokens(self) -> list[Token]:
+        """What the text shows, where one token may stand for several words."""
+        tokens = []
+        first = 0
+        while first < len(self.rows):
+            row = self.rows[first]
+            stop = first + 1
+            for line in self.other_lines.get(first, ()):
+                if line.startswith(f"{first + 1}-"):
+                    row = line.split("\t")
+                    stop = int(row[ID].partition("-")[2])
+            tokens.append(Token(row[FORM], first, stop, NO_SPACE not in row[MISC].split("|")))
+            first = stop
+        return tokens
+
+    @property
     def text(self) -> str:
         """The tokens with the spaces that stood between them."""
-        return "".join(f"{token.form} " if token.space_after else token.form for token in self._tokens()).rstrip(" ")
+        return "".join(f"{token.form} " if token.space_after else token.form for token in self.tokens).rstrip(" ")
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -103,7 +115,7 @@ class Sentence(Drawable):
     def __str__(self) -> str:
         lines = list(map("\t".join, self.rows))
         lines.append("\n")
-        for index, others in self._other_lines.items():
+        for index, others in self.other_lines.items():
             lines[index] = "\n".join([*others, lines[index]])
         return "\n".join(lines)
 
@@ -124,36 +136,30 @@ class Sentence(Drawable):
     def _svg_shapes(self, top: int) -> Shapes:
         return dependency_tree.svg_shapes(self.words, self.tags, self.heads, self.labels, top)
 
-    def _copy(self) -> "Sentence":
-        return Sentence(list(map(list.copy, self.rows)), self._other_lines, self._origin, self._first_word_line)
-
-    def _prepare_for_new_tree(self) -> None:
-        """Drops the enhanced graph, which describes the former tree, and spells all in NFC, as CoNLL-U requires."""
-        for row in self.rows:
-            row[DEPS] = "_"
-            if not unicodedata.is_normalized("NFC", "\t".join(row)):
-                row[:] = map(composed, row)
-        others = self._other_lines
-        self._other_lines = {}  # a copy shares the former one
-        for index, lines in others.items():
-            if kept := [composed(line) for line in lines if not _EMPTY_NODE.match(line)]:
-                self._other_lines[index] = kept
-
-    def _tokens(self) -> Iterator[Token]:
-        first = 0
-        while first < len(self.rows):
-            row = self.rows[first]
-            stop = first + 1
-            for line in self._other_lines.get(first, ()):
-                if line.startswith(f"{first + 1}-"):
-                    row = line.split("\t")
-                    stop = int(row[ID].partition("-")[2])
-            yield Token(row[FORM], first, stop, NO_SPACE not in row[MISC].split("|"))
-            first = stop
-
     def _error(self, word: int, problem: str) -> InputError:
-        between = sum(len(lines) for index, lines in self._other_lines.items() if 0 < index <= word)
+        between = sum(len(lines) for index, lines in self.other_lines.items() if 0 < index <= word)
         return line_error(self._origin, self._first_word_line + word + between, problem)
+
+
+def sentence_of(words: Iterable[str]) -> Sentence:
+    return Sentence([[str(number), word, *"________"] for number, word in enumerate(words, 1)])
+
+
+def copy_sentence(sentence: Sentence) -> Sentence:
+    return replace(sentence, rows=list(map(list.copy, sentence.rows)))
+
+
+def prepare_for_new_tree(sentence: Sentence) -> None:
+    """Drops the enhanced graph, which describes the former tree, and spells all in NFC, as CoNLL-U requires."""
+    for row in sentence.rows:
+        row[DEPS] = "_"
+        if not unicodedata.is_normalized("NFC", "\t".join(row)):
+            row[:] = map(composed, row)
+    others = sentence.other_lines
+    sentence.other_lines = {}  # a copy shares the former one
+    for index, lines in others.items():
+        if kept := [composed(line) for line in lines if not _EMPTY_NODE.match(line)]:
+            sentence.other_lines[index] = kept
 
 
 Treebank = FilePath | Sequence[FilePath] | Iterable[Sentence]
@@ -213,7 +219,7 @@ class _Reader:
                 return
             self._check_other_id(number, row[ID])
             line = "\t".join(row)
-        sentence._other_lines.setdefault(len(sentence), []).append(line)
+        sentence.other_lines.setdefault(len(sentence), []).append(line)
         self._other_count += 1
 
     def _checked_columns(self, number: int, row: list[str]) -> list[str]:
@@ -247,7 +253,7 @@ def read_conllu(name: str, texts: Iterable[str]) -> Iterator[list[Sentence]]:
     reader = _Reader(name)
     for number, lines in line_blocks(name, texts):
         yield list(reader.read(number, lines))
-    if (last := reader.finish()).rows or last._other_lines:
+    if (last := reader.finish()).rows or last.other_lines:
         yield [last]
 
 

@@ -178,8 +178,8 @@ def test_gold_text_that_is_not_composed_is_scored_and_left_as_it_is(parser, file
 def test_a_treebank_without_space_after_still_teaches_the_tokenizer(file, with_text):
     sentences = read_conllu_files(file(treebank.conllu(100, 0)))
     for sentence in sentences:
-        sentence._other_lines[0] = [f"# text = {sentence.text}"] * with_text + [
-            line for line in sentence._other_lines.get(0, ()) if not line.startswith("#")
+        sentence.other_lines[0] = [f"# text = {sentence.text}"] * with_text + [
+            line for line in sentence.other_lines.get(0, ()) if not line.startswith("#")
         ]
     unspaced = file("".join(map(str, sentences)).replace("SpaceAfter=No", "_"))
     model = fastvec.Parser(threads=1, hidden=16, epochs=1, folds=0).fit(unspaced, progress=False)

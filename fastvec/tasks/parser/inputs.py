@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from fastvec.errors import line_error
-from fastvec.formats.conllu import Sentence, looks_like_conllu, read_conllu
+from fastvec.formats.conllu import Sentence, looks_like_conllu, read_conllu, sentence_of
 from fastvec.io.compression import format_suffix
 from fastvec.io.read import line_blocks, peek_text
 from fastvec.tasks.parser.tokenizer import Tokenizer
@@ -41,7 +41,7 @@ def read_batches(
         for sentence in batch:
             number += 1
             comments = [f"# sent_id = {number}", f"# text = {sentence.text}"]
-            sentence._other_lines[0] = comments + sentence._other_lines.get(0, [])
+            sentence.other_lines[0] = comments + sentence.other_lines.get(0, [])
         yield batch
 
 
@@ -55,7 +55,7 @@ def _read_lines(
                 limit = f"{MAX_WORDS:,} words" if format == "tokens" else f"{PIECE_CHARACTERS:,} characters"
                 raise line_error(name, number, f"a sentence is past the limit of {limit}; use the format text")
         if format == "tokens":
-            yield [Sentence._of_words(words) for words in chunks if words]
+            yield [sentence_of(words) for words in chunks if words]
         else:
             yield tokenizer.split([" ".join(words) for words in chunks if words], threads, whole=True)
 

@@ -10,7 +10,7 @@ from fastvec._native.transitions import MAX_BEAM
 from fastvec._runtime.options import choice, integer, integers, one_of, option
 from fastvec.errors import OptionError
 from fastvec.evaluation.attachment import attachment_scores
-from fastvec.formats.conllu import Sentence, Treebank, read_conllu_files
+from fastvec.formats.conllu import Sentence, Treebank, copy_sentence, read_conllu_files, sentence_of
 from fastvec.io.read import FilePath, as_guessed
 from fastvec.tasks.base import FOLDS, TaskModel
 from fastvec.tasks.parser import inputs
@@ -189,14 +189,14 @@ def pipeline_of(parser: Parser | FilePath) -> ParserPipeline:
 
 
 def _as_sentence(given: Sequence[str] | Sentence, number: int) -> Sentence:
-    return given._copy() if isinstance(given, Sentence) else Sentence._of_words(checked_words(given, number))
+    return copy_sentence(given) if isinstance(given, Sentence) else sentence_of(checked_words(given, number))
 
 
 def _raw_text(sentences: Sequence[Sentence]) -> str:
     """As in the text files that come with a treebank, a blank line stands before each document and paragraph."""
     parts = []
     for sentence in sentences:
-        if any(line.startswith(("# newdoc", "# newpar")) for line in sentence._other_lines.get(0, ())):
+        if any(line.startswith(("# newdoc", "# newpar")) for line in sentence.other_lines.get(0, ())):
             parts.append("\n\n")
-        parts += (f"{token.form} " if token.space_after else token.form for token in sentence._tokens())
+        parts += (f"{token.form} " if token.space_after else token.form for token in sentence.tokens)
     return "".join(parts)

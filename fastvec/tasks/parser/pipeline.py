@@ -10,7 +10,7 @@ import numpy as np
 
 from fastvec._native.feedforward import UNKNOWN_ID
 from fastvec.errors import excerpt
-from fastvec.formats.conllu import DEPREL, HEAD, UPOS, Sentence
+from fastvec.formats.conllu import DEPREL, HEAD, UPOS, Sentence, prepare_for_new_tree
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Parameters
 from fastvec.tasks.lexicon import VECTOR, Lexicon
@@ -43,7 +43,7 @@ class ParserPipeline:
     def annotate(self, sentences: Sequence[Sentence], keep_tags: bool, beam: int, threads: int) -> None:
         """Fills in UPOS, HEAD and DEPREL."""
         for sentence in sentences:
-            sentence._prepare_for_new_tree()
+            prepare_for_new_tree(sentence)
         if any(sentences):
             map_pieces(lambda part: self._annotate(sentences[part], keep_tags, beam), sentences, PIECE_ROWS, threads)
 

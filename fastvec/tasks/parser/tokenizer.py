@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastvec._native.feedforward import FIRST_ID
-from fastvec.formats.conllu import MISC, NO_SPACE, Sentence
+from fastvec.formats.conllu import MISC, NO_SPACE, Sentence, sentence_of
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
@@ -172,7 +172,7 @@ def _spaced_tokens(sentences: Sequence[Sentence]) -> list[list[_Token]]:
 
 def _spaces_in_comment(sentence: Sentence, forms: list[str]) -> list[bool] | None:
     """Whether a space stands between each two tokens, if the sentence's text is given and fits them."""
-    comment = next(filter(None, map(_TEXT_COMMENT.match, sentence._other_lines.get(0, ()))), None)
+    comment = next(filter(None, map(_TEXT_COMMENT.match, sentence.other_lines.get(0, ()))), None)
     chunks = composed(comment[1]).split() if comment else []
     forms = [form.replace(" ", "") for form in forms]
     if "".join(chunks) != "".join(forms):
@@ -200,7 +200,7 @@ def _gold_tokens(sentence: Sentence) -> list[_Token]:
     words = list(map(composed, sentence.words))
     return [
         _Token(" ".join(composed(token.form).split()) or "_", words[token.first : token.stop], token.space_after)
-        for token in sentence._tokens()
+        for token in sentence.tokens
     ]
 
 
@@ -229,7 +229,7 @@ def _cased_like(form: str, words: list[str]) -> list[str]:
 
 
 def _sentence(tokens: Sequence[_Token]) -> Sentence:
-    sentence = Sentence._of_words(word for token in tokens for word in token.words)
+    sentence = sentence_of(word for token in tokens for word in token.words)
     first = 0
     for token in tokens:
         misc = "_" if token.space_after else NO_SPACE
@@ -237,6 +237,6 @@ def _sentence(tokens: Sequence[_Token]) -> Sentence:
             sentence.rows[first][MISC] = misc
         else:
             line = "\t".join([f"{first + 1}-{first + len(token.words)}", token.form, *"_______", misc])
-            sentence._other_lines[first] = [line]
+            sentence.other_lines[first] = [line]
         first += len(token.words)
     return sentence

@@ -43,7 +43,7 @@ def train_pipeline(
     keys, table = frozen_table(vectors, forms, "the treebank", FIRST_ID)
     fixed = Parameters({VECTOR_TABLE: VECTOR_LENGTH * table}) if vectors else None
     columns = columns_of(SENTENCE_SEGMENTER.features + TAGGER.features + preset.features)
-    multiwords = (token.form for sentence in train for token in sentence._tokens() if token.stop > token.first + 1)
+    multiwords = (token.form for sentence in train for token in sentence.tokens if token.stop > token.first + 1)
     lexicon = Lexicon.learn(columns, chain(forms, multiwords), keys)
     rows = lexicon.table_rows() | dict.fromkeys(("tag", SECOND_TAG), FIRST_ID + len(tags))
     parser = TransitionParser.untrained(labels, hybrid, preset, rows, fixed, training)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from fastvec._native.cooccurrence import CELL, Segment, merge
 from fastvec._runtime.options import BOOLEANS, MAX_WINDOW, integers, one_of, option
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.token_counts import budget_ranges
 from fastvec.io.scratch import ScratchFile
 from fastvec.training.progress import Progress
 
@@ -125,7 +126,7 @@ class CellCounter:
             columns=self._columns,
         )
         work = segment.occurrences * (window.left + window.right) // _PAIRS_PER_CELL_OF_WORK
-        ranges = self._row_ranges(np.maximum(segment.most_cells, work))
+        ranges = budget_ranges(np.maximum(segment.most_cells, work), self._block_cells)
         with closing(map_in_order(lambda rows: segment.count(*rows), ranges, self._threads)) as blocks:
             for rows, cells in zip(ranges, blocks, strict=True):
                 advance(int(segment.occurrences[slice(*rows)].sum()))
@@ -155,12 +156,7 @@ class CellCounter:
             return merge(joined, lengths, self._columns)
 
         sizes = np.diff(sum(run.starts for run in runs))
-        return map_in_order(merge_rows, self._row_ranges(sizes), self._threads)
-
-    def _row_ranges(self, sizes: NDArray[np.int64]) -> list[tuple[int, int]]:
-        """Neighbouring rows whose sizes add up to about one block."""
-        blocks = np.cumsum(sizes) // self._block_cells
-        return list(pairwise([0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), self._words]))
+        return map_in_order(merge_rows, budget_ranges(sizes, self._block_cells), self._threads)
 
 
 def add_row_lengths(lengths: NDArray[np.int64], cells: Cells) -> None:

@@ -109,9 +109,8 @@ def _utf8(text: str, origin: str) -> bytes:
 
 
 def _token_too_long(origin: str) -> InputError:
-    return InputError(
-        f"{origin} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be separated by white space"
-    )
+    problem = f"{origin} has a token of over {MAX_TOKEN_BYTES:,} bytes"
+    return InputError(f"{problem}; tokens must be separated by white space")
 
 
 def mixed_tokens(number: int, wrong: object) -> InputError:

@@ -12,6 +12,7 @@ import heapq
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
@@ -99,21 +100,19 @@ class CorpusCounts(ABC):
     def _select(self, selection: Selection) -> list[Ranked]: ...
 
 
+@dataclass(eq=False)
 class CountedCorpus(CorpusCounts):
     """A corpus that this machine has read: its counts, and its text in the spool.
 
-    Each run of the counts numbers its tokens anew, so `bounds` says where in the spool each run's ids start and stop.
+    Each run of the counts numbers its tokens anew, so `_bounds` says where in the spool each run's ids start and stop.
     """
 
-    def __init__(
-        self, source: Source, counts: TokenCounts, spool: ScratchFile, bounds: list[int], threads: int
-    ) -> None:
-        self.name = source.name
-        self.has_ids = source.has_ids
-        self.counts = counts
-        self._spool = spool
-        self._bounds = bounds
-        self._threads = threads
+    name: str
+    counts: TokenCounts
+    _spool: ScratchFile
+    _bounds: list[int]
+    _threads: int
+    has_ids: bool
 
     def token_count(self) -> int:
         return sum(int(table.counts().sum()) for table in self.counts.merged())
@@ -193,7 +192,7 @@ def count_corpus(
                     bounds.append(spool.size // ID_BYTES)
                 advance(len(ids))
         counts.end_run()
-        yield CountedCorpus(source, counts, spool, [*bounds, spool.size // ID_BYTES], threads)
+        yield CountedCorpus(source.name, counts, spool, [*bounds, spool.size // ID_BYTES], threads, source.has_ids)
 
 
 def encode_corpus(

@@ -1,7 +1,6 @@
 """Sharing out the files of a corpus among readers, so that each line is read once."""
 
 import codecs
-import hashlib
 import os
 import re
 from collections import deque
@@ -21,7 +20,6 @@ from fastvec.io.urls import is_url, list_url
 LONGEST_WHOLE_LINE = 1 << 20
 _RUN_BYTES = 1 << 15
 _GOLDEN_RATIO = 0.6180339887498949  # Its multiples spread evenly over any interval, modulo 1.
-_HASHED_BYTES = 1 << 28
 _RENUMBERED_BYTES = 1 << 28  # Up to this offset, a file is quickly read again to find an error's true line.
 
 
@@ -83,25 +81,6 @@ def shard_blocks(shard: Shard, reading: ReadOptions) -> Iterator[Block]:
             if 0 < part.start < _RENUMBERED_BYTES:
                 deque(reading.file_blocks(path), maxlen=0)
             raise
-
-
-def hashed_parts(file: File) -> list[tuple[str, int, int | None]]:
-    """Arguments of `hash_part` that cover the file. They do not depend on the readers, as shards do."""
-    if file.size is None:
-        return [(file.path, 0, None)]
-    return [(file.path, start, _HASHED_BYTES) for start in range(0, max(file.size, 1), _HASHED_BYTES)]
-
-
-def hash_part(path: str, start: int, size: int | None) -> str:
-    digest = hashlib.sha256()
-    left = size or 2**63
-    with open_bytes(path) as stream:
-        if start:
-            stream.seek(start)
-        while block := stream.read(min(left, 1 << 20)):
-            digest.update(block)
-            left -= len(block)
-    return digest.hexdigest()
 
 
 def _bounds(lengths: list[int], scale: int) -> list[tuple[int, int]]:

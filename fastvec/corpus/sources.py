@@ -45,7 +45,7 @@ class Source:
     """An open corpus: its blocks, which can be read once, and how to split them into tokens."""
 
     name: str
-    syntax: Separators
+    separators: Separators
     blocks: Iterable[Block | IdBlock]
     has_ids: bool = False
     size: int = 0  # The blocks will hold about this many bytes or more.
@@ -55,7 +55,7 @@ class Source:
 
     def split(self, block: Block | IdBlock) -> tuple[TokenTable, NDArray[np.uint32]]:
         """The block's distinct tokens with their counts, and the block as their ids."""
-        table, ids = block.split(self.syntax)
+        table, ids = block.split(self.separators)
         return self._normalize(table, ids, block.origin) if self.lowercase or self.tokenize else (table, ids)
 
     def hashed(self) -> "Source":
@@ -76,10 +76,10 @@ class Source:
         self, raw: TokenTable, ids: NDArray[np.uint32], origin: str
     ) -> tuple[TokenTable, NDArray[np.uint32]]:
         """Gives the block that normalized text would give. Only its distinct tokens meet the rules of Unicode."""
-        space, line_end = (chr(each[0]) for each in self.syntax)
+        space, line_end = (chr(each[0]) for each in self.separators)
         text = line_end.encode().join([*raw.tokens(np.arange(len(raw))), b""]).decode("utf-8", "surrogateescape")
         text = normalize_text(text, self.lowercase, self.tokenize, space, line_end)
-        table, pieces = Block(text.encode("utf-8", "surrogateescape"), origin).split(self.syntax)
+        table, pieces = Block(text.encode("utf-8", "surrogateescape"), origin).split(self.separators)
 
         # Raw token k became the k-th line of pieces. A line end of the block stands for the last piece, which is one.
         pieces = np.append(pieces, np.uint32(LINE_END))
@@ -116,9 +116,9 @@ class ReadOptions(Configurable):
             source = self._open_files(paths)
         else:
             source = _open_sentences(corpus)
-        return self.respelled(source)
+        return self.normalized(source)
 
-    def respelled(self, source: Source) -> Source:
+    def normalized(self, source: Source) -> Source:
         """The same source, with its tokens normalized as these options say."""
         if source.has_ids and (self.lowercase or self.tokenize):
             raise OptionError("lowercase" if self.lowercase else "tokenize", "does not apply to integer ids")

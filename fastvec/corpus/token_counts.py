@@ -59,7 +59,7 @@ class TokenCounts:
 
     def merged(self) -> Iterator[TokenTable]:
         """Tables that hold each token once between them, with its whole count. Each is emptied for the next."""
-        for first, last in bucket_passes(self.bucket_costs, self._budget):
+        for first, last in budget_ranges(self.bucket_costs, self._budget):
             table = TokenTable()
             for entries in self.entries(first, last):
                 table.absorb(entries)
@@ -91,10 +91,10 @@ class TokenCounts:
         return content
 
 
-def bucket_passes(costs: NDArray[np.int64], budget: int) -> list[tuple[int, int]]:
-    """Ranges of buckets, each of whose tables takes about the budget at most."""
-    passes = np.cumsum(costs) // budget
-    return list(pairwise([0, *(np.flatnonzero(np.diff(passes)) + 1).tolist(), BUCKETS]))
+def budget_ranges(costs: NDArray[Any], budget: int) -> list[tuple[int, int]]:
+    """Cuts the items into ranges of neighbours, whose costs add up to about the budget."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // budget)) + 1
+    return list(pairwise([0, *cuts.tolist(), len(costs)]))
 
 
 def _cost(tokens: Any, text_bytes: Any) -> Any:

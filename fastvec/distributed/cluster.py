@@ -133,31 +133,27 @@ def open_cluster(given: Any, threads: int, temp_dir: str | None, progress: Progr
 
 def _connect(given: Any) -> Any:
     """A new client for an address or a cluster object."""
-    import dask
     from distributed import Client
 
     if isinstance(given, str):
-        given = _with_encryption(given) if dask.config.get("distributed.comm.require-encryption") else given
-        _require_certificate(given)
+        given = _secured(given)
     try:
         return Client(given, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
         raise ClusterError(redact(f"cannot reach a Dask scheduler at {given}: {error}")) from None
 
 
-def _with_encryption(address: str) -> str:
-    if address.startswith(("tcp://", "ws://")):
-        problem = f"Dask's configuration sets require-encryption, and {address} is not encrypted"
-        raise ClusterError(f"{problem}; start the scheduler with TLS, and give its tls:// address")
-    return address if "://" in address else f"tls://{address}"
-
-
-def _require_certificate(address: str) -> None:
-    """Dask's own errors name neither the setting nor the file."""
+def _secured(address: str) -> str:
+    """The address, checked against Dask's TLS settings. Dask's own errors name neither the setting nor the file."""
     import dask
 
+    if dask.config.get("distributed.comm.require-encryption"):
+        if address.startswith(("tcp://", "ws://")):
+            problem = f"Dask's configuration sets require-encryption, and {address} is not encrypted"
+            raise ClusterError(f"{problem}; start the scheduler with TLS, and give its tls:// address")
+        address = address if "://" in address else f"tls://{address}"
     if not address.startswith("tls://") or dask.config.get("distributed.client.security-loader"):
-        return
+        return address
     for name in ("ca-file", "client.cert", "client.key"):
         setting = f"distributed.comm.tls.{name}"
         value = dask.config.get(setting)
@@ -165,3 +161,4 @@ def _require_certificate(address: str) -> None:
             raise ClusterError(f"{address} needs certificates; set {setting} in Dask's configuration")
         if value and "\n" not in value and not os.access(value, os.R_OK):  # a value of many lines is the content
             raise ClusterError(f"{value} cannot be read; correct {setting} in Dask's configuration")
+    return address

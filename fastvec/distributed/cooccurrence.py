@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.cooccurrence import CELL, merge
 from fastvec.cooccurrence.counter import CellCounter, Cells, Window
+from fastvec.corpus.token_counts import budget_ranges
 from fastvec.distributed.worker_group import WorkerGroup
 from fastvec.distributed.worker_state import WorkerState
 from fastvec.training.progress import Progress
@@ -26,10 +26,9 @@ class OwnCells:
     def below(self, stop: int) -> Cells:
         found = []
         while (cut := int(np.searchsorted(self._ahead["row"], stop))) == len(self._ahead):
-            found.append(self._ahead)
             if (block := next(self._blocks, None)) is None:
-                self._ahead = np.empty(0, CELL)
-                return _joined(found)
+                break
+            found.append(self._ahead)
             self._ahead = block
         found.append(self._ahead[:cut])
         self._ahead = self._ahead[cut:]
@@ -45,13 +44,11 @@ def exchange_cells(
     """
     words = len(counts)
     most = np.minimum(counts / group.size * (window.left + window.right), words)
-    waves = np.cumsum(most) // max(min(memory // 16 // CELL.itemsize, _MOST_WAVE_CELLS), words, 1 << 18)
+    wave_cells = max(min(memory // 16 // CELL.itemsize, _MOST_WAVE_CELLS), words, 1 << 18)
     with progress.bar("counting pairs", "words", int(counts.sum())) as advance:
-        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(waves)) + 1).tolist(), words]):
+        for start, stop in budget_ranges(most, wave_cells):
             split = group.steps(_split_wave, stop=stop)
-            parts = [
-                [group.item(index, each, owner) for index, each in enumerate(split)] for owner in range(group.size)
-            ]
+            parts = [group.items(split, owner) for owner in range(group.size)]
             group.wait([group.step(owner, _sum, *own, words=words) for owner, own in enumerate(parts)])
             advance(int(counts[start:stop].sum()))
 

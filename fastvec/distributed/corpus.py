@@ -1,5 +1,6 @@
 """A corpus that the workers read, count and encode, each its own shards. Only counts reach the client."""
 
+import hashlib
 import os
 import warnings
 from collections.abc import Sequence
@@ -12,38 +13,28 @@ from numpy.typing import NDArray
 from fastvec._native.text import TokenTable
 from fastvec._runtime.threads import on_threads
 from fastvec.corpus.blocks import TEXT
-from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import CorpusCounts, CountedCorpus, NoWordsError, Ranked, Selection, count_corpus
-from fastvec.corpus.shards import (
-    File,
-    Shard,
-    hash_part,
-    hashed_parts,
-    require_readable,
-    shard_blocks,
-    share_out,
-    sized_files,
-)
-from fastvec.corpus.sources import ReadOptions, Source, corpus_name
-from fastvec.corpus.token_counts import bucket_passes
+from fastvec.corpus.shards import File, Shard, require_readable, shard_blocks, share_out, sized_files
+from fastvec.corpus.sources import ReadOptions, Source, corpus_name, named_paths
+from fastvec.corpus.token_counts import budget_ranges
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.distributed.cluster import Cluster
 from fastvec.distributed.worker_group import WorkerGroup
 from fastvec.distributed.worker_state import WorkerState
 from fastvec.errors import InputError
-from fastvec.io.read import STDIN, display_name
+from fastvec.io.read import STDIN, display_name, open_bytes
 from fastvec.io.urls import is_url, local_path
 from fastvec.training.progress import Progress
 
 _OPENING_THREADS = 16  # opening remote files is mostly waiting
 _LEAST_PASS_BYTES = 1 << 24
+_HASHED_BYTES = 1 << 28
 
 
 def corpus_paths(corpus: Any) -> list[str]:
     """Absolute, since the workers have working folders of their own."""
-    paths = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-    named = isinstance(paths, list | tuple) and paths and all(isinstance(path, str | os.PathLike) for path in paths)
-    if not named or STDIN in paths:
+    paths = named_paths(corpus)
+    if not paths or STDIN in paths:
         raise InputError("on a cluster the workers read the corpus, so it must be files or URLs that they can all open")
     return [str(path) if is_url(path) else os.path.abspath(local_path(path)) for path in paths]
 
@@ -58,9 +49,7 @@ class ClusterCorpus(CorpusCounts):
         self.cluster = cluster
         self.memory = memory
         self._reading = reading
-        self._files: list[File] = cluster.with_group(
-            lambda group: group.results([group.step(0, _list, paths=paths)])[0]
-        )
+        [self._files] = cluster.with_group(lambda group: group.results([group.step(0, _list, paths=paths)]))
         self.name = corpus_name([file.path for file in self._files])
         self._read_by: WorkerGroup | None = None
         self._bucket_costs = np.empty(0, np.int64)
@@ -68,7 +57,8 @@ class ClusterCorpus(CorpusCounts):
 
     def hashes(self) -> list[tuple[str, str]]:
         """The name of each file, and the hashes of its bytes."""
-        parts = [hashed_parts(file) for file in self._files]
+        # Unlike shards, these parts do not depend on the number of workers.
+        parts = [[(file, start) for start in range(0, file.size or 1, _HASHED_BYTES)] for file in self._files]
         flat = list(chain(*parts))
 
         def hash_all(group: WorkerGroup) -> list[str]:
@@ -107,7 +97,7 @@ class ClusterCorpus(CorpusCounts):
         def select(group: WorkerGroup) -> list[Ranked]:
             self._read(group)
             budget = min(max(int(self._bucket_costs.sum()) // group.size + 1, _LEAST_PASS_BYTES), self.memory // 2)
-            passes = bucket_passes(self._bucket_costs, budget)
+            passes = budget_ranges(self._bucket_costs, budget)
             ranked: list[Ranked] = []
             for first in range(0, len(passes), group.size):
                 sums = [
@@ -143,8 +133,21 @@ def _list(worker: WorkerState, paths: list[str]) -> list[File]:
     return sized_files(paths)
 
 
-def _hash(worker: WorkerState, parts: list[tuple[str, int, int | None]]) -> list[str]:
-    return on_threads(lambda part: hash_part(*part), worker.until_stopped(parts), worker.threads)
+def _hash(worker: WorkerState, parts: list[tuple[File, int]]) -> list[str]:
+    return on_threads(lambda part: _hash_part(*part), worker.until_stopped(parts), worker.threads)
+
+
+def _hash_part(file: File, start: int) -> str:
+    """A file of unknown size is one part."""
+    digest = hashlib.sha256()
+    left = 2**63 if file.size is None else _HASHED_BYTES
+    with open_bytes(file.path) as stream:
+        if start:
+            stream.seek(start)
+        while block := stream.read(min(left, 1 << 20)):
+            digest.update(block)
+            left -= len(block)
+    return digest.hexdigest()
 
 
 def _open(worker: WorkerState, shards: list[Shard]) -> None:
@@ -157,7 +160,7 @@ def _count(
     """Also returns the warnings, which would otherwise stay in the worker's log."""
     blocks = worker.until_stopped(block for shard in shards for block in shard_blocks(shard, reading))
     size = 0 if reading.text_field else int(sum((file.size or 0) * (high - low) for file, low, high in shards))
-    source = reading.respelled(Source("this worker's share of the corpus", TEXT, blocks, size=size))
+    source = reading.normalized(Source("this worker's share of the corpus", TEXT, blocks, size=size))
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         worker.data = worker.resources.enter_context(count_corpus(source, worker.threads, Progress(False), memory))
     return worker.data.counts.bucket_costs, [str(each.message) for each in caught if each.category is UserWarning]
@@ -180,12 +183,9 @@ def _counts_of(worker: WorkerState, words: Sequence[str]) -> NDArray[np.int64]:
 
 
 def _encode(worker: WorkerState, vocabulary: Vocabulary) -> int:
-    try:
-        corpus: EncodedCorpus = worker.data.encode(vocabulary)
-    except NoWordsError:
-        worker.data = None
-        return 0
-    finally:
-        worker.resources.close()
-    worker.data = corpus
-    return corpus.tokens
+    with worker.resources:
+        try:
+            worker.data = worker.data.encode(vocabulary)
+        except NoWordsError:
+            worker.data = None
+    return worker.data.tokens if worker.data else 0

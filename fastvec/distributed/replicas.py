@@ -69,7 +69,7 @@ def run_cycle(group: WorkerGroup, matrices: Matrices, rounds: Sequence[tuple[Any
         floats = sum(stop * matrices[name].shape[1] for name, stop in stops.items())
         parts = min(floats // _OWNER_FLOATS + 1, group.size)
         taken = group.steps(_train, *merged, arguments=arguments, stops=stops, parts=parts)
-        pieces = ([group.item(k, each, part) for k, each in enumerate(taken)] for part in range(parts))
+        pieces = (group.items(taken, part) for part in range(parts))
         merged = [group.compute(next(owners), _merge, *own, earlier=earlier, pace=pace) for own in pieces]
         earlier = [stops, *earlier]
     last = group.steps(_finish, *merged)

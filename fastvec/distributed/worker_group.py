@@ -98,6 +98,10 @@ class WorkerGroup:
         """A part of a worker's result, so that another worker can fetch it without the rest."""
         return self._submit(index, operator.getitem, future, key)
 
+    def items(self, futures: Sequence[Future], key: object) -> list[Future]:
+        """The same part of every worker's result."""
+        return [self.item(index, future, key) for index, future in enumerate(futures)]
+
     def send(self, index: int, value: object) -> Future:
         """Sends a large value once. Any other worker that needs it fetches it from this one."""
         address = self._addresses[index]

@@ -68,6 +68,7 @@ class Segmenter:
 
     def __init__(self, frequencies: Mapping[str, float]) -> None:
         self._frequencies = frequencies
+        self._total = sum(frequencies.values())
         by_script: dict[str, list[str]] = defaultdict(list)
         for word in frequencies:
             if word[0].isalpha():
@@ -131,10 +132,6 @@ class Segmenter:
             words.append("".join(units[starts[stop] : stop]))
             stop = starts[stop]
         return words[::-1]
-
-    @cached_property
-    def _total(self) -> float:
-        return sum(self._frequencies.values())
 
     @cached_property
     def _spelling(self) -> "_SpellingModel":

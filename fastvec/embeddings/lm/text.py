@@ -54,8 +54,8 @@ def bounds_of(words: Collection[object]) -> set[str]:
 def marked_source(corpus: Corpus, reading: ReadOptions, bounds: Collection[str] = (START, END)) -> Source:
     """Opens a corpus, with a line end for each of the `bounds` and the placeholder for each <unk>."""
     source = reading.open(corpus)
-    separators = re.escape(source.syntax.spaces + source.syntax.line_ends)
-    replacements = {marker.encode(): source.syntax.line_ends[:1] for marker in bounds}
+    separators = re.escape(source.separators.spaces + source.separators.line_ends)
+    replacements = {marker.encode(): source.separators.line_ends[:1] for marker in bounds}
     replacements[UNKNOWN_WORD.encode()] = UNKNOWN_PLACEHOLDER.encode()
     # The bracket comes before the look at what precedes it, so that the search can skip to the next one.
     pattern = rb"<(?<![^%b]<)(?:/?s|unk)>(?![^%b])" % (separators, separators)

@@ -13,9 +13,8 @@ from fastvec._runtime.arrays import padded_width, padded_zeros, piece_slices
 from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads
 from fastvec.io.modelfile import ModelFile, State
-from fastvec.nn.descent import sparse_learners
 from fastvec.nn.parameters import Matrix, Network, Parameters
-from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize
+from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize, sparse_learners
 
 VECTORS = "vectors"
 MARGIN = 3.5  # in the loss, for a missed entity

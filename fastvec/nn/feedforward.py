@@ -1,7 +1,7 @@
 """A feed-forward classifier over embedded features. The arithmetic is described with the kernel, in csrc."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -13,9 +13,8 @@ from fastvec._native.feedforward import FeedForwardKernel, FeedForwardLearner, S
 from fastvec._runtime.arrays import aligned_zeros, padded_zeros
 from fastvec._runtime.hardware import instruction_set
 from fastvec.io.modelfile import ModelFile, State
-from fastvec.nn.learning import starting_sums
 from fastvec.nn.parameters import Matrix, Network, Parameters
-from fastvec.nn.trainer import DevScore, Learner, Objective, TrainConfig, Training, minimize
+from fastvec.nn.trainer import DevScore, Learner, Objective, Shards, TrainConfig, Training, minimize, starting_sums
 
 # Ids go by falling frequency, so the first ones cover most text.
 PRECOMPUTED_IDS = 4096
@@ -105,15 +104,9 @@ class FeedForward(Network):
         return Scorer(self.native, start, tables)
 
     def train(
-        self,
-        name: str,
-        shards: Callable[[int], Iterable[tuple[Examples, int]]],
-        size: int,
-        config: TrainConfig,
-        dev: DevScore | None,
-        training: Training,
+        self, name: str, shards: Shards, size: int, config: TrainConfig, dev: DevScore | None, training: Training
     ) -> list[float]:
-        """`shards` and `size` are as for an `Objective`. Returns each epoch's mean loss."""
+        """Each shard is `Examples`, of which an epoch has `size`. Returns each epoch's mean loss."""
         live = self.copy()
         sums = starting_sums(live.parameters, config)
         batch = min(config.batch, size)

@@ -1,4 +1,4 @@
-"""The minibatch trainer of the task models: shuffling, threads, averaged weights, dev scores and early stopping."""
+"""The minibatch trainer of the task models: AdaGrad, shuffling, threads, averaged weights and early stopping."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.feedforward import MAX_WIDTH
+from fastvec._runtime.arrays import aligned_zeros
+from fastvec._runtime.hardware import instruction_set
 from fastvec.nn.parameters import Matrix, Parameters
 from fastvec.training.convergence import EarlyStopping, require_converged, require_finite
 from fastvec.training.loop import LossStats, run_epochs
@@ -18,6 +21,7 @@ from fastvec.training.progress import Progress
 Order = NDArray[np.uint32]  # the indices of some examples in their shard
 Loss = tuple[float, int]  # a sum of losses, and how many terms it has
 Learner = Callable[[Any, Order, int], Loss]  # trains on a shard's examples in this order, given a random seed
+Shards = Callable[[int], Iterable[tuple[Any, int]]]  # gives each shard of an epoch, with how many examples it has
 
 # Step t weighs t ** this in the average, which so forgets the early weights however long the run.
 AVERAGING_POWER = 3
@@ -90,8 +94,49 @@ class Objective:
     products: int  # the multiply-adds that take about as long as one example
     untrained_loss: float
     allowance: float | None = None  # as for `require_converged`
-    # For examples that change with the epoch, or do not fit in memory together: each shard, with how many it has.
-    shards: Callable[[int], Iterable[tuple[Any, int]]] | None = None
+    shards: Shards | None = None  # for examples that change with the epoch, or do not fit in memory together
+
+
+def starting_sums(parameters: Parameters, config: TrainConfig) -> Matrix:
+    """The sums of squared gradients, which all workers share."""
+    sums = aligned_zeros(len(parameters.flat))
+    sums += config.epsilon
+    return sums
+
+
+def new_optimizer(
+    parameters: Parameters, sums: Matrix, config: TrainConfig, random: np.random.Generator
+) -> SparseAdaGrad:
+    gradient = aligned_zeros(len(sums))
+    pools = config.dropout_pools(random)
+    return SparseAdaGrad(
+        instruction_set(), parameters.flat, sums, gradient, config.rate, config.clip, config.l2, *pools
+    )
+
+
+def sparse_learners(
+    parameters: Parameters,
+    learn: Callable[[SparseAdaGrad, Order, int], Loss],
+    config: TrainConfig,
+    random: np.random.Generator,
+) -> Callable[[], Learner]:
+    """An `Objective.new_learner` for the models in which an example reaches few of the parameters.
+
+    `learn(optimizer, order, seed)` steps after each whole batch.
+    """
+    sums = starting_sums(parameters, config)
+
+    def new_learner() -> Learner:
+        optimizer = new_optimizer(parameters, sums, config, random)
+
+        def learn_and_step(shard: None, order: Order, seed: int) -> Loss:
+            loss = learn(optimizer, order, seed)
+            optimizer.step()  # The last batch may not be whole.
+            return loss
+
+        return learn_and_step
+
+    return new_learner
 
 
 def minimize(

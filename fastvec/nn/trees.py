@@ -15,9 +15,8 @@ from fastvec._runtime.hardware import instruction_set
 from fastvec._runtime.threads import on_threads
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.dropout import WordDropout
-from fastvec.nn.learning import starting_sums
 from fastvec.nn.parameters import Matrix, Network, Parameters
-from fastvec.nn.trainer import DevScore, Learner, Loss, Objective, Order, TrainConfig, Training, minimize
+from fastvec.nn.trainer import DevScore, Learner, Loss, Objective, Order, TrainConfig, Training, minimize, starting_sums
 
 WORDS = "table.words"
 UNKNOWN_WORD = 0

@@ -19,9 +19,7 @@ from fastvec.embeddings.lm.scorer import measure_perplexity
 from fastvec.embeddings.lm.text import STREAMS, Ids, id_counts, network_ids, score_lines
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.errors import TrainingError
-from fastvec.nn.descent import new_optimizer
-from fastvec.nn.learning import starting_sums
-from fastvec.nn.trainer import TrainConfig
+from fastvec.nn.trainer import TrainConfig, new_optimizer, starting_sums
 from fastvec.training.convergence import EarlyStopping, require_converged, require_finite
 from fastvec.training.loop import LossStats, run_epochs
 from fastvec.training.resources import ResourceEstimate

@@ -18,9 +18,8 @@ from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.errors import InputError
 from fastvec.evaluation.metrics import match_scores
 from fastvec.formats.trees import Tree
-from fastvec.nn.descent import sparse_learners
 from fastvec.nn.dropout import WordDropout
-from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize
+from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize, sparse_learners
 from fastvec.tasks.constituency.annotation import derive
 from fastvec.tasks.constituency.grammar import Grammar, Inventory
 from fastvec.tasks.constituency.pipeline import PIECE_WORDS, ConstituencyPipeline, encode_words

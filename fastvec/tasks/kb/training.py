@@ -13,10 +13,9 @@ from fastvec._native.ntn import tensor_features
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError
 from fastvec.formats.triples import Triple, words_of
-from fastvec.nn.descent import sparse_learners
 from fastvec.nn.dropout import WordDropout
 from fastvec.nn.parameters import Parameters
-from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize
+from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize, sparse_learners
 from fastvec.tasks.kb.corruption import HEAD, RELATION, TAIL, Corrupter, Ids
 from fastvec.tasks.kb.ntn import UNKNOWN_WORD, Encoded, NeuralTensorNetwork
 from fastvec.tasks.kb.thresholds import TRAINING_WEIGHT, Scored, cross_validated_accuracy, fit_thresholds

@@ -40,11 +40,11 @@ def test_names_are_cut_into_words():
 def test_each_relation_gets_its_best_threshold():
     scores, kinds = np.float32([*range(10), *range(100, 110)]), np.uint32([0] * 10 + [1] * 10)
     trained = Scored(scores, np.isin(scores, [7, 8, 9, *range(101, 110)]), kinds)
-    assert fit_thresholds(None, trained, 2).tolist() == [6.5, 100.5]
+    assert fit_thresholds(None, trained).tolist() == [6.5, 100.5]
     # A few held-out triples do not outweigh the training ones, but many do.
     for copies, threshold in [(1, 6.5), (100, 3.5)]:
         held_out = Scored(np.float32([4, 3] * copies), np.array([True, False] * copies), np.uint32([0, 0] * copies))
-        assert fit_thresholds(held_out, trained, 2).tolist() == [threshold, 100.5]
+        assert fit_thresholds(held_out, trained).tolist() == [threshold, 100.5]
 
 
 def test_unseen_entities_are_built_from_their_words(cli, data):

@@ -15,7 +15,7 @@ from fastvec.io.read import FilePath
 from fastvec.nn.trainer import TrainConfig
 from fastvec.tasks.base import TaskModel
 from fastvec.tasks.kb.ntn import UNKNOWN_WORD, NeuralTensorNetwork
-from fastvec.tasks.kb.training import KBPreset, train_ntn
+from fastvec.tasks.kb.training import NTNTrainer
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
@@ -81,9 +81,11 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
         config = CONFIG.scaled(2 * len(triples))
         if vectors is not None:  # Larger steps would wipe out what the vectors know.
             config = replace(config, rate=config.rate / 2)
-        preset = KBPreset(self.dim, self.slices, self.negative, self._train_config(config))
         pretrained = None if vectors is None else as_vectors(vectors)
-        self._fitted, self.history = train_ntn(triples, held_out, pretrained, preset, training)
+        config = self._train_config(config)
+        trainer = NTNTrainer(triples, pretrained, self.dim, self.slices, self.negative, config, training)
+        self.history = trainer.fit(held_out)
+        self._fitted = trainer.network
         return self
 
     def score(self, triples: Triples) -> list[float]:

@@ -23,9 +23,9 @@ class Scored(NamedTuple):
     def subset(self, chosen: NDArray[np.bool_]) -> "Scored":
         return Scored(self.scores[chosen], self.truths[chosen], self.relations[chosen])
 
-    def means(self, relation_count: int) -> Matrix:
-        totals = np.bincount(self.relations, self.scores, relation_count)
-        return np.asarray(totals / np.bincount(self.relations, minlength=relation_count).clip(1), np.float32)
+    def means(self) -> Matrix:
+        """The mean score of each relation, all of which must occur."""
+        return np.asarray(np.bincount(self.relations, self.scores) / np.bincount(self.relations), np.float32)
 
     def shifted(self, offsets: Matrix) -> "Scored":
         return self._replace(scores=self.scores + offsets[self.relations])
@@ -34,23 +34,22 @@ class Scored(NamedTuple):
         return int(np.count_nonzero((self.scores > thresholds[self.relations]) == self.truths))
 
 
-def fit_thresholds(held_out: Scored | None, trained: Scored, relation_count: int) -> Matrix:
+def fit_thresholds(held_out: Scored | None, trained: Scored) -> Matrix:
     """`trained` has training triples of every relation, and as many corruptions of them."""
     if held_out is None:
         return _best_cuts(trained, np.ones(len(trained.relations)))
-    totals = TRAINING_WEIGHT * np.sqrt(np.bincount(held_out.relations, minlength=relation_count).clip(1))
-    shares = totals / np.bincount(trained.relations)
+    sizes = np.bincount(trained.relations)
+    shares = TRAINING_WEIGHT * np.sqrt(np.bincount(held_out.relations, minlength=len(sizes)).clip(1)) / sizes
     weights = np.append(np.ones(len(held_out.relations)), shares[trained.relations])
-    both = Scored._make(map(np.append, held_out, trained))
-    return _best_cuts(both, weights)
+    return _best_cuts(Scored._make(map(np.append, held_out, trained)), weights)
 
 
-def cross_validated_accuracy(held_out: Scored, trained: Scored, relation_count: int) -> float:
+def cross_validated_accuracy(held_out: Scored, trained: Scored) -> float:
     """In percent. A triple and its corruption, which follows it, are judged by thresholds that saw neither."""
     folds = np.arange(len(held_out.relations)) // 2 % FOLDS
     right = 0
     for fold in range(FOLDS):
-        thresholds = fit_thresholds(held_out.subset(folds != fold), trained, relation_count)
+        thresholds = fit_thresholds(held_out.subset(folds != fold), trained)
         right += held_out.subset(folds == fold).right(thresholds)
     return 100 * right / len(folds)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, compress
 
 import numpy as np
@@ -34,37 +34,83 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 10, 3000
 SAMPLE_TRIPLES = 500  # of each relation's training triples, for its threshold
 
 
-@dataclass(frozen=True)
-class KBPreset:
-    """The options of `KnowledgeBase`, as its trainer needs them."""
+@dataclass
+class NTNTrainer:
+    """One network, with the triples that it learns and the options of its `KnowledgeBase`."""
 
+    triples: Sequence[Triple]
+    vectors: Vectors | None
     dim: int
     slices: int
     negative: int
     config: TrainConfig
+    training: Training
 
+    def __post_init__(self) -> None:
+        self.network = self._untrained()
+        self.data = self.network.encode(self.triples)
+        self.corrupter = Corrupter(self.data.triples, len(self.network.entities), len(self.network.relations))
+        self.sample = self._sample_pairs()
 
-class _Trainer:
-    """One network, with the triples that it learns."""
+    def fit(self, dev: Sequence[Triple]) -> list[float]:
+        """Trains the network and sets its thresholds. Returns each epoch's mean loss."""
+        network = self.network
+        sizes = f"{len(network.entities):,} entities of {len(network.words):,} words"
+        self.training.progress.note(f"{len(self.triples):,} triples, {sizes}, {len(network.relations):,} relations")
+        return self._fit_with_dev(dev) if dev else self._fit_without_dev()
 
-    def __init__(
-        self, triples: Sequence[Triple], vectors: Vectors | None, preset: KBPreset, training: Training
-    ) -> None:
-        self._preset = preset
-        self._training = training
-        self.network = _untrained(triples, vectors, preset, training.random)
-        self.relation_count = len(self.network.relations)
-        self.data = self.network.encode(triples)
-        self.corrupter = Corrupter(self.data.triples, len(self.network.entities), self.relation_count)
-        self._sample = self._sample_pairs()
+    def _fit_with_dev(self, dev: Sequence[Triple]) -> list[float]:
+        network = self.network
+        data = network.encode(dev)
+        truths = np.array([triple.is_true() for triple in dev])
+        if truths.all() or not truths.any():
+            raise dev[0].error("the dev set needs both true and false triples, to set thresholds between them")
+        stopping = EarlyStopping(network.parameters.flat.copy)
 
-    def train(self, name: str, dev: DevScore | None = None) -> list[float]:
-        preset = self._preset
+        def measure() -> float:
+            """The best epoch is chosen as the thresholds are, so a dev set at chance cannot pick an untrained one."""
+            held_out = self._scored(data)._replace(truths=truths)
+            sample = self._scored(self.sample)
+            network.thresholds = fit_thresholds(held_out, sample)
+            right = held_out.right(network.thresholds)
+            merit = right + TRAINING_WEIGHT * len(dev) ** 0.5 * sample.right(network.thresholds) / len(sample.truths)
+            stopping.update(merit)
+            return 100 * right / len(dev)
+
+        history = self._train("network", DevScore("accuracy", measure))
+        network.parameters.flat[:] = stopping.best
+        measure()
+        return history
+
+    def _fit_without_dev(self) -> list[float]:
+        note = self.training.progress.note
+        kept, pairs = self._hold_out()
+        if not pairs:
+            history = self._train("network")
+            self.network.thresholds = fit_thresholds(None, self._scored(self.sample))
+            note("too few triples can be held out for a score, so the training ones set the thresholds")
+            return history
+        note(f"with no dev set, {len(pairs) // 2:,} are held out of a trial run, for the thresholds")
+        held_out, accuracy = replace(self, triples=kept)._trial_run(pairs)
+        history = self._train("network")
+        sample = self._scored(self.sample)
+        self.network.thresholds = fit_thresholds(held_out.shifted(sample.means()), sample)
+        note(f"on the held-out triples and corruptions of the right type, dev accuracy {accuracy:.2f}")
+        return history
+
+    def _trial_run(self, pairs: Sequence[Triple]) -> tuple[Scored, float]:
+        """The scores of the held-out pairs, centred so that they carry over to another network, and their accuracy."""
+        self._train("trial network")
+        sample = self._scored(self.sample)
+        held_out = self._scored(self.network.encode(pairs))
+        return held_out.shifted(-sample.means()), cross_validated_accuracy(held_out, sample)
+
+    def _train(self, name: str, dev: DevScore | None = None) -> list[float]:
         data = self.data
         live = self.network.copy()
         entity_uses = np.bincount(data.triples[:, [HEAD, TAIL]].ravel())
         word_uses = np.bincount(data.words, np.repeat(entity_uses, np.diff(data.starts)))
-        dropout = WordDropout(word_uses, preset.config.word_dropout, UNKNOWN_WORD)
+        dropout = WordDropout(word_uses, self.config.word_dropout, UNKNOWN_WORD)
         # Namesakes keep their own vectors, since their words alone would be taught each other's facts.
         names = [" ".join(sorted(words_of(entity))) for entity in self.network.entities]
         name_counts = Counter(names)
@@ -78,31 +124,28 @@ class _Trainer:
             words = np.delete(words, data.starts[1:][dropped] - 1)
             starts = starts_of(np.diff(data.starts) - dropped)
             facts = data.triples[order]
-            corruptions = self.corrupter.for_training(np.repeat(facts, preset.negative, axis=0), random)
+            corruptions = self.corrupter.for_training(np.repeat(facts, self.negative, axis=0), random)
             groups = np.concatenate([facts[:, None], corruptions.reshape(len(facts), -1, 3)], axis=1)
-            return live.native.learn(starts, words, groups, optimizer, preset.config.batch, seed), len(order)
+            return live.native.learn(starts, words, groups, optimizer, self.config.batch, seed), len(order)
 
-        products = 4 * (preset.negative + 1) * preset.slices * tensor_features(preset.dim)
-        learners = sparse_learners(live.parameters, learn, preset.config, self._training.random)
+        products = 4 * (self.negative + 1) * self.slices * tensor_features(self.dim)
+        learners = sparse_learners(live.parameters, learn, self.config, self.training.random)
         size = len(data.triples)
         # The hinge loss starts at its margin of 1, and sound training never ends much above that.
         objective = Objective(name, live.parameters, learners, size, "triples", products, 1, allowance=0.25)
-        return minimize(objective, self.network.parameters, preset.config, dev, self._training)
+        return minimize(objective, self.network.parameters, self.config, dev, self.training)
 
-    def scored(self, data: Encoded, truths: NDArray[np.bool_] | None = None) -> Scored:
-        """Without `truths`, true and false triples alternate."""
-        truths = np.arange(len(data.triples)) % 2 == 0 if truths is None else truths
-        return Scored(self.network.scores(data, self._training.threads), truths, data.triples[:, RELATION])
-
-    def scored_sample(self) -> Scored:
-        return self.scored(self._sample)
+    def _scored(self, data: Encoded) -> Scored:
+        """True and false triples alternate."""
+        truths = np.arange(len(data.triples)) % 2 == 0
+        return Scored(self.network.scores(data, self.training.threads), truths, data.triples[:, RELATION])
 
     def _sample_pairs(self) -> Encoded:
         """Training triples of every relation, each before a corruption. A rare relation repeats its triples."""
-        random = self._training.random
+        random = self.training.random
         relations = self.data.triples[:, RELATION]
         sizes = np.bincount(relations)
-        chosen = np.repeat(np.arange(self.relation_count), np.minimum(10 * sizes, SAMPLE_TRIPLES))
+        chosen = np.repeat(np.arange(len(sizes)), np.minimum(10 * sizes, SAMPLE_TRIPLES))
         places = starts_of(sizes)[chosen] + random.integers(sizes[chosen])
         facts = self.data.triples[np.argsort(relations, kind="stable")[places]]
         corruptions = self.corrupter.of_right_type(facts, random)
@@ -111,89 +154,49 @@ class _Trainer:
         corruptions[stuck] = self.corrupter.of_any_type(facts[stuck], random)
         return self.data._replace(triples=_interleaved(facts, corruptions))
 
+    def _hold_out(self) -> tuple[list[Triple], list[Triple]]:
+        """The triples for a trial run, and the held-out ones, each before a corruption, if there are enough."""
+        entities, relations = self.network.entities, self.network.relations
+        facts = self.data.triples
+        random = self.training.random
+        distinct = random.permutation(np.unique(facts, axis=0))
+        # One triple of each relation stays, so that both networks have the same relations.
+        staying = distinct[np.unique(distinct[:, RELATION], return_index=True)[1]]
+        chosen = distinct[: min(int(HELD_OUT_SHARE * len(distinct)), MOST_HELD_OUT)]
+        corruptions = self.corrupter.of_right_type(chosen, random)
+        usable = ~self.corrupter.are_facts(corruptions)
+        usable &= ~_are_among(chosen[:, [HEAD, TAIL]], staying[:, [HEAD, TAIL]])
+        usable &= ~_are_among(chosen[:, [TAIL, HEAD]], staying[:, [HEAD, TAIL]])
+        chosen, corruptions = chosen[usable], corruptions[usable]
+        # A triple's reverse, under a symmetric or an inverse relation, would give it away.
+        removed = _are_among(facts, chosen) | _are_among(facts[:, [TAIL, HEAD]], chosen[:, [HEAD, TAIL]])
+        if len(chosen) < FEWEST_HELD_OUT:
+            return [], []
+        pairs = _interleaved(chosen, corruptions).tolist()
+        named = [Triple(entities[head], relations[relation], entities[tail]) for head, relation, tail in pairs]
+        return list(compress(self.triples, ~removed)), named
 
-def train_ntn(
-    triples: Sequence[Triple], dev: Sequence[Triple], vectors: Vectors | None, preset: KBPreset, training: Training
-) -> tuple[NeuralTensorNetwork, list[float]]:
-    """Trains the network and sets its thresholds. Also returns each epoch's mean loss."""
-    trainer = _Trainer(triples, vectors, preset, training)
-    network = trainer.network
-    relations = len(network.relations)
-    sizes = f"{len(network.entities):,} entities of {len(network.words):,} words, {relations:,} relations"
-    training.progress.note(f"{len(triples):,} triples, {sizes}")
-    if dev:
-        return network, _train_with_dev(trainer, dev)
-    kept, pairs = _hold_out(triples, trainer, training.random)
-    if not pairs:
-        history = trainer.train("network")
-        network.thresholds = fit_thresholds(None, trainer.scored_sample(), relations)
-        training.progress.note("too few triples can be held out for a score, so the training ones set the thresholds")
-        return network, history
-    training.progress.note(f"with no dev set, {len(pairs) // 2:,} are held out of a trial run, for the thresholds")
-    held_out, accuracy = _trial_run(_Trainer(kept, vectors, preset, training), pairs)
-    history = trainer.train("network")
-    sample = trainer.scored_sample()
-    network.thresholds = fit_thresholds(held_out.shifted(sample.means(relations)), sample, relations)
-    training.progress.note(f"on the held-out triples and corruptions of the right type, dev accuracy {accuracy:.2f}")
-    return network, history
-
-
-def _train_with_dev(trainer: _Trainer, dev: Sequence[Triple]) -> list[float]:
-    network = trainer.network
-    data = network.encode(dev)
-    truths = np.array([triple.is_true() for triple in dev])
-    if truths.all() or not truths.any():
-        raise dev[0].error("the dev set needs both true and false triples, to set thresholds between them")
-
-    weights = network.parameters.flat
-    stopping = EarlyStopping(weights.copy)
-
-    def measure() -> float:
-        """The best epoch is chosen as the thresholds are, so a dev set at chance cannot pick an untrained one."""
-        held_out = trainer.scored(data, truths)
-        sample = trainer.scored_sample()
-        network.thresholds = fit_thresholds(held_out, sample, trainer.relation_count)
-        right = held_out.right(network.thresholds)
-        merit = right + TRAINING_WEIGHT * len(dev) ** 0.5 * sample.right(network.thresholds) / len(sample.truths)
-        stopping.update(merit)
-        return 100 * right / len(dev)
-
-    history = trainer.train("network", DevScore("accuracy", measure))
-    weights[:] = stopping.best
-    measure()
-    return history
-
-
-def _trial_run(trainer: _Trainer, pairs: Sequence[Triple]) -> tuple[Scored, float]:
-    """The scores of the held-out pairs, centred so that they carry over to another network, and their accuracy."""
-    trainer.train("trial network")
-    sample = trainer.scored_sample()
-    held_out = trainer.scored(trainer.network.encode(pairs))
-    accuracy = cross_validated_accuracy(held_out, sample, trainer.relation_count)
-    return held_out.shifted(-sample.means(trainer.relation_count)), accuracy
-
-
-def _hold_out(
-    triples: Sequence[Triple], trainer: _Trainer, random: np.random.Generator
-) -> tuple[list[Triple], list[Triple]]:
-    """The triples for a trial run, and the held-out ones, each before a corruption, if there are enough."""
-    entities, relations = trainer.network.entities, trainer.network.relations
-    facts = trainer.data.triples
-    distinct = random.permutation(np.unique(facts, axis=0))
-    # One triple of each relation stays, so that both networks have the same relations.
-    staying = distinct[np.unique(distinct[:, RELATION], return_index=True)[1]]
-    chosen = distinct[: min(int(HELD_OUT_SHARE * len(distinct)), MOST_HELD_OUT)]
-    corruptions = trainer.corrupter.of_right_type(chosen, random)
-    usable = ~trainer.corrupter.are_facts(corruptions) & ~_are_among(chosen[:, [HEAD, TAIL]], staying[:, [HEAD, TAIL]])
-    usable &= ~_are_among(chosen[:, [TAIL, HEAD]], staying[:, [HEAD, TAIL]])
-    chosen, corruptions = chosen[usable], corruptions[usable]
-    # A triple's reverse, under a symmetric or an inverse relation, would give it away.
-    removed = _are_among(facts, chosen) | _are_among(facts[:, [TAIL, HEAD]], chosen[:, [HEAD, TAIL]])
-    if len(chosen) < FEWEST_HELD_OUT:
-        return [], []
-    pairs = _interleaved(chosen, corruptions).tolist()
-    named = [Triple(entities[head], relations[relation], entities[tail]) for head, relation, tail in pairs]
-    return list(compress(triples, ~removed)), named
+    def _untrained(self) -> NeuralTensorNetwork:
+        random = self.training.random
+        entities = list(dict.fromkeys(chain.from_iterable((triple.head, triple.tail) for triple in self.triples)))
+        if len(entities) < 2:
+            raise InputError(f"training needs two entities or more, but the triples have {len(entities)}")
+        words = [word for word, _ in Counter(chain.from_iterable(map(words_of, entities))).most_common()]
+        relations = sorted({triple.relation for triple in self.triples})
+        shape = len(relations) * self.slices, tensor_features(self.dim)
+        rows = 1 + len(words) + len(entities)
+        needed = 16 * (shape[0] * shape[1] + rows * self.dim)
+        require_memory(needed, f"a model of {len(relations):,} relations", "lower --dim or --slices")
+        matrices = {
+            "tensors": random.standard_normal(shape, np.float32) * np.float32(TENSOR_DEVIATION / self.dim),
+            "mixers": np.ones((len(relations), self.slices), np.float32),
+            "words": random.standard_normal((rows, self.dim), np.float32) * np.float32(WORD_DEVIATION),
+        }
+        if (vectors := self.vectors) is not None:
+            keys = {row: key for row, word in enumerate(words, 1) if (key := find_key(vectors, word, word.title()))}
+            initialize_rows(matrices["words"], keys, vectors, PRETRAINED_DEVIATION, "the entities' names")
+        thresholds = np.zeros(len(relations), np.float32)
+        return NeuralTensorNetwork(Parameters(matrices), words, entities, relations, thresholds)
 
 
 def _are_among(rows: Ids, others: Ids) -> NDArray[np.bool_]:
@@ -203,27 +206,3 @@ def _are_among(rows: Ids, others: Ids) -> NDArray[np.bool_]:
 
 def _interleaved(facts: Ids, corruptions: Ids) -> Ids:
     return np.stack([facts, corruptions], axis=1).reshape(-1, 3)
-
-
-def _untrained(
-    triples: Sequence[Triple], vectors: Vectors | None, preset: KBPreset, random: np.random.Generator
-) -> NeuralTensorNetwork:
-    entities = list(dict.fromkeys(chain.from_iterable((triple.head, triple.tail) for triple in triples)))
-    if len(entities) < 2:
-        raise InputError(f"training needs two entities or more, but the triples have {len(entities)}")
-    words = [word for word, _ in Counter(chain.from_iterable(map(words_of, entities))).most_common()]
-    relations = sorted({triple.relation for triple in triples})
-    dim = preset.dim
-    shape = len(relations) * preset.slices, tensor_features(dim)
-    rows = 1 + len(words) + len(entities)
-    needed = 16 * (shape[0] * shape[1] + rows * dim)
-    require_memory(needed, f"a model of {len(relations):,} relations", "lower --dim or --slices")
-    matrices = {
-        "tensors": random.standard_normal(shape, np.float32) * np.float32(TENSOR_DEVIATION / dim),
-        "mixers": np.ones((len(relations), preset.slices), np.float32),
-        "words": random.standard_normal((rows, dim), np.float32) * np.float32(WORD_DEVIATION),
-    }
-    if vectors is not None:
-        keys = {row: key for row, word in enumerate(words, 1) if (key := find_key(vectors, word, word.title()))}
-        initialize_rows(matrices["words"], keys, vectors, PRETRAINED_DEVIATION, "the entities' names")
-    return NeuralTensorNetwork(Parameters(matrices), words, entities, relations, np.zeros(len(relations), np.float32))

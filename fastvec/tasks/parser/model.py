@@ -16,7 +16,6 @@ from fastvec.tasks.base import FOLDS, TaskModel
 from fastvec.tasks.parser import inputs
 from fastvec.tasks.parser.pipeline import ParserPipeline
 from fastvec.tasks.parser.presets import PARSERS
-from fastvec.tasks.parser.stage import StagePreset
 from fastvec.tasks.parser.training import train_pipeline
 from fastvec.text.tokenize import checked_words
 from fastvec.vectors.pretrained import as_vectors
@@ -78,11 +77,12 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
         sentences = read_conllu_files(train, self.encoding, self.errors)
         held_out = [] if dev is None else read_conllu_files(dev, self.encoding, self.errors)
         pretrained = None if vectors is None else as_vectors(vectors)
-        preset = self._preset(sum(map(len, sentences)), pretrained)
-        hybrid = self.model != "2014"
-        self._fitted, self.history = train_pipeline(
-            sentences, held_out, pretrained, preset, hybrid, self.folds, training
-        )
+        preset = PARSERS[self.model]
+        dims = {**preset.architecture.dims, **({"form": pretrained.dim} if pretrained else {})}
+        architecture = replace(preset.architecture, dims=dims, hidden=(self._setting("hidden"),))
+        config = self._train_config(preset.config.scaled(sum(map(len, sentences))))
+        preset = replace(preset, architecture=architecture, config=config)
+        self._fitted, self.history = train_pipeline(sentences, held_out, pretrained, preset, self.folds, training)
         return self
 
     def tag(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
@@ -175,12 +175,6 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
         for batch in as_guessed(batches, "CoNLL-U") if format is None and chosen == "conllu" else batches:
             pipeline.annotate(batch, keep_tags, beam, threads)
             yield batch
-
-    def _preset(self, words: int, vectors: Vectors | None) -> StagePreset:
-        preset = PARSERS[self.model]
-        dims = {**preset.architecture.dims, **({"form": vectors.dim} if vectors else {})}
-        architecture = replace(preset.architecture, dims=dims, hidden=(self._setting("hidden"),))
-        return StagePreset(preset.features, architecture, self._train_config(preset.config.scaled(words)))
 
 
 def pipeline_of(parser: Parser | FilePath) -> ParserPipeline:

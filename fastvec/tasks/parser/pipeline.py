@@ -30,7 +30,6 @@ class ParserPipeline:
     tokenizer: Tokenizer
     tagger: Tagger
     parser: TransitionParser
-    fixed: Parameters | None
 
     @property
     def lexicon(self) -> Lexicon:
@@ -71,7 +70,8 @@ class ParserPipeline:
         return [mine if tag in ("", "_") else tag for tag, mine in zip(given, own, strict=True)]
 
     def to_state(self) -> State:
-        vectors = State({"pretrained": self.fixed[VECTOR_TABLE]} if self.fixed else {})
+        fixed = self.tagger.stage.network.fixed
+        vectors = State({"pretrained": fixed[VECTOR_TABLE]} if fixed else {})
         return merge_states(self.tokenizer.to_state(), self.tagger.to_state(), self.parser.to_state(), vectors)
 
     @classmethod
@@ -81,7 +81,7 @@ class ParserPipeline:
             fixed = Parameters({VECTOR_TABLE: file.array("pretrained", np.float32, None, None)})
         tokenizer = Tokenizer.from_state(file)
         tagger = Tagger.from_state(file, tokenizer.words, fixed)
-        pipeline = cls(tokenizer, tagger, TransitionParser.from_state(file, tokenizer.words, fixed), fixed)
+        pipeline = cls(tokenizer, tagger, TransitionParser.from_state(file, tokenizer.words, fixed))
         # This raises now, while the file can be blamed, if its parts do not fit one another.
         pipeline.annotate(tokenizer.split(["a b"], 1), False, 1, 1)
         return pipeline

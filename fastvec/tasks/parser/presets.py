@@ -62,5 +62,6 @@ PARSERS = {
         TrainConfig(
             epochs=500, patience=100, batch=10_000, rate=0.01, dropout=0.5, l2=1e-8, averaged=False, word_dropout=0.25
         ),
+        hybrid=False,
     ),
 }

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from fastvec._native import transitions
@@ -35,9 +36,7 @@ class StagePreset:
     features: list[str]  # each is PLACE:COLUMN, and a column's table has its name
     architecture: Architecture
     config: TrainConfig
-
-    def scaled(self, words: int) -> "StagePreset":
-        return replace(self, config=self.config.scaled(words))
+    hybrid: bool = True  # whether a parser is arc-hybrid, or else arc-standard
 
 
 def features(places: str, columns: str) -> list[str]:
@@ -68,11 +67,11 @@ class Stage:
 
     @classmethod
     def untrained(
-        cls, preset: StagePreset, rows: Mapping[str, int], classes: int, fixed: Parameters | None, training: Training
+        cls, preset: StagePreset, rows: Mapping[str, int], classes: int, fixed: Parameters | None, random: Generator
     ) -> Self:
         """Features of pretrained vectors are left out if there are none."""
         used = [feature for feature in preset.features if fixed or not feature.endswith(f":{VECTOR}")]
-        network = FeedForward.untrained(preset.architecture, columns_of(used), rows, classes, training.random, fixed)
+        network = FeedForward.untrained(preset.architecture, columns_of(used), rows, classes, random, fixed)
         return cls(used, network)
 
     @property
@@ -92,9 +91,8 @@ class Stage:
         training: Training,
     ) -> list[float]:
         """`examples_of(shard, epoch)` makes the examples of some of the data, `size` of them from all of it."""
-        tables = {
-            column: self.network.parameters[f"table.{column}"] for column in ATTRIBUTES.keys() & self.network.slots
-        }
+        columns = ATTRIBUTES.keys() & self.network.slots
+        tables = {column: self.network.parameters[f"table.{column}"] for column in columns}
         counts = {column: np.bincount(data[column], minlength=len(table)) for column, table in tables.items()}
         dropouts = {column: WordDropout(seen, config.word_dropout, UNKNOWN_ID) for column, seen in counts.items()}
 
@@ -155,21 +153,13 @@ class WindowClassifier(Stage):
         nothing = np.empty((0, self.network.classes), np.float32)
         return np.concatenate([nothing, *on_threads(label, items.pieces(4 * PIECE_ROWS), threads)])
 
-    def learn(
-        self,
-        name: str,
-        data: TokenIds,
-        dev: TokenIds | None,
-        config: TrainConfig,
-        training: Training,
-        arrange: Callable[[TokenIds], TokenIds] = lambda sequences: sequences,
-    ) -> None:
-        """`arrange` may regroup each shard's sequences, and the dev set's."""
+    def learn(self, name: str, data: TokenIds, dev: TokenIds | None, config: TrainConfig, training: Training) -> None:
+        """The column ANSWER has the gold classes."""
         slots = self._slots(data)
-        held_out = dev and arrange(dev)
+        held_out = dev and self._regrouped(dev, training.random)
 
         def examples_of(shard: TokenIds, epoch: int) -> Examples:
-            shard = arrange(shard)
+            shard = self._regrouped(shard, training.random)
             asked = np.flatnonzero(shard[ANSWER])
             ids = transitions.window_features(shard.ids, shard.starts, slots)
             marks = np.ones((len(asked), self.network.classes), np.uint8)
@@ -182,6 +172,10 @@ class WindowClassifier(Stage):
 
         score = DevScore("accuracy", lambda: accuracy(held_out)) if held_out else None
         self.train(name, data, examples_of, int(np.count_nonzero(data[ANSWER])), config, score, training)
+
+    def _regrouped(self, sequences: TokenIds, random: Generator) -> TokenIds:
+        """The sequences of a shard or of the dev set, as this classifier should meet them."""
+        return sequences
 
     def _slots(self, items: TokenIds) -> NDArray[np.int32]:
         parts = (feature.split(":") for feature in self.features)

@@ -1,7 +1,7 @@
 """The UPOS tagger."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import count
 from typing import Self
 
@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 from fastvec._native.feedforward import FIRST_ID, UNKNOWN_ID
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Parameters
-from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.tasks.parser.stage import ANSWER, StagePreset, WindowClassifier
+from fastvec.tasks.parser.stage import WindowClassifier
 from fastvec.tasks.token_table import Ids, TokenIds
-from fastvec.training.progress import Progress
 
 # The parser is also told the second-best tag, if its score is within this of the best.
 SECOND_TAG_MARGIN = 3.0
@@ -29,27 +27,8 @@ class Tagger:
     tags: list[str]
     stage: WindowClassifier
 
-    @classmethod
-    def learn(
-        cls,
-        tags: list[str],
-        data: TokenIds,
-        dev: TokenIds | None,
-        preset: StagePreset,
-        rows: Mapping[str, int],
-        fixed: Parameters | None,
-        training: Training,
-    ) -> Self:
-        """The data's column `tag` has the gold tags."""
-        table_rows = {**rows, ANSWER: FIRST_ID + len(tags)}
-        stage = WindowClassifier.untrained(preset, table_rows, len(tags), fixed, training)
-        held_out = dev and dev.with_columns(answer=dev["tag"])
-        stage.learn("tagger", data.with_columns(answer=data["tag"]), held_out, preset.config, training)
-        return cls(tags, stage)
-
     def tag(self, words: TokenIds, threads: int = 1) -> TokenIds:
-        """Adds the columns of the best tag and the second best."""
-        return _with_tags(words, self.stage.scores(words, threads))
+        return with_tags(words, self.stage.scores(words, threads))
 
     def names(self, tagged: TokenIds) -> list[str]:
         return list(np.array(self.tags, object)[tagged["tag"] - FIRST_ID].tolist())
@@ -70,27 +49,8 @@ def tag_ids(known: Sequence[str], tags: Sequence[str]) -> Ids:
     return np.array([ids.get(tag, UNKNOWN_ID) for tag in tags], np.uint32)
 
 
-def jackknife(
-    learn: Callable[[TokenIds, Training], Tagger], data: TokenIds, folds: int, training: Training
-) -> TokenIds:
-    """Tags each part of the training set with a tagger that has not seen it, so that the parser meets real mistakes.
-
-    The parts are contiguous, since neighbouring sentences share names that new text would not.
-    """
-    everything = np.arange(len(data))
-    scores = []
-    quiet = replace(training, progress=Progress(False))
-    with training.progress.bar("jackknifing", "folds", folds) as advance:
-        for part in np.array_split(everything, folds):
-            other = learn(data.take(np.setdiff1d(everything, part)), quiet)
-            scores.append(other.stage.scores(data.take(part), training.threads))
-            advance(1)
-    tagged = _with_tags(data, np.concatenate(scores))
-    training.progress.note(f"jackknifed tags: accuracy {100 * np.mean(tagged['tag'] == data['tag']):.2f}")
-    return tagged
-
-
-def _with_tags(words: TokenIds, scores: NDArray[np.float32]) -> TokenIds:
+def with_tags(words: TokenIds, scores: NDArray[np.float32]) -> TokenIds:
+    """Adds the columns of the best tag and the second best."""
     rows = np.arange(len(scores))
     best = scores.argmax(axis=1)
     top = scores[rows, best]

@@ -42,15 +42,22 @@ class _Token(NamedTuple):
         return len(self.words) > 1 and "".join(self.words) != self.form
 
 
+class Segmenter(WindowClassifier):
+    """Learns from sentences that are joined into paragraphs."""
+
+    def _regrouped(self, sequences: TokenIds, random: np.random.Generator) -> TokenIds:
+        return sequences.joined(random.random(len(sequences)) < 1 / PARAGRAPH_SENTENCES)
+
+
 @dataclass
 class Tokenizer:
     """Learned segmenters of tokens and sentences, with the words that each multiword token expands to."""
 
     characters: Lexicon
     words: Lexicon
-    token_segmenter: WindowClassifier
-    sentence_segmenter: WindowClassifier
-    bridges: list[str]  # the Unicode categories on both sides of a space inside a token, such as NdNd for "10 000"
+    token_segmenter: Segmenter
+    sentence_segmenter: Segmenter
+    inner_spaces: list[str]  # the Unicode categories around each space inside a token, such as NdNd for "10 000"
     expansions: dict[str, list[str]]  # by lower-case token
     ambiguous: list[str]  # those of them that can also be one word
 
@@ -58,21 +65,18 @@ class Tokenizer:
     def learn(cls, train: Sequence[Sentence], dev: Sequence[Sentence], words: Lexicon, training: Training) -> Self:
         gold, held_out = _spaced_tokens(train), _spaced_tokens(dev)
         characters = Lexicon.learn(columns_of(TOKEN_SEGMENTER.features), "".join(map(_text, gold)) + " ")
-        of_tokens = WindowClassifier.untrained(TOKEN_SEGMENTER, characters.table_rows(), CUTS, None, training)
+        of_tokens = Segmenter.untrained(TOKEN_SEGMENTER, characters.table_rows(), CUTS, None, training.random)
         rows = words.table_rows() | {"space": FIRST_ID + 2}
-        of_sentences = WindowClassifier.untrained(SENTENCE_SEGMENTER, rows, 4, None, training)
-        bridges = {_bridge(*pair) for token in chain(*gold) for pair in pairwise(token.form.split(" "))}
-        tokenizer = cls(characters, words, of_tokens, of_sentences, sorted(bridges), *_expansions(list(chain(*gold))))
+        of_sentences = Segmenter.untrained(SENTENCE_SEGMENTER, rows, 4, None, training.random)
+        spaces = {_categories(*pair) for token in chain(*gold) for pair in pairwise(token.form.split(" "))}
+        tokenizer = cls(characters, words, of_tokens, of_sentences, sorted(spaces), *_expansions(list(chain(*gold))))
 
-        def into_paragraphs(sentences: TokenIds) -> TokenIds:
-            return sentences.joined(training.random.random(len(sentences)) < 1 / PARAGRAPH_SENTENCES)
-
+        size = sum(map(len, train))
         for name, stage, preset, encode in (
             ("tokenizer", of_tokens, TOKEN_SEGMENTER, tokenizer._gold_cuts),
             ("sentence segmenter", of_sentences, SENTENCE_SEGMENTER, tokenizer._gold_ends),
         ):
-            config = preset.config.scaled(sum(map(len, train)))
-            stage.learn(name, encode(gold), encode(held_out) or None, config, training, into_paragraphs)
+            stage.learn(name, encode(gold), encode(held_out) or None, preset.config.scaled(size), training)
         return tokenizer
 
     def split(self, paragraphs: Sequence[str], threads: int, *, whole: bool = False) -> list[Sentence]:
@@ -92,7 +96,7 @@ class Tokenizer:
         return sentences
 
     def to_state(self) -> State:
-        details = {"bridges": self.bridges, "respellings": self.expansions, "ambiguous": self.ambiguous}
+        details = {"bridges": self.inner_spaces, "respellings": self.expansions, "ambiguous": self.ambiguous}
         stages = self.token_segmenter.to_state("cutter"), self.sentence_segmenter.to_state("splitter")
         lexicons = self.characters.to_state("characters"), self.words.to_state()
         return merge_states(*stages, *lexicons, State(details={"tokeniser": details}))
@@ -101,8 +105,8 @@ class Tokenizer:
     def from_state(cls, file: ModelFile) -> Self:
         characters = Lexicon.from_state(file, "characters")
         words = Lexicon.from_state(file)
-        of_tokens = WindowClassifier.from_state(file, "cutter", characters)
-        of_sentences = WindowClassifier.from_state(file, "splitter", words)
+        of_tokens = Segmenter.from_state(file, "cutter", characters)
+        of_sentences = Segmenter.from_state(file, "splitter", words)
         tables = (file.details["tokeniser"][name] for name in ("bridges", "respellings", "ambiguous"))
         return cls(characters, words, of_tokens, of_sentences, *tables)
 
@@ -113,7 +117,8 @@ class Tokenizer:
         cuts = self.token_segmenter.scores(characters, threads).argmax(axis=1)
         spaces = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4") == ord(" ")
         for space in np.flatnonzero(spaces[1:] & (cuts[:-1] != TOKEN_END)).tolist():
-            if cuts[space] == WORD_END or _bridge(text[space], text[space + 2 : space + 3] or " ") not in self.bridges:
+            around = _categories(text[space], text[space + 2 : space + 3] or " ")
+            if cuts[space] == WORD_END or around not in self.inner_spaces:
                 cuts[space] = TOKEN_END
         cuts[spaces] = INSIDE
         cuts[characters.starts[1:] - 2] = TOKEN_END
@@ -208,7 +213,7 @@ def _text(tokens: Sequence[_Token]) -> str:
     return "".join(f"{token.form} " if token.space_after else token.form for token in tokens)
 
 
-def _bridge(before: str, after: str) -> str:
+def _categories(before: str, after: str) -> str:
     return unicodedata.category(before[-1]) + unicodedata.category(after[0])
 
 

@@ -1,8 +1,11 @@
 """Training the whole pipeline on a treebank."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
+
+import numpy as np
 
 from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH
 from fastvec.errors import InputError
@@ -12,11 +15,12 @@ from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser.pipeline import VECTOR_TABLE, ParserPipeline
 from fastvec.tasks.parser.presets import SENTENCE_SEGMENTER, TAGGER
-from fastvec.tasks.parser.stage import StagePreset, columns_of
-from fastvec.tasks.parser.tagger import SECOND_TAG, Tagger, jackknife, tag_ids
+from fastvec.tasks.parser.stage import ANSWER, StagePreset, WindowClassifier, columns_of
+from fastvec.tasks.parser.tagger import SECOND_TAG, Tagger, tag_ids, with_tags
 from fastvec.tasks.parser.tokenizer import Tokenizer
 from fastvec.tasks.parser.transition_parser import TransitionParser, gold_arcs
 from fastvec.tasks.token_table import TokenIds
+from fastvec.training.progress import Progress
 from fastvec.vectors.pretrained import find_key, frozen_table
 from fastvec.vectors.vectors import Vectors
 
@@ -28,7 +32,6 @@ def train_pipeline(
     dev: Sequence[Sentence],
     vectors: Vectors | None,
     preset: StagePreset,
-    hybrid: bool,
     folds: int,
     training: Training,
 ) -> tuple[ParserPipeline, list[float]]:
@@ -45,28 +48,50 @@ def train_pipeline(
     columns = columns_of(SENTENCE_SEGMENTER.features + TAGGER.features + preset.features)
     multiwords = (token.form for sentence in train for token in sentence.tokens if token.stop > token.first + 1)
     lexicon = Lexicon.learn(columns, chain(forms, multiwords), keys)
-    rows = lexicon.table_rows() | dict.fromkeys(("tag", SECOND_TAG), FIRST_ID + len(tags))
-    parser = TransitionParser.untrained(labels, hybrid, preset, rows, fixed, training)
+    rows = lexicon.table_rows() | dict.fromkeys(("tag", SECOND_TAG, ANSWER), FIRST_ID + len(tags))
+    parser = TransitionParser.untrained(labels, preset, rows, fixed, training.random)
     if vectors and "form" in columns:
         _start_from(vectors, parser.stage.network.parameters["table.form"], lexicon.values["form"])
 
     def learn_tagger(data: TokenIds, training: Training, dev: TokenIds | None = None) -> Tagger:
-        return Tagger.learn(tags, data, dev, TAGGER.scaled(len(forms)), rows, fixed, training)
+        stage = WindowClassifier.untrained(TAGGER, rows, len(tags), fixed, training.random)
+        stage.learn("tagger", data, dev, TAGGER.config.scaled(len(forms)), training)
+        return Tagger(tags, stage)
 
     tokenizer = Tokenizer.learn(train, dev, lexicon, training)
     data, held_out = (_with_gold_tags(lexicon, tags, sentences) for sentences in (train, dev))
     tagger = learn_tagger(data, training, held_out or None)
-    data = data.with_columns(gold_tag=data["tag"], **{SECOND_TAG: 0}, **arcs)
+    data = data.with_columns(**{SECOND_TAG: 0}, **arcs)
     if min(folds, len(data)) > 1:
-        data = jackknife(learn_tagger, data, min(folds, len(data)), training)
+        data = _jackknife(learn_tagger, data, min(folds, len(data)), training)
     score = parser.dev_score(tagger.tag(held_out, training.threads), dev, training.threads) if dev else None
     history = parser.learn("parser", data, preset.config, score, training)
-    return ParserPipeline(tokenizer, tagger, parser, fixed), history
+    return ParserPipeline(tokenizer, tagger, parser), history
+
+
+def _jackknife(
+    learn: Callable[[TokenIds, Training], Tagger], data: TokenIds, folds: int, training: Training
+) -> TokenIds:
+    """Tags each part of the training set with a tagger that has not seen it, so that the parser meets real mistakes.
+
+    The parts are contiguous, since neighbouring sentences share names that new text would not.
+    """
+    everything = np.arange(len(data))
+    scores = []
+    quiet = replace(training, progress=Progress(False))
+    with training.progress.bar("jackknifing", "folds", folds) as advance:
+        for part in np.array_split(everything, folds):
+            other = learn(data.take(np.setdiff1d(everything, part)), quiet)
+            scores.append(other.stage.scores(data.take(part), training.threads))
+            advance(1)
+    tagged = with_tags(data, np.concatenate(scores))
+    training.progress.note(f"jackknifed tags: accuracy {100 * np.mean(tagged['tag'] == data['tag']):.2f}")
+    return tagged
 
 
 def _with_gold_tags(lexicon: Lexicon, tags: list[str], sentences: Sequence[Sentence]) -> TokenIds:
     gold = tag_ids(tags, [tag for sentence in sentences for tag in sentence.tags])
-    return lexicon.encode([sentence.words for sentence in sentences]).with_columns(tag=gold)
+    return lexicon.encode([sentence.words for sentence in sentences]).with_columns(tag=gold, answer=gold)
 
 
 def _start_from(vectors: Vectors, table: Matrix, forms: list[str]) -> None:

@@ -12,6 +12,7 @@ from itertools import chain, count
 from typing import Self
 
 import numpy as np
+from numpy.random import Generator
 
 from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH
 from fastvec._native.transitions import BUCKETS, STATE_COLUMNS, STEPS, Transitions
@@ -24,7 +25,7 @@ from fastvec.nn.parameters import Parameters
 from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser import projective
-from fastvec.tasks.parser.stage import PIECE_ROWS, Stage, StagePreset
+from fastvec.tasks.parser.stage import ANSWER, PIECE_ROWS, Stage, StagePreset
 from fastvec.tasks.parser.tagger import SECOND_TAG
 from fastvec.tasks.token_table import TokenIds
 
@@ -52,14 +53,13 @@ class TransitionParser:
     def untrained(
         cls,
         labels: list[str],
-        hybrid: bool,
         preset: StagePreset,
         rows: Mapping[str, int],
         fixed: Parameters | None,
-        training: Training,
+        random: Generator,
     ) -> Self:
         own = dict.fromkeys(STATE_COLUMNS, FIRST_ID + BUCKETS) | {"label": FIRST_ID + len(labels)}
-        return cls(labels, hybrid, Stage.untrained(preset, {**rows, **own}, 2 * len(labels) + 1, fixed, training))
+        return cls(labels, preset.hybrid, Stage.untrained(preset, {**rows, **own}, 2 * len(labels) + 1, fixed, random))
 
     def parse(self, words: TokenIds, beam: int) -> list[Arcs]:
         heads, labels = self._transitions(words).parse(self.stage.scorer, words.ids, words.starts, beam)
@@ -76,14 +76,14 @@ class TransitionParser:
     def learn(
         self, name: str, data: TokenIds, config: TrainConfig, dev: DevScore | None, training: Training
     ) -> list[float]:
-        """The data has the columns of `gold_arcs`, and `gold_tag` beside any tags to train on."""
+        """The data has the columns of `gold_arcs`, and the gold tags in ANSWER beside any tags to train on."""
         transitions = self._transitions(data)
         random = training.random
 
         def examples_of(shard: TokenIds, epoch: int) -> Examples:
-            if "gold_tag" in shard.columns:
+            if ANSWER in shard.columns:
                 golden = np.repeat(random.random(len(shard)) < GOLD_TAG_SHARE, np.diff(shard.starts))
-                shard["tag"][golden] = shard["gold_tag"][golden]
+                shard["tag"][golden] = shard[ANSWER][golden]
                 shard[SECOND_TAG][golden] = 0
             explorer = self.stage.network.scorer() if self.hybrid and epoch >= GOLD_PATH_EPOCHS else None
 

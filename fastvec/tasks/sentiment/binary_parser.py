@@ -50,7 +50,7 @@ class BinaryParser:
         heads[dependents] = gold.firsts[gold.inner]
         data = data.with_columns(head=heads - np.repeat(data.starts[:-1], lengths), arc_label=0)
         data["arc_label"][dependents] = 1
-        parser = TransitionParser.untrained(_LABELS, True, _PRESET, lexicon.table_rows(), None, training)
+        parser = TransitionParser.untrained(_LABELS, _PRESET, lexicon.table_rows(), None, training.random)
         parser.learn("binary parser", data, _PRESET.config.scaled(len(gold.words)), None, training)
         return cls(lexicon, parser)
 

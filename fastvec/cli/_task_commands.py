@@ -1,9 +1,10 @@
 """What the commands that train a model and then run text through it share."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from inspect import signature
+from itertools import chain
 from typing import Any
 
 import fastvec
@@ -15,6 +16,7 @@ from fastvec.io.terminal import print_table
 from fastvec.io.write import atomic_output, check_output, standard_output
 
 Texts = Callable[[Arguments], Iterable[str | bytes]]
+ResultText = Callable[[Any, Arguments], str]
 
 DEV = "a development set, to pick the best epoch and stop early"
 PARSER = "a model from `fastvec parser train`"
@@ -50,6 +52,11 @@ def add_filter(
     return with_streams(parser)
 
 
+def add_predict(group: CommandParser, kind: Any, summary: str, example: str, text_of: ResultText) -> CommandParser:
+    """A command that writes `text_of` each result, or with --draw svg one picture of them all."""
+    return add_filter(group, "predict", summary, example, partial(_predictions, kind, text_of))
+
+
 def with_streams(parser: CommandParser) -> CommandParser:
     parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="file to read (default: standard input)")
     parser.add_argument("-o", "--output", metavar="OUT", help="file to write (default: standard output)")
@@ -77,23 +84,18 @@ def decoding(arguments: Arguments) -> dict[str, Any]:
     return given(arguments, "encoding", "errors")
 
 
-def predictions(kind: Any, arguments: Arguments, *settings: str) -> Iterator[list[Any]]:
-    if getattr(arguments, "draw", None) and getattr(arguments, "json", False):
-        raise OptionError("draw", "cannot go with --json")
-    yield from load(kind, arguments).predict_batches(
-        arguments.input, **given(arguments, *settings), **decoding(arguments)
-    )
-
-
-def names_model(path: str) -> bool:
-    """Some commands also take another tool's output in a model's place."""
-    return is_model_path(path) or path.endswith(SUFFIX)
+def scores_of(kind: Any, arguments: Arguments, **settings: Any) -> Any:
+    """A class that can `compare` also takes another tool's output in a model's place, though with no `settings`."""
+    if not hasattr(kind, "compare") or is_model_path(arguments.model) or arguments.model.endswith(SUFFIX):
+        return load(kind, arguments).evaluate(arguments.test, **settings, **decoding(arguments))
+    if settings:
+        raise OptionError(next(iter(settings)), f"needs a model, and {arguments.model} is not one")
+    return kind.compare(arguments.test, arguments.model, **decoding(arguments))
 
 
 def evaluate(kind: Any, report: Callable[[dict[str, Any]], None], arguments: Arguments) -> None:
     """Without --json, `report` prints the scores."""
-    scores = load(kind, arguments).evaluate(arguments.test, **decoding(arguments))
-    (print_json if arguments.json else report)(scores)
+    (print_json if arguments.json else report)(scores_of(kind, arguments))
 
 
 def print_scores(scores: dict[str, Any]) -> None:
@@ -118,6 +120,17 @@ def _with_common(parser: CommandParser) -> CommandParser:
     # Every model declares these alike, and this class is the quickest to import.
     parser.add_options(fastvec.Phrases, "threads", "encoding", "errors")
     return parser
+
+
+def _predictions(kind: Any, text_of: ResultText, arguments: Arguments) -> Iterable[str]:
+    draw = getattr(arguments, "draw", None)
+    if draw and getattr(arguments, "json", False):
+        raise OptionError("draw", "cannot go with --json")
+    settings = given(arguments, "format", "keep_tags", "beam", "topn") | decoding(arguments)
+    batches = load(kind, arguments).predict_batches(arguments.input, **settings)
+    if draw == "svg":
+        return [fastvec.to_svg(chain.from_iterable(batches))]
+    return ("".join(text_of(result, arguments) for result in batch) for batch in batches)
 
 
 def _train(kind: Any, input_names: list[str], arguments: Arguments) -> None:

@@ -1,7 +1,7 @@
 """`fastvec constituency train`, `predict`, `evaluate`, `encode`, `neighbours` and `heads`."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from functools import partial
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
@@ -18,12 +18,13 @@ def declare(group: CommandParser) -> None:
     tasks.add_train(group, fastvec.Constituency, summary, example, _TREES, dev=tasks.DEV, vectors=tasks.VECTORS)
 
     example = "constituency predict cvg.safetensors sentences.txt"
-    predict = tasks.add_filter(group, "predict", "write each sentence's bracketed tree", example, _predictions)
+    predict = tasks.add_predict(group, fastvec.Constituency, "write each sentence's bracketed tree", example, _text)
     predict.add_json(f"{tasks.JSON_LINES}, with every phrase's vector")
     predict.add_argument("--draw", choices=("text", "svg"), help="draw the trees")
 
     summary = "give the labelled bracket scores of a model, or of any parser's trees in its place"
-    evaluate = tasks.add_evaluate(group, summary, "constituency evaluate cvg.safetensors test.ptb", _evaluate, _TREES)
+    run = partial(tasks.evaluate, fastvec.Constituency, tasks.print_scores)
+    evaluate = tasks.add_evaluate(group, summary, "constituency evaluate cvg.safetensors test.ptb", run, _TREES)
 
     example = "constituency encode cvg.safetensors phrases.txt"
     encode = tasks.add_filter(group, "encode", "give the vector of each phrase or sentence", example, _vectors)
@@ -46,21 +47,10 @@ def declare(group: CommandParser) -> None:
         add_option(parser, "candidates", candidates, f"{candidates.help} (default: as in training)")
 
 
-def _predictions(arguments: Arguments) -> Iterable[str]:
-    batches = tasks.predictions(fastvec.Constituency, arguments, "format")
-    if arguments.draw == "svg":
-        return [fastvec.to_svg(chain.from_iterable(batches))]
+def _text(parse: fastvec.Parse, arguments: Arguments) -> str:
     if arguments.json:
-        return (tasks.json_lines(parse.to_dict() for parse in batch) for batch in batches)
-    return ("".join(f"{parse.draw() if arguments.draw else parse}\n" for parse in batch) for batch in batches)
-
-
-def _evaluate(arguments: Arguments) -> None:
-    if tasks.names_model(arguments.model):
-        tasks.evaluate(fastvec.Constituency, tasks.print_scores, arguments)
-    else:
-        scores = fastvec.Constituency.compare(arguments.test, arguments.model, **tasks.decoding(arguments))
-        (print_json if arguments.json else tasks.print_scores)(scores)
+        return tasks.json_lines([parse.to_dict()])
+    return f"{parse.draw() if arguments.draw else parse}\n"
 
 
 def _vectors(arguments: Arguments) -> Iterator[bytes]:

@@ -1,6 +1,5 @@
 """`fastvec kb train`, `predict` and `evaluate`."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -18,22 +17,18 @@ def declare(group: CommandParser) -> None:
     tasks.add_train(group, fastvec.KnowledgeBase, "learn a Neural Tensor Network", example, triples, **inputs)
 
     summary = "label each triple 1 or -1, or list the best answers to one that has ? for its tail or head"
-    predict = tasks.add_filter(group, "predict", summary, "kb predict kb.safetensors questions.txt", _predictions)
+    predict = tasks.add_predict(group, fastvec.KnowledgeBase, summary, "kb predict kb.safetensors questions.txt", _text)
     predict.add_topn("answers to list, each before its score")
     predict.add_json(tasks.JSON_LINES)
 
+    example = "kb evaluate kb.safetensors test.txt"
     run = partial(tasks.evaluate, fastvec.KnowledgeBase, _report)
-    tasks.add_evaluate(
-        group, "give the accuracy", "kb evaluate kb.safetensors test.txt", run, "triples labelled 1 or -1"
-    )
+    tasks.add_evaluate(group, "give the accuracy", example, run, "triples labelled 1 or -1")
 
 
-def _predictions(arguments: Arguments) -> Iterator[str]:
-    for batch in tasks.predictions(fastvec.KnowledgeBase, arguments, "topn"):
-        yield tasks.json_lines(batch) if arguments.json else "".join(map(_row, batch))
-
-
-def _row(result: dict[str, Any]) -> str:
+def _text(result: dict[str, Any], arguments: Arguments) -> str:
+    if arguments.json:
+        return tasks.json_lines([result])
     found = (each.values() for each in result.get("answers", [result]))
     return table_row(*chain.from_iterable((name, f"{score:.4f}") for name, score in found if name is not None))
 

@@ -1,6 +1,5 @@
 """`fastvec ner train`, `predict` and `evaluate`."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -18,11 +17,9 @@ def declare(group: CommandParser) -> None:
     tasks.add_train(group, fastvec.NER, "learn a CRF from tagged sentences", example, _COLUMNS, **inputs)
 
     summary = "write a column file back with new tags, or give the entities of each line of text as JSON"
-    predict = tasks.add_filter(group, "predict", summary, "ner predict ner.safetensors news.txt", _predictions)
-    formats = (
-        "columns, lines (raw text, with a result for each line) or text (running text, with one for each sentence)"
-    )
-    predict.add_argument("--format", help=f"input format: {formats} (default: columns or lines, by content)")
+    predict = tasks.add_predict(group, fastvec.NER, summary, "ner predict ner.safetensors news.txt", _text)
+    raw = "lines (raw text, with a result for each line) or text (running text, with one for each sentence)"
+    predict.add_argument("--format", help=f"input format: columns, {raw} (default: columns or lines, by content)")
     predict.add_json("write JSON for a column file too")
 
     example = "ner evaluate ner.safetensors test.conll"
@@ -33,16 +30,12 @@ def declare(group: CommandParser) -> None:
         parser.add_options(fastvec.NER, "word_column", "tag_column")
 
 
-def _predictions(arguments: Arguments) -> Iterator[str]:
-    for batch in tasks.predictions(fastvec.NER, arguments, "format"):
-        parts = []
-        for text, entities, columns in batch:
-            if columns is not None and not arguments.json:
-                parts.append(columns)
-            elif text or columns is None:
-                listed = [dict(zip(fastvec.Entity.__match_args__, each, strict=True)) for each in entities]
-                parts.append(tasks.json_lines([{"text": text, "entities": listed}]))
-        yield "".join(parts)
+def _text(line: tuple[str, list[fastvec.Entity], str | None], arguments: Arguments) -> str:
+    text, entities, columns = line
+    if columns is not None and not arguments.json:
+        return columns
+    facts = {"text": text, "entities": [entity._asdict() for entity in entities]}
+    return tasks.json_lines([facts]) if text or columns is None else ""
 
 
 def _report(scores: dict[str, Any]) -> None:

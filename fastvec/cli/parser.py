@@ -1,14 +1,10 @@
 """`fastvec parser train`, `predict` and `evaluate`."""
 
-from collections.abc import Iterable
-from itertools import chain
-
 import fastvec
 from fastvec.cli import _task_commands as tasks
 from fastvec.cli._arguments import Arguments, CommandParser, given, print_json
-from fastvec.errors import OptionError
 
-_SETTINGS = ("raw", "keep_tags", "beam")
+_DEFAULTS = {"raw": False, "keep_tags": False, "beam": 1}
 
 
 def declare(group: CommandParser) -> None:
@@ -17,7 +13,7 @@ def declare(group: CommandParser) -> None:
     tasks.add_train(group, fastvec.Parser, summary, example, "CoNLL-U", dev=tasks.DEV, vectors=tasks.VECTORS)
 
     example = "parser predict en.safetensors book.txt"
-    predict = tasks.add_filter(group, "predict", "parse text into CoNLL-U", example, _predictions)
+    predict = tasks.add_predict(group, fastvec.Parser, "parse text into CoNLL-U", example, _text)
     formats = "conllu, text (raw), lines (a raw sentence on each line) or tokens (the same, with spaces between words)"
     predict.add_argument("--format", help=f"input format: {formats} (default: conllu or text, by content)")
     predict.add_argument("--draw", choices=("text", "svg"), help="draw the trees, in place of CoNLL-U")
@@ -32,23 +28,13 @@ def declare(group: CommandParser) -> None:
         parser.add_argument("--beam", type=int, default=1, metavar="N", help="beam width (default: 1)")
 
 
-def _predictions(arguments: Arguments) -> Iterable[str]:
-    batches = tasks.predictions(fastvec.Parser, arguments, "format", *_SETTINGS)
-    if arguments.draw == "svg":
-        return [fastvec.to_svg(chain.from_iterable(batches))]
-    return ("".join(each.draw() + "\n" if arguments.draw else str(each) for each in batch) for batch in batches)
+def _text(sentence: fastvec.Sentence, arguments: Arguments) -> str:
+    return sentence.draw() + "\n" if arguments.draw else str(sentence)
 
 
 def _evaluate(arguments: Arguments) -> None:
-    settings = given(arguments, *_SETTINGS)
-    if tasks.names_model(arguments.model):
-        scores = tasks.load(fastvec.Parser, arguments).evaluate(arguments.test, **settings, **tasks.decoding(arguments))
-    elif changed := [
-        name for name, default in zip(_SETTINGS, (False, False, 1), strict=True) if settings[name] != default
-    ]:
-        raise OptionError(changed[0], f"needs a model, and {arguments.model} is not one")
-    else:
-        scores = fastvec.Parser.compare(arguments.test, arguments.model, **tasks.decoding(arguments))
+    changed = {name: value for name, value in given(arguments, *_DEFAULTS).items() if value != _DEFAULTS[name]}
+    scores = tasks.scores_of(fastvec.Parser, arguments, **changed)
     if arguments.json:
         print_json(scores)
         return

@@ -19,7 +19,7 @@ def declare(group: CommandParser) -> None:
     tasks.add_train(group, fastvec.Relatedness, "learn from scored sentence pairs", example, _PAIRS, **inputs)
 
     example = "relatedness predict sick.safetensors pairs.txt"
-    tasks.add_filter(group, "predict", "score the two tab-separated sentences on each line", example, _predictions)
+    tasks.add_predict(group, fastvec.Relatedness, "score the two tab-separated sentences on each line", example, _text)
 
     example = "relatedness evaluate sick.safetensors test.txt"
     run = partial(tasks.evaluate, fastvec.Relatedness, _report)
@@ -35,9 +35,8 @@ def declare(group: CommandParser) -> None:
     rank.add_json()
 
 
-def _predictions(arguments: Arguments) -> Iterator[str]:
-    for scores in tasks.predictions(fastvec.Relatedness, arguments):
-        yield "".join("\n" if math.isnan(score) else f"{score:.4f}\n" for score in scores)
+def _text(score: float, arguments: Arguments) -> str:
+    return "\n" if math.isnan(score) else f"{score:.4f}\n"
 
 
 def _report(scores: dict[str, float | None]) -> None:

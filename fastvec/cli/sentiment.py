@@ -1,9 +1,6 @@
 """`fastvec sentiment train`, `predict` and `evaluate`."""
 
-import json
-from collections.abc import Iterable
 from functools import partial
-from itertools import chain
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
@@ -34,7 +31,8 @@ def declare(group: CommandParser) -> None:
     tasks.add_train(group, fastvec.Sentiment, summary, example, _TREES, dev=tasks.DEV, vectors=tasks.VECTORS)
 
     example = "sentiment predict sst.safetensors reviews.txt"
-    predict = tasks.add_filter(group, "predict", "give each sentence's label and probabilities", example, _predictions)
+    summary = "give each sentence's label and probabilities"
+    predict = tasks.add_predict(group, fastvec.Sentiment, summary, example, _text)
     predict.add_argument("--format", help=tasks.TREE_FORMAT_HELP)
     predict.add_switch("--tree", "also give the label of every phrase")
     predict.add_json(tasks.JSON_LINES)
@@ -45,25 +43,15 @@ def declare(group: CommandParser) -> None:
     tasks.add_evaluate(group, "give accuracies, and analyse contrast and negation", example, run, _TREES)
 
 
-def _predictions(arguments: Arguments) -> Iterable[str]:
-    batches = tasks.predictions(fastvec.Sentiment, arguments, "format")
-    if arguments.draw:
-        return [fastvec.to_svg(chain.from_iterable(batches))]
-    line_of = _json_line if arguments.json else _text_line
-    return ("".join(line_of(result, arguments.tree) + "\n" for result in batch) for batch in batches)
-
-
-def _text_line(result: fastvec.SentimentResult, with_tree: bool) -> str:
+def _text(result: fastvec.SentimentResult, arguments: Arguments) -> str:
+    if arguments.json:
+        facts = {"label": result.label, "probabilities": result.probabilities, "words": result.words}
+        tree = {"tree": str(result) or None, "phrases": result.phrases} if arguments.tree else {}
+        return tasks.json_lines([facts | tree])
     if result.probabilities is None:
-        return ""
+        return "\n"
     fields = [str(result.label), *(f"{share:.4f}" for share in result.probabilities)]
-    return "\t".join([*fields, printable(str(result))] if with_tree else fields)
-
-
-def _json_line(result: fastvec.SentimentResult, with_tree: bool) -> str:
-    facts = {"label": result.label, "probabilities": result.probabilities, "words": result.words}
-    tree = {"tree": str(result) or None, "phrases": result.phrases}
-    return json.dumps(facts | tree if with_tree else facts)
+    return "\t".join([*fields, printable(str(result))] if arguments.tree else fields) + "\n"
 
 
 def _report(scores: dict[str, float | None]) -> None:

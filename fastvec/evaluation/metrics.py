@@ -16,9 +16,7 @@ def pearson(first: Series, second: Series) -> float | None:
     """The linear correlation, or None if a side is constant."""
     from scipy.stats import pearsonr
 
-    return (
-        float(pearsonr(np.asarray(first, float), np.asarray(second, float))[0]) if _both_vary(first, second) else None
-    )
+    return float(pearsonr(first.astype(float), second.astype(float))[0]) if _both_vary(first, second) else None
 
 
 def spearman(first: Series, second: Series) -> float | None:

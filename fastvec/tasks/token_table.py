@@ -1,7 +1,7 @@
 """Sentences as a matrix of ids: a row for each word or character, and a named column for each attribute."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
 
@@ -50,10 +50,6 @@ class TokenIds:
         for part in piece_slices(self.starts, rows):
             starts = self.starts[part.start : part.stop + 1]
             yield TokenIds(self.ids[starts[0] : starts[-1]], starts - starts[0], self.columns)
-
-    def joined(self, keep_start: NDArray[np.bool_]) -> "TokenIds":
-        """Appends each sequence whose start is not kept to the one before it."""
-        return replace(self, starts=np.unique([0, *self.starts[:-1][keep_start], self.starts[-1]]))
 
 
 def map_pieces(

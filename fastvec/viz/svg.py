@@ -12,7 +12,6 @@ import numpy as np
 from fastvec.errors import InputError
 from fastvec.io.terminal import printable
 
-Place = tuple[int, int]  # x, and the height above the leaves
 Shapes = tuple[list[str], int, int]  # SVG elements, and how far right and down they reach
 
 MARGIN = 16
@@ -87,21 +86,6 @@ def column_centres(*rows: list[str]) -> tuple[list[int], int]:
     widths = np.array([max(2, *(text_width(drawable(text)) for text in texts)) for texts in cells], int)
     widths = _CHARACTER_WIDTH * widths + MARGIN
     return (np.cumsum(widths) - widths // 2 + MARGIN).tolist(), int(widths.sum()) + 2 * MARGIN
-
-
-def tree_layout(
-    firsts: list[int], child_counts: list[int], centres: list[int]
-) -> tuple[list[Place], list[list[Place]]]:
-    """The place of each node of a bracketed tree, and those of its children."""
-    places, children = [], []
-    stack: list[Place] = []
-    for first, count in zip(firsts, child_counts, strict=True):
-        below = stack[len(stack) - count :]
-        place = ((below[0][0] + below[-1][0]) // 2, max(y for _, y in below) + 1) if below else (centres[first], 0)
-        stack[len(stack) - count :] = [place]
-        places.append(place)
-        children.append(below)
-    return places, children
 
 
 def drawable(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -48,11 +49,28 @@ Annotation = tuple[int, str, str, tuple[str, ...], int]
 
 
 @dataclass
+class Inventory:
+    """What the grammars of all folds share. A tag here also tells its word, if that is a frequent one."""
+
+    categories: list[Category]
+    state_categories: NDArray[np.uint32]
+    tags: NDArray[np.int64]  # of the states whose category is a tag
+
+    @cached_property
+    def kinds(self) -> NDArray[np.int64]:
+        """The kind of each state."""
+        return np.array([category.kind for category in self.categories])[self.state_categories]
+
+    @cached_property
+    def tag_states(self) -> NDArray[np.uint32]:
+        return np.flatnonzero(self.kinds == TAG).astype(np.uint32)
+
+
+@dataclass
 class Derivations:
     """Binarised trees end to end. A missing child is -1, and positions count the words of all the trees."""
 
-    states: list[GrammarState]
-    categories: list[Category]
+    inventory: Inventory
     nodes: NDArray[np.int64]  # rows of state, left child's state, right child's state, first word and stop word
     starts: NDArray[np.int64]  # of each tree's nodes
 
@@ -78,11 +96,19 @@ def derive(trees: Sequence[Tree]) -> Derivations:
     states = sorted(set(chosen))
     numbers = {state: number for number, state in enumerate(states)}
     table[:, :3] = np.array([*(numbers[state] for state in chosen), -1])[table[:, :3]]
+    return Derivations(_inventory(states), table, starts_of(list(map(len, parts))))
+
+
+def _inventory(states: list[GrammarState]) -> Inventory:
     categories = sorted({state.category for state in states})
     if len(categories) > MAX_CATEGORIES:
         problem = f"the trees have {len(categories):,} tags, phrase labels and chains of those"
         raise InputError(f"{problem}, past the limit of {MAX_CATEGORIES:,}")
-    return Derivations(states, categories, table, starts_of(list(map(len, parts))))
+    numbers = {category: number for number, category in enumerate(categories)}
+    state_categories = np.array([numbers[state.category] for state in states], np.uint32)
+    tags: dict[object, int] = {}
+    own = [tags.setdefault(state[2:], len(tags)) for state in states if state.category.kind == TAG]
+    return Inventory(categories, state_categories, np.array(own, np.int64))
 
 
 def _choose_states(annotations: list[Annotation], counts: NDArray[np.int64]) -> list[GrammarState]:

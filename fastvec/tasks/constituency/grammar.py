@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -14,53 +13,18 @@ from fastvec._native.chart import MAX_CHART_WORDS, Candidates
 from fastvec.errors import InputError
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Matrix
-from fastvec.tasks.constituency.annotation import PART, PHRASE, TAG, Category, Derivations
+from fastvec.tasks.constituency.annotation import PART, PHRASE, Category, Derivations, Inventory
 from fastvec.tasks.constituency.tagging import LexicalRules
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.token_table import TokenIds
 
 Numbers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 
 # The beam and the margin of a cell. A sentence that fails is tried again with wide ones, and with every tag.
 NARROW, WIDE = (32, 10.0), (200, 40.0)
 BOUNDARY_SMOOTHING = 10.0
 UNSEEN_ROOT = 0.01  # the count of a phrase that never was a root, so that any phrase can be parsed alone
 _COLUMNS = {"rules": 4, "roots": 2, "words": 3, "before": 3, "after": 3}
-
-
-@dataclass
-class Inventory:
-    """What the grammars of all folds share. A tag here also tells its word, if that is a frequent one."""
-
-    categories: list[Category]
-    state_categories: NDArray[np.uint32]
-    tags: Numbers  # of the states whose category is a tag
-
-    @classmethod
-    def of(cls, derivations: Derivations) -> Self:
-        numbers = {category: number for number, category in enumerate(derivations.categories)}
-        tags: dict[object, int] = {}
-        own = [tags.setdefault(state[2:], len(tags)) for state in derivations.states if state.category.kind == TAG]
-        categories = np.array([numbers[state.category] for state in derivations.states], np.uint32)
-        return cls(derivations.categories, categories, np.array(own, np.int64))
-
-    @cached_property
-    def kinds(self) -> Numbers:
-        """The kind of each state."""
-        return np.array([category.kind for category in self.categories])[self.state_categories]
-
-    @cached_property
-    def tag_states(self) -> NDArray[np.uint32]:
-        return np.flatnonzero(self.kinds == TAG).astype(np.uint32)
-
-    def to_state(self) -> State:
-        return State({"state_categories": self.state_categories, "tags": self.tags}, {"categories": self.categories})
-
-    @classmethod
-    def from_state(cls, file: ModelFile) -> Self:
-        categories = [Category(int(kind), str(label)) for kind, label in file.details["categories"]]
-        return cls(categories, file.array("state_categories", np.uint32, None), file.array("tags", np.int64, None))
 
 
 @dataclass(eq=False, repr=False)
@@ -101,10 +65,9 @@ class Grammar:
         return Grammar, (self.inventory, self.lexicon, self.counts)
 
     @classmethod
-    def count(
-        cls, inventory: Inventory, lexicon: Lexicon, derivations: Derivations, words: TokenIds, chosen: Mask
-    ) -> Self:
+    def count(cls, derivations: Derivations, lexicon: Lexicon, words: TokenIds, chosen: NDArray[np.bool_]) -> Self:
         """Counts a grammar from the `chosen` trees."""
+        inventory = derivations.inventory
         nodes = derivations.nodes[np.repeat(chosen, np.diff(derivations.starts))]
         states, lefts, _, firsts, stops = nodes.T
         leaves = nodes[lefts < 0]
@@ -120,8 +83,8 @@ class Grammar:
         counts |= {"before": _count_rows(before[firsts], states), "after": _count_rows(after[stops], states)}
         return cls(inventory, lexicon, counts)
 
-    def parse(self, words: TokenIds, wanted: int) -> Iterator[tuple[Candidates | None, NDArray[np.uint32]]]:
-        """Each sentence's best parses, if the chart finds any, and the category of each word's likeliest tag."""
+    def parse(self, words: TokenIds, wanted: int) -> Iterator[tuple[int, Candidates | None, NDArray[np.uint32]]]:
+        """Each sentence's first row, its best parses if the chart finds any, and its words' likeliest tags."""
         _, firsts, places = np.unique(words.ids.view(f"V{words.ids[0].nbytes}").ravel(), True, True)
         distinct = TokenIds(words.ids[firsts], np.array([0, len(firsts)]), words.columns)
         chances = self._lexical_rules.chances(distinct)
@@ -139,16 +102,19 @@ class Grammar:
                 if (found := self._native.parse(own, classes, wanted, *NARROW)) is None:
                     own = self._lexical_rules.state_scores(words["word"][start:stop], chances[places[start:stop]], 0)
                     found = self._native.parse(own, classes, wanted, *WIDE)
-            yield found, self._tag_categories[likeliest[start:stop]]
+            yield start, found, self._tag_categories[likeliest[start:stop]]
 
     def to_state(self) -> State:
-        return self.inventory.to_state() | State(self.counts)
+        arrays: dict[str, Any] = {"state_categories": self.inventory.state_categories, "tags": self.inventory.tags}
+        return State(arrays | self.counts, {"categories": self.inventory.categories})
 
     @classmethod
     def from_state(cls, file: ModelFile, lexicon: Lexicon) -> Self:
-        inventory = Inventory.from_state(file)
+        categories = [Category(int(kind), str(label)) for kind, label in file.details["categories"]]
+        state_categories = file.array("state_categories", np.uint32, None)
+        inventory = Inventory(categories, state_categories, file.array("tags", np.int64, None))
         counts = {name: file.array(name, np.int64, None, columns) for name, columns in _COLUMNS.items()}
-        highest = max(len(inventory.state_categories), lexicon.table_rows()["form"])
+        highest = max(len(state_categories), lexicon.table_rows()["form"])
         if inventory.tags.max() >= len(inventory.tags) or any(
             table[:, -1].min(initial=1) < 1 or table[:, :-1].max(initial=0) > highest for table in counts.values()
         ):

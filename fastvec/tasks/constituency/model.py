@@ -18,8 +18,8 @@ from fastvec.io.read import FilePath
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import TrainConfig
 from fastvec.tasks.base import FOLDS, TaskModel
-from fastvec.tasks.constituency.parse import Parse
-from fastvec.tasks.constituency.pipeline import ConstituencyPipeline, Ranking, warn_if_flat
+from fastvec.tasks.constituency.parse import Parse, phrase_vectors
+from fastvec.tasks.constituency.pipeline import ConstituencyPipeline, Ranking, warn_of_flat_tree
 from fastvec.tasks.constituency.scoring import BracketScorer, differences
 from fastvec.tasks.constituency.training import RerankerPreset, train_pipeline
 from fastvec.vectors.pretrained import as_vectors
@@ -106,12 +106,12 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
         gold = read_ptb_files(test, encoding, errors)
         scorer = BracketScorer(pipeline.categories)
 
-        def three_trees(index: int, ranking: Ranking) -> tuple[Tree, ...]:
+        def three_trees(index: int, ranking: Ranking) -> list[Tree]:
             candidates = ranking.candidates
             oracle = differences(scorer.bracket_counts(candidates, gold[index])).argmin() if candidates else 0
-            parses = [pipeline.parse_of(ranking, int(candidate)) for candidate in (ranking.best, 0, oracle)]
-            warn_if_flat(parses[0], f"{gold[index].origin}, line {gold[index].line}")
-            return tuple(parse._tree for parse in parses)
+            if candidates is None:
+                warn_of_flat_tree(ranking.words, f"{gold[index].origin}, line {gold[index].line}")
+            return [pipeline.tree_of(ranking, int(candidate))[0] for candidate in (ranking.best, 0, oracle)]
 
         trees = pipeline.rank([tree.words for tree in gold], *self._effort(), three_trees)
         own, pcfg, oracle = zip(*trees, strict=True)
@@ -223,10 +223,11 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
         for batch in batches:
             sentences = [plain_tree(given).words if isinstance(given, Tree) else given for given in batch]
             filled = list(filter(None, sentences))
-            found = iter(pipeline.rank(filled, *self._effort(), lambda _, each: pipeline.parse_of(each, each.best)))
-            parses = [next(found) if words else Parse(Tree(), None) for words in sentences]
+            found = iter(pipeline.rank(filled, *self._effort(), lambda _, each: pipeline.tree_of(each, each.best)))
+            parses = [Parse(*next(found)) if words else Parse(Tree(), None) for words in sentences]
             for number, parse in enumerate(parses, done + 1):
-                warn_if_flat(parse, f"sentence {number:,} of {name}")
+                if parse.is_flat and parse.words:
+                    warn_of_flat_tree(parse.words, f"sentence {number:,} of {name}")
             done += len(parses)
             yield parses
 
@@ -243,4 +244,4 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
 
 def _phrase_sum(parse: Parse) -> Matrix:
     """The sum of all the phrases' vectors. The root's alone says too little of the depths of a tree."""
-    return np.asarray(np.asarray(parse._vectors)[np.flatnonzero(parse._tree.child_counts)].sum(axis=0))
+    return np.asarray(phrase_vectors(parse).sum(axis=0))

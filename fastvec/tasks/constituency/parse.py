@@ -9,9 +9,8 @@ from fastvec.errors import InputError
 from fastvec.formats.ptb import TOP, tags_of
 from fastvec.formats.trees import Tree
 from fastvec.nn.parameters import Matrix
-from fastvec.viz.svg import MARGIN, Drawable, column_centres, drawable, svg_text, tree_layout
-
-_LEVEL_HEIGHT = 36
+from fastvec.viz import phrase_tree
+from fastvec.viz.svg import Drawable, Shapes
 
 
 @dataclass(eq=False)
@@ -96,15 +95,7 @@ class Parse(Drawable):
             ├─ DT the
             └─ NN con
         """
-        tree = self._tree
-        waiting: list[list[str]] = []
-        for label, first, _, count in tree.nodes():
-            lines = [drawable(label if count else f"{label} {tree.words[first]}")]
-            for number, (top, *below) in enumerate(waiting[len(waiting) - count :], 1):
-                joint, stem = ("└─ ", "   ") if number == count else ("├─ ", "│  ")
-                lines += joint + top, *(stem + line for line in below)
-            waiting[len(waiting) - count :] = [lines]
-        return "".join(f"{line}\n" for lines in waiting for line in lines)
+        return phrase_tree.as_text(self.words, self._tree.nodes())
 
     def to_dict(self) -> dict[str, Any]:
         """Gives the parse as plain data, ready for JSON.
@@ -117,22 +108,15 @@ class Parse(Drawable):
             ['DT', 'NN']
         """
         phrases = self.phrases
-        if self._vectors is not None:
-            vectors = self._vectors[[count > 0 for count in self._tree.child_counts]].astype(float).round(5).tolist()
+        if not self.is_flat:
+            vectors = phrase_vectors(self).astype(float).round(5).tolist()
             phrases = [phrase | {"vector": vector} for phrase, vector in zip(phrases, vectors, strict=True)]
         return {"tree": str(self) or None, "words": self.words, "tags": self.tags, "phrases": phrases}
 
-    def _svg_shapes(self, top: int) -> tuple[list[str], int, int]:
-        tree = self._tree
-        centres, width = column_centres(tree.words, self.tags)
-        places, children = tree_layout(tree.firsts, tree.child_counts, centres)
-        floor = top + 2 * MARGIN + places[-1][1] * _LEVEL_HEIGHT
-        shapes = []
-        for label, (x, height), below in zip(tree.labels, places, children, strict=True):
-            y = floor - height * _LEVEL_HEIGHT
-            path = "".join(f"M{x} {y + 4}v8H{end}V{floor - level * _LEVEL_HEIGHT - 14}" for end, level in below)
-            if below:
-                shapes.append(f'<path d="{path}" fill="none" stroke="#888"/>')
-            shapes.append(svg_text(x, y, label, f'font-size="12" fill="{"#1a5fb4" if below else "#666"}"'))
-        shapes += (svg_text(x, floor + 20, word) for x, word in zip(centres, tree.words, strict=True))
-        return shapes, width, floor + 20 + MARGIN
+    def _svg_shapes(self, top: int) -> Shapes:
+        return phrase_tree.syntax_shapes(self.words, self.tags, self._tree.nodes(), top)
+
+
+def phrase_vectors(parse: Parse) -> Matrix:
+    """A row for each phrase of a parse that is not flat."""
+    return np.asarray(parse._vectors)[np.flatnonzero(parse._tree.child_counts)]

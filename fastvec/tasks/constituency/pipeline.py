@@ -1,7 +1,7 @@
 """A trained grammar and reranker, working together."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
@@ -18,7 +18,6 @@ from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.tasks.constituency.annotation import PART, PHRASE, TAG, Category
 from fastvec.tasks.constituency.grammar import Grammar
-from fastvec.tasks.constituency.parse import Parse
 from fastvec.tasks.constituency.reranker import Reranker
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.token_table import TokenIds, map_pieces
@@ -53,16 +52,12 @@ class ConstituencyPipeline:
     split_chars: str
 
     @property
-    def lexicon(self) -> Lexicon:
-        return self.grammar.lexicon
-
-    @property
     def categories(self) -> list[Category]:
         return self.grammar.inventory.categories
 
     @cached_property
     def tokenizer(self) -> PTBTokenizer:
-        return PTBTokenizer(self.lexicon.values["form"], self.split_chars)
+        return PTBTokenizer(self.grammar.lexicon.values["form"], self.split_chars)
 
     def rank(
         self, sentences: Sequence[Sequence[str]], wanted: int, threads: int, use: Callable[[int, Ranking], Result]
@@ -70,11 +65,21 @@ class ConstituencyPipeline:
         """`use` gets each sentence's index and ranking, which is too large to keep."""
 
         def work(part: slice) -> list[Result]:
-            return [use(*each) for each in enumerate(self._rankings(sentences[part], wanted), part.start)]
+            words = encode_words(self.grammar.lexicon, sentences[part])
+            scratch = Scratch()
+            results = []
+            for index, (start, candidates, tags) in enumerate(self.grammar.parse(words, wanted), part.start):
+                ranking = Ranking(sentences[index], tags)
+                if candidates is not None:
+                    scores, vectors = self.reranker.score(self.reranker.encode(candidates, words, start), scratch)
+                    ranking = Ranking(sentences[index], tags, candidates, int(scores.argmax()), vectors)
+                results.append(use(index, ranking))
+            return results
 
         return map_pieces(work, sentences, PIECE_WORDS, threads)
 
-    def parse_of(self, ranking: Ranking, candidate: int) -> Parse:
+    def tree_of(self, ranking: Ranking, candidate: int) -> tuple[Tree, Matrix | None]:
+        """The candidate's tree with the vector of each node, or a flat tree if there are no candidates."""
         tree = Tree(list(ranking.words), wrapper=self.wrapper)
         categories = self.categories
         if ranking.candidates is None or ranking.vectors is None:
@@ -82,7 +87,7 @@ class ConstituencyPipeline:
                 tree.add(categories[tag].label, position, position + 1, 0)
             root = categories[self.grammar.usual_root]
             tree.add(root.label.split()[0] if root.kind == PHRASE else TOP, 0, len(tree.words), len(tree.words))
-            return Parse(tree, None)
+            return tree, None
         order = []
         waiting = [int(ranking.candidates.roots[candidate])]
         while waiting:
@@ -100,11 +105,12 @@ class ConstituencyPipeline:
                 tree.add(label, first, stop, children)
                 rows.append(row)
                 children = 1
-        return Parse(tree, ranking.vectors[rows])
+        return tree, ranking.vectors[rows]
 
     def to_state(self) -> State:
         parts = nest(grammar=self.grammar.to_state(), network=self.reranker.to_state())
-        return parts | self.lexicon.to_state() | State(details={"wrapper": self.wrapper, "partings": self.split_chars})
+        details = {"wrapper": self.wrapper, "partings": self.split_chars}
+        return parts | self.grammar.lexicon.to_state() | State(details=details)
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
@@ -114,20 +120,8 @@ class ConstituencyPipeline:
         reranker = Reranker.from_state(file.part("network"), lexicon, len(grammar.inventory.categories))
         return cls(grammar, reranker, None if wrapper is None else str(wrapper), str(file.details["partings"]))
 
-    def _rankings(self, sentences: Sequence[Sequence[str]], wanted: int) -> Iterator[Ranking]:
-        words = encode_words(self.lexicon, sentences)
-        scratch = Scratch()
-        parses = self.grammar.parse(words, wanted)
-        for own, start, (candidates, tags) in zip(sentences, words.starts, parses, strict=False):
-            if candidates is None:
-                yield Ranking(own, tags)
-            else:
-                scores, vectors = self.reranker.score(self.reranker.encode(candidates, words, start), scratch)
-                yield Ranking(own, tags, candidates, int(scores.argmax()), vectors)
 
-
-def warn_if_flat(parse: Parse, name: str) -> None:
-    if parse.is_flat and parse.words:
-        too_long = f"its {len(parse.words):,} words are past the limit of {MAX_CHART_WORDS}"
-        reason = too_long if len(parse.words) > MAX_CHART_WORDS else "the grammar has no parse for it"
-        warnings.warn(f"{name}, {excerpt(' '.join(parse.words[:20]))}, gets a flat tree: {reason}", stacklevel=1)
+def warn_of_flat_tree(words: Sequence[str], name: str) -> None:
+    too_long = f"its {len(words):,} words are past the limit of {MAX_CHART_WORDS}"
+    reason = too_long if len(words) > MAX_CHART_WORDS else "the grammar has no parse for it"
+    warnings.warn(f"{name}, {excerpt(' '.join(words[:20]))}, gets a flat tree: {reason}", stacklevel=1)

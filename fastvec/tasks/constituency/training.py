@@ -21,7 +21,7 @@ from fastvec.formats.trees import Tree
 from fastvec.nn.dropout import WordDropout
 from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize, sparse_learners
 from fastvec.tasks.constituency.annotation import derive
-from fastvec.tasks.constituency.grammar import Grammar, Inventory
+from fastvec.tasks.constituency.grammar import Grammar
 from fastvec.tasks.constituency.pipeline import PIECE_WORDS, ConstituencyPipeline, encode_words
 from fastvec.tasks.constituency.reranker import ATTRIBUTES, Reranker, RerankerInput
 from fastvec.tasks.constituency.scoring import BracketScorer, differences
@@ -62,11 +62,10 @@ def train_pipeline(
     if (derivations.nodes[:, 1] < 0).all():
         raise InputError(f"{trees[0].origin} has no phrase to learn from: each tree is one tagged word")
     keys, table = frozen_table(vectors, forms, "the treebank", FIRST_ID)
-    inventory = Inventory.of(derivations)
     lexicon = Lexicon.learn([*LEVELS, *ATTRIBUTES], forms, keys)
     words = encode_words(lexicon, [tree.words for tree in trees])
-    grammar = Grammar.count(inventory, lexicon, derivations, words, np.ones(len(trees), bool))
-    sizes = f"{len(derivations.states):,} states and {len(grammar.counts['rules']):,} rules"
+    grammar = Grammar.count(derivations, lexicon, words, np.ones(len(trees), bool))
+    sizes = f"{len(grammar.inventory.kinds):,} states and {len(grammar.counts['rules']):,} rules"
     training.progress.note(f"{len(trees):,} trees, {len(forms):,} words; a grammar of {sizes}")
     reranker = Reranker.untrained(preset.dim, preset.hidden, _pair_counts(grammar), lexicon, table, training.random)
 
@@ -76,7 +75,7 @@ def train_pipeline(
     started = time.perf_counter()
     fold_of = np.arange(len(trees)) * folds // len(trees)
     for fold in range(folds):
-        others = Grammar.count(inventory, lexicon, derivations, words, fold_of != fold) if folds > 1 else grammar
+        others = Grammar.count(derivations, lexicon, words, fold_of != fold) if folds > 1 else grammar
         own = [trees[index] for index in np.flatnonzero(fold_of == fold).tolist()]
         examples += _examples(f"fold {fold + 1}/{folds}", others, reranker, own, preset.candidates, training)
     training.progress.note(f"{_describe('training', examples, len(trees))}, {time.perf_counter() - started:.1f} s")
@@ -108,10 +107,9 @@ def _examples(
 
     def work(part: slice) -> tuple[int, list[Example]]:
         own = words.take(np.arange(part.start, part.stop))
-        parsed = zip(trees[part], own.starts, grammar.parse(own, wanted), strict=False)
         return len(own), [
             Example(reranker.encode(candidates, own, start), scorer.bracket_counts(candidates, tree))
-            for tree, start, (candidates, _) in parsed
+            for tree, (start, candidates, _) in zip(trees[part], grammar.parse(own, wanted), strict=True)
             if candidates
         ]
 

@@ -1,7 +1,7 @@
 """The CRF's discrete features, each as a row of its weights."""
 
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, chain
 from typing import Self
 
 import numpy as np
@@ -46,17 +46,14 @@ class Features:
     @classmethod
     def learn(cls, words: TokenIds, sizes: Mapping[str, int]) -> Self:
         tables = [table for table in TABLES if POS in words.columns or POS not in table[0]]
-        values = _Values(words)
-        pairs = {number: np.unique(values.of(table[0])) for number, table in enumerate(tables) if " " in table[0]}
-        return cls(tables, sizes, pairs)
+        paired = {number: table[0] for number, table in enumerate(tables) if " " in table[0]}
+        return cls(tables, sizes, dict(zip(paired, map(np.unique, _values(words, paired.values())), strict=True)))
 
     def extract(self, words: TokenIds) -> NDArray[np.uint32]:
         """A row of features for each word."""
-        values = _Values(words)
         features = np.empty((self.templates, len(words.ids)), np.uint32)
-        templates = [(number, template) for number, table in enumerate(self.tables) for template in table]
-        for column, (number, template) in zip(features, templates, strict=True):
-            own = values.of(template)
+        numbers = [number for number, table in enumerate(self.tables) for _ in table]
+        for column, number, own in zip(features, numbers, _values(words, chain(*self.tables)), strict=True):
             if (known := self.pairs.get(number)) is not None:
                 places = np.searchsorted(known, own).clip(max=len(known) - 1)
                 column[:] = np.where(known[places] == own, self._firsts[number] + places, NO_FEATURE)
@@ -75,20 +72,15 @@ class Features:
         return cls(file.details["tables"], sizes, pairs)
 
 
-class _Values:
-    """The values of templates in some sentences."""
-
-    def __init__(self, words: TokenIds) -> None:
-        lengths = np.diff(words.starts)
-        self._words = words
-        self._before = np.arange(len(words.ids)) - np.repeat(words.starts[:-1], lengths)
-        self._after = np.repeat(lengths, lengths) - self._before - 1
-
-    def of(self, template: str) -> NDArray[np.int64]:
-        """The template's value at each word. Beyond the sentence, every column has the id 0."""
-        values = np.zeros(len(self._before), np.int64)
+def _values(words: TokenIds, templates: Iterable[str]) -> Iterator[NDArray[np.int64]]:
+    """Each template's value at each word. Beyond the sentence, every column has the id 0."""
+    lengths = np.diff(words.starts)
+    before = np.arange(len(words.ids)) - np.repeat(words.starts[:-1], lengths)
+    after = np.repeat(lengths, lengths) - before - 1
+    for template in templates:
+        values = np.zeros(len(before), np.int64)
         for part in template.split():
             column, offset = part.split(":")
-            inside = self._after >= int(offset) if int(offset) > 0 else self._before >= -int(offset)
-            values = values << 32 | np.where(inside, np.roll(self._words[column], -int(offset)), 0)
-        return values
+            inside = after >= int(offset) if int(offset) > 0 else before >= -int(offset)
+            values = values << 32 | np.where(inside, np.roll(words[column], -int(offset)), 0)
+        yield values

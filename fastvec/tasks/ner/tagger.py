@@ -92,8 +92,7 @@ class EntityTagger:
 
     @cached_property
     def tokenizer(self) -> PTBTokenizer:
-        lexicon = self.encoder.lexicon
-        return PTBTokenizer(lexicon.values["form"], self.split_chars)
+        return PTBTokenizer(self.encoder.lexicon.values["form"], self.split_chars)
 
     def find_in_texts(self, texts: Sequence[str], threads: int) -> list[list[Entity]]:
         sentences = ((k, words) for k, text in enumerate(texts) for words in sentences_in(text, self.tokenizer))
@@ -121,9 +120,9 @@ class EntityTagger:
         return spans_in(self.network.decode(data, threads), data.starts, self.types)
 
     def to_state(self) -> State:
-        parts = {"features": self.features.to_state(), "network": self.network.to_state()}
+        parts = nest(features=self.features.to_state(), network=self.network.to_state())
         details = {"types": self.types, "scheme": self.scheme, "layout": self.layout, "partings": self.split_chars}
-        return nest(**parts) | self.encoder.to_state() | State({"pretrained": self.network.fixed[VECTORS]}, details)
+        return parts | self.encoder.to_state() | State({"pretrained": self.network.fixed[VECTORS]}, details)
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
@@ -188,9 +187,8 @@ def train_tagger(
     ids = encoder.encode(words, training.threads)
     features = Features.learn(ids, encoder.sizes())
     network = CRF.untrained(features.rows, features.templates, allowed_transitions(len(types)), table)
-    result = EntityTagger(
-        encoder, features, network, types, scheme, sentences[0].layout, split_chars_of(Counter(forms))
-    )
+    split_chars = split_chars_of(Counter(forms))
+    result = EntityTagger(encoder, features, network, types, scheme, sentences[0].layout, split_chars)
     sizes = f"{len(sentences):,} sentences, {len(forms):,} words, {counts.total():,} entities of {len(types)} types"
     training.progress.note(f"{sizes} in {scheme}; {features.rows:,} features")
 

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple, Self
 
@@ -46,7 +46,8 @@ class Segmenter(WindowClassifier):
     """Learns from sentences that are joined into paragraphs."""
 
     def _regrouped(self, sequences: TokenIds, random: np.random.Generator) -> TokenIds:
-        return sequences.joined(random.random(len(sequences)) < 1 / PARAGRAPH_SENTENCES)
+        breaks = sequences.starts[:-1][random.random(len(sequences)) < 1 / PARAGRAPH_SENTENCES]
+        return replace(sequences, starts=np.unique([0, *breaks, sequences.starts[-1]]))
 
 
 @dataclass

@@ -113,7 +113,7 @@ class Relatedness(TaskModel[PairScorer, float]):
         """
         scorer = self._require_fitted()
         listed = _listed(sentences)
-        rows = np.zeros((len(listed), scorer.dim), np.float32)
+        rows = np.zeros((len(listed), scorer.network.design.dim), np.float32)
         for places in batched([place for place, sentence in enumerate(listed) if sentence.strip()]):
             rows[places] = scorer.root_vectors([listed[place] for place in places], self._threads)
         return rows

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, count
+from itertools import count
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from fastvec._native.trees import CLASSES, NO_NODE, Forest
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.metrics import pearson
-from fastvec.formats.conllu import HEAD
+from fastvec.formats.conllu import HEAD, Sentence
 from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
 from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
@@ -49,14 +49,7 @@ PRESETS = {
 }
 
 
-class Parsed(NamedTuple):
-    """Dependency trees, with the word of each node."""
-
-    forest: Forest
-    forms: list[str]
-
-
-def parse(pipeline: ParserPipeline, sentences: Sequence[str], threads: int) -> Parsed:
+def parse(pipeline: ParserPipeline, sentences: Sequence[str], threads: int) -> list[Sentence]:
     """A tree for each sentence. One that repeats is parsed once."""
     spaced = {text: " ".join(text.split()) for text in sentences}
     for text in spaced.values():
@@ -64,11 +57,8 @@ def parse(pipeline: ParserPipeline, sentences: Sequence[str], threads: int) -> P
             raise InputError(f"a sentence must have from 1 to {PIECE_CHARACTERS:,} characters, unlike {excerpt(text)}")
     distinct = pipeline.tokenizer.split(list(spaced.values()), threads, whole=True)
     pipeline.annotate(distinct, False, 1, threads)
-    parses = list(map(dict(zip(spaced, distinct, strict=True)).__getitem__, sentences))
-    starts = starts_of(list(map(len, parses)))
-    heads = np.array([int(row[HEAD]) for each in parses for row in each.rows], np.int64)
-    parents = np.where(heads, heads - 1 + np.repeat(starts[:-1], np.diff(starts)), NO_NODE)
-    return Parsed(Forest(starts, parents, False), [word for each in parses for word in each.words])
+    parses = dict(zip(spaced, distinct, strict=True))
+    return [parses[text] for text in sentences]
 
 
 def expected_scores(probabilities: Matrix) -> NDArray[np.float64]:
@@ -83,10 +73,6 @@ class PairScorer:
     pipeline: ParserPipeline
     rows: dict[str, int]  # of the word vectors, from SPARE_ROWS on
     network: TreeNetwork
-
-    @property
-    def dim(self) -> int:
-        return self.network.design.dim
 
     def encode(self, sentences: Sequence[str], threads: int) -> Trees:
         return _look_up(parse(self.pipeline, sentences, threads), self.rows)
@@ -134,7 +120,7 @@ def train_scorer(
     if vectors.dim > MAX_VECTOR_DIM:
         raise InputError(f"the vectors have {vectors.dim:,} dimensions, past the limit of {MAX_VECTOR_DIM:,}")
     parsed, held_out = (parse(pipeline, sentences_of(pairs), training.threads) for pairs in (train, dev))
-    keys = kept_keys(vectors, chain(parsed.forms, held_out.forms), "the training pairs")
+    keys = kept_keys(vectors, (word for each in parsed + held_out for word in each.words), "the training pairs")
     table = training.random.normal(0, preset.deviation, (SPARE_ROWS + len(keys), vectors.dim)).astype(np.float32)
     table[SPARE_ROWS:] = centred_directions(vectors[keys]) * (preset.deviation * vectors.dim**0.5)
     rows = dict(zip(keys, count(SPARE_ROWS)))
@@ -154,18 +140,19 @@ def train_scorer(
     return PairScorer(pipeline, rows, network), history
 
 
-def _look_up(parsed: Parsed, rows: dict[str, int]) -> Trees:
+def _look_up(parses: Sequence[Sentence], rows: dict[str, int]) -> Trees:
     """Punctuation that has no vector is left out, where no word depends on it."""
-    found = {form: _row_of(form, rows) for form in set(parsed.forms)}
+    forms = [word for each in parses for word in each.words]
+    starts = starts_of(list(map(len, parses)))
+    heads = np.array([int(row[HEAD]) for each in parses for row in each.rows], np.int64)
+    parents = heads - 1 + np.repeat(starts[:-1], np.diff(starts))  # A root's is not used.
+    found = {form: _row_of(form, rows) for form in set(forms)}
     idle = {form for form, row in found.items() if row < SPARE_ROWS and not any(map(str.isalnum, form))}
-    kept = np.array([form not in idle for form in parsed.forms], bool)
-    parents = parsed.forest.parents
-    inner = parents != NO_NODE
-    kept[parents[inner]] = kept[~inner] = True
+    kept = np.array([form not in idle for form in forms], bool)
+    kept[parents[heads > 0]] = kept[heads == 0] = True
     places = starts_of(kept)
-    moved = np.where(inner, places[np.where(inner, parents, 0)], NO_NODE)
-    forest = Forest(places[parsed.forest.starts], moved[kept], False)
-    return Trees(forest, np.fromiter(map(found.__getitem__, parsed.forms), np.uint32)[kept])
+    forest = Forest(places[starts], np.where(heads, places[parents], NO_NODE)[kept], False)
+    return Trees(forest, np.fromiter(map(found.__getitem__, forms), np.uint32)[kept])
 
 
 def _spellings(form: str) -> tuple[str, str, str]:

@@ -122,26 +122,25 @@ def untrained_network(
     word_dim = min(vectors.dim, preset.largest_dim) if vectors and takes_any_width else preset.dim
     words = random.normal(0, WORD_DEVIATION, (len(vocabulary) + 1, word_dim)).astype(np.float32)
     if vectors:
-        keys = {
-            vocabulary[fold(form)]: key for form in dict.fromkeys(forms) if (key := find_key(vectors, fold(form), form))
-        }
+        found = ((form, find_key(vectors, fold(form), form)) for form in dict.fromkeys(forms))
+        keys = {vocabulary[fold(form)]: key for form, key in found if key}
         initialize_rows(words, keys, vectors, PRETRAINED_DEVIATION, "the training trees")
     return TreeNetwork.untrained(TreeArchitecture(preset.composer, preset.dim, word_dim), words, random)
 
 
-def learn_network(
-    vocabulary: WordIds,
-    gold: Constituents,
-    dev: Constituents | None,
-    vectors: Vectors | None,
-    preset: TreePreset,
-    training: Training,
-) -> tuple[TreeNetwork, list[float]]:
-    """Also returns each epoch's mean loss."""
+def train_classifier(
+    gold: Constituents, dev: Constituents | None, vectors: Vectors | None, preset: TreePreset | None, training: Training
+) -> tuple[PhraseClassifier, list[float]]:
+    """With no preset, the scorer is naive Bayes. Also returns each epoch's mean loss."""
+    vocabulary = vocabulary_of(gold)
+    training.progress.note(f"{len(gold.trees):,} trees, {len(gold.sizes):,} phrases, {len(vocabulary):,} words")
+    if preset is None:
+        bayes = NaiveBayes.learn(gold, word_ids(vocabulary, gold))
+        return PhraseClassifier(vocabulary, bayes, BinaryParser.learn(gold, training)), []
     network = untrained_network(vocabulary, gold.words, vectors, preset, training.random)
     score = _dev_score(network, dev, encode(vocabulary, dev), training.threads) if dev else None
-    data = encode(vocabulary, gold)
-    return network, network.train("sentiment", data, targets_of(gold), preset.config, score, training)
+    history = network.train("sentiment", encode(vocabulary, gold), targets_of(gold), preset.config, score, training)
+    return PhraseClassifier(vocabulary, network, BinaryParser.learn(gold, training)), history
 
 
 def _dev_score(network: TreeNetwork, dev: Constituents, data: Trees, threads: int) -> DevScore:

@@ -13,16 +13,11 @@ from fastvec.formats.examples import Files
 from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.formats.trees import Input, Tree, as_inputs, read_inputs
 from fastvec.io.read import FilePath
-from fastvec.nn.trees import TreeNetwork
 from fastvec.tasks.base import TaskModel
-from fastvec.tasks.sentiment.binary_parser import BinaryParser
-from fastvec.tasks.sentiment.classifier import PRESETS, PhraseClassifier, learn_network, vocabulary_of, word_ids
-from fastvec.tasks.sentiment.naive_bayes import NaiveBayes
+from fastvec.tasks.sentiment.classifier import PRESETS, PhraseClassifier, train_classifier
 from fastvec.tasks.sentiment.result import SentimentResult
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
-
-BAYES = "bayes"
 
 
 class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
@@ -79,23 +74,15 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
             >>> model = fastvec.Sentiment(model="rnn", epochs=1).fit("reviews.sst", progress=False)
         """
         training = self._training(progress)
-        if self.model == BAYES and vectors is not None:
-            raise OptionError("vectors", f"does not apply to the model {BAYES}")
+        if self.model == "bayes" and vectors is not None:
+            raise OptionError("vectors", "does not apply to the model bayes")
         gold = read_sentiment_trees(train, self.encoding, self.errors)
         held_out = None if dev is None else read_sentiment_trees(dev, self.encoding, self.errors)
-        vocabulary = vocabulary_of(gold)
         pretrained = None if vectors is None else as_vectors(vectors)
-        training.progress.note(f"{len(gold.trees):,} trees, {len(gold.sizes):,} phrases, {len(vocabulary):,} words")
-        scorer: TreeNetwork | NaiveBayes
-        if self.model == BAYES:
-            scorer = NaiveBayes.learn(gold, word_ids(vocabulary, gold))
-            history: list[float] = []
-        else:
-            config = self._train_config(PRESETS[self.model].config.scaled(len(gold.words)))
-            preset = replace(PRESETS[self.model], dim=self._setting("dim"), config=config)
-            scorer, history = learn_network(vocabulary, gold, held_out, pretrained, preset, training)
-        self._fitted = PhraseClassifier(vocabulary, scorer, BinaryParser.learn(gold, training))
-        self.history = history
+        if preset := PRESETS.get(self.model):
+            config = self._train_config(preset.config.scaled(len(gold.words)))
+            preset = replace(preset, dim=self._setting("dim"), config=config)
+        self._fitted, self.history = train_classifier(gold, held_out, pretrained, preset, training)
         return self
 
     def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> Scores:

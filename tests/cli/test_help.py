@@ -78,7 +78,7 @@ def test_the_command_uses_the_public_api(path):
             assert allowed.fullmatch(node.module)
         if isinstance(node, ast.Attribute) and not node.attr.endswith("__"):
             owner = ast.unparse(node.value)
-            assert owner == "self" or not node.attr.startswith("_")
+            assert owner == "self" or node.attr == "_asdict" or not node.attr.startswith("_")
             assert owner != "fastvec" or node.attr in fastvec.__all__
 
 

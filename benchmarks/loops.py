@@ -11,12 +11,12 @@ from fastvec._runtime.threads import run_tasks
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import encode_corpus
 from fastvec.corpus.sources import ReadOptions
-from fastvec.embeddings.warm_start import Placement, WarmStart
+from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.word2vec.config import Word2VecConfig
-from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
-from fastvec.embeddings.word2vec.weights import Word2VecWeights
+from fastvec.embeddings.word2vec.trainer import Word2VecTrainer, starting_weights
 from fastvec.training.loop import TrainState
 from fastvec.training.progress import Progress
+from fastvec.training.resources import ResourceEstimate
 
 if TYPE_CHECKING:
     from benchmarks.groups.word2vec import Job
@@ -30,7 +30,9 @@ def encoded(path: Path, min_count: int = 5) -> EncodedCorpus:
 
 def word2vec_run(corpus: EncodedCorpus, job: "Job") -> Word2VecTrainer:
     config = Word2VecConfig.of(vars(fastvec.Word2Vec(**job.options())))
-    weights = Word2VecWeights(config, len(corpus.vocabulary)).start(corpus.vocabulary.counts, WarmStart(), Placement())
+    weights = starting_weights(
+        config, corpus.vocabulary, corpus.lines, FitContext(Progress(False), 1), ResourceEstimate(0)
+    )
     return Word2VecTrainer(corpus, weights, job.threads)
 
 

@@ -20,7 +20,6 @@ from fastvec._native.text import LINE_END
 from fastvec._runtime.arrays import padded_zeros
 from fastvec.cooccurrence.counter import CellCounter
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.embeddings.config import keep_chances
 from fastvec.embeddings.glove.config import GloVeConfig
 from fastvec.embeddings.glove.tiles import Tiles, choose_stripes
 from fastvec.embeddings.glove.weights import GloVeWeights
@@ -104,7 +103,7 @@ def _word2vec_work(run: Word2VecTrainer) -> tuple[NDArray[np.int64], int, float,
     tree = run.weights.tree
     ids, random = run.corpus.ids[:SAMPLE_TOKENS], np.random.default_rng(0)
     lines, ids = np.cumsum(ids == LINE_END)[ids != LINE_END], ids[ids != LINE_END].astype(np.int64)
-    kept = random.random(len(ids)) < keep_chances(vocabulary, config.sample)[ids]
+    kept = random.random(len(ids)) < vocabulary.keep_chances(run.weights.schedule.sample)[ids]
     lines, words, reach = lines[kept], ids[kept], range(1, config.window + 1)
     contexts = sum(2 * np.mean(lines[d:] == lines[:-d]) * (config.window + 1 - d) / config.window for d in reach)
     if tree is None:

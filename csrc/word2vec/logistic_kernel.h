@@ -2,9 +2,9 @@
  *
  *   loss = sum_ij softplus(x_i . o_j) - label_j * x_i . o_j
  *   e_ij = rate * (label_j - sigmoid(x_i . o_j))
- *   x_i += sum_j e_ij o_j        o_j += sum_i e_ij x_i
+ *   x_i += a_i sum_j e_ij o_j        o_j += b_j sum_i e_ij x_i
  *
- * A pair may have a weight, which multiplies its loss and its e_ij.
+ * The scales a and b give each row its own rate. A pair may have a weight, which multiplies its loss and its e_ij.
  *
  * These are three tiny matrix products. They run on blocks of rows, one SGD step a block, so that each row is
  * loaded once for many multiply-adds. Block sizes are the same on every instruction set. */
@@ -55,9 +55,9 @@ FV_INLINE vf logistic_errors(const vf *scores, const int m, const int n, uint32_
     return loss;
 }
 
-/* Applies the errors to `columns` vectors of every row, from float `d` on. The inputs' change goes to `update_rows`. */
-FV_INLINE void logistic_update(float *const *inputs, float *const *update_rows, size_t m, float *const *outputs,
-                               const int n, const float *errors, float *const *upcoming, size_t d, const int columns) {
+/* Applies the errors to `columns` vectors of every row, from float `d` on. */
+FV_INLINE void logistic_update(const fv_word2vec_inputs inputs, float *const *outputs, const float *scales, const int n,
+                               const float *errors, float *const *upcoming, size_t d, const int columns) {
     vf o[BLOCK_OUTPUTS][2], change[BLOCK_OUTPUTS][2];
     FV_UNROLL for (int j = 0; j < n; j++) {
         FV_UNROLL for (int c = 0; c < columns; c++) {
@@ -66,33 +66,35 @@ FV_INLINE void logistic_update(float *const *inputs, float *const *update_rows, 
             prefetch_write_line(upcoming[j], d + c * VF_LANES);
         }
     }
-    for (size_t i = 0; i < m; i++) {
-        float *input = inputs[i] + d, *update_row = update_rows[i] + d;
+    for (size_t i = 0; i < inputs.count; i++) {
+        float *input = inputs.rows[i] + d, *update_row = inputs.update_rows[i] + d;
         vf x[2], moved[2];
-        FV_UNROLL for (int c = 0; c < columns; c++) {
-            x[c] = vf_load(input + c * VF_LANES);
-            moved[c] = vf_load(update_row + c * VF_LANES);
-        }
+        FV_UNROLL for (int c = 0; c < columns; c++) x[c] = vf_load(input + c * VF_LANES);
         FV_UNROLL for (int j = 0; j < n; j++) {
             vf error = vf_set(errors[i * n + j]);
             FV_UNROLL for (int c = 0; c < columns; c++) {
-                moved[c] = vf_fma(error, o[j][c], moved[c]);
+                moved[c] = j ? vf_fma(error, o[j][c], moved[c]) : vf_mul(error, o[j][c]);
                 change[j][c] = vf_fma(error, x[c], change[j][c]);
             }
         }
-        FV_UNROLL for (int c = 0; c < columns; c++) vf_store(update_row + c * VF_LANES, moved[c]);
+        FV_UNROLL for (int c = 0; c < columns; c++) {
+            float *target = update_row + c * VF_LANES;
+            vf_store(target, vf_fma(vf_set(inputs.scales[i]), moved[c], vf_load(target)));
+        }
     }
     /* Load again, so that a row drawn twice keeps both changes. */
     FV_UNROLL for (int j = 0; j < n; j++) {
         FV_UNROLL for (int c = 0; c < columns; c++) {
             float *output = outputs[j] + d + c * VF_LANES;
-            vf_store(output, vf_add(vf_load(output), change[j][c]));
+            vf_store(output, vf_fma(vf_set(scales[j]), change[j][c], vf_load(output)));
         }
     }
 }
 
-FV_INLINE vf logistic_block(float *const *inputs, float *const *update_rows, size_t m, float *const *rows, const int n,
+FV_INLINE vf logistic_block(const fv_word2vec_inputs given, float *const *rows, const float *scales, const int n,
                             float *const *upcoming, uint32_t labels, const float *weights, size_t width, vf rate) {
+    float *const *inputs = given.rows;
+    const size_t m = given.count;
     float *outputs[BLOCK_OUTPUTS]; /* a copy that no vector store can alias, so it stays in registers */
     FV_UNROLL for (int j = 0; j < n; j++) outputs[j] = rows[j];
 
@@ -110,19 +112,18 @@ FV_INLINE vf logistic_block(float *const *inputs, float *const *update_rows, siz
 
     size_t d = 0;
     for (; VF_REGISTERS >= 32 && d + 2 * VF_LANES <= width; d += 2 * VF_LANES)
-        logistic_update(inputs, update_rows, m, outputs, n, errors, upcoming, d, 2);
-    for (; d < width; d += VF_LANES) logistic_update(inputs, update_rows, m, outputs, n, errors, upcoming, d, 1);
+        logistic_update(given, outputs, scales, n, errors, upcoming, d, 2);
+    for (; d < width; d += VF_LANES) logistic_update(given, outputs, scales, n, errors, upcoming, d, 1);
     return loss;
 }
 
-/* Trains `m` <= BLOCK_INPUTS inputs against all the targets. Returns the loss, spread over the lanes. */
-FV_INLINE vf logistic_step(float *const *inputs, float *const *update_rows, size_t m,
-                           const fv_word2vec_targets *targets, size_t width, vf rate) {
+/* Trains up to BLOCK_INPUTS inputs against all the targets. Returns the loss, spread over the lanes. */
+FV_INLINE vf logistic_step(const fv_word2vec_inputs inputs, const fv_word2vec_targets *targets, size_t width, vf rate) {
     vf loss = vf_set(0);
     uint64_t labels = targets->labels;
     for (size_t j = 0; j < targets->count; j += BLOCK_OUTPUTS, labels >>= BLOCK_OUTPUTS) {
 #define BLOCK(n) \
-    loss = vf_add(loss, logistic_block(inputs, update_rows, m, targets->rows + j, n, targets->upcoming + j, \
+    loss = vf_add(loss, logistic_block(inputs, targets->rows + j, targets->scales + j, n, targets->upcoming + j, \
                                        (uint32_t)labels, NULL, width, rate))
         switch (targets->count - j) {
         case 1: BLOCK(1); break;

@@ -48,10 +48,25 @@ FV_INLINE float *replica_row(const fv_replica *replica, uint32_t row) {
     return homes[row < replica->hot] + row * replica->stride;
 }
 
+/* The factor of the row's learning rate. */
+FV_INLINE float replica_scale(const fv_replica *replica, uint32_t row, float epochs) {
+    return replica->rates ? 1 / sqrtf(replica->rates[row].start + replica->rates[row].per_epoch * epochs) : 1;
+}
+
+/* Applies the weight decay of a row that is in use, whose own rate is `rate`. */
+FV_INLINE void replica_shrink(const fv_replica *replica, uint32_t row, float rate, size_t width) {
+    if (!replica->rates || !replica->rates[row].weight_decay) return;
+    float *weights = replica_row(replica, row);
+    const vf lost = vf_set(-FV_MIN(rate * replica->rates[row].weight_decay, 0.5f));
+    for (size_t d = 0; d < width; d += VF_LANES)
+        vf_store(weights + d, vf_fma(lost, vf_load(weights + d), vf_load(weights + d)));
+}
+
 /* Announces that the row will be trained soon. */
 FV_INLINE float *replica_use(const fv_replica *replica, uint32_t row) {
     uint32_t counter = FV_MIN(row, replica->hot);
     if (--replica->uses_left[counter] <= 0) replica_due(replica, counter);
+    if (replica->rates) FV_PREFETCH(replica->rates + row);
     return replica_row(replica, row);
 }
 

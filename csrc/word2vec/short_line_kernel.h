@@ -20,6 +20,7 @@ typedef struct {
     const uint32_t *words;
     size_t count;
     float *inputs[SHORT_LINE], *update_rows[SHORT_LINE];
+    float scales[SHORT_LINE];
     float paired[SHORT_LINE][SHORT_LINE]; /* [centre][input]: 1 or 0 */
     float pairs[SHORT_LINE];              /* of each input */
 } short_line;
@@ -68,6 +69,7 @@ FV_INLINE size_t pair_words(const fv_word2vec *model, walk *state, short_line *l
         total += (size_t)(FV_MIN(radius, centre) + FV_MIN(radius, (int)line->count - 1 - centre));
         line->inputs[centre] = replica_use(&model->inputs, line->words[centre]);
         line->update_rows[centre] = update_row_of(model, state, line->words[centre]);
+        line->scales[centre] = replica_scale(&model->inputs, line->words[centre], state->epochs);
     }
     memcpy(line->pairs, pairs, sizeof pairs);
     return total;
@@ -88,27 +90,32 @@ FV_OUTLINE vf short_line_step(const fv_word2vec *model, walk *state, negative_qu
     const size_t wanted = pairs * model->negative / FV_MIN(model->window + 1, SHORT_LINE);
     const size_t blocks = FV_MAX((count + wanted + 1) / BLOCK_OUTPUTS, (count + 2) / BLOCK_OUTPUTS + 1);
     const float share = (float)model->negative / (float)(blocks * BLOCK_OUTPUTS - count);
+    const fv_word2vec_inputs inputs = {line->inputs, line->update_rows, line->scales, count};
     stats->predictions += pairs;
+    for (size_t i = 0; i < count; i++) replica_shrink(&model->inputs, line->words[i], rate * line->scales[i], width);
 
     vf loss = vf_set(0);
     float weights[SHORT_LINE * BLOCK_OUTPUTS + VF_LANES] = {0};
     for (size_t first = 0; first < blocks * BLOCK_OUTPUTS; first += BLOCK_OUTPUTS) {
-        float *outputs[BLOCK_OUTPUTS], *upcoming[BLOCK_OUTPUTS], own[SHORT_LINE];
+        float *outputs[BLOCK_OUTPUTS], *upcoming[BLOCK_OUTPUTS], scales[BLOCK_OUTPUTS], own[SHORT_LINE];
         for (size_t j = 0; j < BLOCK_OUTPUTS; j++) {
             const float *column = own;
+            const uint32_t word = first + j < count ? line->words[first + j] : queue->words[queue->next];
+            scales[j] = replica_scale(&model->outputs, word, state->epochs);
             if (first + j < count) {
-                upcoming[j] = outputs[j] = replica_use(&model->outputs, line->words[first + j]);
+                upcoming[j] = outputs[j] = replica_use(&model->outputs, word);
+                replica_shrink(&model->outputs, word, rate * scales[j], width);
                 column = line->paired[first + j];
             } else {
-                weigh_negative(line, queue->words[queue->next], share, own);
+                weigh_negative(line, word, share, own);
                 outputs[j] = queue->rows[queue->next];
                 upcoming[j] = enqueue_negative(model, state, queue);
             }
             FV_UNROLL for (int i = 0; i < SHORT_LINE; i++) weights[i * BLOCK_OUTPUTS + j] = column[i];
         }
         const uint32_t labels = first < count ? (1u << (count - first)) - 1 : 0;
-        loss = vf_add(loss, logistic_block(line->inputs, line->update_rows, count, outputs, BLOCK_OUTPUTS, upcoming,
-                                           labels, weights, width, vf_set(rate)));
+        loss = vf_add(loss, logistic_block(inputs, outputs, scales, BLOCK_OUTPUTS, upcoming, labels, weights, width,
+                                           vf_set(rate)));
     }
     return loss;
 }
@@ -117,7 +124,8 @@ FV_OUTLINE vf short_line_step(const fv_word2vec *model, walk *state, negative_qu
 static void train_short_lines(const fv_word2vec *model, const fv_span *span, walk *state, uint32_t *lines,
                               fv_loss_stats *stats) {
     /* With a window of one, a short line's positions have nearly all their contexts. */
-    if (model->cbow || model->path_nodes || model->by_pair || model->contrastive || model->window == 1) return;
+    if (model->cbow || model->path_nodes || model->contrastive || model->window == 1) return;
+    if (model->shared_contexts && model->shared_contexts < FV_MIN(model->window + 1, SHORT_LINE)) return;
     const size_t length = set_short_lines_aside(model, state, lines), width = vf_width(model->dim);
     negative_queue queue = {.next = 0};
     for (size_t k = 0; length && k < QUEUED; k++) enqueue_negative(model, state, &queue);

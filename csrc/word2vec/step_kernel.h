@@ -1,15 +1,20 @@
-/* The skip-gram and CBOW updates at one position.
- * A context's change goes to its update row, which is its own row unless the word is frozen. */
+/* The skip-gram and CBOW updates at one position. */
 #include "word2vec/logistic_kernel.h"
 
+/* At most `most` of the inputs, from `first` on. */
+FV_INLINE fv_word2vec_inputs some_inputs(const fv_word2vec_inputs *inputs, size_t first, size_t most) {
+    return (fv_word2vec_inputs){inputs->rows + first, inputs->update_rows + first, inputs->scales + first,
+                                FV_MIN(inputs->count - first, most)};
+}
+
 /* Each context word predicts the centre. All of them share the position's targets. */
-FV_OUTLINE vf skipgram_step(float *const *contexts, float *const *update_rows, size_t count,
-                            const fv_word2vec_targets *lists, int list_count, size_t width, float rate) {
+FV_OUTLINE vf skipgram_step(const fv_word2vec_inputs *contexts, const fv_word2vec_targets *lists, int list_count,
+                            size_t width, float rate) {
     vf loss = vf_set(0);
-    for (size_t i = 0; i < count; i += BLOCK_INPUTS) {
-        size_t m = FV_MIN(count - i, BLOCK_INPUTS);
+    for (size_t i = 0; i < contexts->count; i += BLOCK_INPUTS) {
+        const fv_word2vec_inputs block = some_inputs(contexts, i, BLOCK_INPUTS);
         for (int list = 0; list < list_count; list++)
-            loss = vf_add(loss, logistic_step(contexts + i, update_rows + i, m, lists + list, width, vf_set(rate)));
+            loss = vf_add(loss, logistic_step(block, lists + list, width, vf_set(rate)));
     }
     return loss;
 }
@@ -40,13 +45,14 @@ FV_INLINE void average_rows(float *const *rows, size_t count, float *mean, float
     }
 }
 
-FV_INLINE void add_to_rows(float *const *rows, size_t count, const float *change, size_t d, const int columns) {
+FV_INLINE void add_to_rows(const fv_word2vec_inputs inputs, const float *change, size_t d, const int columns) {
     vf held[7];
     FV_UNROLL for (int c = 0; c < columns; c++) held[c] = vf_load(change + d + c * VF_LANES);
-    for (size_t i = 0; i < count; i++) {
-        float *row = rows[i] + d;
+    for (size_t i = 0; i < inputs.count; i++) {
+        float *row = inputs.update_rows[i] + d;
+        const vf scale = vf_set(inputs.scales[i]);
         FV_UNROLL for (int c = 0; c < columns; c++)
-            vf_store(row + c * VF_LANES, vf_add(vf_load(row + c * VF_LANES), held[c]));
+            vf_store(row + c * VF_LANES, vf_fma(scale, held[c], vf_load(row + c * VF_LANES)));
     }
 }
 
@@ -54,7 +60,7 @@ FV_INLINE void add_to_rows(float *const *rows, size_t count, const float *change
 #define PATH_BLOCKS 3
 
 FV_INLINE void update_in_turn(const float *mean, float *change, float *const *rows, float *const *upcoming,
-                              const float *errors, size_t count, size_t d, const int columns) {
+                              const float *errors, const float *scales, size_t count, size_t d, const int columns) {
     vf x[7], moved[7];
     FV_UNROLL for (int c = 0; c < columns; c++) {
         x[c] = vf_load(mean + d + c * VF_LANES);
@@ -63,12 +69,12 @@ FV_INLINE void update_in_turn(const float *mean, float *change, float *const *ro
     for (size_t j = 0; j < count; j++) {
         float *row = rows[j] + d;
         const float *later = upcoming[j];
-        const vf error = vf_set(errors[j]);
+        const vf error = vf_set(errors[j]), scaled = vf_set(errors[j] * scales[j]);
         FV_UNROLL for (int c = 0; c < columns; c++) {
             vf o = vf_load(row + c * VF_LANES);
             VF_PIN(o);
             moved[c] = vf_fma(error, o, moved[c]);
-            vf_store(row + c * VF_LANES, vf_fma(error, x[c], o));
+            vf_store(row + c * VF_LANES, vf_fma(scaled, x[c], o));
             prefetch_write_line(later, d + c * VF_LANES);
         }
     }
@@ -97,7 +103,8 @@ FV_INLINE vf distinct_step(float *mean, float *change, const fv_word2vec_targets
             loss = vf_add(loss, logistic_errors(scores[j / BLOCK_OUTPUTS], 1, BLOCK_OUTPUTS, (uint32_t)(labels >> j),
                                                 live[j / BLOCK_OUTPUTS], rate, errors + j));
         }
-#define UPDATE(d, columns) update_in_turn(mean, change, rows, targets->upcoming + first, errors, count, d, columns)
+#define UPDATE(d, columns) \
+    update_in_turn(mean, change, rows, targets->upcoming + first, errors, targets->scales + first, count, d, columns)
         FOR_EACH_STRIP(width, UPDATE)
     }
     return loss;
@@ -105,23 +112,25 @@ FV_INLINE vf distinct_step(float *mean, float *change, const fv_word2vec_targets
 
 /* The mean of the context predicts the centre. As in word2vec.c and gensim, each context word receives the mean's
  * whole change, which is `count` times its true gradient. */
-FV_OUTLINE vf cbow_step(float *const *contexts, float *const *update_rows, size_t count,
-                        const fv_word2vec_targets *lists, int list_count, size_t width, float rate, float *scratch) {
+FV_OUTLINE vf cbow_step(const fv_word2vec_inputs *contexts, const fv_word2vec_targets *lists, int list_count,
+                        size_t width, float rate, float *scratch) {
     float *mean = scratch, *change = scratch + width;
-#define AVERAGE(d, columns) average_rows(contexts, count, mean, change, d, columns)
+    const float whole = 1;
+    const fv_word2vec_inputs input = {&mean, &change, &whole, 1};
+#define AVERAGE(d, columns) average_rows(contexts->rows, contexts->count, mean, change, d, columns)
     FOR_EACH_STRIP(width, AVERAGE)
     vf loss = vf_set(0);
     for (const fv_word2vec_targets *targets = lists; targets < lists + list_count; targets++) {
         loss = vf_add(loss, targets->distinct ? distinct_step(mean, change, targets, width, vf_set(rate))
-                                              : logistic_step(&mean, &change, 1, targets, width, vf_set(rate)));
+                                              : logistic_step(input, targets, width, vf_set(rate)));
     }
-#define SPREAD(d, columns) add_to_rows(update_rows, count, change, d, columns)
+#define SPREAD(d, columns) add_to_rows(*contexts, change, d, columns)
     FOR_EACH_STRIP(width, SPREAD)
     return loss;
 }
 
-static double word2vec_step(int cbow, float *const *contexts, size_t count, const fv_word2vec_targets *targets,
+static double word2vec_step(int cbow, const fv_word2vec_inputs *contexts, const fv_word2vec_targets *targets,
                             size_t dim, float rate, float *scratch) {
-    return vf_sum(cbow ? cbow_step(contexts, contexts, count, targets, 1, vf_width(dim), rate, scratch)
-                       : skipgram_step(contexts, contexts, count, targets, 1, vf_width(dim), rate));
+    return vf_sum(cbow ? cbow_step(contexts, targets, 1, vf_width(dim), rate, scratch)
+                       : skipgram_step(contexts, targets, 1, vf_width(dim), rate));
 }

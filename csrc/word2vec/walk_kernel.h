@@ -13,6 +13,9 @@ typedef struct {
     size_t first, last; /* the span's own part of kept */
     fv_word2vec_targets plans[AHEAD + 1][2];
     float **contexts, **update_rows;
+    float *context_scales;
+    float *kept_scales; /* of the input row of each word in kept */
+    float epochs;
     float *scratch; /* two rows for CBOW */
     float *discard; /* a row that takes the changes of frozen words */
     uint64_t noise_bits[NOISE_AHEAD];
@@ -62,4 +65,15 @@ FV_INLINE size_t next_radius(const fv_word2vec *model, walk *state) {
 
 FV_INLINE float *update_row_of(const fv_word2vec *model, const walk *state, uint32_t word) {
     return model->frozen && model->frozen[word] ? state->discard : replica_row(&model->inputs, word);
+}
+
+FV_INLINE void add_target(const fv_replica *replica, uint32_t row, fv_word2vec_targets *targets, size_t place) {
+    targets->ids[place] = row;
+    targets->rows[place] = replica_use(replica, row);
+}
+
+/* Apart from add_target, which only starts to fetch what this reads. */
+FV_INLINE void scale_targets(const fv_replica *replica, const fv_word2vec_targets *targets, float epochs) {
+    for (size_t k = 0; replica->rates && k < targets->count; k++)
+        targets->scales[k] = replica_scale(replica, targets->ids[k], epochs);
 }

@@ -5,6 +5,13 @@
 #include "word2vec/alias.h"
 #include "word2vec/huffman.h"
 
+/* A row's own learning rate is the span's rate / sqrt(start + per_epoch * epochs). That is AdaGrad with the sum of
+ * squares that the row's count predicts, so no thread writes a counter. Whenever its word is the centre, the row also
+ * shrinks by the share rate * weight_decay. */
+typedef struct {
+    float start, per_epoch, weight_decay;
+} fv_row_rate;
+
 /* One thread's view of a weight matrix.
  *
  * All threads read and write `shared` without locks (Hogwild). That race is deliberate, and the only one: a lost
@@ -21,6 +28,7 @@ typedef struct {
     uint32_t hot;
     int32_t interval;
     float damping; /* 0 to 1: how much of a change is dropped if other threads have already made it */
+    const fv_row_rate *rates; /* for each row, or NULL if all have the span's rate */
 } fv_replica;
 
 typedef struct {
@@ -31,10 +39,10 @@ typedef struct {
     const uint64_t *path_starts, *path_codes; /* NULL without hierarchical softmax */
     const uint32_t *path_nodes;
     fv_replica inputs, outputs, nodes;
-    int fixed_window;      /* every position uses the whole window */
-    int by_pair;           /* skip-gram draws negatives for each pair, not for a whole window */
-    uint32_t negative_uses; /* the positions that one draw serves; 0 means 1 */
-    const uint8_t *frozen; /* NULL, or for each word whether its input row must stay as it is */
+    int fixed_window;         /* every position uses the whole window */
+    uint32_t shared_contexts; /* in skip-gram, the most contexts that one set of negatives serves; 0 is all */
+    uint32_t negative_uses;   /* the positions that one draw serves; 0 means 1 */
+    const uint8_t *frozen;    /* NULL, or for each word whether its input row must stay as it is */
     /* Noise-contrastive estimation. The last number of each input row is held at 1, so that of an output row is its
      * word's bias less log(negative x its chance as noise). */
     int contrastive;
@@ -49,12 +57,20 @@ typedef struct {
     size_t length, start, stop;
     uint64_t seed;               /* one per epoch */
     float first_rate, last_rate; /* the rate moves linearly between them */
+    float epochs;                /* those done by the end of the span, for fv_row_rate */
 } fv_span;
 
 typedef struct {
     double loss;
     uint64_t predictions;
 } fv_loss_stats;
+
+/* Input rows. The change of each, times its scale, goes to its update row, which is its own unless it is frozen. */
+typedef struct {
+    float *const *rows, *const *update_rows;
+    const float *scales;
+    size_t count;
+} fv_word2vec_inputs;
 
 /* Output rows and what each should answer: bit k of `labels` is the label of rows[k], and 0 from k = 64 on. */
 typedef struct {
@@ -63,12 +79,14 @@ typedef struct {
     uint64_t labels;
     float **upcoming; /* `count` rows of a later position, to prefetch in the shadow of the arithmetic */
     int distinct;     /* no row is listed twice */
+    uint32_t *ids;    /* of the rows */
+    float *scales;    /* of their changes */
 } fv_word2vec_targets;
 
 typedef fv_status fv_word2vec_train_fn(const fv_word2vec *model, const fv_span *span, fv_loss_stats *stats);
 
 /* The update at one position, as training applies it. `scratch` holds two rows. Returns the loss. */
-typedef double fv_word2vec_step_fn(int cbow, float *const *contexts, size_t count, const fv_word2vec_targets *targets,
+typedef double fv_word2vec_step_fn(int cbow, const fv_word2vec_inputs *contexts, const fv_word2vec_targets *targets,
                                    size_t dim, float rate, float *scratch);
 
 /* Hands all pending changes to the shared matrix. */

@@ -11,14 +11,13 @@
 FV_INLINE void plan_negatives(const fv_word2vec *model, walk *state, uint32_t word, fv_word2vec_targets *targets) {
     const uint32_t uses = state->planned < REUSE_GAP ? 1 : model->negative_uses;
     uint32_t *const earlier = state->negatives + state->planned++ % REUSE_GAP * model->negative;
-    float **rows = targets->rows;
     size_t count = 0;
-    rows[count++] = replica_use(&model->outputs, word);
+    add_target(&model->outputs, word, targets, count++);
     for (uint32_t k = 0, used = 0, passed_on = 0; k < model->negative; k++, used = used + 1 < uses ? used + 1 : 0) {
         const uint32_t drawn = used ? passed_on : next_negative(model, state);
         passed_on = earlier[k];
         earlier[k] = drawn;
-        if (drawn != word || model->contrastive) rows[count++] = replica_use(&model->outputs, drawn);
+        if (drawn != word || model->contrastive) add_target(&model->outputs, drawn, targets, count++);
     }
     targets->count = count;
     targets->labels = 1;
@@ -28,8 +27,7 @@ FV_INLINE void plan_negatives(const fv_word2vec *model, walk *state, uint32_t wo
 FV_INLINE void plan_path(const fv_word2vec *model, uint32_t word, fv_word2vec_targets *targets) {
     const uint32_t *nodes = model->path_nodes + model->path_starts[word];
     size_t count = model->path_starts[word + 1] - model->path_starts[word];
-    float **rows = targets->rows;
-    for (size_t k = 0; k < count; k++) rows[k] = replica_use(&model->nodes, nodes[k]);
+    for (size_t k = 0; k < count; k++) add_target(&model->nodes, nodes[k], targets, k);
     targets->count = count;
     targets->labels = model->path_codes[word];
     targets->distinct = 1;
@@ -56,14 +54,28 @@ FV_INLINE void plan(const fv_word2vec *model, walk *state, size_t pos, size_t wi
     }
 }
 
-/* Skip-gram with new negatives for each pair. Their rows are not prefetched, so they should all be in cache. */
-FV_OUTLINE vf skipgram_by_pair(const fv_word2vec *model, walk *state, uint32_t word, size_t count,
-                               fv_word2vec_targets *lists, int list_count, size_t width, float rate) {
+/* Sets the rates of the rows that the step at `pos` is the first to use. */
+FV_INLINE void scale_rows(const fv_word2vec *model, walk *state, size_t pos) {
+    const uint32_t entering = state->kept[pos + model->window];
+    if (entering != FV_LINE_END)
+        state->kept_scales[pos + model->window] = replica_scale(&model->inputs, entering, state->epochs);
+    const fv_word2vec_targets *lists = state->plans[pos % (AHEAD + 1)];
+    if (model->negative) scale_targets(&model->outputs, lists++, state->epochs);
+    if (model->path_nodes) scale_targets(&model->nodes, lists, state->epochs);
+}
+
+/* Skip-gram with new negatives for each group of contexts. Only the first group's rows were prefetched. */
+FV_OUTLINE vf skipgram_by_group(const fv_word2vec *model, walk *state, uint32_t word,
+                                const fv_word2vec_inputs *contexts, fv_word2vec_targets *lists, int list_count,
+                                size_t width, float rate) {
     vf loss = vf_set(0);
-    for (size_t i = 0; i < count; i++) {
-        if (i) plan_negatives(model, state, word, lists);
-        loss =
-            vf_add(loss, skipgram_step(state->contexts + i, state->update_rows + i, 1, lists, list_count, width, rate));
+    for (size_t i = 0; i < contexts->count; i += model->shared_contexts) {
+        if (i) {
+            plan_negatives(model, state, word, lists);
+            scale_targets(&model->outputs, lists, state->epochs);
+        }
+        const fv_word2vec_inputs group = some_inputs(contexts, i, model->shared_contexts);
+        loss = vf_add(loss, skipgram_step(&group, lists, list_count, width, rate));
     }
     return loss;
 }
@@ -76,7 +88,9 @@ static void train_kept(const fv_word2vec *model, const fv_span *span, walk *stat
     const float rate_step = (span->last_rate - span->first_rate) / (float)FV_MAX(last - first, 1);
 
     for (size_t pos = 0; pos < first + model->window; pos++) {
-        if (kept[pos] != FV_LINE_END) replica_use(&model->inputs, kept[pos]);
+        if (kept[pos] == FV_LINE_END) continue;
+        replica_use(&model->inputs, kept[pos]);
+        state->kept_scales[pos] = replica_scale(&model->inputs, kept[pos], state->epochs);
     }
     for (size_t pos = first; pos < first + AHEAD; pos++) plan(model, state, pos, width);
 
@@ -85,6 +99,7 @@ static void train_kept(const fv_word2vec *model, const fv_span *span, walk *stat
     vf loss = vf_set(0);
     for (size_t pos = first; pos < last; pos++) {
         plan(model, state, pos + AHEAD, width);
+        scale_rows(model, state, pos);
         if (pos % 64 == 0) { /* a float sum must stay short to stay exact */
             stats->loss += vf_sum(loss);
             loss = vf_set(0);
@@ -98,20 +113,25 @@ static void train_kept(const fv_word2vec *model, const fv_span *span, walk *stat
         size_t radius = next_radius(model, state);
         size_t left = FV_MIN(radius, pos - line_start), count = left + FV_MIN(radius, line_stop - pos - 1);
         if (count == 0) continue;
-        for (size_t i = 0; i < count; i++)
-            contexts[i] = replica_row(&model->inputs, kept[pos - left + i + (i >= left)]);
+        for (size_t i = 0; i < count; i++) {
+            const size_t at = pos - left + i + (i >= left);
+            contexts[i] = replica_row(&model->inputs, kept[at]);
+            state->context_scales[i] = state->kept_scales[at];
+        }
         for (size_t i = 0; model->frozen && i < count; i++)
             update_rows[i] = update_row_of(model, state, kept[pos - left + i + (i >= left)]);
 
         fv_word2vec_targets *lists = state->plans[pos % (AHEAD + 1)];
         float rate = span->first_rate + rate_step * (float)(pos - first);
+        const fv_word2vec_inputs inputs = {contexts, update_rows, state->context_scales, count};
+        replica_shrink(&model->inputs, kept[pos], rate * state->kept_scales[pos], width);
+        if (model->negative) replica_shrink(&model->outputs, kept[pos], rate * lists->scales[0], width);
         if (model->cbow)
-            loss =
-                vf_add(loss, cbow_step(contexts, update_rows, count, lists, list_count, width, rate, state->scratch));
-        else if (model->by_pair)
-            loss = vf_add(loss, skipgram_by_pair(model, state, kept[pos], count, lists, list_count, width, rate));
+            loss = vf_add(loss, cbow_step(&inputs, lists, list_count, width, rate, state->scratch));
+        else if (model->shared_contexts && model->shared_contexts < count)
+            loss = vf_add(loss, skipgram_by_group(model, state, kept[pos], &inputs, lists, list_count, width, rate));
         else
-            loss = vf_add(loss, skipgram_step(contexts, update_rows, count, lists, list_count, width, rate));
+            loss = vf_add(loss, skipgram_step(&inputs, lists, list_count, width, rate));
         for (size_t i = 0; model->contrastive && i < count; i++) contexts[i][model->dim - 1] = 1;
         stats->predictions += model->cbow ? 1 : count;
     }
@@ -122,14 +142,19 @@ static fv_status word2vec_train(const fv_word2vec *model, const fv_span *span, f
     const size_t window = model->window, list_size = FV_MAX(model->negative + 1, FV_MAX_PATH);
     const size_t width = vf_width(model->dim),
                  room = span->stop - span->start + 2 * window + AHEAD + 2 * PATH_AHEAD + 2;
-    uint32_t *kept = calloc(2 * room + REUSE_GAP * model->negative, sizeof *kept);
-    float **pointers = malloc((4 * window + 2 * (AHEAD + 1) * list_size) * sizeof *pointers);
+    const size_t planned = 2 * (AHEAD + 1) * list_size;
+    uint32_t *kept = calloc(2 * room + planned + REUSE_GAP * model->negative, sizeof *kept);
+    float **pointers = malloc((4 * window + planned) * sizeof *pointers);
+    float *scales = malloc((planned + 2 * window + room) * sizeof *scales);
     char *scratch = calloc(3 * width * sizeof(float) + FV_CACHE_LINE, 1);
-    fv_status status = kept && pointers && scratch ? FV_OK : FV_NO_MEMORY;
+    fv_status status = kept && pointers && scales && scratch ? FV_OK : FV_NO_MEMORY;
     if (status == FV_OK) {
         walk state = {
             .kept = kept,
-            .negatives = kept + 2 * room,
+            .negatives = kept + 2 * room + planned,
+            .context_scales = scales + planned,
+            .kept_scales = scales + planned + 2 * window,
+            .epochs = span->epochs,
             .contexts = pointers,
             .update_rows = model->frozen ? pointers + 2 * window : pointers,
             .scratch = (float *)(scratch + -(uintptr_t)scratch % FV_CACHE_LINE),
@@ -137,9 +162,14 @@ static fv_status word2vec_train(const fv_word2vec *model, const fv_span *span, f
         };
         state.discard = state.scratch + 2 * width;
         float **lists = pointers + 4 * window;
-        for (size_t k = 0; k < 2 * (AHEAD + 1) * list_size; k++) lists[k] = state.scratch;
+        for (size_t k = 0; k < planned; k++) {
+            lists[k] = state.scratch;
+            scales[k] = 1;
+        }
         for (size_t k = 0; k < 2 * (AHEAD + 1); k++) {
             state.plans[k / 2][k % 2].rows = lists + k * list_size;
+            state.plans[k / 2][k % 2].ids = kept + 2 * room + k * list_size;
+            state.plans[k / 2][k % 2].scales = scales + k * list_size;
             state.plans[k / 2][k % 2].upcoming = lists + (k + 2 * AHEAD) % (2 * (AHEAD + 1)) * list_size;
         }
         for (size_t k = 0; k < NOISE_AHEAD; k++) state.noise_bits[k] = fv_random_next(&state.random);
@@ -149,6 +179,7 @@ static fv_status word2vec_train(const fv_word2vec *model, const fv_span *span, f
     }
     free(kept);
     free(pointers);
+    free(scales);
     free(scratch);
     return status;
 }

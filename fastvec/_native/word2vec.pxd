@@ -6,6 +6,9 @@ cdef extern from "word2vec/word2vec.h" nogil:
     ctypedef struct fv_alias:
         pass
 
+    ctypedef struct fv_row_rate:
+        pass
+
     ctypedef struct fv_replica:
         float *shared
         float *local
@@ -16,6 +19,7 @@ cdef extern from "word2vec/word2vec.h" nogil:
         uint32_t hot
         int32_t interval
         float damping
+        const fv_row_rate *rates
 
     ctypedef struct fv_word2vec:
         uint32_t words, dim, window, negative
@@ -27,7 +31,7 @@ cdef extern from "word2vec/word2vec.h" nogil:
         const uint32_t *path_nodes
         fv_replica inputs, outputs, nodes
         bint fixed_window
-        int by_pair
+        uint32_t shared_contexts
         uint32_t negative_uses
         const uint8_t *frozen
         bint contrastive
@@ -36,11 +40,17 @@ cdef extern from "word2vec/word2vec.h" nogil:
         const uint32_t *ids
         size_t length, start, stop
         uint64_t seed
-        float first_rate, last_rate
+        float first_rate, last_rate, epochs
 
     ctypedef struct fv_loss_stats:
         double loss
         uint64_t predictions
+
+    ctypedef struct fv_word2vec_inputs:
+        float **rows
+        float **update_rows
+        const float *scales
+        size_t count
 
     ctypedef struct fv_word2vec_targets:
         float **rows
@@ -48,6 +58,8 @@ cdef extern from "word2vec/word2vec.h" nogil:
         uint64_t labels
         float **upcoming
         bint distinct
+        uint32_t *ids
+        float *scales
 
     const size_t FV_WORD2VEC_REACH
     fv_status fv_alias_build(const double *, uint32_t, fv_alias *)
@@ -59,6 +71,6 @@ cdef extern from "simd/dispatch.h":
     ctypedef struct word2vec_kernels "fv_kernels":
         fv_status (*word2vec_train)(const fv_word2vec *, const fv_span *, fv_loss_stats *) noexcept nogil
         double (*word2vec_step)(
-            int, float **, size_t, const fv_word2vec_targets *, size_t, float, float *
+            int, const fv_word2vec_inputs *, const fv_word2vec_targets *, size_t, float, float *
         ) noexcept nogil
         void (*replica_flush)(const fv_replica *) noexcept nogil

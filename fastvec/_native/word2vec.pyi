@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import final
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 REACH: int  # training reads up to this many windows past the ends of a span
 
@@ -37,10 +37,18 @@ class HuffmanTree:
 
 @final
 class Replica:
-    """One thread's view of a matrix. `copies` is zeroed space for twice the number of rows that it trains locally."""
+    """One thread's view of a matrix. `copies` is zeroed space for twice the number of rows that it trains locally.
+
+    `rates` has the three numbers of an fv_row_rate for each row. Without it, all rows have the span's rate.
+    """
 
     def __init__(
-        self, shared: NDArray[np.float32], copies: NDArray[np.float32], interval: int, damping: float
+        self,
+        shared: NDArray[np.float32],
+        copies: NDArray[np.float32],
+        interval: int,
+        damping: float,
+        rates: NDArray[np.float32] | None = None,
     ) -> None: ...
 
 @final
@@ -63,12 +71,19 @@ class Word2VecKernel:
         nodes: Replica | None = None,
         fixed_window: bool = False,
         frozen: NDArray[np.uint8] | None = None,
-        by_pair: bool = False,
+        shared_contexts: int = 0,
         negative_uses: int = 1,
         contrastive: bool = False,
     ) -> None: ...
     def train(
-        self, ids: NDArray[np.uint32], start: int, stop: int, seed: int, first_rate: float, last_rate: float
+        self,
+        ids: NDArray[np.uint32],
+        start: int,
+        stop: int,
+        seed: int,
+        first_rate: float,
+        last_rate: float,
+        epochs: float = 0,
     ) -> tuple[float, int]:
         """Trains the centres ids[start:stop]. Returns the summed loss and the number of predictions."""
 
@@ -86,5 +101,7 @@ def step(
     labels: int,
     rate: float,
     distinct: bool = False,
+    context_scales: ArrayLike = 1,
+    target_scales: ArrayLike = 1,
 ) -> float:
     """One position's update with given rows, in place. Bit k of `labels` is the label of targets[k]."""

@@ -59,17 +59,25 @@ cdef class Replica:
     cdef fv_replica replica
     cdef float[:, ::1] shared, copies
     cdef int32_t[::1] uses_left
+    cdef const float[:, ::1] rates
     cdef uint32_t waiting
 
-    def __init__(self, float[:, ::1] shared not None, float[:, ::1] copies not None, int32_t interval, float damping):
+    def __init__(
+        self, float[:, ::1] shared not None, float[:, ::1] copies not None, int32_t interval, float damping,
+        const float[:, ::1] rates=None,
+    ):
         cdef uint32_t hot = copies.shape[0] // 2
         require(hot <= shared.shape[0] and copies.shape[1] == shared.shape[1], "the copies do not fit the matrix")
         require(interval > 0, "the interval must be positive")
         self.shared, self.copies, self.uses_left = shared, copies, np.zeros(hot + 1, np.int32)
         self.replica = fv_replica(
             &shared[0, 0], &copies[0, 0], &copies[hot, 0], &self.uses_left[0], &self.waiting, shared.shape[1], hot,
-            interval, damping,
+            interval, damping, NULL,
         )
+        if rates is not None:
+            require(rates.shape[0] == shared.shape[0] and rates.shape[1] == 3, "the rates do not fit the matrix")
+            self.rates = rates
+            self.replica.rates = <const fv_row_rate *> &rates[0, 0]
 
     cdef fv_replica checked(self, size_t rows, size_t dim) except *:
         require(<size_t> self.shared.shape[0] == rows, "a matrix does not match the vocabulary")
@@ -86,7 +94,7 @@ cdef class Word2VecKernel:
         self, str isa, *, bint cbow, uint32_t dim, uint32_t window, const uint32_t[::1] keep not None,
         Replica inputs not None, uint32_t negative=0, AliasTable noise=None, Replica outputs=None,
         HuffmanTree tree=None, Replica nodes=None, bint fixed_window=False, const uint8_t[::1] frozen=None,
-        bint by_pair=False, uint32_t negative_uses=1, bint contrastive=False,
+        uint32_t shared_contexts=0, uint32_t negative_uses=1, bint contrastive=False,
     ):
         cdef const uint64_t[::1] starts, codes
         cdef const uint32_t[::1] path_nodes
@@ -98,7 +106,8 @@ cdef class Word2VecKernel:
         self.model.cbow = cbow
         self.model.keep = &keep[0]
         self.model.inputs = inputs.checked(words, dim)
-        self.model.fixed_window, self.model.by_pair = fixed_window, by_pair and negative > 0
+        self.model.fixed_window = fixed_window
+        self.model.shared_contexts = shared_contexts if negative else 0
         self.model.contrastive, self.model.negative_uses = contrastive, negative_uses
         if frozen is not None:
             require(frozen.shape[0] == words, "the frozen words do not match the vocabulary")
@@ -114,9 +123,9 @@ cdef class Word2VecKernel:
 
     def train(
         self, const uint32_t[::1] ids not None, size_t start, size_t stop, uint64_t seed, float first_rate,
-        float last_rate,
+        float last_rate, float epochs=0,
     ):
-        cdef fv_span span = fv_span(&ids[0], ids.shape[0], start, stop, seed, first_rate, last_rate)
+        cdef fv_span span = fv_span(&ids[0], ids.shape[0], start, stop, seed, first_rate, last_rate, epochs)
         cdef fv_loss_stats stats = fv_loss_stats(0, 0)
         require(start <= stop <= span.length, "the span lies outside the corpus")
         cdef size_t reach = FV_WORD2VEC_REACH * self.model.window
@@ -142,12 +151,16 @@ cdef uintptr_t[::1] row_addresses(float[:, ::1] matrix, rows, size_t dim):
 
 def step(
     str isa, bint cbow, float[:, ::1] inputs not None, float[:, ::1] outputs not None, size_t dim, contexts, targets,
-    uint64_t labels, float rate, bint distinct=False,
+    uint64_t labels, float rate, bint distinct=False, context_scales=1, target_scales=1,
 ):
     cdef uintptr_t[::1] context_rows = row_addresses(inputs, contexts, dim)
     cdef uintptr_t[::1] target_rows = row_addresses(outputs, targets, dim)
     cdef float **rows = <float **> &target_rows[0]
-    cdef fv_word2vec_targets listed = fv_word2vec_targets(rows, len(targets), labels, rows, distinct)
+    cdef float **own = <float **> &context_rows[0]
+    cdef float[::1] scales = np.full(len(contexts), context_scales, np.float32)
+    cdef float[::1] others = np.full(len(targets), target_scales, np.float32)
+    cdef fv_word2vec_inputs given = fv_word2vec_inputs(own, own, &scales[0], len(contexts))
+    cdef fv_word2vec_targets listed = fv_word2vec_targets(rows, len(targets), labels, rows, distinct, NULL, &others[0])
     cdef float[::1] scratch = np.empty(2 * inputs.shape[1], np.float32)
     cdef const word2vec_kernels *table = <const word2vec_kernels *> kernels(isa)
-    return table.word2vec_step(cbow, <float **> &context_rows[0], len(contexts), &listed, dim, rate, &scratch[0])
+    return table.word2vec_step(cbow, &given, &listed, dim, rate, &scratch[0])

@@ -47,7 +47,7 @@ def run(flags: SimpleNamespace) -> None:
         log.note(f"Vocab size: {len(full)}")
         log.note(f"Words in train file: {sum(full.counts.tolist())}")
         if flags.output:
-            config = Word2VecConfig.of(vars(model))
+            config = Word2VecConfig.of(vars(model) | {"one_rate": True})
             _write(train_encoded(config, counted.encode(vocabulary, LINE_END), context), flags)
     if flags.save_vocab:
         with atomic_output(flags.save_vocab) as file:

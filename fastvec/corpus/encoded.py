@@ -1,9 +1,12 @@
 """A corpus as ids, so that no epoch sees a string."""
 
 import mmap
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +21,21 @@ _PAGE_TABLE_BYTES = 1 << 21
 
 
 @dataclass
+class LineStats:
+    """How many lines have each length, and the ids that are somewhere a whole line."""
+
+    lengths: Counter[int] = field(default_factory=Counter)
+    alone: set[int] = field(default_factory=set)
+
+    @property
+    def tokens(self) -> int:
+        return sum(length * count for length, count in self.lengths.items())
+
+    def __add__(self, other: "LineStats") -> "LineStats":
+        return LineStats(self.lengths + other.lengths, self.alone | other.alone)
+
+
+@dataclass
 class EncodedCorpus:
     """A corpus as vocabulary ids in a mapped file, with LINE_END after each line."""
 
@@ -28,6 +46,20 @@ class EncodedCorpus:
     @property
     def ids(self) -> NDArray[np.uint32]:
         return np.frombuffer(self._mapping, np.uint32)
+
+    @cached_property
+    def lines(self) -> LineStats:
+        stats = LineStats()
+        pending = last = 0  # the length of the line that the pieces so far leave open, and their last id
+        for ids in chain(self.pieces(), [np.array([LINE_END], np.uint32)]):
+            ends = np.flatnonzero(ids == LINE_END)
+            lengths = np.diff(ends, prepend=-1 - pending) - 1
+            stats.lengths.update(dict(np.column_stack(np.unique(lengths[lengths > 0], return_counts=True)).tolist()))
+            lone_ends = ends[lengths == 1]
+            stats.alone.update(np.unique(np.where(lone_ends, ids[lone_ends - 1], last)).tolist())
+            pending = len(ids) - 1 - int(ends[-1]) if len(ends) else pending + len(ids)
+            last = int(ids[-1])
+        return stats
 
     def release(self, start: int, stop: int) -> None:
         """Unmaps the pages around ids[start:stop], which would otherwise count as this process's memory."""

@@ -15,6 +15,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import CAPS, FOLDERS, SIZES, integers, option
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.encoded import ID_BYTES, PIECE_IDS, EncodedCorpus
+from fastvec.corpus.rare_counts import MOST_RARE_WORDS, RareCounts, token_hashes
 from fastvec.corpus.sources import Source
 from fastvec.corpus.token_counts import TokenCounts
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary, require_frequent
@@ -50,27 +52,41 @@ class NoWordsError(InputError):
     """A corpus holds no word of the vocabulary."""
 
 
+class Selected(NamedTuple):
+    """The frequent tokens so far, which need not be sorted, and the counts of the others."""
+
+    ranked: Sequence[Ranked] = ()
+    rare: RareCounts = RareCounts()
+
+
 class Selection(NamedTuple):
     """The first `most` of the tokens seen `min_count` times or more, by falling count and then in byte order."""
 
     min_count: int
     most: int | None = None
     word_bytes: int = 0  # The model takes this for each word, and is refused as soon as it cannot fit.
+    rare: RareCounts | None = None  # If given, these add to the counts, and the tokens that stay rare are counted too.
 
-    def extend(self, ranked: list[Ranked], more: Iterable[Ranked], size: int) -> list[Ranked]:
-        """Adds `size` more frequent tokens to those selected so far. The result need not be sorted."""
-        words = min(len(ranked) + size, self.most or 2**63)
+    def extend(self, so_far: Selected, more: Iterable[Ranked], size: int, rare: RareCounts) -> Selected:
+        """Adds `size` more frequent tokens."""
+        words = min(len(so_far.ranked) + size, self.most or 2**63)
         require_memory(words * (WORD_BYTES + self.word_bytes), f"a model of {words:,} words or more", SMALLER_MODEL)
-        return heapq.nsmallest(self.most, chain(ranked, more)) if self.most else [*ranked, *more]
+        ranked = chain(so_far.ranked, more)
+        return Selected(heapq.nsmallest(self.most, ranked) if self.most else list(ranked), so_far.rare.joined(rare))
 
-    def extend_from(self, ranked: list[Ranked], table: TokenTable) -> list[Ranked]:
-        """Adds a table's frequent tokens to those selected so far."""
+    def extend_from(self, so_far: Selected, table: TokenTable) -> Selected:
         counts = table.counts()
+        rare = RareCounts()
+        if self.rare is not None:
+            if len(self.rare.hashes):
+                counts += self.rare.get(token_hashes(_tokens(table, np.arange(len(counts)))))
+            below = np.flatnonzero(counts < self.min_count)
+            below = below[np.argsort(counts[below], kind="stable")[-MOST_RARE_WORDS:]]
+            rare = RareCounts.of(token_hashes(_tokens(table, below)), counts[below])
         cutoff = np.partition(counts, -self.most)[-self.most] if self.most and self.most < len(counts) else 1
         chosen = np.flatnonzero(counts >= max(self.min_count, int(cutoff)))
-        batches = np.split(chosen, range(_LISTED_AT_ONCE, len(chosen), _LISTED_AT_ONCE))
-        entries = (zip((-counts[ids]).tolist(), table.tokens(ids), strict=True) for ids in batches)
-        return self.extend(ranked, chain.from_iterable(entries), len(chosen))
+        entries = zip((-counts[chosen]).tolist(), _tokens(table, chosen), strict=True)
+        return self.extend(so_far, entries, len(chosen), rare)
 
 
 class CorpusCounts(ABC):
@@ -79,25 +95,33 @@ class CorpusCounts(ABC):
     name: str
     has_ids = False
 
-    def vocabulary(self, min_count: int, most: int | None = None, word_bytes: int = 0) -> Vocabulary:
+    def vocabulary(
+        self, min_count: int, most: int | None = None, word_bytes: int = 0, rare: RareCounts | None = None
+    ) -> Vocabulary:
         """The `frequent` words. It is an error if there are none."""
-        vocabulary = self.frequent(min_count, most, word_bytes)
+        vocabulary = self.frequent(min_count, most, word_bytes, rare)
         if not vocabulary:
             require_frequent(self.name, max(self.frequent(1, 1).counts.tolist(), default=None), min_count)
         return vocabulary
 
-    def frequent(self, min_count: int, most: int | None = None, word_bytes: int = 0) -> Vocabulary:
+    def frequent(
+        self, min_count: int, most: int | None = None, word_bytes: int = 0, rare: RareCounts | None = None
+    ) -> Vocabulary:
         """The words of a `Selection`, which may be none."""
-        ranked = self._select(Selection(min_count, most, word_bytes))
-        ranked.sort()
+        selected = self._select(Selection(min_count, most, word_bytes, rare))
+        ranked = sorted(selected.ranked)
         key_of = _id_of if self.has_ids else _word_of
-        return Vocabulary.of((key_of(token), -count) for count, token in ranked)
+        counts = -np.fromiter(map(itemgetter(0), ranked), np.int64, len(ranked))
+        return Vocabulary(list(map(key_of, map(itemgetter(1), ranked))), counts, selected.rare)
+
+    def tokens_of(self, words: Sequence[Any]) -> Iterator[bytes]:
+        return ((id + _ID_SHIFT).to_bytes(8, "big") for id in words) if self.has_ids else map(_token_of, words)
 
     @abstractmethod
     def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]: ...
 
     @abstractmethod
-    def _select(self, selection: Selection) -> list[Ranked]: ...
+    def _select(self, selection: Selection) -> Selected: ...
 
 
 @dataclass(eq=False)
@@ -118,7 +142,7 @@ class CountedCorpus(CorpusCounts):
         return sum(int(table.counts().sum()) for table in self.counts.merged())
 
     def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]:
-        wanted = self._table_of(words)
+        wanted = TokenTable.of(self.tokens_of(words))
         for run in self.counts.runs:
             self.counts.recount(wanted, run)
         return wanted.counts()
@@ -131,7 +155,7 @@ class CountedCorpus(CorpusCounts):
         The token `line_end`, which the vocabulary must lack, ends a line. With `gaps`, so do the words left out. With
         `unknown` they stay, with the id after the vocabulary's.
         """
-        wanted = self._table_of(vocabulary.words if line_end is None else [*vocabulary.words, line_end])
+        wanted = TokenTable.of(self.tokens_of(vocabulary.words if line_end is None else [*vocabulary.words, line_end]))
         written = 0
         last_id = LINE_END
         for run, (start, stop) in zip(self.counts.runs, pairwise(self._bounds), strict=True):
@@ -153,13 +177,8 @@ class CountedCorpus(CorpusCounts):
         self._spool.truncate(written)
         return EncodedCorpus(vocabulary, tokens, self._spool.map())
 
-    def _select(self, selection: Selection) -> list[Ranked]:
-        return reduce(selection.extend_from, self.counts.merged(), [])
-
-    def _table_of(self, words: Sequence[Any]) -> TokenTable:
-        if self.has_ids:
-            return TokenTable.of((id + _ID_SHIFT).to_bytes(8, "big") for id in words)
-        return TokenTable.of(map(_token_of, words))
+    def _select(self, selection: Selection) -> Selected:
+        return reduce(selection.extend_from, self.counts.merged(), Selected())
 
     def _renumbered(self, targets: NDArray[np.uint32], stop: int, start: int) -> NDArray[np.uint32]:
         ids = np.empty(min(PIECE_IDS, stop - start), np.uint32)
@@ -217,6 +236,10 @@ def _require_room_for_spool(source: Source, ids_per_byte: float) -> None:
     """The estimate goes by the first block, so it allows for a corpus whose later tokens are longer."""
     size = int(0.8 * source.size * ids_per_byte * ID_BYTES)
     require_disk(scratch_folder(), size, f"reading {source.name}", "choose another folder with temp_dir (--temp-dir)")
+
+
+def _tokens(table: TokenTable, ids: NDArray[np.int64]) -> Iterator[bytes]:
+    return chain.from_iterable(map(table.tokens, np.split(ids, range(_LISTED_AT_ONCE, len(ids), _LISTED_AT_ONCE))))
 
 
 def _id_of(token: bytes) -> int:

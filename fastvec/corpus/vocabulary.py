@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec.corpus.rare_counts import RareCounts
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
 
@@ -22,6 +23,7 @@ class Vocabulary:
 
     words: list[Any]  # These are all strings, or all integer ids.
     counts: NDArray[np.int64]
+    rare: RareCounts = field(default_factory=RareCounts)  # of the words that it left out, if a model keeps those
 
     def __len__(self) -> int:
         return len(self.words)

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from fastvec._native.text import TokenTable
 from fastvec._runtime.threads import on_threads
 from fastvec.corpus.blocks import TEXT
-from fastvec.corpus.scan import CorpusCounts, CountedCorpus, NoWordsError, Ranked, Selection, count_corpus
+from fastvec.corpus.encoded import LineStats
+from fastvec.corpus.scan import CorpusCounts, CountedCorpus, NoWordsError, Selected, Selection, count_corpus
 from fastvec.corpus.shards import File, Shard, require_readable, shard_blocks, share_out, sized_files
 from fastvec.corpus.sources import ReadOptions, Source, corpus_name, named_paths
 from fastvec.corpus.token_counts import budget_ranges
@@ -54,6 +55,7 @@ class ClusterCorpus(CorpusCounts):
         self._read_by: WorkerGroup | None = None
         self._bucket_costs = np.empty(0, np.int64)
         self._tokens = self._first_tokens = 0
+        self.lines = LineStats()
 
     def hashes(self) -> list[tuple[str, str]]:
         """The name of each file, and the hashes of its bytes."""
@@ -81,7 +83,9 @@ class ClusterCorpus(CorpusCounts):
     def encode(self, group: WorkerGroup, vocabulary: Vocabulary) -> int:
         """Returns the number of tokens. A worker that has none is left with None."""
         self._read(group)
-        self._tokens = self._tokens or sum(group.results(group.steps(_encode, group.send(0, vocabulary))))
+        if not self._tokens:
+            self.lines = sum(group.results(group.steps(_encode, group.send(0, vocabulary))), LineStats())
+            self._tokens = self.lines.tokens
         if not self._tokens:
             raise InputError(f"{self.name} holds no word of the vocabulary")
         self._first_tokens = self._first_tokens or self._tokens
@@ -91,14 +95,14 @@ class ClusterCorpus(CorpusCounts):
             )
         return self._tokens
 
-    def _select(self, selection: Selection) -> list[Ranked]:
+    def _select(self, selection: Selection) -> Selected:
         """Each worker sums some of the hash buckets of them all, and sends on only the frequent tokens."""
 
-        def select(group: WorkerGroup) -> list[Ranked]:
+        def select(group: WorkerGroup) -> Selected:
             self._read(group)
             budget = min(max(int(self._bucket_costs.sum()) // group.size + 1, _LEAST_PASS_BYTES), self.memory // 2)
             passes = budget_ranges(self._bucket_costs, budget)
-            ranked: list[Ranked] = []
+            selected = Selected()
             for first in range(0, len(passes), group.size):
                 sums = [
                     group.compute(
@@ -110,8 +114,8 @@ class ClusterCorpus(CorpusCounts):
                     for owner, buckets in enumerate(passes[first : first + group.size])
                 ]
                 for more in group.results(sums):
-                    ranked = selection.extend(ranked, more, len(more))
-            return ranked
+                    selected = selection.extend(selected, more.ranked, len(more.ranked), more.rare)
+            return selected
 
         return self.cluster.with_group(select)
 
@@ -170,11 +174,11 @@ def _entries(worker: WorkerState, buckets: tuple[int, int]) -> NDArray[np.uint8]
     return np.concatenate(list(worker.data.counts.entries(*buckets)))
 
 
-def _select_among(worker: WorkerState, *entries: NDArray[np.uint8], selection: Selection) -> list[Ranked]:
+def _select_among(worker: WorkerState, *entries: NDArray[np.uint8], selection: Selection) -> Selected:
     table = TokenTable()
     for some in entries:
         table.absorb(some)
-    return selection.extend_from([], table)
+    return selection.extend_from(Selected(), table)
 
 
 def _counts_of(worker: WorkerState, words: Sequence[str]) -> NDArray[np.int64]:
@@ -182,10 +186,10 @@ def _counts_of(worker: WorkerState, words: Sequence[str]) -> NDArray[np.int64]:
     return counted.counts_of(words)
 
 
-def _encode(worker: WorkerState, vocabulary: Vocabulary) -> int:
+def _encode(worker: WorkerState, vocabulary: Vocabulary) -> LineStats:
     with worker.resources:
         try:
             worker.data = worker.data.encode(vocabulary)
         except NoWordsError:
             worker.data = None
-    return worker.data.tokens if worker.data else 0
+    return worker.data.lines if worker.data else LineStats()

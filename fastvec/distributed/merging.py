@@ -31,6 +31,13 @@ class Curvature(NamedTuple):
     weights: Matrix
     partners: dict[str, NDArray[np.int64]]  # a sample of those rows, by their matrix
     spread: float = 1  # x is this much nearer to the sample's mean, if it is itself a mean of rows
+    rates: Matrix | None = None  # the fv_row_rate of each row, if it has a rate of its own
+
+    def stiffness(self, rows: NDArray[np.uint32], epochs: float) -> Matrix:
+        """The rows' weights, times their own rates after so many epochs."""
+        if self.rates is None:
+            return self.weights[rows]
+        return np.asarray(self.weights[rows] / np.sqrt(self.rates[rows, 0] + self.rates[rows, 1] * epochs))
 
     def directions(self, matrices: Mapping[str, Matrix], dim: int) -> tuple[Matrix, Matrix]:
         """The mean's eigenvalues, and its eigenvectors as columns."""

@@ -56,8 +56,11 @@ def fetch(group: WorkerGroup, matrices: Matrices) -> None:
     _join(matrices, group.results([group.compute(index, _own_piece) for index in range(group.size)]))
 
 
-def run_cycle(group: WorkerGroup, matrices: Matrices, rounds: Sequence[tuple[Any, ...]], pace: float) -> LossStats:
-    """`rounds` has the arguments of `learn`, and `pace` is the rate times a round's share of an epoch.
+def run_cycle(
+    group: WorkerGroup, matrices: Matrices, rounds: Sequence[tuple[Any, ...]], pace: float, epochs: float
+) -> LossStats:
+    """`rounds` has the arguments of `learn`, and `pace` is the rate times a round's share of an epoch, after
+    so many `epochs`.
 
     All the tasks are submitted at once, so none waits for the client.
     """
@@ -70,7 +73,9 @@ def run_cycle(group: WorkerGroup, matrices: Matrices, rounds: Sequence[tuple[Any
         parts = min(floats // _OWNER_FLOATS + 1, group.size)
         taken = group.steps(_train, *merged, arguments=arguments, stops=stops, parts=parts)
         pieces = (group.items(taken, part) for part in range(parts))
-        merged = [group.compute(next(owners), _merge, *own, earlier=earlier, pace=pace) for own in pieces]
+        merged = [
+            group.compute(next(owners), _merge, *own, earlier=earlier, pace=pace, epochs=epochs) for own in pieces
+        ]
         earlier = [stops, *earlier]
     last = group.steps(_finish, *merged)
     del taken, merged  # so that Dask frees each part once it is used
@@ -109,7 +114,7 @@ def _train(
     return on_threads(take, range(parts), worker.threads)
 
 
-def _merge(worker: WorkerState, *taken: Changes, earlier: list[dict[str, int]], pace: float) -> Changes:
+def _merge(worker: WorkerState, *taken: Changes, earlier: list[dict[str, int]], pace: float, epochs: float) -> Changes:
     """`earlier` has the stops of the cycle's rounds before this one, the latest first."""
     own: Replicas = worker.data
 
@@ -119,7 +124,7 @@ def _merge(worker: WorkerState, *taken: Changes, earlier: list[dict[str, int]], 
 
         def exposures(rows: NDArray[np.uint32]) -> NDArray[np.float32]:
             rounds = 1 + np.searchsorted(reached, rows, "right")
-            return np.asarray(pace * rounds * curvature.weights[rows], np.float32)
+            return np.asarray(pace * rounds * curvature.stiffness(rows, epochs), np.float32)
 
         with np.errstate(all="ignore"):  # divergence shows in the loss
             return merge([each[name] for each in taken], exposures, *curvature.directions(own.matrices, own.dim))

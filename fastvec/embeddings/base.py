@@ -83,6 +83,7 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
         self._check_options()
         fitted.require_fit(self._config())
         arrays: Arrays = {**fitted.arrays, "vectors": self.vectors.matrix, "counts": fitted.vocabulary.counts}
+        arrays |= fitted.vocabulary.rare.arrays()
         return State(arrays, keys=fitted.vocabulary.words) | self._options_state(history=fitted.history)
 
     @classmethod

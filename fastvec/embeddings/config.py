@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.arrays import padded_width
+from fastvec._runtime.arrays import keep_rows, padded_width
 from fastvec._runtime.options import floats, integers, option, positive_floats
 from fastvec.corpus.vocabulary import Vocabulary
 
@@ -34,7 +34,7 @@ class EmbeddingConfig:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """`options` are a model's attributes, as from `vars`."""
-        return cls(**{field.name: options[field.name] for field in fields(cls)})
+        return cls(**{field.name: options[field.name] for field in fields(cls) if field.name in options})
 
     @property
     def vector_dim(self) -> int:
@@ -47,11 +47,17 @@ class EmbeddingConfig:
     def word_vectors(self, arrays: Arrays) -> NDArray[np.float32]:
         return arrays["vectors"]
 
+    def with_words(self, arrays: Arrays, kept: NDArray[np.bool_]) -> Arrays:
+        """The arrays of the `kept` words alone, in the same memory. A matrix has one or more rows for each word."""
+        shapes = self.shapes(len(kept))
+        by_word = (name for name, shape in shapes.items() if len(shape) == 2 and shape[0] % len(kept) == 0)
+        return arrays | {name: keep_rows(arrays[name], np.resize(kept, shapes[name][0])) for name in by_word}
+
     def word_bytes(self) -> int:
         """The memory that one word's weights take in training."""
         return sum(4 * padded_width(shape[1]) for shape in self.shapes(2).values() if len(shape) == 2)
 
 
-def keep_chances(vocabulary: Vocabulary, sample: float | None) -> NDArray[np.float64]:
-    """Each word's chance to survive subsampling. The default spares a small vocabulary, whose words are all common."""
-    return vocabulary.keep_chances(2e-4 * max(1000 / len(vocabulary), 1) if sample is None else sample)
+def default_sample(vocabulary: Vocabulary) -> float:
+    """It spares a small vocabulary, whose words are all common."""
+    return 2e-4 * max(1000 / len(vocabulary), 1)

@@ -1,19 +1,24 @@
 """What one call of `fit` or `update` gives its trainer, beside the corpus and the model's config."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.scan import CorpusCounts, CountedCorpus, count_corpus, describe
 from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
-from fastvec.embeddings.config import Arrays
+from fastvec.embeddings.config import Arrays, EmbeddingConfig
 from fastvec.embeddings.resuming import RunCheckpoint
 from fastvec.embeddings.trained import TrainedEmbeddings
-from fastvec.embeddings.warm_start import WarmStart
+from fastvec.embeddings.warm_start import WarmStart, some_words
 from fastvec.errors import InputError
 from fastvec.training.progress import Progress
 from fastvec.training.resources import ResourceEstimate
@@ -72,6 +77,25 @@ class FitContext:
     def result(self, vocabulary: Vocabulary, arrays: Arrays, losses: list[float]) -> TrainedEmbeddings:
         history = self.start.earlier.history if self.start.earlier else []
         return TrainedEmbeddings(vocabulary, arrays, history + losses)
+
+    def without_untrained(
+        self, trained: TrainedEmbeddings, config: EmbeddingConfig, untrained: NDArray[np.bool_], alone: Collection[int]
+    ) -> TrainedEmbeddings:
+        """Leaves out the `untrained` words that are `alone` in their lines, unless the user listed the vocabulary."""
+        vocabulary = trained.vocabulary
+        rows = np.flatnonzero(untrained & (vocabulary.counts > 0)).tolist()
+        dropped = [row for row in rows if row in alone] if self.start.vocab is None else []
+        if others := [vocabulary.words[row] for row in sorted(set(rows) - set(dropped))]:
+            warnings.warn(f"never trained, so their vectors are random: {some_words(others)}", stacklevel=5)
+        if not dropped:
+            return trained
+        which = some_words([vocabulary.words[row] for row in dropped])
+        problem = f"{len(dropped):,} of {len(vocabulary):,} words never share a line with another"
+        warnings.warn(f"{problem}, and so get no vector: {which}", stacklevel=5)
+        kept = np.ones(len(vocabulary), bool)
+        kept[dropped] = False
+        vocabulary = replace(vocabulary, words=list(compress(vocabulary.words, kept)), counts=vocabulary.counts[kept])
+        return TrainedEmbeddings(vocabulary, config.with_words(trained.arrays, kept), trained.history)
 
 
 def require_two_words(vocabulary: Vocabulary) -> None:

@@ -68,6 +68,19 @@ def grown_tree(old_links: NDArray[np.uint32], old_rows: Numbers, counts: Numbers
     return HuffmanTree.of_links((2 * numbers[links // 2] + links % 2).astype(np.uint32)), numbers[: old - 1]
 
 
+def pruned_tree(links: NDArray[np.uint32], kept: NDArray[np.bool_]) -> tuple[NDArray[np.uint32], NDArray[np.bool_]]:
+    """The links of the tree of the `kept` words, and which nodes stay: those that have such words on both sides."""
+    below = np.concatenate([kept, node_visits(HuffmanTree.of_links(links), kept) > 0])
+    below[len(kept)] = False  # The root's link leads nowhere.
+    forks = np.bincount(links[below] // 2, minlength=len(kept) - 1) == 2
+    own = links[np.concatenate([kept, forks])]
+    root = int(kept.sum())
+    own[root] = 2 * forks.argmax()  # Any link to a node that stays ends the climb.
+    while (climbing := ~forks[own // 2]).any():
+        own[climbing] = links[len(kept) + own[climbing] // 2]
+    return (2 * (np.cumsum(forks) - 1)[own // 2] + own % 2).astype(np.uint32), forks
+
+
 @contextmanager
 def _within_depth() -> Iterator[None]:
     try:

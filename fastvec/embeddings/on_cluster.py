@@ -40,8 +40,14 @@ def encode_on_cluster(corpus: Any, context: FitContext, word_bytes: int) -> Iter
 
 
 def train_on_cluster(
-    trainer: DistributedTrainer, weights: Weights, vocabulary: Vocabulary, epochs: int, context: FitContext
+    trainer: DistributedTrainer,
+    weights: Weights,
+    vocabulary: Vocabulary,
+    epochs: int,
+    context: FitContext,
+    **details: Any,
 ) -> TrainedEmbeddings:
+    """The `details` go into each checkpoint."""
     loop = DistributedLoop(trainer, context.checkpoint.state)
 
     def for_callback() -> Arrays:
@@ -50,7 +56,7 @@ def train_on_cluster(
 
     def for_checkpoint() -> State:
         loop.fetch()
-        return State(trainer.state())
+        return State(trainer.state(), details)
 
     saving = context.checkpoint.hook(vocabulary, context.progress, for_checkpoint)
     losses = loop.train(

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fastvec._runtime.options import BOOLEANS, FOLDERS, Values, option, positive_floats, variant
+from fastvec._runtime.options import BOOLEANS, FOLDERS, Values, option, positive_floats
+from fastvec.corpus.rare_counts import RareCounts
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.word_lists import GivenVocabulary, GivenWords
 from fastvec.distributed.cluster import check_cluster
@@ -34,7 +36,7 @@ _MACHINE_OPTIONS = ("threads", "memory")
 class ResumableModel(EmbeddingModel):
     """A model whose runs can be resumed and continued. A subclass names its config and its two trainers."""
 
-    epochs: int = variant(EPOCHS, default=1)
+    epochs: int | None = EPOCHS
     checkpoint: FilePath | None = option(None, FOLDERS, "save the run in this folder, also on Ctrl-C", stored=False)
     checkpoint_every: float = option(300.0, positive_floats(), "seconds between saves of the checkpoint", stored=False)
     resume: bool = option(False, BOOLEANS, "go on from the checkpoint, with the same corpus and options", stored=False)
@@ -92,7 +94,7 @@ class ResumableModel(EmbeddingModel):
         """
         self._check_options()
         start = WarmStart.new(self._config().vector_dim, vectors, vocab, freeze)
-        return self._train(corpus, start, callback, progress)
+        return self._train(corpus, replace(start, rare=RareCounts()), callback, progress)
 
     def update(
         self,
@@ -103,7 +105,7 @@ class ResumableModel(EmbeddingModel):
         progress: bool = True,
         **changes: Any,
     ) -> Self:
-        """Trains the model further on new text, and adds its words that reach `min_count`.
+        """Trains the model further on new text, and adds the words that now reach `min_count` in all its texts.
 
         Args:
             corpus, callback, progress: as in `fit`.

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.rare_counts import RareCounts
 from fastvec.corpus.sources import Source
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.config import Arrays
@@ -43,7 +44,8 @@ class RunCheckpoint:
         self.bind(hashed.hashes)
 
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(list(self.saved.keys), np.array(self.saved.arrays["counts"]))
+        arrays = self.saved.arrays
+        return Vocabulary(list(self.saved.keys), np.array(arrays["counts"]), RareCounts.from_arrays(arrays))
 
     def corpus(self) -> EncodedCorpus:
         """For a trainer that saved an encoded corpus as its data, with the detail "tokens"."""
@@ -70,8 +72,8 @@ class RunCheckpoint:
             return None
 
         def save(state: TrainState) -> None:
-            common = State({"counts": vocabulary.counts}, {"position": asdict(state)}, vocabulary.words)
-            store.save(snapshot() | common, data)
+            counts: Arrays = {"counts": vocabulary.counts, **vocabulary.rare.arrays()}
+            store.save(snapshot() | State(counts, {"position": asdict(state)}, vocabulary.words), data)
 
         if self.is_resumed:
             progress.note(f"resuming from {store.folder} after {len(self.state.losses)} finished epochs")

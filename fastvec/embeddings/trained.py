@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec.corpus.rare_counts import RareCounts
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.config import Arrays, EmbeddingConfig
 from fastvec.embeddings.huffman import read_tree
@@ -13,19 +14,22 @@ from fastvec.errors import TrainingError
 from fastvec.io.modelfile import ModelFile
 from fastvec.vectors.vectors import Vectors
 
+MEAN = "mean"
+
 
 @dataclass
 class TrainedEmbeddings:
     """A vocabulary with its weights, and the mean loss of each epoch that trained them."""
 
     vocabulary: Vocabulary
-    arrays: Arrays  # as in `EmbeddingConfig.shapes`
+    arrays: Arrays  # as in `EmbeddingConfig.shapes`, and word2vec's MEAN if its vectors are centred
     history: list[float]
     vectors: Vectors | None = None  # made when they are first needed
     new_words: list[Any] = field(default_factory=list)
 
     def fits(self, config: EmbeddingConfig) -> bool:
-        return {name: array.shape for name, array in self.arrays.items()} == config.shapes(len(self.vocabulary))
+        shapes = {name: array.shape for name, array in self.arrays.items() if name != MEAN}
+        return shapes == config.shapes(len(self.vocabulary))
 
     def require_fit(self, config: EmbeddingConfig) -> None:
         if not self.fits(config):
@@ -38,8 +42,14 @@ def read_embeddings(file: ModelFile, config: EmbeddingConfig) -> TrainedEmbeddin
     if counts.min(initial=0) < 0 or counts.sum(dtype=float) >= 2**63:
         raise ValueError("a count is negative or too large")
     arrays = {name: _read_array(file, name, shape) for name, shape in config.shapes(len(words)).items()}
+    if file.has(MEAN):
+        arrays[MEAN] = file.array(MEAN, np.float32, config.dim)
+    rare = RareCounts()
+    if file.has("rare_counts"):
+        hashes = file.array("rare_hashes", np.uint32, None)
+        rare = RareCounts.of(hashes, file.array("rare_counts", np.uint32, len(hashes)))
     history = [float(loss) for loss in file.details["history"]]
-    return TrainedEmbeddings(Vocabulary(words, counts), arrays, history, Vectors.from_state(file))
+    return TrainedEmbeddings(Vocabulary(words, counts, rare), arrays, history, Vectors.from_state(file))
 
 
 def _read_array(file: ModelFile, name: str, shape: tuple[int, ...]) -> NDArray[Any]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.keys import are_ids, index_keys
+from fastvec.corpus.rare_counts import RareCounts, token_hashes
 from fastvec.corpus.scan import CorpusCounts
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.corpus.word_lists import GivenVocabulary, GivenWords, as_kind, given_vocabulary, given_words
@@ -47,6 +48,7 @@ class WarmStart:
     vectors: Vectors | None = None
     freeze: list[Any] | bool = False
     stored_words: list[Any] | None = None  # the earlier model's, as its file spells them
+    rare: RareCounts | None = None  # the counts so far of words below min-count, if the model keeps those
 
     @classmethod
     def new(
@@ -70,7 +72,8 @@ class WarmStart:
         """For `update`. `lowercase` and `tokenize` are those of the earlier run."""
         stored = earlier.vocabulary
         normalized = Vocabulary(normalized_keys(stored.words, lowercase, tokenize), stored.counts)
-        return cls(replace(earlier, vocabulary=normalized), freeze=_words_to_freeze(freeze), stored_words=stored.words)
+        earlier = replace(earlier, vocabulary=normalized)
+        return cls(earlier, freeze=_words_to_freeze(freeze), stored_words=stored.words, rare=stored.rare)
 
     def choose_vocabulary(self, counted: CorpusCounts, min_count: int, most: int | None, word_bytes: int) -> Vocabulary:
         """The vocabulary goes by falling count, on which the hot rows and the Huffman tree rely."""
@@ -78,9 +81,12 @@ class WarmStart:
             return _given_vocabulary(self.vocab, counted, min_count, most)
         if self.earlier:
             old = self._earlier_vocabulary(counted.has_ids)
-            chosen = _grown(old, counted.counts_of(old.words), counted.frequent(min_count, most, word_bytes), most)
+            seen = counted.frequent(min_count, most, word_bytes, self.rare)
+            chosen = _grown(old, counted.counts_of(old.words), seen, most)
+            rare = seen.rare.joined(self.rare or RareCounts(), first=True)
+            chosen = replace(chosen, rare=rare.without(token_hashes(counted.tokens_of(chosen.words))))
         else:
-            chosen = counted.vocabulary(min_count, most, word_bytes)
+            chosen = counted.vocabulary(min_count, most, word_bytes, self.rare)
         is_known = self.earlier and -1 in self.earlier.vocabulary.words
         if counted.has_ids and not is_known and [id for id in chosen.words if id < 0] == [-1]:
             remedy = "if it is padding, pass np.ma.masked_equal(array, -1); if it is an id, list the ids as vocab"
@@ -94,7 +100,8 @@ class WarmStart:
             return given
         old = self._earlier_vocabulary(are_ids(given.words))
         counts = dict(given.entries())
-        return _grown(old, np.array([counts.get(word, 0) for word in old.words], np.int64), given, None)
+        further = np.array([counts.get(word, 0) for word in old.words], np.int64)
+        return replace(_grown(old, further, given, None), rare=self.rare or RareCounts())
 
     def place(self, vocabulary: Vocabulary, progress: Progress) -> Placement:
         if self.earlier:
@@ -148,7 +155,7 @@ class WarmStart:
         if words and not usable.any():
             raise OptionError("freeze", "names no word that is both in the vocabulary and has a vector to start from")
         if not usable.all():
-            which = _some([word for word, frozen in zip(words, usable, strict=True) if not frozen])
+            which = some_words([word for word, frozen in zip(words, usable, strict=True) if not frozen])
             warnings.warn(f"not frozen, for lack of a row or a vector to start from: {which}", stacklevel=2)
         return rows[usable]
 
@@ -190,7 +197,7 @@ def _given_vocabulary(
         chosen = Vocabulary(words, counted.counts_of(words)).ranked().first(most)
         seen = chosen.counts
     if seen.any() and not seen.all():
-        absent = _some([chosen.words[row] for row in np.flatnonzero(seen == 0).tolist()])
+        absent = some_words([chosen.words[row] for row in np.flatnonzero(seen == 0).tolist()])
         warnings.warn(f"in the vocabulary but not in {counted.name}, and so not trained: {absent}", stacklevel=2)
     return chosen
 
@@ -205,5 +212,5 @@ def _grown(old: Vocabulary, further_counts: NDArray[np.int64], seen: Vocabulary,
     return Vocabulary(old.words + new.words, np.concatenate([old.counts + further_counts, new.counts])).ranked()
 
 
-def _some(words: list[Any]) -> str:
+def some_words(words: list[Any]) -> str:
     return ", ".join(f"{word!r:.60}" for word in words[:3]) + (f" and {len(words) - 3:,} more" if words[3:] else "")

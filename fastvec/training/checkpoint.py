@@ -31,6 +31,7 @@ from fastvec.training.progress import Progress
 KIND = "checkpoint"
 STATE, DATA, FINISHED = CHECKPOINT_FILES
 LOCK = ".fastvec.lock"
+_FORMER_DEFAULT = "epochs", 8, None  # word2vec's, as format version 2 stores it and as it is now
 _START_AGAIN = "to start again, delete the folder or choose another"
 
 
@@ -150,7 +151,8 @@ class Checkpoint:
     def _adopt(self, header: dict[str, Any], saved: State | None) -> None:
         since = f"since the checkpoint in {self.folder}"
         for name, then in header["options"].items():
-            if (now := self._header["options"].get(name)) != then:
+            now = self._header["options"].get(name)
+            if now != then and (name, then, now) != _FORMER_DEFAULT:
                 raise OptionError(name, f"has changed {since}, from {then} to {now}; {_START_AGAIN}")
         for name, now in self._header["inputs"].items():
             if header["inputs"].get(name) != now:

@@ -20,7 +20,8 @@ def fit(corpus, callback=None, **changes):
 @pytest.fixture(autouse=True)
 def as_for_a_large_vocabulary(monkeypatch):
     """The tests of other files have few words, and so reach neither shared negatives nor hot rows."""
-    monkeypatch.setattr(trainer, "SMALL_VOCABULARY", 0)
+    monkeypatch.setattr(trainer, "WORDS_PER_SHARED_CONTEXT", 1)
+    monkeypatch.setattr(trainer, "WORDS_PER_HOT_ROW", 2)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 16])

@@ -5,7 +5,7 @@ import pytest
 
 from fastvec import Word2Vec
 from fastvec.embeddings.word2vec import trainer
-from fastvec.embeddings.word2vec.trainer import CACHED_VOCABULARY, CBOW_NEGATIVE_USES, SMALL_VOCABULARY
+from fastvec.embeddings.word2vec.trainer import CACHED_VOCABULARY, CBOW_NEGATIVE_USES
 
 TOPICS = 8
 COMMON_WORDS = 400
@@ -18,7 +18,7 @@ def corpus_of(words):
     rare = np.arange(COMMON_WORDS, words)
     lines = [
         *common.tolist(),
-        *(part.tolist() for topic in range(TOPICS) for part in np.array_split(rare[topic::TOPICS], 100)),
+        *(part.tolist() for topic in range(TOPICS) for part in np.array_split(rare[topic::TOPICS], min(words // 50, 100))),
     ]
     return [lines[number] for number in random.permutation(len(lines))]
 
@@ -47,10 +47,10 @@ def kernels(monkeypatch):
 
 
 @pytest.mark.parametrize("threads", [1, 4])
-@pytest.mark.parametrize(("words", "by_pair"), [(SMALL_VOCABULARY, True), (5000, False)])
-def test_a_large_vocabulary_shares_negatives_and_finds_the_topics(words, by_pair, threads, kernels):
+@pytest.mark.parametrize(("words", "shared"), [(700, 1), (2048, 5), (5000, 12), (9000, 20)])
+def test_a_large_vocabulary_shares_negatives_and_finds_the_topics(words, shared, threads, kernels):
     assert purity(fit(words, threads=threads)) > 0.98
-    assert [kernel["by_pair"] for kernel in kernels] == [by_pair] * threads
+    assert [kernel["shared_contexts"] for kernel in kernels] == [shared] * threads
 
 
 @pytest.mark.parametrize(

@@ -15,18 +15,19 @@ static float **rows_of(int matrix, int ids, size_t stride) {
     return rows;
 }
 
-/* Numbers: cbow, dim, stride, labels, rate. Arrays: inputs, outputs, contexts, targets. */
+/* Numbers: cbow, dim, stride, labels, rate. Arrays: inputs, outputs, contexts, targets, and the scales of those. */
 static double word2vec_step(const fv_kernels *kernels, const double *number) {
     size_t stride = (size_t)number[2];
-    float **rows = rows_of(2, 4, stride);
-    fv_word2vec_targets targets = {rows, sizes[4] / 4, (uint64_t)number[3], rows, 0};
-    return kernels->word2vec_step((int)number[0], rows_of(1, 3, stride), sizes[3] / 4, &targets, (size_t)number[1],
-                                  (float)number[4], malloc(2 * stride * sizeof(float)));
+    float **rows = rows_of(2, 4, stride), **contexts = rows_of(1, 3, stride);
+    fv_word2vec_inputs inputs = {contexts, contexts, arrays[5], sizes[3] / 4};
+    fv_word2vec_targets targets = {rows, sizes[4] / 4, (uint64_t)number[3], rows, 0, NULL, arrays[6]};
+    return kernels->word2vec_step((int)number[0], &inputs, &targets, (size_t)number[1], (float)number[4],
+                                  malloc(2 * stride * sizeof(float)));
 }
 
 static fv_replica replica_of(int matrix, size_t stride, uint32_t hot) {
     return (fv_replica){arrays[matrix], calloc(hot * stride, 4), calloc(hot * stride, 4), calloc(hot + 1, 4),
-                        calloc(1, 4), stride, hot, 3, 1};
+                        calloc(1, 4), stride, hot, 3, 1, NULL};
 }
 
 /* Numbers: cbow, dim, stride, window, negative, hot rows, rate.
@@ -38,7 +39,7 @@ static double word2vec_train(const fv_kernels *kernels, const double *number) {
                          (int)number[0], arrays[5], arrays[6], arrays[7], arrays[8], arrays[9],
                          replica_of(1, stride, hot), replica_of(2, stride, hot), replica_of(3, stride, hot), 0, 0, 1,
                          NULL, 0};
-    fv_span span = {arrays[4], length, 0, length, 1, (float)number[6], (float)number[6]};
+    fv_span span = {arrays[4], length, 0, length, 1, (float)number[6], (float)number[6], 0};
     fv_loss_stats stats = {0, 0};
     if (kernels->word2vec_train(&model, &span, &stats) != FV_OK) exit(1);
     kernels->replica_flush(&model.inputs);

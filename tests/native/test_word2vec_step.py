@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -25,9 +27,12 @@ def check_step(step, cbow, dim, contexts, targets, rate=0.3, scale=1, tolerance=
     inputs *= scale
     labels = [int(k % 3 != 1) for k in range(len(targets))]
     expected = inputs.astype(float), outputs.astype(float)
-    expected_loss = reference.step(cbow, expected[0], contexts, [(expected[1], targets, labels)], rate)
+    own = np.random.default_rng(3).uniform(0.2, 1, (2, 30)).astype(np.float32)
+    expected_loss = reference.step(cbow, expected[0], contexts, [(expected[1], targets, labels, own[1])], rate, own[0])
 
-    loss = step(cbow, inputs, outputs, dim, contexts, targets, sum(bit << k for k, bit in enumerate(labels)), rate)
+    bits = sum(bit << k for k, bit in enumerate(labels))
+    scales = {"context_scales": own[0, contexts], "target_scales": own[1, targets]}
+    loss = step(cbow, inputs, outputs, dim, contexts, targets, bits, rate, **scales)
 
     assert loss == pytest.approx(expected_loss, rel=1e-4, abs=1e-4 * len(targets))
     for found, wanted in zip((inputs, outputs), expected, strict=True):
@@ -42,7 +47,7 @@ def check_all_shapes(step, cbow, dim):
 
 @pytest.fixture
 def step(isa):
-    return lambda *arguments: word2vec.step(isa, *arguments)
+    return partial(word2vec.step, isa)
 
 
 @pytest.mark.parametrize("dim", DIMS)
@@ -53,15 +58,16 @@ def test_step_matches_the_reference(step, cbow, dim):
 
 @pytest.mark.parametrize("dim", DIMS)
 def test_cbow_on_distinct_targets_matches_the_reference(step, dim):
-    check_all_shapes(lambda *arguments: step(*arguments, True), True, dim)
+    check_all_shapes(partial(step, distinct=True), True, dim)
 
 
 @pytest.mark.parametrize("dim", [1, 7, 8, 9, 100])
 @pytest.mark.parametrize("cbow", [False, True])
 def test_neon_step_matches_the_reference(emulated_neon, cbow, dim):
-    def step(cbow, inputs, outputs, dim, contexts, targets, labels, rate):
+    def step(cbow, inputs, outputs, dim, contexts, targets, labels, rate, context_scales, target_scales):
+        rows = np.uint32(contexts), np.uint32(targets)
         numbers = [cbow, dim, inputs.shape[1], labels, rate]
-        return emulated_neon("word2vec_step", numbers, inputs, outputs, np.uint32(contexts), np.uint32(targets))
+        return emulated_neon("word2vec_step", numbers, inputs, outputs, *rows, context_scales, target_scales)
 
     check_all_shapes(step, cbow, dim)
 

@@ -13,6 +13,7 @@ from tests.reference import word2vec as reference
 from tests.reference.gradients import central_differences
 
 WORDS, DIM = 12, 20
+EPOCHS = 1.5
 KEEP_ALL = np.full(WORDS, 2**32 - 1, np.uint32)
 TREE = HuffmanTree(2 ** np.arange(WORDS)[::-1].copy())
 ONLY_WORD_3 = AliasTable(np.eye(WORDS)[3])
@@ -27,23 +28,36 @@ def new_weights():
     return [random_rows(WORDS, DIM, 1), random_rows(WORDS, DIM, 2), random_rows(WORDS - 1, DIM, 3)]
 
 
-def new_worker(weights, isa="baseline", hot=0, interval=3, **changes):
-    inputs, outputs, nodes = (Replica(matrix, padded_zeros(2 * hot, DIM), interval, 1) for matrix in weights)
+def new_worker(weights, isa="baseline", hot=0, interval=3, rates=(None,) * 3, **changes):
+    inputs, outputs, nodes = (
+        Replica(matrix, padded_zeros(2 * hot, DIM), interval, 1, own)
+        for matrix, own in zip(weights, rates, strict=True)
+    )
     settings = {"cbow": False, "window": 1, "keep": KEEP_ALL, "negative": 2, "noise": ONLY_WORD_3, "tree": TREE}
     return Word2VecKernel(isa, dim=DIM, inputs=inputs, outputs=outputs, nodes=nodes, **settings | changes)
 
 
+def row_rates(per_row):
+    """The table of each matrix for the kernel, and for the reference its scales after EPOCHS and its weight decay."""
+    random = np.random.default_rng(5)
+    tables = [random.uniform(0.1, 1, (len(matrix), 3)).astype(np.float32) for matrix in new_weights()]
+    if not per_row:
+        return [None] * 3, [np.ones(len(table)) for table in tables], np.zeros((2, WORDS))
+    return tables, [(table[:, 0] + EPOCHS * table[:, 1]) ** -0.5 for table in tables], [tables[k][:, 2] for k in (0, 1)]
+
+
 def train(worker, ids, rate=0.1, seed=1):
-    result = worker.train(ids, 0, len(ids), seed, rate, rate)
+    result = worker.train(ids, 0, len(ids), seed, rate, rate, EPOCHS)
     worker.flush()
     return result
 
 
-@pytest.mark.parametrize("hot", [0, 5])
+@pytest.mark.parametrize(("hot", "per_row"), [(0, False), (5, False), (5, True)])
 @pytest.mark.parametrize(("negative", "hs"), [(2, False), (0, True), (7, True)])
 @pytest.mark.parametrize("cbow", [False, True])
-def test_a_span_matches_the_reference(isa, cbow, negative, hs, hot):
+def test_a_span_matches_the_reference(isa, cbow, negative, hs, hot, per_row):
     weights, ids = new_weights(), encode(LINES)
+    tables, scales, decays = row_rates(per_row)
     inputs, outputs, nodes = expected = [matrix.astype(float) for matrix in weights]
     rates = iter(np.linspace(0.2, 0.1, len(ids), endpoint=False))
     expected_loss = 0
@@ -52,14 +66,17 @@ def test_a_span_matches_the_reference(isa, cbow, negative, hs, hot):
             contexts = line[max(pos - 1, 0) : pos] + line[pos + 1 : pos + 2]
             drawn = [] if word == 3 else [3] * negative
             path = TREE.nodes[TREE.starts[word] : TREE.starts[word + 1]].tolist()
-            objectives = [(outputs, [word, *drawn], [1] + [0] * len(drawn))] * (negative > 0)
-            objectives += [(nodes, path, [int(TREE.codes[word]) >> k & 1 for k in range(len(path))])] * hs
+            objectives = [(outputs, [word, *drawn], [1] + [0] * len(drawn), scales[1])] * (negative > 0)
+            objectives += [(nodes, path, [int(TREE.codes[word]) >> k & 1 for k in range(len(path))], scales[2])] * hs
             rate = next(rates)
-            expected_loss += reference.step(cbow, inputs, contexts, objectives, rate) if contexts else 0
+            if contexts:
+                for side in range(1 + (negative > 0)):
+                    expected[side][word] *= 1 - rate * scales[side][word] * decays[side][word]
+                expected_loss += reference.step(cbow, inputs, contexts, objectives, rate, scales[0])
         next(rates)
 
-    worker = new_worker(weights, isa, hot, cbow=cbow, negative=negative, tree=TREE if hs else None)
-    loss, predictions = worker.train(ids, 0, len(ids), 1, 0.2, 0.1)
+    worker = new_worker(weights, isa, hot, rates=tables, cbow=cbow, negative=negative, tree=TREE if hs else None)
+    loss, predictions = worker.train(ids, 0, len(ids), 1, 0.2, 0.1, EPOCHS)
     worker.flush()
 
     assert predictions == (15 if cbow else 24)
@@ -89,14 +106,15 @@ def test_a_contrastive_step_follows_the_gradient_of_the_nce_loss(isa, cbow):
         np.testing.assert_allclose((before - moved) / rate, central_differences(loss, before), atol=0.01)
 
 
-@pytest.mark.parametrize(("window", "negative"), [(2, 1), (5, 5), (9, 12)])
+@pytest.mark.parametrize(("window", "negative", "per_row"), [(2, 1, False), (5, 5, False), (5, 5, True), (9, 12, True)])
 @pytest.mark.parametrize("length", range(2, 9))
-def test_a_short_line_matches_the_reference(isa, length, window, negative):
+def test_a_short_line_matches_the_reference(isa, length, window, negative, per_row):
     line = [5, 3, 9, 0, 11, 7, 2, 1][: min(length, window + 3)]
     weights = new_weights()
     expected = [matrix.astype(float) for matrix in weights]
-    expected_loss = reference.short_line_step(*expected[:2], line, window, negative, 3, 0.02)
-    worker = new_worker(weights, isa, 5, window=window, fixed_window=True, negative=negative, tree=None)
+    tables, scales, decays = row_rates(per_row)
+    expected_loss = reference.short_line_step(*expected[:2], line, window, negative, 3, 0.02, scales, decays)
+    worker = new_worker(weights, isa, 5, rates=tables, window=window, fixed_window=True, negative=negative, tree=None)
     loss, predictions = train(worker, encode([line]), 0.02)
     assert predictions == sum(0 < abs(i - j) <= window for i in range(len(line)) for j in range(len(line)))
     assert loss == pytest.approx(expected_loss, rel=2e-4)
@@ -113,13 +131,13 @@ def test_weighted_gradients_match_finite_differences():
         )
 
 
-@pytest.mark.parametrize("by_pair", [False, True])
-def test_short_lines_take_the_same_expected_step(by_pair):
+@pytest.mark.parametrize("shared_contexts", [0, 1, 3])
+def test_short_lines_take_the_same_expected_step(shared_contexts):
     """Against the walk by positions, which is what hierarchical softmax beside the negatives leads to."""
     random, noise = np.random.default_rng(0), AliasTable(np.arange(WORDS) + 1.0)
     ids = encode([random.integers(WORDS, size=length) for length in random.integers(1, 12, 40_000)])
     steps = []
-    for changes in ({"tree": None, "by_pair": by_pair}, {}):
+    for changes in ({"tree": None, "shared_contexts": shared_contexts}, {}):
         weights = [padded_zeros(rows, DIM) for rows in (WORDS, WORDS, WORDS - 1)]
         weights[0][:, :WORDS] = np.eye(WORDS)
         train(new_worker(weights, window=4, negative=5, noise=noise, **changes), ids, rate=1e-8)
@@ -140,7 +158,7 @@ def test_reused_negatives_take_the_same_expected_step(uses):
     np.testing.assert_allclose(*steps, atol=0.04 * abs(steps[0]).max())
 
 
-@pytest.mark.parametrize("changes", [{}, {"cbow": True}, {"tree": None}, {"by_pair": True}])
+@pytest.mark.parametrize("changes", [{}, {"cbow": True}, {"tree": None}, {"shared_contexts": 1}])
 def test_frozen_rows_stay(isa, changes):
     weights, frozen = new_weights(), (np.arange(WORDS) % 2).astype(np.uint8)
     train(new_worker(weights, isa, 5, window=3, frozen=frozen, **changes), encode([*LINES, [7, 7]]))

@@ -26,27 +26,30 @@ def pieces(items, size):
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def step(cbow, inputs, contexts, objectives, rate):
-    """One position, in place. `objectives` lists (matrix, rows, labels). Returns the loss."""
+def step(cbow, inputs, contexts, objectives, rate, scales):
+    """One position, in place, which returns the loss. `objectives` lists (matrix, rows, labels, scales).
+
+    A matrix's scales multiply the rate of each of its rows.
+    """
     blocks = [
-        (outputs, some_rows, np.array(some_labels))
-        for outputs, rows, labels in objectives
+        (outputs, some_rows, np.array(some_labels), own_scales)
+        for outputs, rows, labels, own_scales in objectives
         for some_rows, some_labels in zip(pieces(rows, 6), pieces(labels, 6), strict=True)
     ]
     loss = 0
     for group in [contexts] if cbow else pieces(contexts, 10):
         before = inputs[group]
-        for outputs, rows, labels in blocks:
+        for outputs, rows, labels, own_scales in blocks:
             arguments = before if cbow else inputs[group], outputs[rows], labels
             loss += (cbow_loss if cbow else logistic_loss)(*arguments)
             input_gradient, output_gradient = (cbow_gradients if cbow else logistic_gradients)(*arguments)
             # The original CBOW does not divide the context's step by its size.
-            np.subtract.at(inputs, group, rate * input_gradient * (len(group) if cbow else 1))
-            np.subtract.at(outputs, rows, rate * output_gradient)
+            np.subtract.at(inputs, group, rate * scales[group, None] * input_gradient * (len(group) if cbow else 1))
+            np.subtract.at(outputs, rows, rate * own_scales[rows, None] * output_gradient)
     return loss
 
 
-def short_line_step(inputs, outputs, line, window, negative, drawn, rate):
+def short_line_step(inputs, outputs, line, window, negative, drawn, rate, scales, decays):
     """A whole line at a fixed window, in place, if every negative is the word `drawn`. Returns the loss."""
     distances = abs(np.subtract.outer(*[np.arange(len(line))] * 2))
     paired = (distances > 0) & (distances <= window)
@@ -56,13 +59,15 @@ def short_line_step(inputs, outputs, line, window, negative, drawn, rate):
     weights = np.column_stack([paired, *[meetings] * draws])
     rows, labels = np.array(line + [drawn] * draws), np.arange(len(line) + draws) < len(line)
     loss = 0
+    inputs[line] *= 1 - rate * (scales[0] * decays[0])[line, None]
     for block in pieces(np.arange(len(rows)), 6):
+        words = rows[block][labels[block]]
+        outputs[words] *= 1 - rate * (scales[1] * decays[1])[words, None]
         arguments = inputs[line], outputs[rows[block]], labels[block], weights[:, block]
         loss += logistic_loss(*arguments)
-        for matrix, some, gradient in zip(
-            (inputs, outputs), (line, rows[block]), logistic_gradients(*arguments), strict=True
-        ):
-            np.subtract.at(matrix, some, rate * gradient)
+        input_gradient, output_gradient = logistic_gradients(*arguments)
+        np.subtract.at(inputs, line, rate * scales[0][line, None] * input_gradient)
+        np.subtract.at(outputs, rows[block], rate * scales[1][rows[block], None] * output_gradient)
     return loss
 
 

@@ -15,12 +15,13 @@ from fastvec._native.text import LINE_END, TokenTable
 from fastvec._runtime.hardware import available_memory
 from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.cooccurrence.estimate import expected_cells
-from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.encoded import EncodedCorpus, LineStats
 from fastvec.corpus.scan import count_corpus
 from fastvec.corpus.sources import ReadOptions
 from fastvec.corpus.token_counts import TokenCounts
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.warm_start import Placement, WarmStart
+from fastvec.embeddings.word2vec.schedule import Schedule
 from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
 from fastvec.embeddings.word2vec.weights import Word2VecWeights
 from fastvec.io import read as reading
@@ -66,7 +67,8 @@ def test_text_past_32_bits_is_trained_and_counted(tmp_path):
         vocabulary = Vocabulary.of([("a", start), ("b", 100), ("c", 100)])
         corpus = EncodedCorpus(vocabulary, start + 200, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     settings = fastvec.Word2Vec(dim=4, hs=True, sample=0)._config()
-    weights = Word2VecWeights(settings, 3).start(vocabulary.counts, WarmStart(), Placement())
+    lines = LineStats(Counter({start: 1, 2: 100}))
+    weights = Word2VecWeights(settings, Schedule(1, 0, True), 3).start(vocabulary, lines, WarmStart(), Placement())
     before, run = weights.matrices["vectors"].copy(), Word2VecTrainer(corpus, weights, 1)
     spans = list(run.spans(0))
     assert sum(span.stop - span.start for span in spans) == len(corpus.ids)

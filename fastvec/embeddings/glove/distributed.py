@@ -43,7 +43,8 @@ def train_glove_on_cluster(config: GloVeConfig, corpus: Any, context: FitContext
         weights.start_from(context.start, context.start.place(vocabulary, context.progress))
         trainer = DistributedGloVeTrainer(shared, vocabulary, weights, context.progress, np.zeros(1, np.int64))
         context.checkpoint.restore(trainer.state())
-        return train_on_cluster(trainer, weights, vocabulary, config.epochs, context)
+        trained = train_on_cluster(trainer, weights, vocabulary, config.epochs, context)
+        return context.without_untrained(trained, config, weights.untrained, shared.lines.alone)
 
 
 @dataclass

@@ -49,7 +49,10 @@ def train_glove(config: GloVeConfig, corpus: Any, context: FitContext) -> Traine
 
         saving = checkpoint.hook(vocabulary, context.progress, for_checkpoint, tiles.pages)
         losses = train_tiles(tiles, context.progress, after_epoch, checkpoint.state, saving)
-    return context.result(vocabulary, weights.take(losses), losses)
+    # The rows of a matrix all stay, as those of a listed vocabulary do.
+    is_matrix = isinstance(corpus, Cooccurrences) or hasattr(corpus, "tocsr")
+    trained = context.result(vocabulary, weights.take(losses), losses)
+    return context.without_untrained(trained, config, weights.untrained, () if is_matrix else range(len(vocabulary)))
 
 
 def train_tiles(

@@ -41,6 +41,7 @@ class GloVeWeights:
         self.untrained_loss = 0.0
         self._fresh = True  # No row starts from earlier weights.
         self._frozen = self._slots[:0]
+        self.untrained = np.ones(words, bool)  # After `finish`, the words whose vectors are still their random start.
 
     def start(self, parameters: GloVeParameters | None = None, sums: GloVeParameters | None = None) -> None:
         """By default, parameters are uniform within 0.5 / dim and AdaGrad's sums are 1."""
@@ -57,6 +58,7 @@ class GloVeWeights:
     def start_from(self, start: WarmStart, placement: Placement) -> None:
         """Pretrained vectors start both the words and the contexts, so that these combine to give them again."""
         self.start()
+        self.untrained[placement.rows] = False
         words = len(self.word_slots)
         for side in (0, 1):
             rows = placement.rows + side * words
@@ -82,9 +84,11 @@ class GloVeWeights:
     def finish(self, losses: list[float]) -> None:
         self.rows[self._frozen] = self._frozen_rows  # vanishing steps would show where a weight is zero
         self.check(losses)
+        fingerprint = self._fingerprint()
+        self.untrained &= (fingerprint == self._first_fingerprint)[self._slots].reshape(2, -1).all(axis=0)
         if len(self._frozen) < len(self._slots):
             remedy = "use more text or epochs, raise the rate, or lower x-max to the size of the counts"
-            require_moved(self._untrained, self._fingerprint(), remedy, fresh=self._fresh)
+            require_moved(self._first_fingerprint, fingerprint, remedy, fresh=self._fresh)
 
     def snapshot(self) -> Arrays:
         return {"parameters": self.parameters(), "sums": self.sums()}
@@ -125,7 +129,7 @@ class GloVeWeights:
             self.rows[self._slots[rows[block]], : self._dim] = vectors[sources[block]] * scale
 
     def _remember_start(self) -> None:
-        self._untrained = self._fingerprint()
+        self._first_fingerprint = self._fingerprint()
         self._frozen_rows = self.rows[self._frozen]
 
     def _fingerprint(self) -> NDArray[np.float32]:

@@ -7,7 +7,7 @@ import numpy as np
 from fastvec._native.word2vec import AliasTable
 from fastvec._runtime.options import integers, one_of, option, variant
 from fastvec.corpus.sources import Corpus
-from fastvec.embeddings.config import NEGATIVE, NEGATIVE_POWER, SAMPLE, keep_chances
+from fastvec.embeddings.config import NEGATIVE, NEGATIVE_POWER, SAMPLE, default_sample
 from fastvec.embeddings.fit_context import require_two_words
 from fastvec.embeddings.lm.base import ContextModel
 from fastvec.embeddings.lm.network import FIRST_WORD
@@ -77,6 +77,6 @@ class RankingModel(ContextModel):
             shares = np.concatenate([np.zeros(FIRST_WORD), vocabulary.counts**self.negative_power], dtype=np.float64)
             idf = inverse_document_frequencies(encoded) if config.with_document else None
             tables = {"noise": AliasTable(shares), "negative": self.negative, "idf": idf}
-            kept = keep_chances(vocabulary, self.sample)
+            kept = vocabulary.keep_chances(default_sample(vocabulary) if self.sample is None else self.sample)
             self._fitted = LMTrainer(config, self._schedule(encoded), encoded, kept, context, **tables).train()
         return self

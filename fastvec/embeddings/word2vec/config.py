@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
-from fastvec.embeddings.config import EmbeddingConfig, Shapes
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._runtime.arrays import keep_rows
+from fastvec.embeddings.config import Arrays, EmbeddingConfig, Shapes
+from fastvec.embeddings.huffman import pruned_tree
 
 DEFAULT_RATES = {"skipgram": 0.03, "cbow": 0.05, "ivlbl": 0.03, "vlbl": 0.05}
 CONTRASTIVE = ("vlbl", "ivlbl")
-# The rate would reach zero this many epochs after the end. Short runs score better for not winding down fully.
-RATE_OVERHANG = 0.5
 
 
 @dataclass(frozen=True)
@@ -17,12 +20,13 @@ class Word2VecConfig(EmbeddingConfig):
     model: str
     window: int
     fixed_window: bool
-    epochs: int
+    epochs: int | None
     negative: int
     negative_power: float
     hs: bool
     sample: float | None
     rate: float | None
+    one_rate: bool = False  # the original's rule: all rows share a rate, and the input vectors are given as they are
 
     @property
     def cbow(self) -> bool:
@@ -42,8 +46,16 @@ class Word2VecConfig(EmbeddingConfig):
         """The mean number of context words of a position in a long line."""
         return 2 * self.window if self.fixed_window else self.window + 1
 
-    def rate_after(self, epochs: float) -> float:
-        return (self.rate or DEFAULT_RATES[self.model]) * (1 - epochs / (self.epochs + RATE_OVERHANG))
+    @property
+    def first_rate(self) -> float:
+        return self.rate or DEFAULT_RATES[self.model]
+
+    def with_words(self, arrays: Arrays, kept: NDArray[np.bool_]) -> Arrays:
+        arrays = super().with_words(arrays, kept)
+        if self.hs:
+            arrays["tree"], nodes = pruned_tree(arrays["tree"], kept)
+            arrays["nodes"] = keep_rows(arrays["nodes"], nodes)
+        return arrays
 
     def shapes(self, words: int) -> Shapes:
         shapes: Shapes = {"vectors": (words, self.dim)}

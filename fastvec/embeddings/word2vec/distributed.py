@@ -1,7 +1,7 @@
 """word2vec on a cluster. Every worker trains a replica of the whole model on its own text."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from threading import Event
 from typing import Any
@@ -20,13 +20,14 @@ from fastvec.distributed.merging import Curvature
 from fastvec.distributed.replicas import ROUNDS, Replicas
 from fastvec.distributed.worker_group import WorkerGroup
 from fastvec.distributed.worker_state import WorkerState
-from fastvec.embeddings.config import Arrays, keep_chances
+from fastvec.embeddings.config import Arrays
 from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.huffman import node_visits
 from fastvec.embeddings.on_cluster import encode_on_cluster, train_on_cluster
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.word2vec.config import Word2VecConfig
-from fastvec.embeddings.word2vec.trainer import SMALL_VOCABULARY, Span, Word2VecTrainer, starting_weights
+from fastvec.embeddings.word2vec.schedule import Schedule
+from fastvec.embeddings.word2vec.trainer import Span, Word2VecTrainer, starting_weights
 from fastvec.embeddings.word2vec.weights import Word2VecWeights
 from fastvec.training.loop import LossStats, TrainState
 from fastvec.training.resources import ResourceEstimate
@@ -40,16 +41,20 @@ MOST_TOKENS_PER_WORD = 400
 TRUE_SLOPE, NEGATIVE_SLOPE, NODE_SLOPE = 0.2, 0.11, 0.27
 # Found by trial: too stiff a guess slows learning, and too soft a one overshoots.
 INPUT_STIFFNESS, OUTPUT_STIFFNESS = 1.5, 0.7
-SMALL_STIFFNESS = 6  # of a small vocabulary, in which the words of a context are alike and so move together
+# In a small vocabulary the words of a context are alike, and so move together. This fades between the two sizes.
+SMALL_STIFFNESS = 6
+SMALL_VOCABULARY_RANGE = 1024, 8192
 SAMPLED_ROWS = 2048
 
 
 def train_word2vec_on_cluster(config: Word2VecConfig, corpus: Any, context: FitContext) -> TrainedEmbeddings:
     with encode_on_cluster(corpus, context, config.word_bytes()) as (shared, vocabulary):
         fetched = ResourceEstimate(len(vocabulary) * config.word_bytes())
-        weights = starting_weights(config, vocabulary, context, fetched)
+        weights = starting_weights(config, vocabulary, shared.lines, context, fetched)
         trainer = DistributedWord2VecTrainer(shared, vocabulary, weights)
-        return train_on_cluster(trainer, weights, vocabulary, config.epochs, context)
+        schedule = weights.schedule
+        trained = train_on_cluster(trainer, weights, vocabulary, schedule.epochs, context, schedule=asdict(schedule))
+        return context.without_untrained(trained, config, weights.untrained, shared.lines.alone)
 
 
 def cycles_per_epoch(tokens: int, words: int, workers: int, epochs: int) -> int:
@@ -62,7 +67,7 @@ def curvatures(vocabulary: Vocabulary, weights: Word2VecWeights) -> dict[str, Cu
     config = weights.config
     random = np.random.default_rng(0)
     counts = np.maximum(vocabulary.counts, 1)
-    kept = counts * keep_chances(vocabulary, config.sample)
+    kept = counts * vocabulary.keep_chances(weights.schedule.sample)
     predictions = kept if config.cbow else kept * config.contexts
     uses = {}
     if config.negative:
@@ -71,8 +76,8 @@ def curvatures(vocabulary: Vocabulary, weights: Word2VecWeights) -> dict[str, Cu
         uses["outputs"] = TRUE_SLOPE * predictions + as_negative
     if weights.tree:
         uses["nodes"] = NODE_SLOPE * node_visits(weights.tree, predictions)
-    if len(vocabulary) <= SMALL_VOCABULARY:
-        uses = {name: SMALL_STIFFNESS * each for name, each in uses.items()}
+    stiffness = np.interp(math.log(len(vocabulary)), np.log(SMALL_VOCABULARY_RANGE), [SMALL_STIFFNESS, 1])
+    uses = {name: stiffness * each for name, each in uses.items()}
     total = sum(each.sum() for each in uses.values())
     spread = config.contexts ** (-1 / 3) if config.cbow else 1
 
@@ -82,9 +87,11 @@ def curvatures(vocabulary: Vocabulary, weights: Word2VecWeights) -> dict[str, Cu
     inputs = {"vectors": sample(kept, SAMPLED_ROWS)}
     outputs = {name: sample(each, SAMPLED_ROWS * each.sum() / total) for name, each in uses.items()}
     found = {
-        name: Curvature((OUTPUT_STIFFNESS * each).astype(np.float32), inputs, spread) for name, each in uses.items()
+        name: Curvature((OUTPUT_STIFFNESS * each).astype(np.float32), inputs, spread, weights.rates.get(name))
+        for name, each in uses.items()
     }
-    return found | {"vectors": Curvature((INPUT_STIFFNESS * total * kept / kept.sum()).astype(np.float32), outputs)}
+    input_uses = (INPUT_STIFFNESS * total * kept / kept.sum()).astype(np.float32)
+    return found | {"vectors": Curvature(input_uses, outputs, 1, weights.rates.get("vectors"))}
 
 
 @dataclass
@@ -100,9 +107,15 @@ class DistributedWord2VecTrainer:
         weights = self.weights
         self._group = group
         self._tokens = self.corpus.encode(group, self.vocabulary)
-        self._cycles = cycles_per_epoch(self._tokens, len(self.vocabulary), group.size, weights.config.epochs)
-        tables = weights.tree and weights.tree.links, weights.frozen, curvatures(self.vocabulary, weights)
-        group.wait(group.steps(_make_replica, group.send(0, tables), config=weights.config, words=len(self.vocabulary)))
+        self._cycles = cycles_per_epoch(self._tokens, len(self.vocabulary), group.size, weights.schedule.epochs)
+        tables = (
+            weights.tree and weights.tree.links,
+            weights.frozen,
+            weights.rates,
+            curvatures(self.vocabulary, weights),
+        )
+        settings = {"config": weights.config, "schedule": weights.schedule, "words": len(self.vocabulary)}
+        group.wait(group.steps(_make_replica, group.send(0, tables), **settings))
         replicas.send(group, weights.matrices)
         # A group of another size has other cycles, so the run goes on with the next whole one.
         cycle = min(-(-state.done * self._cycles // self._tokens), self._cycles)
@@ -114,8 +127,9 @@ class DistributedWord2VecTrainer:
     def run(self, task: tuple[int, int]) -> LossStats:
         epoch, cycle = task
         rounds = [(epoch, cycle * ROUNDS + turn, self._cycles * ROUNDS) for turn in range(ROUNDS)]
-        pace = self.weights.config.rate_after(epoch + (cycle + 0.5) / self._cycles) / (self._cycles * ROUNDS)
-        stats = replicas.run_cycle(self._group, self.weights.matrices, rounds, pace)
+        epochs = epoch + (cycle + 0.5) / self._cycles
+        pace = self.weights.schedule.rate_after(self.weights.config, epochs) / (self._cycles * ROUNDS)
+        stats = replicas.run_cycle(self._group, self.weights.matrices, rounds, pace, epochs)
         return stats._replace(done=self._words_before(cycle + 1) - self._words_before(cycle))
 
     def fetch(self) -> None:
@@ -151,13 +165,15 @@ class _Rounds:
         return total_stats(stats)
 
 
-def _make_replica(worker: WorkerState, tables: tuple[Any, ...], config: Word2VecConfig, words: int) -> None:
+def _make_replica(
+    worker: WorkerState, tables: tuple[Any, ...], config: Word2VecConfig, schedule: Schedule, words: int
+) -> None:
     corpus: EncodedCorpus | None = worker.data
-    weights = Word2VecWeights(replace(config, seed=config.seed * worker.group_size + worker.index), words)
+    weights = Word2VecWeights(replace(config, seed=config.seed * worker.group_size + worker.index), schedule, words)
     # A worker holds the replica, the rows as last agreed, and at first the pieces in which it arrives.
     size = 3 * sum(matrix.nbytes for matrix in weights.matrices.values())
     worker.require(ResourceEstimate(size + words * WORD_BYTES), SMALLER_MODEL)
-    links, weights.frozen, own_curvatures = tables
+    links, weights.frozen, weights.rates, own_curvatures = tables
     weights.tree = None if links is None else HuffmanTree.of_links(links)
     trainer = None if corpus is None else Word2VecTrainer(corpus, weights, worker.threads)
     worker.data = Replicas(weights.matrices, config.dim, own_curvatures, _Rounds(trainer, worker.stopped))

@@ -35,12 +35,12 @@ class Word2Vec(ResumableModel):
     )
     window: int = variant(WINDOW, default=5)
     fixed_window: bool = option(False, BOOLEANS, "always use the whole window, not a random part of it")
-    epochs: int = variant(EPOCHS, default=8)
+    epochs: int | None = variant(EPOCHS, note="3 to 40, chosen from the corpus; ivlbl, vlbl: 8")
     negative: int = NEGATIVE
     negative_power: float = NEGATIVE_POWER
     hs: bool = option(False, BOOLEANS, "add hierarchical softmax; with 0 negative samples it is used alone")
-    sample: float | None = SAMPLE
-    rate: float | None = RATE
+    sample: float | None = variant(SAMPLE, note="about 1e-4 to 2e-4, chosen from the corpus")
+    rate: float | None = variant(RATE, help="learning rate, which in skipgram and cbow scales each word's own")
 
     kind: ClassVar[str] = "word2vec"
     _model_defaults: ClassVar = {

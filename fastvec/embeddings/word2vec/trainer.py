@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import partial
 from typing import NamedTuple
 
@@ -11,20 +12,24 @@ from numpy.typing import NDArray
 from fastvec._native.word2vec import REACH, AliasTable, Replica, Word2VecKernel
 from fastvec._runtime.arrays import padded_zeros
 from fastvec._runtime.hardware import instruction_set, thread_count
-from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.encoded import EncodedCorpus, LineStats
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
-from fastvec.embeddings.config import keep_chances
 from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.word2vec.config import Word2VecConfig
+from fastvec.embeddings.word2vec.schedule import Schedule
 from fastvec.embeddings.word2vec.weights import Word2VecWeights
 from fastvec.io.modelfile import State
 from fastvec.training.loop import LossStats, run_epochs
 from fastvec.training.resources import ResourceEstimate
 
-# Shared negatives and hot rows add noise, which shows when every word is frequent. Such vocabularies go without.
-SMALL_VOCABULARY = 2048
+# Shared negatives and hot rows add noise, which shows when every word is frequent or the rate is high. So a set of
+# negatives serves one more context for so many words, and there is one more hot row for so many.
+WORDS_PER_SHARED_CONTEXT = 400
+MOST_SHARED_CONTEXTS = 20
+MOST_SHARED_RATE = 0.6  # the rate times the contexts that share
+WORDS_PER_HOT_ROW = 8
 # CBOW waits for the rows of its negatives unless they all fit in cache, so each draw serves several positions.
 CACHED_VOCABULARY = 1 << 15
 CBOW_NEGATIVE_USES = 5
@@ -55,7 +60,7 @@ def train_encoded(
     vocabulary = corpus.vocabulary
     checkpoint = context.checkpoint
     text = ResourceEstimate(0, corpus.ids.nbytes if in_scratch else 0, checkpoint=corpus.ids.nbytes)
-    weights = starting_weights(config, vocabulary, context, text)
+    weights = starting_weights(config, vocabulary, corpus.lines, context, text)
     trainer = Word2VecTrainer(corpus, weights, thread_count(context.threads), checkpoint.saved.details.get("span"))
 
     def after_epoch(loss: float) -> bool:
@@ -64,12 +69,13 @@ def train_encoded(
 
     def for_checkpoint() -> State:
         trainer.flush()
-        return State(weights.matrices, {"tokens": corpus.tokens, "span": trainer.span_size})
+        details = {"tokens": corpus.tokens, "span": trainer.span_size, "schedule": asdict(weights.schedule)}
+        return State(weights.matrices, details)
 
     losses = run_epochs(
         [partial(trainer.train_span, worker) for worker in trainer.workers],
         trainer.spans,
-        epochs=config.epochs,
+        epochs=weights.schedule.epochs,
         size=corpus.tokens,
         unit="words",
         progress=context.progress,
@@ -77,22 +83,37 @@ def train_encoded(
         start=checkpoint.state,
         saving=checkpoint.hook(vocabulary, context.progress, for_checkpoint, corpus.pieces),
     )
-    return context.result(vocabulary, weights.take(losses), losses)
+    trainer.workers.clear()
+    trained = context.result(vocabulary, weights.take(losses), losses)
+    return context.without_untrained(trained, config, weights.untrained, () if config.one_rate else corpus.lines.alone)
 
 
 def starting_weights(
-    config: Word2VecConfig, vocabulary: Vocabulary, context: FitContext, beside: ResourceEstimate
+    config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, context: FitContext, beside: ResourceEstimate
 ) -> Word2VecWeights:
     """`beside` is what the run needs apart from them."""
     context.require_room(vocabulary, len(vocabulary) * config.word_bytes(), beside)
-    placement = context.start.place(vocabulary, context.progress)
-    weights = Word2VecWeights(config, len(vocabulary)).start(vocabulary.counts, context.start, placement)
+    start = context.start
+    placement = start.place(vocabulary, context.progress)
+    weights = Word2VecWeights(config, _schedule(config, vocabulary, lines, context), len(vocabulary))
+    weights.start(vocabulary, lines, start, placement, thread_count(context.threads))
     context.checkpoint.restore(weights.matrices)
     return weights
 
 
-def keep_thresholds(vocabulary: Vocabulary, sample: float | None) -> NDArray[np.uint32]:
-    return (keep_chances(vocabulary, sample) * (2**32 - 1)).astype(np.uint32)
+def _schedule(config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, context: FitContext) -> Schedule:
+    if context.checkpoint.is_resumed:  # A checkpoint of format version 2 has none, and had one rate.
+        saved = context.checkpoint.saved.details.get("schedule")
+        return Schedule(**saved) if saved else Schedule.with_one_rate(config, vocabulary)
+    schedule = Schedule.choose(config, vocabulary, lines, warm=context.start.vectors is not None)
+    chosen = {f"{schedule.epochs} epochs": config.epochs, f"sample {schedule.sample:g}": config.sample}
+    if left_open := [choice for choice, given in chosen.items() if given is None]:
+        context.progress.note(f"chose {' and '.join(left_open)} for this corpus")
+    return schedule
+
+
+def keep_thresholds(vocabulary: Vocabulary, sample: float) -> NDArray[np.uint32]:
+    return (vocabulary.keep_chances(sample) * (2**32 - 1)).astype(np.uint32)
 
 
 class Span(NamedTuple):
@@ -103,6 +124,7 @@ class Span(NamedTuple):
     seed: int
     first_rate: float
     last_rate: float
+    epochs: float  # that are done by its middle
 
 
 class Word2VecTrainer:
@@ -114,7 +136,7 @@ class Word2VecTrainer:
         self.corpus = corpus
         self.weights = weights
         self.config = config = weights.config
-        self._keep = keep_thresholds(corpus.vocabulary, config.sample)
+        self._keep = keep_thresholds(corpus.vocabulary, weights.schedule.sample)
         shares = np.maximum(corpus.vocabulary.counts, 1) ** config.negative_power
         self._noise = AliasTable(shares) if config.negative else None
         reuses_negatives = config.model == "cbow" and len(corpus.vocabulary) > CACHED_VOCABULARY
@@ -128,13 +150,15 @@ class Word2VecTrainer:
         length = len(self.corpus.ids)
         random = np.random.default_rng([self.config.seed, epoch + 1])
         seed = int(random.integers(2**63))
+        rate_after = partial(self.weights.schedule.rate_after, self.config)
         done = epoch * length
         for index in random.permutation(math.ceil(length / self.span_size)):
             start = int(index) * self.span_size
             stop = min(start + self.span_size, length)
-            first_rate = self.config.rate_after(done / length)
+            before = done / length
             done += stop - start
-            yield Span(start, stop, seed, first_rate, self.config.rate_after(done / length))
+            after = done / length
+            yield Span(start, stop, seed, rate_after(before), rate_after(after), (before + after) / 2)
 
     def train_span(self, worker: Word2VecKernel, span: Span) -> LossStats:
         ids = self.corpus.ids
@@ -150,14 +174,16 @@ class Word2VecTrainer:
             worker.flush()
 
     def _new_worker(self, threads: int) -> Word2VecKernel:
-        small = len(self._keep) <= SMALL_VOCABULARY
-        hot_rows = 0 if threads == 1 or small else int(np.clip(HOT_ROWS // threads, *HOT_ROW_RANGE))
+        words = len(self._keep)
+        hot_rows = min(int(np.clip(HOT_ROWS // threads, *HOT_ROW_RANGE)), words // WORDS_PER_HOT_ROW)
+        shared = min(words / WORDS_PER_SHARED_CONTEXT, MOST_SHARED_RATE / self.config.first_rate, MOST_SHARED_CONTEXTS)
         interval = int(np.clip(UNMERGED_USES // threads, *MERGE_INTERVAL_RANGE))
         damping = max(1 - 2 / threads, 0)  # a correction that all threads make at once is applied at most twice
         replicas = {}
         for name, matrix in self.weights.matrices.items():
-            hot = min(hot_rows, HOT_BYTES // matrix[0].nbytes, len(matrix))
-            replicas[name] = Replica(matrix, padded_zeros(2 * hot, self.config.width), interval, damping)
+            hot = min(hot_rows, HOT_BYTES // matrix[0].nbytes) if threads > 1 else 0
+            copies = padded_zeros(2 * hot, self.config.width)
+            replicas[name] = Replica(matrix, copies, interval, damping, self.weights.rates.get(name))
         return Word2VecKernel(
             instruction_set(),
             cbow=self.config.cbow,
@@ -166,7 +192,7 @@ class Word2VecTrainer:
             window=self.config.window,
             fixed_window=self.config.fixed_window,
             frozen=self.weights.frozen,
-            by_pair=small,
+            shared_contexts=max(int(shared), 1),
             negative_uses=self.negative_uses,
             keep=self._keep,
             inputs=replicas["vectors"],

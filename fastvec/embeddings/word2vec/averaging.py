@@ -1,0 +1,48 @@
+"""The last step of word2vec: averaging each word's input vector with its output vector, around their means.
+
+The two are noisy estimates of the same thing, but the outputs lie in other axes, some of them reversed. So a plain sum
+cancels those, which hold much of the syntax. The outputs are first turned onto the inputs (orthogonal Procrustes).
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._runtime.arrays import row_blocks
+from fastvec._runtime.threads import on_threads
+
+Matrix = NDArray[np.float32]
+
+OUTPUT_SHARE = 0.375
+FITTED_ROWS = 10_000  # The most frequent words fix the rotation.
+MOST_DIM = 2048  # The rotation takes dim ** 3 operations to find.
+
+
+def centre_and_average(inputs: Matrix, outputs: Matrix | None, trained: NDArray[np.bool_], threads: int) -> Matrix:
+    """Changes the `trained` rows of the inputs in place, and returns the mean that it took from them."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):  # BLAS's own threads would make the result depend on the machine.
+        shares = (trained / trained.sum()).astype(np.float32)
+        offset = mean = shares @ inputs
+        rotation = None
+        if outputs is not None and inputs.shape[1] <= MOST_DIM:
+            rows = np.flatnonzero(trained)[:FITTED_ROWS]
+            output_mean = shares @ outputs
+            rotation = OUTPUT_SHARE * _rotation(outputs[rows] - output_mean, inputs[rows] - mean)
+            offset = (1 - OUTPUT_SHARE) * mean + output_mean @ rotation
+
+        def replace_rows(block: slice) -> None:
+            average = inputs[block]
+            if outputs is not None and rotation is not None:
+                average = (1 - OUTPUT_SHARE) * average + outputs[block] @ rotation
+            np.subtract(average, offset, out=inputs[block], where=trained[block, None])
+
+        on_threads(replace_rows, row_blocks(*inputs.shape), threads)
+    return np.asarray(mean)
+
+
+def _rotation(sources: Matrix, targets: Matrix) -> Matrix:
+    """It also scales the sources to the targets' size."""
+    left, _, right = np.linalg.svd((sources.T @ targets).astype(float))
+    scale = np.linalg.norm(targets) / max(np.linalg.norm(sources), np.float32(1e-30))
+    return np.asarray(left @ right * scale, np.float32)

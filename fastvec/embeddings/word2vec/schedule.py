@@ -23,7 +23,13 @@ USUAL_PAIRS = 7e7
 USUAL_CONTEXTS = 6
 USUAL_EPOCHS = {False: 5, True: 8}  # of skip-gram and of CBOW
 EPOCH_RANGE = 3, 40
+UNDECAYED_EPOCHS = 8  # Pretrained vectors and a tree's nodes have no weight decay, and would overfit in more.
 ENOUGH_PAIRS = 8000  # A typical word gains nothing from more, as the nodes of random walks show.
+
+USUAL_SAMPLE = 2e-4
+SMALL_CORPUS = 8e6  # tokens
+AMPLE_EPOCHS = 16
+FLAT_COUNTS = 4  # the mean count over that of a rare word
 
 # After n updates a row's rate is gain / sqrt(offset + n). These are the gain and the first rate at the default `rate`,
 # by whether the model is CBOW and whether it has hierarchical softmax.
@@ -52,12 +58,12 @@ class Schedule:
 
     @classmethod
     def choose(cls, config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, *, warm: bool = False) -> Self:
-        """Fills in what the options leave open. A `warm` run refines earlier vectors, and must not forget them."""
+        """Fills in what the options leave open. A `warm` run starts from pretrained vectors."""
         if config.one_rate or config.contrastive:
             return cls.with_one_rate(config, vocabulary)
-        sample = _choose_sample(vocabulary) if config.sample is None else config.sample
-        epochs = config.epochs or _choose_epochs(config, vocabulary, lines, sample)
-        return cls(min(epochs, ONE_RATE_EPOCHS) if warm and not config.epochs else epochs, sample, per_row=True)
+        sample = _choose_sample(config, vocabulary) if config.sample is None else config.sample
+        most = UNDECAYED_EPOCHS if warm or config.hs else EPOCH_RANGE[1]
+        return cls(config.epochs or min(_choose_epochs(config, vocabulary, lines, sample), most), sample, per_row=True)
 
     def rate_after(self, config: Word2VecConfig, epochs: float) -> float:
         """The rate of a span. Short runs score better if its line reaches zero only some time after their end."""
@@ -101,13 +107,22 @@ def row_rates(
     # Subsampling may leave a word under one position in an epoch. That must not make its decay a large step.
     positions = np.maximum(now + before, 1)
     strength = WEIGHT_DECAY / (1 + ((lines.tokens + earlier_counts.sum()) / (FADING_TOKENS * config.dim)) ** 2)
+    if config.negative:  # Fewer negatives give a weaker gradient.
+        strength *= 1.2 * config.negative / (config.negative + 1)
     decay = strength * np.sqrt((1 if config.cbow else contexts) / positions)
+
+    # The pairs of a wide window are alike, so that their steps add up to more than their number predicts.
+    width = max(contexts / USUAL_CONTEXTS, 1)
+    contexts *= math.sqrt(width)
+    per_position = 1 if config.cbow else width
 
     kind = config.cbow, config.hs
     rates = {"vectors": _table(config, INPUT_RATES[kind], before * contexts, now * contexts, decay)}
     # A pretrained vector was learned from more text than this, so it moves gently and does not decay.
     rates["vectors"][pretrained, 0] *= (INPUT_RATES[kind][1] / DEFAULT_RATES[config.model]) ** 2
     rates["vectors"][pretrained, 2] = 0
+    before *= per_position
+    now *= per_position
     if config.negative:
         noise = counts**config.negative_power
         draws = config.negative * noise / noise.sum()
@@ -129,11 +144,16 @@ def _table(
     return np.stack(columns, axis=1).clip(0, 1e34).astype(np.float32)
 
 
-def _choose_sample(vocabulary: Vocabulary) -> float:
-    """A small corpus affords the epochs that make up for thinning it more. The rarest words are always spared."""
+def _choose_sample(config: Word2VecConfig, vocabulary: Vocabulary) -> float:
+    """Thinning evens out the counts and widens the window, but takes more epochs. The rarest words are spared."""
     tokens = vocabulary.counts.sum(dtype=float)
-    usual = 1e-4 * np.clip(math.sqrt(tokens / 2e6), 1, 2)
-    return float(f"{max(usual, 0.2 * np.quantile(vocabulary.counts, 0.1) / tokens):.2g}")
+    rare = max(float(np.quantile(vocabulary.counts, 0.1)), 1)
+    sample = USUAL_SAMPLE
+    if config.epochs is None or config.epochs >= AMPLE_EPOCHS:
+        sample *= np.clip(math.sqrt(tokens / SMALL_CORPUS), 0.5, 1)
+    if config.epochs is None:  # Where all counts are alike, as in random walks, the usual threshold thins nothing.
+        sample *= min(tokens / len(vocabulary) / (FLAT_COUNTS * rare), 1) ** 2
+    return float(f"{max(sample, 0.2 * rare / tokens):.2g}")
 
 
 def _choose_epochs(config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, sample: float) -> int:
@@ -142,5 +162,4 @@ def _choose_epochs(config: Word2VecConfig, vocabulary: Vocabulary, lines: LineSt
     contexts = min(mean_contexts(config, lines, kept.sum() / counts.sum()), USUAL_CONTEXTS)
     affordable = USUAL_EPOCHS[config.cbow] * math.sqrt(USUAL_PAIRS / (kept.sum() * contexts))
     useful = ENOUGH_PAIRS / (contexts * math.exp(np.log(kept).mean()))
-    least, most = EPOCH_RANGE
-    return round(min(max(min(affordable, useful), least * math.sqrt(USUAL_CONTEXTS / contexts)), most))
+    return round(max(min(affordable, useful), EPOCH_RANGE[0] * math.sqrt(USUAL_CONTEXTS / contexts)))

@@ -24,12 +24,12 @@ from fastvec.io.modelfile import State
 from fastvec.training.loop import LossStats, run_epochs
 from fastvec.training.resources import ResourceEstimate
 
-# Shared negatives and hot rows add noise, which shows when every word is frequent or the rate is high. So a set of
-# negatives serves one more context for so many words, and there is one more hot row for so many.
+# Shared negatives and hot rows add noise, which shows when every word is frequent or the rate is high. So both grow
+# with the vocabulary: one more context shares a set of negatives, and one more row is hot, for so many words.
 WORDS_PER_SHARED_CONTEXT = 400
+WORDS_PER_HOT_ROW = 8
 MOST_SHARED_CONTEXTS = 20
 MOST_SHARED_RATE = 0.6  # the rate times the contexts that share
-WORDS_PER_HOT_ROW = 8
 # CBOW waits for the rows of its negatives unless they all fit in cache, so each draw serves several positions.
 CACHED_VOCABULARY = 1 << 15
 CBOW_NEGATIVE_USES = 5
@@ -176,7 +176,9 @@ class Word2VecTrainer:
     def _new_worker(self, threads: int) -> Word2VecKernel:
         words = len(self._keep)
         hot_rows = min(int(np.clip(HOT_ROWS // threads, *HOT_ROW_RANGE)), words // WORDS_PER_HOT_ROW)
-        shared = min(words / WORDS_PER_SHARED_CONTEXT, MOST_SHARED_RATE / self.config.first_rate, MOST_SHARED_CONTEXTS)
+        shared = min(MOST_SHARED_RATE / self.config.first_rate, MOST_SHARED_CONTEXTS)
+        if not self.weights.schedule.per_row:  # A frequent word's own rate is low enough.
+            shared = min(shared, words / WORDS_PER_SHARED_CONTEXT)
         interval = int(np.clip(UNMERGED_USES // threads, *MERGE_INTERVAL_RANGE))
         damping = max(1 - 2 / threads, 0)  # a correction that all threads make at once is applied at most twice
         replicas = {}

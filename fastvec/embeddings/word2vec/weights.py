@@ -26,6 +26,7 @@ from fastvec.training.convergence import require_converged, require_finite, requ
 OUTPUT_LENGTH = 0.87
 # A short run on a small text can end a little above the loss that its random start would have on average.
 LOSS_ALLOWANCE = 0.05
+NODE_LOSS = 1.25 * math.log(2)  # A tree's branches are so even that noise alone passes log 2.
 # Centring n vectors lowers their mean cosine to -1 / (n - 1), which would distort a handful.
 LEAST_CENTRED_WORDS = 10
 
@@ -45,6 +46,7 @@ class Word2VecWeights:
         self._start = WarmStart()
         self._placement = Placement()
         self._threads = 1
+        self._untrained_loss = math.log(2) * (config.negative and config.negative + 1)
         self._first_fingerprint = np.zeros(words, np.float32)
 
     def start(
@@ -71,6 +73,9 @@ class Word2VecWeights:
             earlier_counts[placement.rows] = start.earlier.vocabulary.counts[placement.sources]
         elif self.config.hs:
             self.tree = huffman_tree(vocabulary.counts)
+        if self.tree:
+            kept = np.maximum(vocabulary.counts, 1) * vocabulary.keep_chances(self.schedule.sample)
+            self._untrained_loss += NODE_LOSS * float(np.average(path_lengths(self.tree), weights=kept))
         if len(placement.frozen):
             self.frozen = np.isin(np.arange(len(vocabulary)), placement.frozen).view(np.uint8)
         pretrained = placement.rows if start.vectors else placement.rows[:0]
@@ -106,7 +111,7 @@ class Word2VecWeights:
         fresh = not len(self._placement.rows)
         others = (self._fingerprint(name) for name in self.matrices.keys() - {"vectors"})
         require_finite(np.concatenate([fingerprint, *others])[:, None])
-        untrained_loss = math.log(2) * self.most_targets()
+        untrained_loss = self._untrained_loss
         if not fresh:
             # A trained model may be sure of itself and wrong about a new text, so the first epoch sets the bar.
             untrained_loss = float(np.clip(losses[0], untrained_loss, 5 * untrained_loss))

@@ -121,13 +121,13 @@ def _word2vec_work(run: Word2VecTrainer) -> tuple[NDArray[np.int64], int, float,
 def _glove_steps(probes: Probes, corpus: EncodedCorpus, dim: int) -> Iterator[Step]:
     """A number costs 7: the dot product, and in each of two rows a step, its scaling and its AdaGrad sum."""
     config = GloVeConfig.of(vars(fastvec.GloVe(dim=dim)))
-    weights = GloVeWeights(len(corpus.vocabulary), config, choose_stripes(len(corpus.vocabulary), dim, 1))
+    weights = GloVeWeights(len(corpus.vocabulary), config, choose_stripes(len(corpus.vocabulary), dim))
     weights.start()
     with closing(Tiles(weights, MEMORY, 1)) as tiles:
         tiles.load(CellCounter(corpus, config.counting_window(), MEMORY, 2).cells(Progress(False)), Progress(False))
         tasks = list(islice(tiles.in_order(0), SAMPLE_TASKS))
         (train,) = tiles.workers()
-        cells = np.concatenate([tiles.read(page) for task in tasks for page in task])
+        cells = np.concatenate([tiles.read(page) for task in tasks for page in task.pages])
         rows = np.column_stack([cells["row"], cells["column"]]).ravel()
         matrix = padded_zeros(*weights.rows.shape)
         matrix.fill(0)

@@ -10,7 +10,7 @@ typedef struct {
     float log_count, weight;
 } fv_glove_cell;
 
-/* Threads share all of this without locks. They mostly work on tiles that have no row in common. */
+/* Threads share all of this without locks, since they work on tiles that have no row in common. */
 typedef struct {
     float *rows;   /* each is a padded vector of `stride` floats, then as many AdaGrad sums */
     float *biases; /* each is a bias, then its AdaGrad sum */

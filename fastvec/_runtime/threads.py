@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
@@ -14,34 +14,51 @@ Result = TypeVar("Result")
 
 
 def run_tasks(
-    workers: Sequence[Callable[[Task], Result]], tasks: Iterable[Task], collect: Callable[[Result], object]
+    workers: Sequence[Callable[[Task], Result]],
+    tasks: Iterable[Task],
+    collect: Callable[[Result], object],
+    resources: Callable[[Task], Iterable[Hashable]] = lambda task: (),
 ) -> None:
     """Gives each worker a thread, on which it takes tasks until none is left.
 
-    `collect` gets the results on the calling thread as they come. If it or a worker raises, or on Ctrl-C, the
-    workers stop after their current task, so tasks should last well under a second.
+    A task waits for the earlier ones that use any of its `resources`. `collect` gets the results on the calling thread,
+    in the order of the tasks. If it or a worker raises, or on Ctrl-C, the workers stop after their current task, so
+    tasks should last well under a second.
     """
     if len(workers) == 1:  # here Ctrl-C also reaches a task that waits
         for task in tasks:
             collect(workers[0](task))
         return
-    pending = iter(tasks)
+    pending = enumerate(tasks)
     taking = threading.Lock()
     stop = threading.Event()
-    # Holds (result,) for a task, and the exception or None for a worker that has ended.
-    reports: SimpleQueue[tuple[Result] | BaseException | None] = SimpleQueue()
+    last_uses: dict[Hashable, threading.Event] = {}
+    # Holds a task's number and result, or the exception or None for a worker that has ended.
+    reports: SimpleQueue[tuple[int, Result] | BaseException | None] = SimpleQueue()
 
     def serve(worker: Callable[[Task], Result]) -> None:
+        done = threading.Event()
         try:
             while not stop.is_set():
                 with taking:
-                    task = next(pending)
-                reports.put((worker(task),))
+                    number, task = next(pending)
+                    own = dict.fromkeys(resources(task), done := threading.Event())
+                    earlier = [last_uses[each] for each in own if each in last_uses]
+                    last_uses.update(own)
+                for other in earlier:
+                    other.wait()
+                if not stop.is_set():
+                    reports.put((number, worker(task)))
+                done.set()
         except StopIteration:
             reports.put(None)
         except BaseException as error:
             reports.put(error)
+        finally:
+            done.set()
 
+    early: dict[int, Result] = {}
+    collected = 0
     with ThreadPoolExecutor(len(workers), "fastvec") as pool:
         try:
             running = len([pool.submit(serve, worker) for worker in workers])
@@ -52,7 +69,10 @@ def run_tasks(
                 elif isinstance(report, BaseException):
                     raise report
                 else:
-                    collect(report[0])
+                    early[report[0]] = report[1]
+                while collected in early:
+                    collect(early.pop(collected))
+                    collected += 1
         finally:
             stop.set()
 

@@ -46,7 +46,7 @@ def run(flags: SimpleNamespace) -> None:
     parameters = read_parameters(flags.init_param_file, shape, -np.inf) if flags.load_init_param else None
     sums = read_parameters(flags.init_gradsq_file, shape, 0) if flags.load_init_gradsq else None
     threads = thread_count(model.threads)
-    weights = GloVeWeights(len(words), GloVeConfig.of(vars(model)), choose_stripes(len(words), model.dim, threads))
+    weights = GloVeWeights(len(words), GloVeConfig.of(vars(model)), choose_stripes(len(words), model.dim))
     epochs = count(1)
 
     def after_epoch(loss: float) -> bool:

@@ -22,6 +22,7 @@ PAGE_CELL_RANGE = (64, 1 << 13)
 # A larger bucket is shuffled in several chunks of randomly chosen pages.
 MOST_HAND_CELLS = 1 << 20
 _SLAB_CELLS = 1 << 20  # This is large enough for huge pages.
+_LEAST_CHUNKS = 6  # that fit in the working space: four being shuffled, and two on their way
 _MOST_PARTITIONERS = 8  # Each of them reads every cell.
 
 
@@ -58,8 +59,10 @@ class ShuffleBuckets:
         # Up to half of the budget is working space: first for the open pages, then for the chunks being shuffled.
         working = memory // 2 // CELL.itemsize
         self._page_cells = min(int(np.clip(working // stripes**2, *PAGE_CELL_RANGE)), hand_cells)
-        self._chunk_pages = max(min(hand_cells, working // (threads + 2)) // self._page_cells, 1)
-        used = max(stripes**2, (threads + 2) * self._chunk_pages) * self._page_cells
+        # The chunks decide the order, so the threads are fitted to them and not the other way round.
+        self._chunk_pages = max(min(hand_cells, working // _LEAST_CHUNKS) // self._page_cells, 1)
+        self._shufflers = int(np.clip(working // (self._chunk_pages * self._page_cells) - 2, 1, threads))
+        used = max(stripes**2, (self._shufflers + 2) * self._chunk_pages) * self._page_cells
         self._room = memory // CELL.itemsize - used
         self._slab = np.empty(0, CELL)
         self._file: ScratchFile | None = None
@@ -102,7 +105,7 @@ class ShuffleBuckets:
                 finish(chunk, cells)
             return cells
 
-        return map_in_order(shuffle_chunk, ((chunk, self._new_seed()) for chunk in chain(*self.hands)), self._threads)
+        return map_in_order(shuffle_chunk, ((chunk, self._new_seed()) for chunk in chain(*self.hands)), self._shufflers)
 
     def overwrite(self, chunk: list[Page], cells: Cells) -> None:
         for page, part in _parts(chunk, cells):

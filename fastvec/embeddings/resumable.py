@@ -166,6 +166,7 @@ class ResumableModel(EmbeddingModel):
         folder = os.fspath(self.checkpoint)
         store = Checkpoint(folder, self.checkpoint_every, {"model": self.kind} | fixed, inputs, progress)
         with store.held(self.resume):
+            self._set_options({name: value for name, value in store.options.items() if name in fixed})
             yield RunCheckpoint(store)
 
     def _call_back(self, callback: Callable[[Self], object], so_far: TrainedEmbeddings) -> bool:

@@ -31,7 +31,8 @@ from fastvec.training.progress import Progress
 KIND = "checkpoint"
 STATE, DATA, FINISHED = CHECKPOINT_FILES
 LOCK = ".fastvec.lock"
-_FORMER_DEFAULT = "epochs", 8, None  # word2vec's, as format version 2 stores it and as it is now
+# The defaults that format version 2 stored, with those of today. A run that began with one goes on with it.
+_CHANGED_DEFAULTS = {("epochs", 8, None), ("rate", 0.05, 0.1)}
 _START_AGAIN = "to start again, delete the folder or choose another"
 
 
@@ -68,6 +69,11 @@ class Checkpoint:
             yield self
             if not os.path.lexists(self.folder / FINISHED):
                 (self.folder / FINISHED).touch(PRIVATE)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that the run began with."""
+        return dict(self._header["options"])
 
     def bind_corpus(self, hashes: list[tuple[str, str]]) -> None:
         """Takes the name and hash of each file, and refuses any content but that which the run began with."""
@@ -145,6 +151,7 @@ class Checkpoint:
             arrays = {name: file.mapped(name) for name in file.names() if not name.startswith("key_")}
             if header.pop("checksum") != _checksum(keys, arrays, header):
                 raise ValueError("its checksum is wrong")
+        header.setdefault("began_in", file.version)
         details = header.pop("state")
         return header, details and State(arrays, details, keys)
 
@@ -152,7 +159,7 @@ class Checkpoint:
         since = f"since the checkpoint in {self.folder}"
         for name, then in header["options"].items():
             now = self._header["options"].get(name)
-            if now != then and (name, then, now) != _FORMER_DEFAULT:
+            if now != then and not (header["began_in"] == 2 and (name, then, now) in _CHANGED_DEFAULTS):
                 raise OptionError(name, f"has changed {since}, from {then} to {now}; {_START_AGAIN}")
         for name, now in self._header["inputs"].items():
             if header["inputs"].get(name) != now:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import islice
@@ -68,12 +68,13 @@ def run_epochs(
     assess: Callable[[], str] = str,
     start: TrainState | None = None,
     saving: CheckpointHook | None = None,
+    resources: Callable[[Task], Iterable[Hashable]] = lambda task: (),
 ) -> list[float]:
     """Runs epochs of `size` units each, and returns their mean losses.
 
     `assess` gives the end of each epoch's line in the log. Then `after_epoch` gets its mean loss, and returns
     True to end the run. The run goes on from `start`, and moves it along. With `saving`, Ctrl-C and SIGTERM take
-    effect only after a save.
+    effect only after a save. `resources` is as in `run_tasks`.
     """
     state = start or TrainState()
     signals = HeldSignals()
@@ -95,7 +96,7 @@ def run_epochs(
 
         tasks = _Interruptible(islice(tasks_of(index), state.tasks, None), must_save, len(workers))
         while not tasks.finished:
-            run_tasks(workers, tasks, collect)
+            run_tasks(workers, tasks, collect, resources)
             if not tasks.finished:
                 save_if_due()
 

@@ -18,7 +18,11 @@ def corpus_of(words):
     rare = np.arange(COMMON_WORDS, words)
     lines = [
         *common.tolist(),
-        *(part.tolist() for topic in range(TOPICS) for part in np.array_split(rare[topic::TOPICS], min(words // 50, 100))),
+        *(
+            part.tolist()
+            for topic in range(TOPICS)
+            for part in np.array_split(rare[topic::TOPICS], min(words // 50, 100))
+        ),
     ]
     return [lines[number] for number in random.permutation(len(lines))]
 

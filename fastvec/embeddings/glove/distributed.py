@@ -24,7 +24,7 @@ from fastvec.distributed.worker_state import WorkerState
 from fastvec.embeddings.config import Arrays
 from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.glove.config import GloVeConfig
-from fastvec.embeddings.glove.tiles import Sums, Tiles, choose_stripes, untrained_loss
+from fastvec.embeddings.glove.tiles import STRIPES_OF, Sums, Tiles, choose_stripes, untrained_loss
 from fastvec.embeddings.glove.trainer import LESS_MEMORY, require_room
 from fastvec.embeddings.glove.weights import GloVeWeights
 from fastvec.embeddings.on_cluster import encode_on_cluster, train_on_cluster
@@ -140,7 +140,7 @@ class _Share:
 
 def _make_share(worker: WorkerState, words: int, config: GloVeConfig, memory: int) -> None:
     own_words = -(-words // worker.group_size)
-    weights = GloVeWeights(own_words, config, choose_stripes(own_words, config.dim, worker.threads))
+    weights = GloVeWeights(own_words, config, choose_stripes(own_words, config.dim))
     needs = ResourceEstimate(2 * weights.rows.nbytes)
     counter = None
     if (corpus := worker.data) is not None:
@@ -166,7 +166,7 @@ def _train(worker: WorkerState, arrived: tuple[Block, Any], block: int, epoch: i
     share.put(1, arrived[0])
     tiles = share.tiles[block]
     stats: list[LossStats] = []
-    run_tasks(tiles.workers(), worker.until_stopped(tiles.in_order(epoch)), stats.append)
+    run_tasks(tiles.workers(), worker.until_stopped(tiles.in_order(epoch)), stats.append, STRIPES_OF)
     return share.get(1), total_stats(stats)
 
 

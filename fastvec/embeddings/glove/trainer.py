@@ -13,7 +13,7 @@ from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import SMALLER_MODEL, Vocabulary
 from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.glove.config import GloVeConfig
-from fastvec.embeddings.glove.tiles import Tiles, choose_stripes
+from fastvec.embeddings.glove.tiles import STRIPES_OF, Tiles, choose_stripes
 from fastvec.embeddings.glove.weights import GloVeWeights
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.warm_start import hash_of, rows_of
@@ -32,7 +32,7 @@ def train_glove(config: GloVeConfig, corpus: Any, context: FitContext) -> Traine
     checkpoint = context.checkpoint
     vocabulary, memory, fill = _find_cells(config, corpus, context)
     threads = thread_count(context.threads)
-    stripes = checkpoint.saved.details.get("stripes") or choose_stripes(len(vocabulary), config.dim, threads)
+    stripes = checkpoint.saved.details.get("stripes") or choose_stripes(len(vocabulary), config.dim)
     weights = GloVeWeights(len(vocabulary), config, stripes)
     placement = context.start.place(vocabulary, context.progress)
     with closing(Tiles(weights, memory, threads)) as tiles:
@@ -45,6 +45,7 @@ def train_glove(config: GloVeConfig, corpus: Any, context: FitContext) -> Traine
 
         def for_checkpoint() -> State:
             details = {"stripes": stripes, "untrained_loss": weights.untrained_loss}
+            details["randomly_shifted_epoch"] = tiles.randomly_shifted_epoch
             return State({**weights.state(), **tiles.layout()}, details)
 
         saving = checkpoint.hook(vocabulary, context.progress, for_checkpoint, tiles.pages)
@@ -73,6 +74,7 @@ def train_tiles(
         after_epoch=after_epoch,
         start=start,
         saving=saving,
+        resources=STRIPES_OF,
     )
 
 
@@ -110,6 +112,7 @@ def _saved_cells(config: GloVeConfig, context: FitContext) -> CellSource:
         with context.checkpoint.open_data() as file:
             tiles.restore(saved.arrays, file)
         tiles.weights.untrained_loss = saved.details["untrained_loss"]
+        tiles.randomly_shifted_epoch = saved.details.get("randomly_shifted_epoch", len(context.checkpoint.state.losses))
 
     return vocabulary, context.memory, fill
 

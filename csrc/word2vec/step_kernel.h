@@ -81,9 +81,9 @@ FV_INLINE void update_in_turn(const float *mean, float *change, float *const *ro
     FV_UNROLL for (int c = 0; c < columns; c++) vf_store(change + d + c * VF_LANES, moved[c]);
 }
 
-/* logistic_step for one input and distinct targets, such as a path. Their blocks are independent, so the sigmoids can
- * overlap. A short block repeats its last row, which costs less than a branch on its size. */
-FV_INLINE vf distinct_step(float *mean, float *change, const fv_word2vec_targets *targets, size_t width, vf rate) {
+/* logistic_step for one input. The scores of several blocks come first, so that their sigmoids can overlap. A short
+ * block repeats its last row, which costs less than a branch on its size. */
+FV_INLINE vf one_input_step(float *mean, float *change, const fv_word2vec_targets *targets, size_t width, vf rate) {
     enum { GROUP = PATH_BLOCKS * BLOCK_OUTPUTS };
     vf loss = vf_set(0);
     uint64_t labels = targets->labels;
@@ -115,15 +115,11 @@ FV_INLINE vf distinct_step(float *mean, float *change, const fv_word2vec_targets
 FV_OUTLINE vf cbow_step(const fv_word2vec_inputs *contexts, const fv_word2vec_targets *lists, int list_count,
                         size_t width, float rate, float *scratch) {
     float *mean = scratch, *change = scratch + width;
-    const float whole = 1;
-    const fv_word2vec_inputs input = {&mean, &change, &whole, 1};
 #define AVERAGE(d, columns) average_rows(contexts->rows, contexts->count, mean, change, d, columns)
     FOR_EACH_STRIP(width, AVERAGE)
     vf loss = vf_set(0);
-    for (const fv_word2vec_targets *targets = lists; targets < lists + list_count; targets++) {
-        loss = vf_add(loss, targets->distinct ? distinct_step(mean, change, targets, width, vf_set(rate))
-                                              : logistic_step(input, targets, width, vf_set(rate)));
-    }
+    for (int list = 0; list < list_count; list++)
+        loss = vf_add(loss, one_input_step(mean, change, lists + list, width, vf_set(rate)));
 #define SPREAD(d, columns) add_to_rows(*contexts, change, d, columns)
     FOR_EACH_STRIP(width, SPREAD)
     return loss;

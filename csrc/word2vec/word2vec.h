@@ -78,7 +78,6 @@ typedef struct {
     size_t count;
     uint64_t labels;
     float **upcoming; /* `count` rows of a later position, to prefetch in the shadow of the arithmetic */
-    int distinct;     /* no row is listed twice */
     uint32_t *ids;    /* of the rows */
     float *scales;    /* of their changes */
 } fv_word2vec_targets;

@@ -30,7 +30,6 @@ FV_INLINE void plan_path(const fv_word2vec *model, uint32_t word, fv_word2vec_ta
     for (size_t k = 0; k < count; k++) add_target(&model->nodes, nodes[k], targets, k);
     targets->count = count;
     targets->labels = model->path_codes[word];
-    targets->distinct = 1;
 }
 
 FV_INLINE void prefetch_paths(const fv_word2vec *model, const uint32_t *words) {

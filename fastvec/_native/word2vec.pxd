@@ -57,7 +57,6 @@ cdef extern from "word2vec/word2vec.h" nogil:
         size_t count
         uint64_t labels
         float **upcoming
-        bint distinct
         uint32_t *ids
         float *scales
 

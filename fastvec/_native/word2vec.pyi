@@ -100,7 +100,6 @@ def step(
     targets: Sequence[int],
     labels: int,
     rate: float,
-    distinct: bool = False,
     context_scales: ArrayLike = 1,
     target_scales: ArrayLike = 1,
 ) -> float:

@@ -151,7 +151,7 @@ cdef uintptr_t[::1] row_addresses(float[:, ::1] matrix, rows, size_t dim):
 
 def step(
     str isa, bint cbow, float[:, ::1] inputs not None, float[:, ::1] outputs not None, size_t dim, contexts, targets,
-    uint64_t labels, float rate, bint distinct=False, context_scales=1, target_scales=1,
+    uint64_t labels, float rate, context_scales=1, target_scales=1,
 ):
     cdef uintptr_t[::1] context_rows = row_addresses(inputs, contexts, dim)
     cdef uintptr_t[::1] target_rows = row_addresses(outputs, targets, dim)
@@ -160,7 +160,7 @@ def step(
     cdef float[::1] scales = np.full(len(contexts), context_scales, np.float32)
     cdef float[::1] others = np.full(len(targets), target_scales, np.float32)
     cdef fv_word2vec_inputs given = fv_word2vec_inputs(own, own, &scales[0], len(contexts))
-    cdef fv_word2vec_targets listed = fv_word2vec_targets(rows, len(targets), labels, rows, distinct, NULL, &others[0])
+    cdef fv_word2vec_targets listed = fv_word2vec_targets(rows, len(targets), labels, rows, NULL, &others[0])
     cdef float[::1] scratch = np.empty(2 * inputs.shape[1], np.float32)
     cdef const word2vec_kernels *table = <const word2vec_kernels *> kernels(isa)
     return table.word2vec_step(cbow, &given, &listed, dim, rate, &scratch[0])

@@ -20,7 +20,7 @@ static double word2vec_step(const fv_kernels *kernels, const double *number) {
     size_t stride = (size_t)number[2];
     float **rows = rows_of(2, 4, stride), **contexts = rows_of(1, 3, stride);
     fv_word2vec_inputs inputs = {contexts, contexts, arrays[5], sizes[3] / 4};
-    fv_word2vec_targets targets = {rows, sizes[4] / 4, (uint64_t)number[3], rows, 0, NULL, arrays[6]};
+    fv_word2vec_targets targets = {rows, sizes[4] / 4, (uint64_t)number[3], rows, NULL, arrays[6]};
     return kernels->word2vec_step((int)number[0], &inputs, &targets, (size_t)number[1], (float)number[4],
                                   malloc(2 * stride * sizeof(float)));
 }

@@ -1,4 +1,9 @@
+#define _DEFAULT_SOURCE /* for madvise */
 #include "text/table.h"
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 void fv_table_free(fv_table *table) {
     free(table->slots);
@@ -14,6 +19,16 @@ static void place(fv_table *table, fv_table_slot entry) {
     table->slots[probe & (table->slot_count - 1)] = entry;
 }
 
+/* Probes are random, so with small pages nearly each of them would miss the TLB too. */
+static void ask_for_huge_pages(void *memory, size_t size) {
+#ifdef __linux__
+    const size_t huge_page = 1 << 21, skipped = -(uintptr_t)memory % huge_page;
+    if (size >= 8 * huge_page) madvise((char *)memory + skipped, size - huge_page, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)size;
+#endif
+}
+
 /* The table is at most half full, which keeps probes short. */
 static fv_status grow(fv_table *table) {
     size_t old_count = table->slot_count, slot_count = FV_MAX(2 * old_count, 1024);
@@ -26,6 +41,7 @@ static fv_status grow(fv_table *table) {
     starts[0] = 0;
     fv_table_slot *old_slots = table->slots, *slots = calloc(slot_count, sizeof *slots);
     if (!slots) return FV_NO_MEMORY;
+    ask_for_huge_pages(slots, slot_count * sizeof *slots);
     table->slots = slots;
     table->slot_count = slot_count;
     for (size_t k = 0; k < old_count; k++) {

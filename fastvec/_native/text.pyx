@@ -105,6 +105,15 @@ cdef class TokenTable:
             return np.empty(0, np.int64)
         return np.array(<int64_t[:self.table.size]> self.table.counts)
 
+    def prefixes(self):
+        found = np.zeros((self.table.size, 8), np.uint8)
+        cdef uint8_t[:, ::1] view = found
+        cdef const uint64_t *starts = self.table.starts
+        cdef uint32_t id
+        for id in range(self.table.size):
+            memcpy(&view[id, 0], self.table.text + starts[id], min(starts[id + 1] - starts[id], 8))
+        return found.view(">u8").ravel().astype(np.uint64)
+
     def tokens(self, const int64_t[::1] ids not None):
         cdef int64_t id
         found = []

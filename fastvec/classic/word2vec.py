@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.options import integer
@@ -10,7 +11,6 @@ from fastvec.classic.text import OriginalText
 from fastvec.classic.tool import Flag, PrintedProgress, Tool, check_standard_output
 from fastvec.corpus.vocabulary import Vocabulary, require_frequent
 from fastvec.embeddings.fit_context import FitContext
-from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.word2vec.config import Word2VecConfig
 from fastvec.embeddings.word2vec.model import Word2Vec
 from fastvec.embeddings.word2vec.trainer import train_encoded
@@ -43,12 +43,14 @@ def run(flags: SimpleNamespace) -> None:
         vocabulary, line_ends = _split_off_line_end(listed or counted.vocabulary(model.min_count))
         if listed is None:
             line_ends = text.line_feeds + int(counted.counts_of([LINE_END])[0])
-        full = Vocabulary.of([(LINE_END, line_ends), *vocabulary.entries()])
+        full = Vocabulary([LINE_END, *vocabulary.words], np.append(line_ends, vocabulary.counts))
         log.note(f"Vocab size: {len(full)}")
         log.note(f"Words in train file: {sum(full.counts.tolist())}")
         if flags.output:
             config = Word2VecConfig.of(vars(model) | {"one_rate": True})
-            _write(train_encoded(config, counted.encode(vocabulary, LINE_END), context), flags)
+            # The output rows are freed here, before the vectors are copied.
+            vectors = train_encoded(config, counted.encode(vocabulary, LINE_END), context).arrays["vectors"]
+            _write(full.words, vectors, flags)
     if flags.save_vocab:
         with atomic_output(flags.save_vocab) as file:
             file.write(full.to_bytes())
@@ -80,16 +82,17 @@ def _read_vocabulary(path: str, min_count: int) -> Vocabulary:
 
 
 def _split_off_line_end(vocabulary: Vocabulary) -> tuple[Vocabulary, int]:
-    counts = dict(vocabulary.entries())
-    line_ends = counts.pop(LINE_END, 0)
-    return Vocabulary.of(counts.items()), line_ends
+    if LINE_END not in vocabulary.words:
+        return vocabulary, 0
+    row = vocabulary.words.index(LINE_END)
+    words = vocabulary.words[:row] + vocabulary.words[row + 1 :]
+    return Vocabulary(words, np.delete(vocabulary.counts, row)), int(vocabulary.counts[row])
 
 
-def _write(trained: TrainedEmbeddings, flags: SimpleNamespace) -> None:
+def _write(keys: list[str], vectors: NDArray[np.float32], flags: SimpleNamespace) -> None:
     marker = np.empty((1, flags.size), np.float32)
     fill_uniform(marker, 0.5 / flags.size, np.random.default_rng(flags.seed))
-    keys = [LINE_END, *trained.vocabulary.words]
-    matrix = np.concatenate([marker, trained.arrays["vectors"]])
+    matrix = np.concatenate([marker, vectors])
     if flags.classes:
         with atomic_output(flags.output) as file:
             file.write(Vocabulary(keys, word_classes(matrix, flags.classes)).to_bytes())

@@ -85,6 +85,8 @@ class Selection(NamedTuple):
             rare = RareCounts.of(token_hashes(_tokens(table, below)), counts[below])
         cutoff = np.partition(counts, -self.most)[-self.most] if self.most and self.most < len(counts) else 1
         chosen = np.flatnonzero(counts >= max(self.min_count, int(cutoff)))
+        # Python's sort is several times faster on entries that are nearly in order.
+        chosen = chosen[np.lexsort((table.prefixes()[chosen], -counts[chosen]))]
         entries = zip((-counts[chosen]).tolist(), _tokens(table, chosen), strict=True)
         return self.extend(so_far, entries, len(chosen), rare)
 

@@ -5,7 +5,7 @@ import pytest
 
 from fastvec import Word2Vec
 from fastvec.embeddings.word2vec import trainer
-from fastvec.embeddings.word2vec.trainer import CACHED_VOCABULARY, CBOW_NEGATIVE_USES
+from fastvec.embeddings.word2vec.trainer import CACHED_VOCABULARY
 
 TOPICS = 8
 COMMON_WORDS = 400
@@ -51,9 +51,11 @@ def kernels(monkeypatch):
 
 
 @pytest.mark.parametrize("threads", [1, 4])
-@pytest.mark.parametrize(("words", "shared"), [(700, 1), (2048, 5), (5000, 12), (9000, 20)])
-def test_a_large_vocabulary_shares_negatives_and_finds_the_topics(words, shared, threads, kernels):
-    assert purity(fit(words, threads=threads)) > 0.98
+@pytest.mark.parametrize(
+    ("model", "words", "shared"), [("skipgram", 700, 20), ("ivlbl", 700, 1), ("ivlbl", 2048, 5), ("ivlbl", 9000, 20)]
+)
+def test_a_large_vocabulary_shares_negatives_and_finds_the_topics(model, words, shared, threads, kernels):
+    assert purity(fit(words, model=model, threads=threads)) > 0.98
     assert [kernel["shared_contexts"] for kernel in kernels] == [shared] * threads
 
 
@@ -61,11 +63,11 @@ def test_a_large_vocabulary_shares_negatives_and_finds_the_topics(words, shared,
     ("model", "words", "uses"),
     [
         ("cbow", CACHED_VOCABULARY, 1),
-        ("cbow", CACHED_VOCABULARY + 1, CBOW_NEGATIVE_USES),
+        ("cbow", CACHED_VOCABULARY + 1, 5),
         ("vlbl", CACHED_VOCABULARY + 1, 1),
-        ("skipgram", CACHED_VOCABULARY + 1, 1),
+        ("skipgram", CACHED_VOCABULARY + 1, 3),
     ],
 )
-def test_only_cbow_with_a_vocabulary_past_the_cache_reuses_negatives(model, words, uses, kernels):
+def test_only_a_vocabulary_past_the_cache_reuses_negatives(model, words, uses, kernels):
     assert purity(fit(words, model=model, threads=1)) > 0.98
     assert [kernel["negative_uses"] for kernel in kernels] == [uses]

@@ -13,7 +13,7 @@ from fastvec._runtime.threads import on_threads
 Matrix = NDArray[np.float32]
 
 OUTPUT_SHARE = 0.375
-FITTED_ROWS = 10_000  # The most frequent words fix the rotation.
+FITTED_ROWS = 10_000  # The most frequent words fix the means and the rotation.
 MOST_DIM = 2048  # The rotation takes dim ** 3 operations to find.
 
 
@@ -22,12 +22,11 @@ def centre_and_average(inputs: Matrix, outputs: Matrix | None, trained: NDArray[
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, "blas"):  # BLAS's own threads would make the result depend on the machine.
-        shares = (trained / trained.sum()).astype(np.float32)
-        offset = mean = shares @ inputs
+        rows = np.flatnonzero(trained)[:FITTED_ROWS]
+        offset = mean = inputs[rows].mean(axis=0)
         rotation = None
         if outputs is not None and inputs.shape[1] <= MOST_DIM:
-            rows = np.flatnonzero(trained)[:FITTED_ROWS]
-            output_mean = shares @ outputs
+            output_mean = outputs[rows].mean(axis=0)
             rotation = OUTPUT_SHARE * _rotation(outputs[rows] - output_mean, inputs[rows] - mean)
             offset = (1 - OUTPUT_SHARE) * mean + output_mean @ rotation
 
@@ -37,7 +36,7 @@ def centre_and_average(inputs: Matrix, outputs: Matrix | None, trained: NDArray[
                 average = (1 - OUTPUT_SHARE) * average + outputs[block] @ rotation
             np.subtract(average, offset, out=inputs[block], where=trained[block, None])
 
-        on_threads(replace_rows, row_blocks(*inputs.shape), threads)
+        on_threads(replace_rows, row_blocks(len(inputs), 4 * inputs.shape[1]), threads)
     return np.asarray(mean)
 
 

@@ -107,6 +107,7 @@ def row_rates(
     # Subsampling may leave a word under one position in an epoch. That must not make its decay a large step.
     positions = np.maximum(now + before, 1)
     strength = WEIGHT_DECAY / (1 + ((lines.tokens + earlier_counts.sum()) / (FADING_TOKENS * config.dim)) ** 2)
+    strength = max(strength - WEIGHT_DECAY / 16, 0)  # None at all is faster.
     if config.negative:  # Fewer negatives give a weaker gradient.
         strength *= 1.2 * config.negative / (config.negative + 1)
     decay = strength * np.sqrt((1 if config.cbow else contexts) / positions)

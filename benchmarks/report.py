@@ -12,7 +12,7 @@ from fastvec.io.write import atomic_output
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks/results"
-HEADLINES = {"skipgram": "Skip-gram", "cbow": "CBOW", "glove": "GloVe"}
+HEADLINES = {"skipgram-curve": "Skip-gram", "cbow-curve": "CBOW", "glove-curve": "GloVe"}
 
 _MARKED = re.compile(r"^(<!-- table: (\S+) -->\n\n)(?:\|.*\n)+", re.MULTILINE)
 
@@ -49,9 +49,7 @@ def publish() -> None:
 
 
 def _panels(tables: dict[str, Table]) -> dict[str, Table]:
-    """The headline tables that have a score for analogies."""
-    found = {title: tables[name] for name, title in HEADLINES.items() if name in tables}
-    return {title: table for title, table in found.items() if "Google" in table.rows[chart.OWN]}
+    return {title: tables[name] for name, title in HEADLINES.items() if name in tables}
 
 
 def _runs(recorded: dict[str, dict[str, Any]]) -> Table:
@@ -72,12 +70,14 @@ def _runs(recorded: dict[str, dict[str, Any]]) -> Table:
 
 
 def _headlines(tables: dict[str, Table]) -> Table:
-    headlines = Table("Against")
+    """Each peer at its usual epochs, and fastvec at equal settings, at the same score and at its defaults."""
+    headlines = Table("Trainer")
     for title, table in _panels(tables).items():
-        for peer in chart.peers_in(table):
-            seconds = [table.median(row, "Seconds") for row in (peer, chart.OWN)]
-            scores = ", ".join(f"{chart.quality(table, row):.1f}" for row in (peer, chart.OWN))
-            cells = {"Peer's time": f"{seconds[0]:.0f} s", "fastvec's time": f"{seconds[1]:.0f} s"}
-            cells |= {"Speed": f"{seconds[0] / seconds[1]:.1f}×", "Analogies: peer, fastvec": scores}
-            headlines.add(f"{title}: {peer}", cells)
+        peer, *others = table.rows
+        own = [row for row in others if chart.trainer_of(row) == "fastvec"]
+        as_good = [row for row in own if chart.score(table, row) >= chart.score(table, peer)][:1]
+        equal = [row for row in others if chart.trainer_of(row) == chart.EQUAL]
+        for row in dict.fromkeys([peer, *equal, *as_good, chart.DEFAULTS]):
+            cells = {"Time": f"{table.median(row, 'Seconds'):,.0f} s", "Speed": f"{table.speed_of(row):.0f}×"}
+            headlines.add(f"{title}: {row}", cells | {chart.SCORE: f"{chart.score(table, row):.1f}"})
     return headlines

@@ -157,12 +157,18 @@ def test_a_table_gives_medians_ranges_and_speeds_and_survives_json():
     ]
 
 
-def test_the_chart_names_each_contender_that_ran(tmp_path):
+def test_the_chart_has_a_curve_for_each_trainer(tmp_path):
     pytest.importorskip("matplotlib")
-    rows = {"gensim": {"Seconds": [9], "Google": [40]}, "fastText": {}, chart.OWN: {"Seconds": [1], "Google": [41]}}
+    runs = {
+        "gensim, 5 epochs": (9, 40),
+        "gensim, 1 epoch": (2, 30),
+        "fastvec, 1 epoch": (1, 41),
+        chart.DEFAULTS: (2, 45),
+    }
+    rows = {name: {"Seconds": [seconds], chart.SCORE: [score]} for name, (seconds, score) in runs.items()}
     chart.draw({"Skip-gram": Table("", rows=rows)}, tmp_path / "chart.svg")
     drawn = (tmp_path / "chart.svg").read_text()
-    assert ">gensim<" in drawn and ">fastvec<" in drawn and "fastText" not in drawn
+    assert drawn.count(">gensim<") == drawn.count(">fastvec<") == 1
 
 
 def test_the_docs_show_every_recorded_table_as_recorded():

@@ -7,11 +7,13 @@ from benchmarks.groups import (
     alignment,
     cluster,
     constituency,
+    curves,
     glove,
     graphs,
     knowledge,
     language,
     limits,
+    machine,
     models,
     ner,
     parser,
@@ -23,6 +25,7 @@ from benchmarks.groups import (
 )
 
 _IN_ORDER = (
+    *(curves.curves, curves.glove_curve, machine.large, machine.cores),
     *(word2vec.skipgram, word2vec.cbow, word2vec.hierarchical, word2vec.wide, word2vec.demo, glove.glove),
     *(limits.limits, limits.serial, models.models, models.networks, language.perplexity),
     *(scale.copies, scale.lines, scale.inputs, scale.checkpoints, scale.distinct, graphs.graphs, cluster.clusters),

@@ -15,7 +15,7 @@ def clusters(bench: Bench) -> None:
         before, cluster = _loopback_bytes(), ["--cluster", f"local:{workers}", "--threads", 1] * bool(workers)
         seconds = bench.train(output, "--model", model, *cluster, seed=seed)["Seconds"]
         sent, trained = _loopback_bytes() - before, fastvec.load(output)
-        traffic = sent / (trained.counts.sum() * trained.epochs) if workers else ""
+        traffic = sent / (trained.counts.sum() * len(trained.history)) if workers else ""
         # More workers than cores say nothing about speed.
         cells = {"Seconds": seconds if workers <= bench.threads else "", "MB per million words": traffic}
         name = f"{workers} workers" if workers else f"{bench.threads} threads"

@@ -8,7 +8,12 @@ from numpy.typing import NDArray
 import fastvec
 from benchmarks.bench import Bench
 
-GRAPHS = [(34, 2, 0.3), (1000, 20, 0.4), (1000, 20, 0.5)]  # nodes, communities, and the share of edges between them
+GRAPHS = [
+    (34, 2, 0.3),
+    (1000, 20, 0.4),
+    (1000, 20, 0.5),
+    (6000, 60, 0.5),
+]  # nodes, communities, and the share of edges between them
 EDGES_PER_NODE, WALKS_PER_NODE, WALK_LENGTH = 6, 10, 40
 DIM, WINDOW, EPOCHS, SAMPLE = 32, 5, 5, 1e-3
 

@@ -11,7 +11,7 @@ import numpy as np
 
 import fastvec
 from benchmarks.bench import Bench, timed
-from benchmarks.groups.word2vec import MIN_COUNT, Job
+from benchmarks.groups.word2vec import Job
 from benchmarks.loops import encoded, predictions_per_second, word2vec_run
 from fastvec._native.text import LINE_END
 
@@ -26,8 +26,8 @@ def copies(bench: Bench) -> None:
     table, large, output = bench.table("copies", "Model"), bench.folder / "copies.txt", bench.folder / "vectors.bin"
     large.write_bytes(bench.data.corpus().read_bytes() * COPIES)
     for model, seed in product(("skipgram", "glove"), bench.seeds):
-        one = bench.train(output, "--model", model, "--min-count", MIN_COUNT, seed=seed)
-        ten = bench.train(output, "--model", model, "--min-count", COPIES * MIN_COUNT, seed=seed, corpus=large)
+        one = bench.train(output, "--model", model, "--min-count", Job.min_count, seed=seed)
+        ten = bench.train(output, "--model", model, "--min-count", COPIES * Job.min_count, seed=seed, corpus=large)
         times = {"One copy, s": one["Seconds"], "Ten, s": ten["Seconds"], "Ratio": ten["Seconds"] / one["Seconds"]}
         table.add(f"`{model}`", times | {"Peak MB, one": one["Peak MB"], "Peak MB, ten": ten["Peak MB"]})
     large.unlink()

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.bench import FASTVEC, Bench
-from benchmarks.chart import OWN, OWN_DEFAULTS
+from benchmarks.chart import EQUAL, OWN
 
-MIN_COUNT = 5
 _SCRIPTS = Path(__file__).resolve().parents[1] / "peers"
 
 
@@ -22,6 +21,7 @@ class Job:
     negative: int = 5
     sample: float = 1e-3
     epochs: int = 5
+    min_count: int = 5
     threads: int = 2
     seed: int = 1
 
@@ -36,7 +36,7 @@ class Job:
     def options(self) -> dict[str, object]:
         """For `fastvec.Word2Vec`."""
         shared = {name: value for name, value in vars(self).items() if name != "cbow"}
-        return shared | {"model": self.model, "rate": self.rate, "min_count": MIN_COUNT}
+        return shared | {"model": self.model, "rate": self.rate}
 
     def flags(self) -> list[object]:
         """For `fastvec train`."""
@@ -46,24 +46,24 @@ class Job:
     def original_flags(self, corpus: Path, output: Path) -> list[object]:
         files = ["-train", corpus, "-output", output, "-binary", 1]
         model = ["-cbow", int(self.cbow), "-hs", int(self.hs), "-negative", self.negative, "-size", self.dim]
-        schedule = ["-sample", self.sample, "-min-count", MIN_COUNT, "-iter", self.epochs, "-alpha", self.rate]
+        schedule = ["-sample", self.sample, "-min-count", self.min_count, "-iter", self.epochs, "-alpha", self.rate]
         return [*files, *model, "-window", self.window, *schedule, "-threads", self.threads]
 
     def gensim_options(self) -> dict[str, object]:
         model = {"sg": not self.cbow, "hs": self.hs, "negative": self.negative, "vector_size": self.dim}
-        schedule = {"sample": self.sample, "min_count": MIN_COUNT, "epochs": self.epochs, "alpha": self.rate}
+        schedule = {"sample": self.sample, "min_count": self.min_count, "epochs": self.epochs, "alpha": self.rate}
         return {**model, "window": self.window, **schedule, "workers": self.threads, "seed": self.seed}
 
     def fasttext_options(self) -> dict[str, object]:
         model = {"model": self.model, "loss": "hs" if self.hs else "ns", "neg": self.negative, "dim": self.dim}
-        schedule = {"t": self.sample, "minCount": MIN_COUNT, "epoch": self.epochs, "lr": self.rate}
+        schedule = {"t": self.sample, "minCount": self.min_count, "epoch": self.epochs, "lr": self.rate}
         return {**model, "ws": self.window, **schedule, "thread": self.threads}
 
 
 def skipgram(bench: Bench) -> None:
     """Skip-gram against gensim, word2vec.c, fastText and pWord2Vec."""
     peers = ["gensim", "word2vec.c", "fastText", "pWord2Vec"]
-    own = [OWN, "`fastvec word2vec`", "16 threads", "1 thread", OWN_DEFAULTS]
+    own = [OWN, EQUAL, "16 threads", "1 thread"]
     _compare(bench, "skipgram", "Skip-gram", Job(), [*peers, *own])
 
 
@@ -94,8 +94,8 @@ def _both(job: Job) -> list[tuple[Job, str]]:
     return [(job, "Skip-gram"), (replace(job, cbow=True), "CBOW")]
 
 
-def _commands(bench: Bench, output: Path) -> dict[str, Callable[[Job], list[object]]]:
-    corpus, programs = bench.data.scored_corpus(), bench.peers.paths
+def commands(bench: Bench, output: Path, text: Path | None = None) -> dict[str, Callable[[Job], list[object]]]:
+    corpus, programs = text or bench.data.scored_corpus(), bench.peers.paths
     train = [*FASTVEC, "train", corpus, "-o", output]
 
     def script(name: str, options: dict[str, object]) -> list[object]:
@@ -108,10 +108,9 @@ def _commands(bench: Bench, output: Path) -> dict[str, Callable[[Job], list[obje
         "word2vec.c": lambda job: [programs["word2vec.c"], *job.original_flags(corpus, output)],
         "pWord2Vec": lambda job: [programs["pWord2Vec"], *job.original_flags(corpus, output)],
         OWN: lambda job: [*train, *job.flags()],
-        "`fastvec word2vec`": lambda job: [*FASTVEC, *job.original_flags(corpus, output), "-seed", job.seed],
+        EQUAL: lambda job: [*FASTVEC, *job.original_flags(corpus, output), "-seed", job.seed],
         "16 threads": lambda job: [*train, *replace(job, threads=16).flags()],
         "1 thread": lambda job: [*train, *replace(job, threads=1).flags()],
-        OWN_DEFAULTS: lambda job: [*train, "--threads", job.threads, "--seed", job.seed],
     }
 
 
@@ -119,10 +118,10 @@ def _compare(bench: Bench, name: str, title: str, job: Job, contenders: list[str
     """The contenders take turns, so that a change in the machine's speed meets them all."""
     job, output = replace(job, epochs=bench.epochs(job.epochs), threads=bench.threads), bench.folder / "vectors.bin"
     table = bench.table(name, f"{title}, {job.epochs} epoch{'s' * (job.epochs > 1)}", "Seconds")
-    commands = _commands(bench, output)
+    programs = commands(bench, output)
     for seed in bench.seeds:
         for contender in contenders[: contenders.index(OWN) + 1 if bench.quick else None]:
             if bench.takes_turn(contender, seed, table):
                 output.unlink(missing_ok=True)
-                figures = bench.time(commands[contender](replace(job, seed=seed)))
+                figures = bench.time(programs[contender](replace(job, seed=seed)))
                 table.add(contender, figures | bench.scores(output))

@@ -111,3 +111,14 @@ def test_the_command_trains_and_refuses_other_models_options(cli, corpus):
     assert "epoch 15/15: loss" in trained.err
     assert fastvec.Vectors.load("v.txt").matrix.shape == (96, 8)
     assert cli("train", corpus, "-o", "v.txt", "--model", "glove", "--hs").failed_with("--hs does not apply")
+
+
+@pytest.mark.parametrize("memory", ["1M", "2G"])
+def test_a_seed_gives_the_same_bytes_on_any_number_of_threads(memory):
+    ids = np.random.default_rng(0).zipf(1.2, (3000, 30)) % 3000
+
+    def trained(threads):
+        model = fastvec.GloVe(dim=8, epochs=2, memory=memory, threads=threads).fit(ids, progress=False)
+        return model.vectors.matrix.tobytes(), model.history
+
+    assert trained(1) == trained(2) == trained(7) == trained(64)

@@ -52,16 +52,37 @@ def test_a_version_2_model_with_ids_and_a_grown_tree_opens(sentences):
     assert model.history[-1] == pytest.approx(model.history[-2], rel=0.1)
 
 
-@pytest.mark.parametrize("kind", ["word2vec", "glove"])
-def test_a_version_2_checkpoint_resumes(kind, tmp_path):
-    folder = shutil.copytree(STORED / f"{kind}-checkpoint-v2", tmp_path / "checkpoint")
+@pytest.mark.parametrize(
+    ("name", "last_loss"),
+    [
+        ("word2vec-checkpoint-v2", 1.54333),
+        ("glove-checkpoint-v2", 0.25863),
+        ("word2vec-checkpoint-v3", 1.73817),
+        ("glove-checkpoint-v3", 0.23423),
+    ],
+)
+def test_a_stored_checkpoint_ends_as_its_own_release_would_have_ended_it(name, last_loss, tmp_path):
+    folder = shutil.copytree(STORED / name, tmp_path / "checkpoint")
     lines = [[f"w{line % 3}{(line * place) % 5}" for place in range(8)] for line in range(400)]
-    model_class = {"word2vec": fastvec.Word2Vec, "glove": fastvec.GloVe}[kind]
+    model_class = fastvec.GloVe if name.startswith("glove") else fastvec.Word2Vec
     with safe_open(folder / "checkpoint.safetensors", "numpy") as file:
         position = json.loads(file.metadata()["fastvec"])["state"]["position"]
     history = model_class(dim=4, epochs=6, threads=1, checkpoint=folder, resume=True).fit(lines).history
     assert (len(history), history[: len(position["losses"])]) == (6, position["losses"])
-    assert history[-1] < history[0]
+    assert history[-1] == pytest.approx(last_loss, rel=1e-3)
+
+
+def test_a_version_2_run_of_the_default_epochs_resumes_with_no_option(tmp_path):
+    folder = shutil.copytree(STORED / "word2vec-default-checkpoint-v2", tmp_path / "checkpoint")
+    lines = [[f"w{line % 3}{(line * place) % 5}" for place in range(8)] for line in range(400)]
+    history = fastvec.Word2Vec(dim=4, threads=1, checkpoint=folder, resume=True).fit(lines).history
+    assert (len(history), history[-1]) == (8, pytest.approx(1.55006, rel=1e-3))
+
+
+def test_a_version_3_word2vec_file_keeps_its_mean_and_rare_counts(sentences):
+    model = fastvec.load(STORED / "word2vec-v3.safetensors")
+    model.update([*sentences, *[["rare", "t0w0"]] * 2], rate=1e-6, epochs=1)
+    assert model.new_words == ["rare"] and model.history[-1] == pytest.approx(model.history[-2], rel=0.1)
 
 
 def test_version_1_sentence_models_open(tmp_path):

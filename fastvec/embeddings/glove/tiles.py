@@ -64,7 +64,7 @@ class Tiles(ShuffleBuckets):
         super().__init__(weights.stripes, memory, threads, seed, hand_cells=chunk_cells)
         self.weights = weights
         self._seedless = seedless
-        self.randomly_shifted_epoch = -1  # the one that a checkpoint of format version 2 began, in its own order
+        self.random_shifts = False  # A run from a checkpoint of format version 2 keeps the order that it began with.
 
     def load(self, cells: CellStream, progress: Progress) -> None:
         self.deal(cells)
@@ -92,7 +92,7 @@ class Tiles(ShuffleBuckets):
         stripes = self.weights.stripes
         rows, columns, shifts = (random.permutation(stripes) for _ in range(3))
         together = int(np.clip(TASK_CELLS * stripes**2 // max(self.size, 1), 1, max(stripes // LEAST_VISITS, 1)))
-        if epoch != self.randomly_shifted_epoch:
+        if not self.random_shifts:
             # Tasks that share a stripe then lie about stripes / together apart, so threads seldom wait.
             together = 1 << (together.bit_length() - 1)
             shifts = np.arange(stripes).reshape(together, -1).T.ravel()

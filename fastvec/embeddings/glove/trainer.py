@@ -44,8 +44,11 @@ def train_glove(config: GloVeConfig, corpus: Any, context: FitContext) -> Traine
             return context.end_epoch(vocabulary, weights.snapshot, checkpoint.state.losses)
 
         def for_checkpoint() -> State:
-            details = {"stripes": stripes, "untrained_loss": weights.untrained_loss}
-            details["randomly_shifted_epoch"] = tiles.randomly_shifted_epoch
+            details = {
+                "stripes": stripes,
+                "untrained_loss": weights.untrained_loss,
+                "random_shifts": tiles.random_shifts,
+            }
             return State({**weights.state(), **tiles.layout()}, details)
 
         saving = checkpoint.hook(vocabulary, context.progress, for_checkpoint, tiles.pages)
@@ -112,7 +115,7 @@ def _saved_cells(config: GloVeConfig, context: FitContext) -> CellSource:
         with context.checkpoint.open_data() as file:
             tiles.restore(saved.arrays, file)
         tiles.weights.untrained_loss = saved.details["untrained_loss"]
-        tiles.randomly_shifted_epoch = saved.details.get("randomly_shifted_epoch", len(context.checkpoint.state.losses))
+        tiles.random_shifts = saved.details.get("random_shifts", True)
 
     return vocabulary, context.memory, fill
 

@@ -1,4 +1,4 @@
-"""A context encoder joined to an output layer. csrc/context/context.h describes the arithmetic."""
+"""A context encoder joined to an output layer. csrc/lm/lm.h describes the arithmetic."""
 
 import math
 from dataclasses import dataclass

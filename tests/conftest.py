@@ -20,6 +20,11 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TOPICS, TOPIC_WORDS = 8, 12
 
 
+def pytest_make_parametrize_id(val, argname):
+    """A compressed file or an archive holds the time, and the test processes must all collect the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keeps the tests that share a costly fixture in one process."""

@@ -8,7 +8,7 @@ from fastvec.io.modelfile import ModelFile, State, Storable
 
 Fitted = TypeVar("Fitted")
 
-SEED = option(1, integers(0), "random seed; a run on one thread repeats exactly")
+SEED = option(1, integers(0), "random seed; a run repeats exactly on one thread, and in GloVe on any number")
 EPOCHS = option(None, integers(1, MAX_EPOCHS), "passes over the training data")
 RATE = option(None, positive_floats(), "initial learning rate")
 

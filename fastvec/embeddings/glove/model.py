@@ -14,7 +14,7 @@ from fastvec.embeddings.glove.distributed import train_glove_on_cluster
 from fastvec.embeddings.glove.trainer import train_glove
 from fastvec.embeddings.resumable import ResumableModel
 from fastvec.io.read import FilePath
-from fastvec.training.model import EPOCHS, RATE, SEED
+from fastvec.training.model import EPOCHS, RATE
 from fastvec.vectors.vectors import Vectors
 
 
@@ -33,7 +33,6 @@ class GloVe(ResumableModel):
     x_max: float = option(10.0, positive_floats(), "count from which a co-occurrence has its full weight in the loss")
     alpha: float = option(0.75, positive_floats(zero=True), "exponent of the weight below that count")
     rate: float = variant(RATE, default=0.1)
-    seed: int = variant(SEED, help="random seed; a run repeats exactly, on any number of threads")
     clip: float = option(100.0, positive_floats(), "bound on each component of a gradient")
     combine: str = option(
         "sum",

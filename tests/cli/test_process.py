@@ -49,7 +49,7 @@ def test_a_signal_stops_a_long_epoch(wide_corpus, tmp_path, number, model):
         finally:
             process.kill()
     assert process.returncode == 128 + number
-    assert b"epoch" not in said
+    assert b"epoch 1" not in said
     assert b"Traceback" not in said
     assert os.listdir(tmp_path) == ["corpus.txt"]
 

@@ -141,3 +141,11 @@ def test_a_small_text(shared_data):
     with gzip.open(shared_data / "corpus/enwiki-20m.txt.gz", "rt") as file:
         vectors = fit([line.split() for line in islice(file, 2500)]).vectors
     assert fastvec.evaluate(vectors, shared_data / "wordeval/EN-MEN-TR-3k.txt")["spearman"] > 0.5
+
+
+def test_a_little_new_text_teaches_new_words_and_spares_the_known_ones(sentences):
+    model = fit(sentences)
+    before = model.vectors
+    model.update([["new", "t0w0", "t0w1", "t0w2"], ["t1w5", "t2w5"]] * 10, progress=False)
+    assert model.vectors.most_similar("new")[0][0].startswith("t0")
+    assert min(model.vectors.similarity(word, before[word]) for word in before) > 0.95

@@ -141,7 +141,10 @@ def _table(
     scale = config.first_rate / DEFAULT_RATES[config.model]
     gain = default[0] * scale
     first = max(default[1] * min(scale, 1), config.first_rate)
-    columns = np.float64(first) ** -2 + before / gain**2, per_epoch / gain**2, np.broadcast_to(decay, len(before))
+    # An earlier run's rows move by the share of their evidence that is new, or a little text would overwrite them.
+    known = (1 + before / np.maximum(per_epoch, 1)) ** 2
+    start = np.float64(first) ** -2 + before / gain**2
+    columns = known * start, known * per_epoch / gain**2, np.broadcast_to(decay, len(before))
     return np.stack(columns, axis=1).clip(0, 1e34).astype(np.float32)
 
 

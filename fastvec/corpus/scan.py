@@ -104,7 +104,13 @@ class CorpusCounts(ABC):
         vocabulary = self.frequent(min_count, most, word_bytes, rare)
         if not vocabulary:
             require_frequent(self.name, max(self.frequent(1, 1).counts.tolist(), default=None), min_count)
+        self.require_no_padding(vocabulary)
         return vocabulary
+
+    def require_no_padding(self, vocabulary: Vocabulary) -> None:
+        if self.has_ids and [id for id in vocabulary.words if id < 0] == [-1]:
+            remedy = "if it is padding, pass np.ma.masked_equal(array, -1); if it is an id, list the ids as vocab"
+            raise InputError(f"-1 is the corpus's only negative number; {remedy}, or add 1 to them all")
 
     def frequent(
         self, min_count: int, most: int | None = None, word_bytes: int = 0, rare: RareCounts | None = None

@@ -83,14 +83,12 @@ class WarmStart:
             old = self._earlier_vocabulary(counted.has_ids)
             seen = counted.frequent(min_count, most, word_bytes, self.rare)
             chosen = _grown(old, counted.counts_of(old.words), seen, most)
+            if -1 not in old.words:
+                counted.require_no_padding(chosen)
             rare = seen.rare.joined(self.rare or RareCounts(), first=True)
             chosen = replace(chosen, rare=rare.without(token_hashes(counted.tokens_of(chosen.words))))
         else:
             chosen = counted.vocabulary(min_count, most, word_bytes, self.rare)
-        is_known = self.earlier and -1 in self.earlier.vocabulary.words
-        if counted.has_ids and not is_known and [id for id in chosen.words if id < 0] == [-1]:
-            remedy = "if it is padding, pass np.ma.masked_equal(array, -1); if it is an id, list the ids as vocab"
-            raise InputError(f"-1 is the corpus's only negative number; {remedy}")
         return chosen
 
     def vocabulary_of_matrix(self, given: Vocabulary) -> Vocabulary:

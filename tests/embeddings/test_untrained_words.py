@@ -87,3 +87,9 @@ def test_rare_words_that_are_no_longer_seen_make_room(monkeypatch):
     earlier = RareCounts.of(np.uint32([1, 2, 3, 4]), np.array([4, 1, 3, 2]))
     joined = RareCounts.of(np.uint32([9, 4]), np.array([1, 3])).joined(earlier, first=True)
     assert joined.get(np.uint32([1, 2, 3, 4, 9])).tolist() == [4, 0, 0, 3, 1]
+
+
+@pytest.mark.parametrize("model_class", [fastvec.Word2Vec, fastvec.GloVe, fastvec.CountModel, fastvec.RankingModel])
+def test_no_model_trains_on_padding(model_class):
+    with pytest.raises(fastvec.InputError, match="padding"):
+        model_class(dim=2).fit(np.tile([1, 2, 3, -1], (20, 1)), progress=False)

@@ -14,6 +14,7 @@ from benchmarks.groups.graphs import community_purity, planted_walks
 from fastvec import Word2Vec
 from fastvec.corpus.encoded import LineStats
 from fastvec.corpus.vocabulary import Vocabulary
+from fastvec.embeddings.warm_start import WarmStart
 from fastvec.embeddings.word2vec.averaging import centre_and_average
 from fastvec.embeddings.word2vec.schedule import Schedule, mean_contexts
 from tests.conftest import topic_purity
@@ -38,13 +39,19 @@ def baskets(items, count, size, topical, topics=20):
 def zipf_schedule(tokens, line_length=100, **options):
     counts = (tokens / 12 / np.arange(1, tokens // 60)).astype(np.int64)
     lines = LineStats(Counter({line_length: tokens // line_length}))
-    return Schedule.choose(Word2Vec(**options)._config(), Vocabulary(range(len(counts)), counts), lines)
+    return Schedule.choose(Word2Vec(**options)._config(), Vocabulary(range(len(counts)), counts), lines, WarmStart())
 
 
 def test_less_data_gets_more_epochs():
     epochs = [zipf_schedule(tokens).epochs for tokens in (100_000, 1_000_000, 20_000_000, 100_000_000)]
     assert epochs[0] == 40 > epochs[1] > 15 and 6 > epochs[2] > epochs[3] == 3
     assert zipf_schedule(20_000_000, line_length=3).epochs > 2 * epochs[2]
+
+
+def test_given_counts_do_not_pass_for_more_text(sentences):
+    counts = Counter(word for line in sentences for word in line)
+    larger = Word2Vec(dim=8).fit(sentences, vocab={word: 10**6 * count for word, count in counts.items()}, progress=False)
+    assert len(larger.history) == len(fit(sentences, dim=8).history)
 
 
 def test_given_options_are_kept():

@@ -12,6 +12,7 @@ from fastvec.corpus.encoded import LineStats
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.config import default_sample
 from fastvec.embeddings.huffman import node_visits
+from fastvec.embeddings.warm_start import WarmStart
 from fastvec.embeddings.word2vec.config import DEFAULT_RATES, Word2VecConfig
 
 Floats = NDArray[np.float64]
@@ -57,13 +58,15 @@ class Schedule:
         return cls(config.epochs or ONE_RATE_EPOCHS, sample, per_row=False)
 
     @classmethod
-    def choose(cls, config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, *, warm: bool = False) -> Self:
-        """Fills in what the options leave open. A `warm` run starts from pretrained vectors."""
+    def choose(cls, config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, start: WarmStart) -> Self:
+        """Fills in what the options leave open. An update is judged by all the model's text so far."""
         if config.one_rate or config.contrastive:
             return cls.with_one_rate(config, vocabulary)
         sample = _choose_sample(config, vocabulary) if config.sample is None else config.sample
-        most = UNDECAYED_EPOCHS if warm or config.hs else EPOCH_RANGE[1]
-        return cls(config.epochs or min(_choose_epochs(config, vocabulary, lines, sample), most), sample, per_row=True)
+        tokens = lines.tokens + (start.earlier.vocabulary.counts.sum(dtype=float) if start.earlier else 0)
+        most = UNDECAYED_EPOCHS if start.vectors or config.hs else EPOCH_RANGE[1]
+        epochs = config.epochs or min(_choose_epochs(config, vocabulary, lines, sample, tokens), most)
+        return cls(epochs, sample, per_row=True)
 
     def rate_after(self, config: Word2VecConfig, epochs: float) -> float:
         """The rate of a span. Short runs score better if its line reaches zero only some time after their end."""
@@ -160,10 +163,13 @@ def _choose_sample(config: Word2VecConfig, vocabulary: Vocabulary) -> float:
     return float(f"{max(sample, 0.2 * rare / tokens):.2g}")
 
 
-def _choose_epochs(config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, sample: float) -> int:
+def _choose_epochs(
+    config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, sample: float, tokens: float
+) -> int:
     counts = np.maximum(vocabulary.counts, 1)
-    kept = counts * vocabulary.keep_chances(sample)
-    contexts = min(mean_contexts(config, lines, kept.sum() / counts.sum()), USUAL_CONTEXTS)
+    # Counts that the user gave may be those of another corpus.
+    kept = counts * vocabulary.keep_chances(sample) * (tokens / counts.sum(dtype=float))
+    contexts = min(mean_contexts(config, lines, kept.sum() / tokens), USUAL_CONTEXTS)
     affordable = USUAL_EPOCHS[config.cbow] * math.sqrt(USUAL_PAIRS / (kept.sum() * contexts))
     useful = ENOUGH_PAIRS / (contexts * math.exp(np.log(kept).mean()))
     return round(max(min(affordable, useful), EPOCH_RANGE[0] * math.sqrt(USUAL_CONTEXTS / contexts)))

@@ -105,7 +105,7 @@ def _schedule(config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, 
     if context.checkpoint.is_resumed:  # A checkpoint of format version 2 has none, and had one rate.
         saved = context.checkpoint.saved.details.get("schedule")
         return Schedule(**saved) if saved else Schedule.with_one_rate(config, vocabulary)
-    schedule = Schedule.choose(config, vocabulary, lines, warm=context.start.vectors is not None)
+    schedule = Schedule.choose(config, vocabulary, lines, context.start)
     chosen = {f"{schedule.epochs} epochs": config.epochs, f"sample {schedule.sample:g}": config.sample}
     if left_open := [choice for choice, given in chosen.items() if given is None]:
         context.progress.note(f"chose {' and '.join(left_open)} for this corpus")

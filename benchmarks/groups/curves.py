@@ -11,7 +11,7 @@ from benchmarks.peers.finding import STANFORD
 SCORED_SETS = ("Google", "MSR", "MEN", "RW", "SimLex")
 # A peer's usual number comes first, since speeds are ratios to the first row.
 GENSIM_EPOCHS = (5, 2, 1)
-OWN_EPOCHS = {"skipgram": (1, 2, 3, None, 10), "cbow": (1, 2, 4, None), "glove": (3, 5, 8, None)}
+OWN_EPOCHS = {"skipgram": (1, 2, 3, None), "cbow": (1, 2, 4, None), "glove": (3, 5, 8, None)}
 STANFORD_EPOCHS = (15, 10, 5)
 
 

@@ -63,7 +63,10 @@ fv_status fv_table_recount(fv_table *table, const uint8_t *entries, size_t size,
                            size_t target_count) {
     entry_header header;
     fv_token token;
+    size_t ahead = 0;
+    for (int k = 0; k < ENTRIES_AHEAD; k++) next_entry(entries, size, &ahead, &header, &token);
     for (size_t at = 0; at < size;) {
+        if (next_entry(entries, size, &ahead, &header, &token)) fv_table_prefetch(table, token);
         if (!next_entry(entries, size, &at, &header, &token) || header.id >= target_count) return FV_TOO_LARGE;
         const fv_table_slot *slot = fv_table_find(table, token.bytes, token.length, token.head);
         if (slot) table->counts[targets[header.id] = slot->id] += header.count;

@@ -66,7 +66,10 @@ FV_INLINE void replica_shrink(const fv_replica *replica, uint32_t row, float rat
 FV_INLINE float *replica_use(const fv_replica *replica, uint32_t row) {
     uint32_t counter = FV_MIN(row, replica->hot);
     if (--replica->uses_left[counter] <= 0) replica_due(replica, counter);
-    if (replica->rates) FV_PREFETCH(replica->rates + row);
+    if (replica->rates) { /* An entry may straddle two cache lines. */
+        FV_PREFETCH(&replica->rates[row].start);
+        FV_PREFETCH(&replica->rates[row].weight_decay);
+    }
     return replica_row(replica, row);
 }
 

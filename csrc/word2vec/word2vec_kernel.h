@@ -92,13 +92,14 @@ static void train_kept(const fv_word2vec *model, const fv_span *span, walk *stat
         state->kept_scales[pos] = replica_scale(&model->inputs, kept[pos], state->epochs);
     }
     for (size_t pos = first; pos < first + AHEAD; pos++) plan(model, state, pos, width);
+    scale_rows(model, state, first);
 
     size_t line_start = first, line_stop = 0;
     while (kept[line_start - 1] != FV_LINE_END) line_start--;
     vf loss = vf_set(0);
     for (size_t pos = first; pos < last; pos++) {
         plan(model, state, pos + AHEAD, width);
-        scale_rows(model, state, pos);
+        scale_rows(model, state, pos + 1); /* so that the roots are taken in the shadow of this step */
         if (pos % 64 == 0) { /* a float sum must stay short to stay exact */
             stats->loss += vf_sum(loss);
             loss = vf_set(0);

@@ -66,6 +66,9 @@ cdef extern from "word2vec/word2vec.h" nogil:
     fv_status fv_huffman_starts(const uint32_t *, uint32_t, uint64_t *)
     void fv_huffman_paths(const uint32_t *, const uint64_t *, uint32_t, uint32_t *, uint64_t *)
 
+cdef extern from "word2vec/start.h" nogil:
+    void fv_start_rows(float *, size_t, size_t, size_t, size_t, float, uint64_t)
+
 cdef extern from "simd/dispatch.h":
     ctypedef struct word2vec_kernels "fv_kernels":
         fv_status (*word2vec_train)(const fv_word2vec *, const fv_span *, fv_loss_stats *) noexcept nogil

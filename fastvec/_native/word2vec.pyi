@@ -35,6 +35,9 @@ class HuffmanTree:
     @property
     def codes(self) -> NDArray[np.uint64]: ...
 
+def start_rows(matrix: NDArray[np.float32], dim: int, bound: float, seed: int, rows: slice) -> None:
+    """Sets `dim` columns of these rows uniformly within `bound`. A row follows from the seed and its number."""
+
 @final
 class Replica:
     """One thread's view of a matrix. `copies` is zeroed space for twice the number of rows that it trains locally.

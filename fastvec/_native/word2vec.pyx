@@ -55,6 +55,14 @@ cdef int require_padded(float[:, ::1] matrix, size_t dim) except -1:
     return require(matrix.shape[1] % FV_LINE_FLOATS == 0 and 0 < dim <= <size_t> matrix.shape[1], "rows must be padded")
 
 
+def start_rows(float[:, ::1] matrix not None, size_t dim, float bound, uint64_t seed, slice rows not None):
+    cdef size_t first, stop
+    first, stop, _ = rows.indices(matrix.shape[0])
+    require_padded(matrix, dim)
+    with nogil:
+        fv_start_rows(&matrix[0, 0], matrix.shape[1], dim, first, stop, bound, seed)
+
+
 cdef class Replica:
     cdef fv_replica replica
     cdef float[:, ::1] shared, copies

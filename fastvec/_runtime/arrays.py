@@ -1,14 +1,10 @@
 """Arrays laid out for the kernels."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from itertools import pairwise
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
-
-from fastvec._runtime.threads import on_threads
 
 LINE_FLOATS = 16
 
@@ -58,23 +54,9 @@ def copy_rows(
         target[rows[block], : source.shape[1]] = source[sources[block]]
 
 
-def fill_uniform(matrix: NDArray[np.float32], bound: float, random: np.random.Generator, threads: int = 1) -> None:
-    """Each thread skips ahead to its own part of the generator's numbers, so their count does not change the result."""
-
-    def fill(rows: NDArray[np.float32], own: np.random.Generator) -> None:
-        for block in row_blocks(len(rows), 16 * rows.shape[1]):  # small enough to stay in cache
-            values = own.random(rows[block].shape, np.float32)
-            values -= 0.5
-            np.multiply(values, 2 * bound, out=rows[block])
-
-    parts = []
-    # A draw gives two floats, so whole draws are skipped only if no half is left over.
-    can_skip = matrix.size > 2**20 and not random.bit_generator.state["has_uint32"]
-    step = len(matrix) // (2 * threads) * 2 if can_skip else 0
-    for part in range(threads - 1 if step else 0):
-        parts.append((matrix[part * step : (part + 1) * step], deepcopy(random)))
-        cast(np.random.PCG64, random.bit_generator).advance(step * matrix.shape[1] // 2)
-    on_threads(lambda part: fill(*part), [*parts, (matrix[len(parts) * step :], random)], threads)
+def fill_uniform(matrix: NDArray[np.float32], bound: float, random: np.random.Generator) -> None:
+    for block in row_blocks(*matrix.shape):
+        matrix[block] = (random.random(matrix[block].shape, np.float32) - 0.5) * (2 * bound)
 
 
 def first_non_finite_row(matrix: NDArray[np.float32]) -> int | None:

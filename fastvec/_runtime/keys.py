@@ -1,6 +1,7 @@
 """The one rule for keys: distinct strings, or distinct integer ids."""
 
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
@@ -30,14 +31,16 @@ def plain_keys(keys: Iterable[Any]) -> list[Any]:
         raise InputError(f"{_ONE_KIND}, and {ID_RANGE}") from None
 
 
-def index_keys(keys: Sequence[Any]) -> dict[Any, int]:
-    """Each key's position."""
+def require_valid_keys(keys: Sequence[Any]) -> None:
     try:
         "".join(() if are_ids(keys) else keys).encode("utf-8", "surrogateescape")
     except (TypeError, UnicodeEncodeError):
         raise InputError(f"{_ONE_KIND}, with no lone surrogate but those that stand for bytes") from None
-    positions = dict(zip(keys, range(len(keys)), strict=True))
-    if len(positions) < len(keys):
-        repeated = next(key for position, key in enumerate(keys) if positions[key] != position)
+    if len(set(keys)) < len(keys):
+        repeated = next(key for key, count in Counter(keys).items() if count > 1)
         raise RepeatedKeyError(f"the key {repeated!r} appears more than once")
-    return positions
+
+
+def index_keys(keys: Sequence[Any]) -> dict[Any, int]:
+    """Each key's position."""
+    return dict(zip(keys, range(len(keys)), strict=True))

@@ -48,7 +48,7 @@ def run(flags: SimpleNamespace) -> None:
         log.note(f"Words in train file: {sum(full.counts.tolist())}")
         if flags.output:
             config = Word2VecConfig.of(vars(model) | {"one_rate": True})
-            # The output rows are freed here, before the vectors are copied.
+            # The output rows are freed here, which leaves their memory to the file's cache.
             vectors = train_encoded(config, counted.encode(vocabulary, LINE_END), context).arrays["vectors"]
             _write(full.words, vectors, flags)
     if flags.save_vocab:
@@ -92,14 +92,13 @@ def _split_off_line_end(vocabulary: Vocabulary) -> tuple[Vocabulary, int]:
 def _write(keys: list[str], vectors: NDArray[np.float32], flags: SimpleNamespace) -> None:
     marker = np.empty((1, flags.size), np.float32)
     fill_uniform(marker, 0.5 / flags.size, np.random.default_rng(flags.seed))
-    matrix = np.concatenate([marker, vectors])
     if flags.classes:
         with atomic_output(flags.output) as file:
-            file.write(Vocabulary(keys, word_classes(matrix, flags.classes)).to_bytes())
+            file.write(Vocabulary(keys, word_classes(np.concatenate([marker, vectors]), flags.classes)).to_bytes())
     elif flags.binary:
-        write_vectors(flags.output, keys, matrix, "word2vec-binary")
+        write_vectors(flags.output, keys, vectors, "word2vec-binary", first_row=marker)
     else:
-        write_vectors(flags.output, keys, matrix, "word2vec-text", six_decimals=True, ending=b" \n")
+        write_vectors(flags.output, keys, vectors, "word2vec-text", six_decimals=True, ending=b" \n", first_row=marker)
 
 
 TOOL = Tool(

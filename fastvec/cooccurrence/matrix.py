@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastvec._native.cooccurrence import CELL
 from fastvec._runtime.hardware import THREADS, thread_count
-from fastvec._runtime.keys import Key, index_keys, plain_keys
+from fastvec._runtime.keys import Key, plain_keys, require_valid_keys
 from fastvec.cooccurrence import counter
 from fastvec.cooccurrence.counter import CellCounter, CellStream, Window, add_row_lengths, first_bad_count
 from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, encode_corpus
@@ -75,7 +75,7 @@ class Cooccurrences(Storable):
         if matrix.shape != (words, words):
             raise InputError(f"a co-occurrence matrix must be square, not {words} x {matrix.shape[1]}")
         self.keys: list[Any] = [str(row) for row in range(words)] if keys is None else plain_keys(keys)
-        index_keys(self.keys)
+        require_valid_keys(self.keys)
         self.matrix: SparseMatrix = sparse.csr_array(matrix.astype(np.float64, copy=False))
         self.matrix.check_format()
         if not self.matrix.has_canonical_format or not self.matrix.data.all():

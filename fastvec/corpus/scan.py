@@ -118,12 +118,16 @@ class CorpusCounts(ABC):
         """The words of a `Selection`, which may be none."""
         selected = self._select(Selection(min_count, most, word_bytes, rare))
         ranked = sorted(selected.ranked)
-        key_of = _id_of if self.has_ids else _word_of
         counts = -np.fromiter(map(itemgetter(0), ranked), np.int64, len(ranked))
-        return Vocabulary(list(map(key_of, map(itemgetter(1), ranked))), counts, selected.rare)
+        tokens = map(itemgetter(1), ranked)
+        # No token holds a NUL, and one split is far faster than decoding each.
+        words = map(_id_of, tokens) if self.has_ids else _text_of(b"\0".join(tokens)).split("\0")[: len(ranked)]
+        return Vocabulary(list(words), counts, selected.rare)
 
     def tokens_of(self, words: Sequence[Any]) -> Iterator[bytes]:
-        return ((id + _ID_SHIFT).to_bytes(8, "big") for id in words) if self.has_ids else map(_token_of, words)
+        if self.has_ids:
+            return ((id + _ID_SHIFT).to_bytes(8, "big") for id in words)
+        return (word.encode("utf-8", "surrogateescape") for word in words)
 
     @abstractmethod
     def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]: ...
@@ -150,7 +154,7 @@ class CountedCorpus(CorpusCounts):
         return sum(int(table.counts().sum()) for table in self.counts.merged())
 
     def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]:
-        wanted = TokenTable.of(self.tokens_of(words))
+        wanted = self._table_of(words)
         for run in self.counts.runs:
             self.counts.recount(wanted, run)
         return wanted.counts()
@@ -163,7 +167,7 @@ class CountedCorpus(CorpusCounts):
         The token `line_end`, which the vocabulary must lack, ends a line. With `gaps`, so do the words left out. With
         `unknown` they stay, with the id after the vocabulary's.
         """
-        wanted = TokenTable.of(self.tokens_of(vocabulary.words if line_end is None else [*vocabulary.words, line_end]))
+        wanted = self._table_of(vocabulary.words if line_end is None else [*vocabulary.words, line_end])
         written = 0
         last_id = LINE_END
         for run, (start, stop) in zip(self.counts.runs, pairwise(self._bounds), strict=True):
@@ -187,6 +191,16 @@ class CountedCorpus(CorpusCounts):
 
     def _select(self, selection: Selection) -> Selected:
         return reduce(selection.extend_from, self.counts.merged(), Selected())
+
+    def _table_of(self, words: Sequence[Any]) -> TokenTable:
+        try:
+            return TokenTable.of(self.tokens_of(words))
+        except ValueError:
+            for word, token in zip(words, self.tokens_of(words), strict=True):
+                if not 0 < len(token) <= MAX_TOKEN_BYTES:
+                    problem = f"is empty or has over {MAX_TOKEN_BYTES:,} bytes"
+                    raise InputError(f"the vocabulary's word {excerpt(word)} {problem}") from None
+            raise
 
     def _renumbered(self, targets: NDArray[np.uint32], stop: int, start: int) -> NDArray[np.uint32]:
         ids = np.empty(min(PIECE_IDS, stop - start), np.uint32)
@@ -254,12 +268,5 @@ def _id_of(token: bytes) -> int:
     return int.from_bytes(token, "big") - _ID_SHIFT
 
 
-def _word_of(token: bytes) -> str:
-    return token.decode("utf-8", "surrogateescape")
-
-
-def _token_of(word: str) -> bytes:
-    token = word.encode("utf-8", "surrogateescape")
-    if not 0 < len(token) <= MAX_TOKEN_BYTES:
-        raise InputError(f"the vocabulary's word {excerpt(word)} is empty or has over {MAX_TOKEN_BYTES:,} bytes")
-    return token
+def _text_of(tokens: bytes) -> str:
+    return tokens.decode("utf-8", "surrogateescape")

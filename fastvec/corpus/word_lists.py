@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._runtime.keys import Key, are_ids, index_keys, plain_keys
+from fastvec._runtime.keys import Key, are_ids, plain_keys, require_valid_keys
 from fastvec._runtime.options import integer
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError, OptionError, excerpt
@@ -32,7 +32,8 @@ def given_words(option: str, given: GivenWords) -> list[Any]:
         raise OptionError(option, "must list words or ids, not a mask of them")
     words = plain_keys(listed)
     try:
-        return list(index_keys(list(dict.fromkeys(words))))
+        require_valid_keys(distinct := list(dict.fromkeys(words)))
+        return distinct
     except TypeError:
         raise OptionError(option, "must list words or ids, not lists of them") from None
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeGuard
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvec._runtime.arrays import first_non_finite_row
-from fastvec._runtime.keys import Key, RepeatedKeyError, are_ids, index_keys, plain_keys
+from fastvec._runtime.keys import Key, RepeatedKeyError, are_ids, index_keys, plain_keys, require_valid_keys
 from fastvec._runtime.options import integer
 from fastvec.errors import InputError, UnknownWordError, excerpt, needs_package
 from fastvec.io.modelfile import ModelFile, State, Storable, is_model_file, read_model
@@ -56,8 +56,13 @@ class Vectors(Storable):
         self.matrix: NDArray[np.float32] = np.ascontiguousarray(matrix, np.float32)
         if self.matrix.ndim != 2 or len(self.matrix) != len(self.keys) or not self.matrix.shape[1]:
             raise InputError(f"{len(self.keys)} keys need a matrix with a row each, not shape {self.matrix.shape}")
-        self._rows = index_keys(self.keys)
+        require_valid_keys(self.keys)
         self._require_finite()
+
+    @cached_property
+    def _rows(self) -> dict[Any, int]:
+        """Vectors that are only saved never need it."""
+        return index_keys(self.keys)
 
     @property
     def dim(self) -> int:
@@ -398,7 +403,7 @@ class Vectors(Storable):
         vectors = cls.__new__(cls)
         vectors.keys = keys
         vectors.matrix = matrix
-        vectors._rows = index_keys(keys)
+        require_valid_keys(keys)
         return vectors
 
     def to_state(self) -> State:

@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import chain, repeat, zip_longest
 from typing import IO
 
@@ -73,26 +74,35 @@ def write_vectors(
     *,
     six_decimals: bool = False,
     ending: bytes = b"\n",
+    first_row: Matrix | None = None,
 ) -> None:
-    """Numbers read back exactly, unless `six_decimals` asks for the original tools' text."""
+    """Numbers read back exactly, unless `six_decimals` asks for the original tools' text.
+
+    A `first_row`, whose key is the first, goes before the matrix without a copy of that.
+    """
     _check_keys(keys, format, r"[ \t\r\n]|^$", "is empty or has white space")
     if format == "glove-text" and are_coordinates(keys):
         raise InputError("keys that are all numbers would read back as a column of the vectors; use .vec")
 
-    def content_of(block: slice) -> bytes:
+    def content_of(matrix: Matrix, first_key: int, block: slice) -> bytes:
         if format == "word2vec-binary":
-            rows = [b" " + row.tobytes() for row in matrix[block].astype("<f4")]
+            numbers = np.ascontiguousarray(matrix[block], "<f4").view(np.uint8)
+            rows = np.insert(numbers, 0, ord(" "), axis=1).view(f"V{numbers.shape[1] + 1}").ravel().tolist()
         else:
             rows = format_rows(np.ascontiguousarray(matrix[block]), not six_decimals)
-        names = (key.encode("utf-8", "surrogateescape") for key in keys[block])
+        names = (
+            key.encode("utf-8", "surrogateescape") for key in keys[first_key + block.start : first_key + block.stop]
+        )
         return b"".join(chain.from_iterable(zip(names, rows, repeat(ending))))
 
     with atomic_output(path) as file:
         if format != "glove-text":
-            file.write(b"%d %d\n" % matrix.shape)
+            file.write(b"%d %d\n" % (len(keys), matrix.shape[1]))
         elif keys and keys[0].startswith("\ufeff"):
             file.write(codecs.BOM_UTF8)  # or a reader would take the key's first character for one
-        _write_blocks(file, content_of, matrix)
+        if first_row is not None:
+            file.write(content_of(first_row, 0, slice(0, 1)))
+        _write_blocks(file, partial(content_of, matrix, len(keys) - len(matrix)), matrix)
 
 
 def write_projector(path: FilePath, keys: Sequence[str], matrix: Matrix) -> None:

@@ -50,7 +50,9 @@ def test_less_data_gets_more_epochs():
 
 def test_given_counts_do_not_pass_for_more_text(sentences):
     counts = Counter(word for line in sentences for word in line)
-    larger = Word2Vec(dim=8).fit(sentences, vocab={word: 10**6 * count for word, count in counts.items()}, progress=False)
+    larger = Word2Vec(dim=8).fit(
+        sentences, vocab={word: 10**6 * count for word, count in counts.items()}, progress=False
+    )
     assert len(larger.history) == len(fit(sentences, dim=8).history)
 
 

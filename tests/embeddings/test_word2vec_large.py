@@ -65,7 +65,7 @@ def test_a_large_vocabulary_shares_negatives_and_finds_the_topics(model, words, 
         ("cbow", CACHED_VOCABULARY, 1),
         ("cbow", CACHED_VOCABULARY + 1, 5),
         ("vlbl", CACHED_VOCABULARY + 1, 1),
-        ("skipgram", CACHED_VOCABULARY + 1, 3),
+        ("skipgram", CACHED_VOCABULARY + 1, 5),
     ],
 )
 def test_only_a_vocabulary_past_the_cache_reuses_negatives(model, words, uses, kernels):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fastvec._native import word2vec
+from fastvec._runtime.arrays import padded_zeros
 from tests.native.conftest import DIMS, random_rows
 from tests.reference import word2vec as reference
 from tests.reference.gradients import central_differences
@@ -88,3 +89,13 @@ def test_a_non_finite_weight_reaches_the_loss(step, poison):
 def test_rows_outside_the_matrix_never_reach_c():
     with pytest.raises(ValueError, match="outside"):
         word2vec.step("baseline", False, random_rows(2, 8, 1), random_rows(2, 8, 2), 8, [2], [0], 1, 0.1)
+
+
+@pytest.mark.parametrize("dim", [1, 63, 64, 100])
+def test_starting_rows_match_the_reference_however_they_are_cut(dim):
+    matrix = padded_zeros(50, dim)
+    for rows in (slice(7, 99), slice(0, 7)):
+        word2vec.start_rows(matrix, dim, 0.25, 3, rows)
+    np.testing.assert_array_equal(matrix[:, :dim], reference.starting_rows(50, dim, 0.25, 3))
+    assert not matrix[:, dim:].any() and abs(matrix).max() < 0.25
+    assert matrix[:, :dim].std() == pytest.approx(0.25 / 3**0.5, rel=0.2)

@@ -74,3 +74,16 @@ def short_line_step(inputs, outputs, line, window, negative, drawn, rate, scales
 def merged_row(base, ours, theirs):
     overlap = np.clip(ours @ theirs / (theirs @ theirs), 0, 1) if theirs.any() else 0
     return base + ours + theirs - overlap * theirs
+
+
+def split_mix(seeds, places):
+    bits = seeds + places * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+    return bits
+
+
+def starting_rows(rows, dim, bound, seed):
+    seeds = split_mix(np.uint64(seed), np.arange(rows, dtype=np.uint64))
+    numbers = split_mix(seeds[:, None], np.arange(1, dim + 1, dtype=np.uint64)).view(np.int16)
+    return (numbers[:, :dim] + 0.5) * bound / 2**15

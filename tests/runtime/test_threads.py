@@ -3,10 +3,8 @@ import os
 import threading
 import time
 
-import numpy as np
 import pytest
 
-from fastvec._runtime.arrays import fill_uniform
 from fastvec._runtime.hardware import available_memory, usable_cores
 from fastvec._runtime.threads import map_in_order, run_tasks
 
@@ -101,14 +99,3 @@ def test_tasks_that_share_a_resource_run_in_order_and_results_come_in_order():
 def test_a_failed_task_releases_those_that_wait_for_it():
     with pytest.raises(ZeroDivisionError):
         run_tasks([lambda task: 1 / task] * 4, range(100), lambda result: None, lambda task: [0])
-
-
-@pytest.mark.parametrize("rows", [4097, 4100])
-def test_random_weights_do_not_depend_on_the_threads(rows):
-    def filled(threads):
-        random, matrices = np.random.default_rng(1), np.zeros((3, rows, 301), np.float32)
-        for matrix in matrices:
-            fill_uniform(matrix, 0.1, random, threads)
-        return matrices
-
-    assert np.array_equal(filled(1), filled(3))

@@ -98,8 +98,6 @@ def row_rates(
     pretrained: NDArray[np.int64],
 ) -> RowRates:
     """Predicts each row's updates from its count. The `earlier_counts` have been trained on, and are not in `lines`."""
-    if not schedule.per_row:
-        return {}
     keep = vocabulary.keep_chances(schedule.sample)
     counts = np.maximum(vocabulary.counts, 1)
     further = vocabulary.counts - earlier_counts

@@ -32,7 +32,7 @@ MOST_SHARED_CONTEXTS = 20
 MOST_SHARED_RATE = 0.6  # the rate times the contexts that share
 # A step waits for the rows of its negatives unless they all fit in cache, so each draw serves several positions.
 CACHED_VOCABULARY = 1 << 15
-NEGATIVE_USES = {"cbow": 5, "skipgram": 3}
+NEGATIVE_USES = 5
 
 # More hot rows and longer intervals are faster, but make gradients staler, so the threads share an allowance of each.
 HOT_ROWS = 2048
@@ -139,7 +139,8 @@ class Word2VecTrainer:
         self._keep = keep_thresholds(corpus.vocabulary, weights.schedule.sample)
         shares = np.maximum(corpus.vocabulary.counts, 1) ** config.negative_power
         self._noise = AliasTable(shares) if config.negative else None
-        self.negative_uses = NEGATIVE_USES.get(config.model, 1) if len(corpus.vocabulary) > CACHED_VOCABULARY else 1
+        reuses_negatives = len(corpus.vocabulary) > CACHED_VOCABULARY and not config.contrastive
+        self.negative_uses = NEGATIVE_USES if reuses_negatives else 1
         self.span_size = span_size or self._choose_span_size()
         threads = min(threads, math.ceil(len(corpus.ids) / self.span_size))
         self.workers = [self._new_worker(threads) for _ in range(threads)]

@@ -1,14 +1,15 @@
 """word2vec's weights: how they start, and whether training left them fit for use."""
 
 import math
+from dataclasses import astuple
 from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.word2vec import HuffmanTree
-from fastvec._runtime.arrays import copy_rows, fill_uniform, padded_zeros, strip_padding
+from fastvec._native.word2vec import HuffmanTree, start_rows
+from fastvec._runtime.arrays import copy_rows, padded_zeros, row_blocks, strip_padding
 from fastvec._runtime.threads import on_threads
 from fastvec.corpus.encoded import LineStats
 from fastvec.corpus.vocabulary import Vocabulary
@@ -55,33 +56,19 @@ class Word2VecWeights:
         self._start = start
         self._placement = placement
         self._threads = threads
-        dim = self.config.dim
-        random = np.random.default_rng(self.config.seed)
-        for name, matrix in self.matrices.items():
-            if name == "vectors":
-                fill_uniform(matrix[:, :dim], 1 / dim, random, threads)
-            elif start.vectors is None:  # random outputs would first undo what pretrained inputs know
-                fill_uniform(matrix[:, :dim], OUTPUT_LENGTH * math.sqrt(3 / dim), random, threads)
-        if self.config.contrastive:  # the model starts as the noise's distribution
-            self.matrices["vectors"][:, dim] = 1
-            self.matrices["outputs"][:, dim] = -math.log(self.config.negative)
-        if start.vectors:
+        # The tables come first, so that the temporary arrays behind them are gone before the weights take memory.
+        nodes = self._make_tables(vocabulary, lines)
+        self._randomize("vectors", 1 / self.config.dim)
+        if start.vectors:  # Random outputs would first undo what pretrained inputs know.
             copy_rows(self.matrices["vectors"], placement.rows, start.vectors.matrix, placement.sources)
-        earlier_counts = np.zeros(len(vocabulary))
+        else:
+            for name in self.matrices.keys() - {"vectors"}:
+                self._randomize(name, OUTPUT_LENGTH * math.sqrt(3 / self.config.dim))
+        if self.config.contrastive:  # The model starts as the noise's distribution.
+            self.matrices["vectors"][:, self.config.dim] = 1
+            self.matrices["outputs"][:, self.config.dim] = -math.log(self.config.negative)
         if start.earlier:
-            self._inherit(start.earlier.arrays, vocabulary.counts)
-            earlier_counts[placement.rows] = start.earlier.vocabulary.counts[placement.sources]
-        elif self.config.hs:
-            self.tree = huffman_tree(vocabulary.counts)
-        if self.tree:
-            kept = np.maximum(vocabulary.counts, 1) * vocabulary.keep_chances(self.schedule.sample)
-            self._untrained_loss += NODE_LOSS * float(np.average(path_lengths(self.tree), weights=kept))
-        if len(placement.frozen):
-            self.frozen = np.isin(np.arange(len(vocabulary)), placement.frozen).view(np.uint8)
-        pretrained = placement.rows if start.vectors else placement.rows[:0]
-        self.rates = row_rates(self.config, self.schedule, vocabulary, lines, self.tree, earlier_counts, pretrained)
-        if self.rates:
-            self.rates["vectors"][placement.frozen, 2] = 0
+            self._inherit(start.earlier.arrays, nodes)
         self._first_fingerprint = self._fingerprint()
         return self
 
@@ -98,6 +85,7 @@ class Word2VecWeights:
         """Checks the result, and trades the weights for the arrays of the model, in the same memory."""
         fingerprint = self._fingerprint()
         self._check(losses, fingerprint)
+        self.rates = {}
         self.untrained = fingerprint == self._first_fingerprint
         self.untrained[self._placement.rows] = False
 
@@ -125,15 +113,43 @@ class Word2VecWeights:
             remedy = "use more text or epochs, raise the rate or set sample to 0"
             require_moved(self._first_fingerprint, fingerprint, remedy, fresh=fresh)
 
-    def _inherit(self, earlier: Arrays, counts: NDArray[np.int64]) -> None:
-        rows, sources = self._placement.rows, self._placement.sources
-        for name in self.matrices.keys() - {"nodes"}:
-            copy_rows(self.matrices[name], rows, earlier[name], sources)
+    def _make_tables(self, vocabulary: Vocabulary, lines: LineStats) -> NDArray[np.int64]:
+        """Sets the tree, the frozen rows and the rates. Returns the new number of each node of an earlier tree."""
+        earlier = self._start.earlier
+        rows, sources, frozen = astuple(self._placement)
+        earlier_counts = np.zeros(len(vocabulary))
+        nodes = rows[:0]
+        if earlier:
+            earlier_counts[rows] = earlier.vocabulary.counts[sources]
+        if self.config.hs:
+            if earlier:
+                self.tree, nodes = grown_tree(earlier.arrays["tree"], rows[sources.argsort()], vocabulary.counts)
+            else:
+                self.tree = huffman_tree(vocabulary.counts)
+            kept = np.maximum(vocabulary.counts, 1) * vocabulary.keep_chances(self.schedule.sample)
+            self._untrained_loss += NODE_LOSS * float(np.average(path_lengths(self.tree), weights=kept))
+        if len(frozen):
+            self.frozen = np.isin(np.arange(len(vocabulary)), frozen).view(np.uint8)
+        if self.schedule.per_row:
+            pretrained = rows[:0] if earlier else rows
+            self.rates = row_rates(self.config, self.schedule, vocabulary, lines, self.tree, earlier_counts, pretrained)
+            self.rates["vectors"][frozen, 2] = 0
+        return nodes
+
+    def _randomize(self, name: str, bound: float) -> None:
+        matrix = self.matrices[name]
+        seed = int(np.random.default_rng([self.config.seed, *name.encode()]).integers(2**63))
+        blocks = row_blocks(len(matrix), matrix.shape[1] // 8)  # so large that threads seldom share a huge page
+        on_threads(partial(start_rows, matrix, self.config.dim, bound, seed), blocks, self._threads)
+
+    def _inherit(self, earlier: Arrays, nodes: NDArray[np.int64]) -> None:
+        for name, matrix in self.matrices.items():
+            if name == "nodes":
+                copy_rows(matrix, nodes, earlier[name], np.arange(len(nodes)))
+            else:
+                copy_rows(matrix, self._placement.rows, earlier[name], self._placement.sources)
         if MEAN in earlier:  # The outputs were trained against vectors that still had it.
             self.matrices["vectors"][:, : self.config.dim] += earlier[MEAN]
-        if self.config.hs:
-            self.tree, nodes = grown_tree(earlier["tree"], rows[sources.argsort()], counts)
-            copy_rows(self.matrices["nodes"], nodes, earlier["nodes"], np.arange(len(nodes)))
 
     def _as_model(self, arrays: Arrays, fingerprint: NDArray[np.float32]) -> Arrays:
         """Vectors that start from earlier ones stay in the space of those, and any that did not move stay exactly."""

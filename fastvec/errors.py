@@ -36,6 +36,10 @@ class TrainingError(FastvecError, RuntimeError):
     """Training gave no usable model, or a model was used before training."""
 
 
+class NoPairsError(InputError, TrainingError):
+    """No two words of the vocabulary share a line."""
+
+
 class ClusterError(FastvecError, RuntimeError):
     """A cluster cannot be reached, or its workers cannot do the job."""
 

@@ -41,6 +41,9 @@ class RareCounts:
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {"rare_hashes": self.hashes, "rare_counts": self.counts} if len(self.hashes) else {}
 
+    def total(self) -> int:
+        return int(self.counts.sum(dtype=np.int64))
+
     def get(self, hashes: Hashes) -> NDArray[np.int64]:
         if not len(self.hashes):
             return np.zeros(len(hashes), np.int64)

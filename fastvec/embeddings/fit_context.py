@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.encoded import EncodedCorpus
+from fastvec.corpus.rare_counts import RareCounts
 from fastvec.corpus.scan import CorpusCounts, CountedCorpus, count_corpus, describe
 from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
@@ -39,6 +40,7 @@ class FitContext:
     checkpoint: RunCheckpoint = field(default_factory=RunCheckpoint)
     callback: Callable[[TrainedEmbeddings], bool] | None = None
     cluster: Any = None
+    rare: RareCounts = field(default_factory=RareCounts)  # once the corpus is counted
 
     def count(self, source: Source) -> AbstractContextManager[CountedCorpus]:
         return count_corpus(source, thread_count(self.threads), self.progress, self.memory)
@@ -55,7 +57,9 @@ class FitContext:
         return encoded
 
     def choose_vocabulary(self, counted: CorpusCounts, word_bytes: int) -> Vocabulary:
-        return self.start.choose_vocabulary(counted, self.min_count, self.max_vocab, word_bytes)
+        vocabulary = self.start.choose_vocabulary(counted, self.min_count, self.max_vocab, word_bytes)
+        self.rare = vocabulary.rare
+        return vocabulary
 
     def describe(self, vocabulary: Vocabulary, tokens: int) -> None:
         by_count = self.start.earlier is None and not isinstance(self.start.vocab, list)
@@ -90,7 +94,9 @@ class FitContext:
         if not dropped:
             return trained
         which = some_words([vocabulary.words[row] for row in dropped])
-        problem = f"{len(dropped):,} of {len(vocabulary):,} words never share a line with another"
+        problem = (
+            f"{len(dropped):,} of {len(vocabulary):,} words never share a line with another word that reaches min-count"
+        )
         warnings.warn(f"{problem}, and so get no vector: {which}", stacklevel=5)
         kept = np.ones(len(vocabulary), bool)
         kept[dropped] = False

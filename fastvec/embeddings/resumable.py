@@ -1,6 +1,7 @@
 """The `fit` and `update` of word2vec and GloVe, with their callbacks, checkpoints and clusters."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,7 +20,7 @@ from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.resuming import RunCheckpoint
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.warm_start import WarmStart
-from fastvec.errors import OptionError
+from fastvec.errors import NoPairsError, OptionError
 from fastvec.io.read import FilePath
 from fastvec.training.checkpoint import Checkpoint
 from fastvec.training.model import EPOCHS
@@ -148,8 +149,15 @@ class ResumableModel(EmbeddingModel):
             self._context(progress, start=start, callback=shown, cluster=self.cluster) as context,
             self._hold_checkpoint(start, context.progress) as context.checkpoint,
         ):
-            fitted = train(self._config(), corpus, context)
-        fitted.new_words = start.new_words(fitted.vocabulary)
+            try:
+                fitted = train(self._config(), corpus, context)
+                fitted.new_words = start.new_words(fitted.vocabulary)
+            except NoPairsError:
+                if not (start.earlier and self._fitted) or context.rare.total() <= self._fitted.vocabulary.rare.total():
+                    raise
+                warnings.warn("nothing was trained, but the words below min-count were counted", stacklevel=3)
+                counted = replace(self._fitted.vocabulary, rare=context.rare)
+                fitted = replace(self._fitted, vocabulary=counted, new_words=[])
         self._fitted = fitted
         self.resume = False
         return self

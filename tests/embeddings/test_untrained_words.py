@@ -93,3 +93,11 @@ def test_rare_words_that_are_no_longer_seen_make_room(monkeypatch):
 def test_no_model_trains_on_padding(model_class):
     with pytest.raises(fastvec.InputError, match="padding"):
         model_class(dim=2).fit(np.tile([1, 2, 3, -1], (20, 1)), progress=False)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_day_with_nothing_to_train_still_counts(mixed_sentences, kind):
+    model = MODELS[kind]().fit(mixed_sentences, progress=False)
+    with pytest.warns(UserWarning, match="nothing was trained, but"):
+        assert model.update([["new", "t0w0"]] * 3, progress=False).new_words == []
+    assert model.update([["new", "t0w0"]] * 3, progress=False).new_words == ["new"]

@@ -158,3 +158,10 @@ def test_a_little_new_text_teaches_new_words_and_spares_the_known_ones(sentences
     model.update([["new", "t0w0", "t0w1", "t0w2"], ["t1w5", "t2w5"]] * 10, progress=False)
     assert model.vectors.most_similar("new")[0][0].startswith("t0")
     assert min(model.vectors.similarity(word, before[word]) for word in before) > 0.95
+
+
+def test_centred_vectors_keep_their_space_when_they_start_a_run(sentences):
+    given = fit(sentences, dim=16).vectors
+    tuned = Word2Vec(dim=16, threads=1).fit(sentences, vectors=given, freeze=["t0w1"], progress=False).vectors
+    assert (tuned["t0w1"] == given["t0w1"]).all() and tuned.similarity("t0w1", "t0w2") > 0.9
+    assert np.median([tuned.similarity(word, given[word]) for word in given]) > 0.9

@@ -19,7 +19,7 @@ from fastvec._runtime.hardware import instruction_set
 from fastvec.cooccurrence.counter import Cells, CellStream
 from fastvec.cooccurrence.shuffle import MOST_HAND_CELLS, Page, ShuffleBuckets
 from fastvec.embeddings.glove.weights import GloVeWeights
-from fastvec.errors import InputError
+from fastvec.errors import NoPairsError
 from fastvec.training.loop import LossStats
 from fastvec.training.progress import Progress
 
@@ -48,7 +48,7 @@ def choose_stripes(words: int, dim: int) -> int:
 
 def untrained_loss(sums: list[Sums], cells: int) -> float:
     if not any(weight for _, weight in sums):
-        raise InputError("there is nothing to train on: no two words co-occur; put each sentence on one line")
+        raise NoPairsError("there is nothing to train on: no two words co-occur; put each sentence on one line")
     return math.fsum(cost for cost, _ in sums) / cells
 
 

@@ -14,6 +14,7 @@ Matrix = NDArray[np.float32]
 
 OUTPUT_SHARE = 0.375
 FITTED_ROWS = 10_000  # The most frequent words fix the means and the rotation.
+MEAN_LENGTH = 1.4  # about that of trained input vectors
 MOST_DIM = 2048  # The rotation takes dim ** 3 operations to find.
 
 
@@ -38,6 +39,19 @@ def centre_and_average(inputs: Matrix, outputs: Matrix | None, trained: NDArray[
 
         on_threads(replace_rows, row_blocks(len(inputs), 4 * inputs.shape[1]), threads)
     return np.asarray(mean)
+
+
+def lent_mean(pretrained: Matrix) -> Matrix | None:
+    """What to add to these vectors while they train, unless they have a mean of their own.
+
+    Most pairs are negative, which the model can say only through a direction that all inputs share. Centred vectors
+    would all drift to make one. So they are lent it, along the direction that they use least.
+    """
+    length = np.linalg.norm(pretrained) / len(pretrained) ** 0.5
+    if pretrained.shape[1] > MOST_DIM or np.linalg.norm(pretrained.mean(axis=0)) > length / 4:
+        return None
+    _, directions = np.linalg.eigh(pretrained.T.astype(float) @ pretrained)
+    return np.asarray(directions[:, 0] * MEAN_LENGTH, np.float32)
 
 
 def _rotation(sources: Matrix, targets: Matrix) -> Matrix:

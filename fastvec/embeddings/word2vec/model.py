@@ -39,7 +39,7 @@ class Word2Vec(ResumableModel):
     negative: int = NEGATIVE
     negative_power: float = NEGATIVE_POWER
     hs: bool = option(False, BOOLEANS, "add hierarchical softmax; with 0 negative samples it is used alone")
-    sample: float | None = variant(SAMPLE, note="about 1e-4 to 2e-4, chosen from the corpus")
+    sample: float | None = variant(SAMPLE, note="chosen from the corpus; 2e-4 for a large text")
     rate: float | None = variant(RATE, help="learning rate, which in skipgram and cbow scales each word's own")
 
     kind: ClassVar[str] = "word2vec"

@@ -3,7 +3,7 @@
 import math
 from dataclasses import astuple
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,12 @@ from fastvec.embeddings.config import Arrays
 from fastvec.embeddings.huffman import grown_tree, huffman_tree, path_lengths
 from fastvec.embeddings.trained import MEAN
 from fastvec.embeddings.warm_start import Placement, WarmStart
-from fastvec.embeddings.word2vec.averaging import centre_and_average
+from fastvec.embeddings.word2vec.averaging import FITTED_ROWS, centre_and_average, lent_mean
 from fastvec.embeddings.word2vec.config import Word2VecConfig
 from fastvec.embeddings.word2vec.schedule import RowRates, Schedule, row_rates
-from fastvec.errors import TrainingError
+from fastvec.errors import NoPairsError
 from fastvec.training.convergence import require_converged, require_finite, require_moved
+from fastvec.vectors.vectors import Vectors
 
 # Output rows start at about this length, not at zero, so that input rows learn from the very first step.
 OUTPUT_LENGTH = 0.87
@@ -47,6 +48,7 @@ class Word2VecWeights:
         self._start = WarmStart()
         self._placement = Placement()
         self._threads = 1
+        self._mean: NDArray[np.float32] | None = None  # that vectors from an earlier run have during this one
         self._untrained_loss = math.log(2) * (config.negative and config.negative + 1)
         self._first_fingerprint = np.zeros(words, np.float32)
 
@@ -64,11 +66,15 @@ class Word2VecWeights:
         else:
             for name in self.matrices.keys() - {"vectors"}:
                 self._randomize(name, OUTPUT_LENGTH * math.sqrt(3 / self.config.dim))
+        if start.vectors and self.schedule.per_row:
+            self._mean = lent_mean(start.vectors.matrix[placement.sources[:FITTED_ROWS]])
         if self.config.contrastive:  # The model starts as the noise's distribution.
             self.matrices["vectors"][:, self.config.dim] = 1
             self.matrices["outputs"][:, self.config.dim] = -math.log(self.config.negative)
         if start.earlier:
             self._inherit(start.earlier.arrays, nodes)
+        if self._mean is not None:
+            self.matrices["vectors"][:, : self.config.dim] += self._mean
         self._first_fingerprint = self._fingerprint()
         return self
 
@@ -105,7 +111,7 @@ class Word2VecWeights:
             untrained_loss = float(np.clip(losses[0], untrained_loss, 5 * untrained_loss))
         require_converged(losses, untrained_loss, allowance=LOSS_ALLOWANCE * untrained_loss)
         if not any(losses):
-            raise TrainingError(
+            raise NoPairsError(
                 "nothing was trained: no line has two words left after min-count and subsampling; "
                 "put each sentence on one line, lower min-count or set sample to 0"
             )
@@ -148,19 +154,19 @@ class Word2VecWeights:
                 copy_rows(matrix, nodes, earlier[name], np.arange(len(nodes)))
             else:
                 copy_rows(matrix, self._placement.rows, earlier[name], self._placement.sources)
-        if MEAN in earlier:  # The outputs were trained against vectors that still had it.
-            self.matrices["vectors"][:, : self.config.dim] += earlier[MEAN]
+        self._mean = earlier.get(MEAN)  # The outputs were trained against vectors that still had it.
 
     def _as_model(self, arrays: Arrays, fingerprint: NDArray[np.float32]) -> Arrays:
         """Vectors that start from earlier ones stay in the space of those, and any that did not move stay exactly."""
         arrays = arrays if self.tree is None else arrays | {"tree": self.tree.links}
         moved = fingerprint != self._first_fingerprint
-        earlier = self._start.earlier.arrays if self._start.earlier else {}
-        if MEAN in earlier:
+        if self._mean is not None:
+            start = self._start
+            given = start.earlier.arrays["vectors"] if start.earlier else cast(Vectors, start.vectors).matrix
             rows, sources = self._placement.rows, self._placement.sources
-            arrays["vectors"] -= earlier[MEAN]
-            copy_rows(arrays["vectors"], rows[~moved[rows]], earlier["vectors"], sources[~moved[rows]])
-            arrays[MEAN] = earlier[MEAN]
+            arrays["vectors"] -= self._mean
+            copy_rows(arrays["vectors"], rows[~moved[rows]], given, sources[~moved[rows]])
+            arrays[MEAN] = self._mean
         elif self.schedule.per_row and not len(self._placement.rows) and moved.sum() >= LEAST_CENTRED_WORDS:
             arrays[MEAN] = centre_and_average(arrays["vectors"], arrays.get("outputs"), moved, self._threads)
         return arrays

@@ -1,7 +1,6 @@
 """word2vec's weights: how they start, and whether training left them fit for use."""
 
 import math
-from dataclasses import astuple
 from functools import partial
 from typing import Self, cast
 
@@ -122,7 +121,8 @@ class Word2VecWeights:
     def _make_tables(self, vocabulary: Vocabulary, lines: LineStats) -> NDArray[np.int64]:
         """Sets the tree, the frozen rows and the rates. Returns the new number of each node of an earlier tree."""
         earlier = self._start.earlier
-        rows, sources, frozen = astuple(self._placement)
+        rows, sources = self._placement.rows, self._placement.sources
+        frozen = self._placement.frozen
         earlier_counts = np.zeros(len(vocabulary))
         nodes = rows[:0]
         if earlier:

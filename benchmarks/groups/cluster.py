@@ -11,7 +11,8 @@ def clusters(bench: Bench) -> None:
     """Skip-gram, CBOW and GloVe on 2, 4 and 16 workers of one thread."""
     table, output = bench.table("clusters", "Model"), bench.folder / "model.safetensors"
     sizes = (0, 2) if bench.quick else (0, 2, 4, 16)
-    for model, seed, workers in product(("skipgram", "cbow", "glove"), bench.seeds, sizes):
+    models = ("skipgram",) if bench.quick else ("skipgram", "cbow", "glove")
+    for model, seed, workers in product(models, bench.seeds, sizes):
         before, cluster = _loopback_bytes(), ["--cluster", f"local:{workers}", "--threads", 1] * bool(workers)
         seconds = bench.train(output, "--model", model, *cluster, seed=seed)["Seconds"]
         sent, trained = _loopback_bytes() - before, fastvec.load(output)

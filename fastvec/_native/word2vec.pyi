@@ -86,7 +86,7 @@ class Word2VecKernel:
         seed: int,
         first_rate: float,
         last_rate: float,
-        epochs: float = 0,
+        epochs: float = 0.0,
     ) -> tuple[float, int]:
         """Trains the centres ids[start:stop]. Returns the summed loss and the number of predictions."""
 

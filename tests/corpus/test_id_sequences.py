@@ -33,7 +33,7 @@ def test_any_integer_array_is_rows_of_ids(dtype):
 
 
 def test_ties_go_by_id():
-    assert encode([[10, 9, -1, 300, 9]]).vocabulary.words == [9, -1, 10, 300]
+    assert encode([[10, 9, -2, 300, 9]]).vocabulary.words == [9, -2, 10, 300]
 
 
 @pytest.mark.parametrize(

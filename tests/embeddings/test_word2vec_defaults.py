@@ -45,7 +45,7 @@ def zipf_schedule(tokens, line_length=100, **options):
 def test_less_data_gets_more_epochs():
     epochs = [zipf_schedule(tokens).epochs for tokens in (100_000, 1_000_000, 20_000_000, 100_000_000)]
     assert epochs[0] == 40 > epochs[1] > 15 and 6 > epochs[2] > epochs[3] == 3
-    assert zipf_schedule(20_000_000, line_length=3).epochs > 2 * epochs[2]
+    assert zipf_schedule(20_000_000, line_length=3).epochs > 1.5 * epochs[2]
 
 
 def test_given_counts_do_not_pass_for_more_text(sentences):

@@ -70,8 +70,8 @@ def test_neon_step_matches_the_reference(emulated_neon, cbow, dim):
 
 @pytest.mark.parametrize("cbow", [False, True])
 def test_a_repeated_row_keeps_every_change(step, cbow):
-    # A repeated row may be read after its first change, which differs from the reference by the rate squared.
-    check_step(step, cbow, 17, [1, 2, 3], [4, 5, 4, 4], rate=0.003)
+    check_step(step, cbow, 17, [1, 2, 3], [4, 5, 4, 4])
+    # A repeated input is read after its first change, which differs from the reference by the rate squared.
     check_step(step, cbow, 17, [1, 2, 1], [4, 5, 6], rate=0.003)
 
 

@@ -31,10 +31,11 @@ def step(cbow, inputs, contexts, objectives, rate, scales):
 
     A matrix's scales multiply the rate of each of its rows.
     """
+    size = 18 if cbow else 6
     blocks = [
         (outputs, some_rows, np.array(some_labels), own_scales)
         for outputs, rows, labels, own_scales in objectives
-        for some_rows, some_labels in zip(pieces(rows, 6), pieces(labels, 6), strict=True)
+        for some_rows, some_labels in zip(pieces(rows, size), pieces(labels, size), strict=True)
     ]
     loss = 0
     for group in [contexts] if cbow else pieces(contexts, 10):
@@ -43,9 +44,14 @@ def step(cbow, inputs, contexts, objectives, rate, scales):
             arguments = before if cbow else inputs[group], outputs[rows], labels
             loss += (cbow_loss if cbow else logistic_loss)(*arguments)
             input_gradient, output_gradient = (cbow_gradients if cbow else logistic_gradients)(*arguments)
-            # The original CBOW does not divide the context's step by its size.
-            np.subtract.at(inputs, group, rate * scales[group, None] * input_gradient * (len(group) if cbow else 1))
-            np.subtract.at(outputs, rows, rate * own_scales[rows, None] * output_gradient)
+            output_steps = rate * own_scales[rows, None] * output_gradient
+            if cbow:
+                # The original does not divide the context's step by its size, and reads a repeated row anew.
+                errors = 1 / (1 + np.exp(-outputs[rows] @ before.mean(axis=0))) - labels
+                repeats = np.tril(np.equal.outer(rows, rows), -1)
+                input_gradient = len(group) * input_gradient - errors @ repeats @ output_steps
+            np.subtract.at(inputs, group, rate * scales[group, None] * input_gradient)
+            np.subtract.at(outputs, rows, output_steps)
     return loss
 
 

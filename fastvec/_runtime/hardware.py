@@ -1,8 +1,10 @@
 """What this process may use: cores, instruction sets and memory."""
 
+import ctypes
 import math
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -127,3 +129,9 @@ def _read(path: Path) -> str:
         return path.read_text()
     except OSError:
         return ""
+
+
+def release_freed_memory() -> None:
+    """glibc keeps freed arrays of up to 32 MB for later ones, so they would add to the peak of a large model."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)

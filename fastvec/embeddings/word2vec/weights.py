@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.word2vec import HuffmanTree, start_rows
 from fastvec._runtime.arrays import copy_rows, padded_zeros, row_blocks, strip_padding
+from fastvec._runtime.hardware import release_freed_memory
 from fastvec._runtime.threads import on_threads
 from fastvec.corpus.encoded import LineStats
 from fastvec.corpus.vocabulary import Vocabulary
@@ -59,6 +60,7 @@ class Word2VecWeights:
         self._threads = threads
         # The tables come first, so that the temporary arrays behind them are gone before the weights take memory.
         nodes = self._make_tables(vocabulary, lines)
+        release_freed_memory()
         self._randomize("vectors", 1 / self.config.dim)
         if start.vectors:  # Random outputs would first undo what pretrained inputs know.
             copy_rows(self.matrices["vectors"], placement.rows, start.vectors.matrix, placement.sources)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import starts_of
+from fastvec.corpus.rare_counts import token_hashes
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.embeddings.config import Arrays
 from fastvec.io.modelfile import ModelFile
@@ -119,4 +119,4 @@ def _ngrams(words: Sequence[str]) -> Iterator[tuple[Hashes, Hashes]]:
 
 
 def _hashes(words: Sequence[str]) -> NDArray[np.uint32]:
-    return np.fromiter((crc32(word.encode("utf-8", "surrogatepass")) for word in words), np.uint32, len(words))
+    return token_hashes(word.encode("utf-8", "surrogatepass") for word in words)

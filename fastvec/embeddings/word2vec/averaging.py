@@ -1,7 +1,7 @@
 """The last step of word2vec: averaging each word's input vector with its output vector, around their means.
 
 The two are noisy estimates of the same thing, but the outputs lie in other axes, some of them reversed. So a plain sum
-cancels those, which hold much of the syntax. The outputs are first turned onto the inputs (orthogonal Procrustes).
+cancels those, which hold much of the syntax. The outputs are first rotated onto the inputs (orthogonal Procrustes).
 """
 
 import numpy as np
@@ -41,11 +41,11 @@ def centre_and_average(inputs: Matrix, outputs: Matrix | None, trained: NDArray[
     return np.asarray(mean)
 
 
-def lent_mean(pretrained: Matrix) -> Matrix | None:
+def training_offset(pretrained: Matrix) -> Matrix | None:
     """What to add to these vectors while they train, unless they have a mean of their own.
 
     Most pairs are negative, which the model can say only through a direction that all inputs share. Centred vectors
-    would all drift to make one. So they are lent it, along the direction that they use least.
+    would all drift to make one. So they are shifted along their principal axis of least variance.
     """
     length = np.linalg.norm(pretrained) / len(pretrained) ** 0.5
     if pretrained.shape[1] > MOST_DIM or np.linalg.norm(pretrained.mean(axis=0)) > length / 4:

@@ -17,7 +17,7 @@ from fastvec.embeddings.config import Arrays
 from fastvec.embeddings.huffman import grown_tree, huffman_tree, path_lengths
 from fastvec.embeddings.trained import MEAN
 from fastvec.embeddings.warm_start import Placement, WarmStart
-from fastvec.embeddings.word2vec.averaging import FITTED_ROWS, centre_and_average, lent_mean
+from fastvec.embeddings.word2vec.averaging import FITTED_ROWS, centre_and_average, training_offset
 from fastvec.embeddings.word2vec.config import Word2VecConfig
 from fastvec.embeddings.word2vec.schedule import RowRates, Schedule, row_rates
 from fastvec.errors import NoPairsError
@@ -48,7 +48,7 @@ class Word2VecWeights:
         self._start = WarmStart()
         self._placement = Placement()
         self._threads = 1
-        self._mean: NDArray[np.float32] | None = None  # that vectors from an earlier run have during this one
+        self._mean: NDArray[np.float32] | None = None  # is added to earlier vectors while they train
         self._untrained_loss = math.log(2) * (config.negative and config.negative + 1)
         self._first_fingerprint = np.zeros(words, np.float32)
 
@@ -68,7 +68,7 @@ class Word2VecWeights:
             for name in self.matrices.keys() - {"vectors"}:
                 self._randomize(name, OUTPUT_LENGTH * math.sqrt(3 / self.config.dim))
         if start.vectors and self.schedule.per_row:
-            self._mean = lent_mean(start.vectors.matrix[placement.sources[:FITTED_ROWS]])
+            self._mean = training_offset(start.vectors.matrix[placement.sources[:FITTED_ROWS]])
         if self.config.contrastive:  # The model starts as the noise's distribution.
             self.matrices["vectors"][:, self.config.dim] = 1
             self.matrices["outputs"][:, self.config.dim] = -math.log(self.config.negative)

@@ -5,4 +5,12 @@ import lazy_loader
 __version__ = "0.1.0"
 
 # The public names are listed in __init__.pyi, and imported on first use, so that `fastvec --help` is quick.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_public, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        from fastvec._runtime.gensim_names import refuse_attribute
+
+        refuse_attribute(f"module {__name__!r}", name)
+    return _public(name)

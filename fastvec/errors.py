@@ -28,6 +28,10 @@ class OptionError(FastvecError, ValueError):
         return f"{self.option} {self.problem}"
 
 
+class UnknownOptionError(OptionError, TypeError):
+    """A class or a function has no option of this name. As in any Python call, that is a TypeError."""
+
+
 class InputError(FastvecError, ValueError):
     """A corpus, a vector file or other input cannot be used."""
 

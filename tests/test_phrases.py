@@ -76,6 +76,31 @@ def test_the_commands(cli, tmp_path):
 
 
 def test_mistakes(phrases):
-    for given_text in ("a file", ["not split"]):
+    for given_text in ("a file", [3]):
         with pytest.raises(fastvec.InputError):
             list(phrases.transform(given_text))
+
+
+def test_the_result_can_be_iterated_again_if_the_input_can(phrases):
+    joined = phrases.transform([["new", "york"], "in new york", None])
+    assert list(joined) == list(joined) == [["new_york"], ["in", "new_york"], []] and len(joined) == 3
+    assert next(joined) == ["new_york"] and list(joined) == [["in", "new_york"], []]
+    once = phrases.transform(iter([["new", "york"]]))
+    assert (list(once), list(once)) == ([["new_york"]], [])
+
+
+def test_npmi_equals_gensim(sentences):
+    peer = pytest.importorskip("gensim.models").Phrases(sentences, 5, 0.35, scoring="npmi").export_phrases()
+    scores = fastvec.Phrases(scoring="npmi", threshold=0.35).fit(sentences, progress=False).scores
+    assert peer and {"_".join(pair): score for pair, score in scores.items()} == pytest.approx(peer)
+    with pytest.raises(fastvec.OptionError, match="below 1"):
+        fastvec.Phrases(scoring="npmi", threshold=100)
+
+
+def test_the_reading_options_serve_train_and_apply(cli, piped, file):
+    table = file("id,text\n" + '1,"In New York, often."\n2,in a town\n' * 9, "rows.csv")
+    options = "--text-field", "text", "--lowercase", "--tokenize", "--scoring", "npmi", "--threshold", 0.9
+    assert cli("phrases", "train", table, "-o", "m", *options).status == 0
+    assert piped("phrases", "apply", "m", table).out == "in new_york ,_often .\nin a_town\n" * 9
+    assert piped("phrases", "apply", "m", file("NEW York!\n\n")).out == "new_york !\n\n"
+    assert list(fastvec.load("m").transform(["New York!", ["New", "York!"]])) == [["new_york", "!"]] * 2

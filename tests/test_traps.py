@@ -43,9 +43,8 @@ def test_an_iterator_that_raises_and_window_0_raise_in_the_caller(sentences):
 
 
 @pytest.mark.parametrize("container", [list, iter, np.array])
-def test_plain_strings_must_be_split(text, container):
-    with pytest.raises(InputError, match="split it"):
-        fit(container(text.splitlines()))
+def test_plain_strings_are_words_and_not_characters(text, container):
+    assert set(fit(container(text.splitlines())).vectors) == set(text.split())
 
 
 def test_each_row_of_an_array_is_a_sequence():

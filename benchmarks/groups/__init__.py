@@ -20,6 +20,7 @@ from benchmarks.groups import (
     relatedness,
     scale,
     sentiment,
+    tables,
     vectors,
     word2vec,
 )
@@ -29,6 +30,7 @@ _IN_ORDER = (
     *(word2vec.skipgram, word2vec.cbow, word2vec.hierarchical, word2vec.wide, word2vec.demo, glove.glove),
     *(limits.limits, limits.serial, models.models, models.networks, language.perplexity),
     *(scale.copies, scale.lines, scale.inputs, scale.checkpoints, scale.distinct, graphs.graphs, cluster.clusters),
+    *(tables.tables, tables.search),
     *(vectors.files, alignment.alignment, parser.parser, parser.udpipe, constituency.constituency),
     *(ner.crfsuite, ner.entities, sentiment.sentiment, sentiment.rntn),
     *(relatedness.relatedness, relatedness.sentences, knowledge.knowledge),

@@ -9,14 +9,14 @@ import fastvec
 from benchmarks.bench import Bench, timed
 from benchmarks.peers.kneser_ney import KneserNey
 from fastvec.embeddings.lm.network import FIRST_WORD
-from fastvec.io.read import read_lines
 
 HELD_OUT_SHARE, WORDS = 0.02, 30_000
 
 
 def perplexity(bench: Bench) -> None:
     """The language models against a Kneser-Ney trigram."""
-    table, lines = bench.table("perplexity", "Model"), [line for _, line in read_lines(bench.data.corpus())]
+    table = bench.table("perplexity", "Model")
+    lines = list(filter(str.strip, bench.data.corpus().read_text("utf-8").split("\n")))
     cut, train, trigram = int(len(lines) * (1 - HELD_OUT_SHARE)), bench.folder / "train.txt", None
     train.write_text("\n".join(lines[:cut]), "utf-8")
     for seed, name in product(bench.seeds, ("rnnlm", "hlbl", "nnlm")):

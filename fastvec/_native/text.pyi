@@ -45,6 +45,9 @@ class TokenTable:
     def clear(self) -> None: ...
     def set_counts(self, counts: NDArray[np.int64]) -> None: ...
     def counts(self) -> NDArray[np.int64]: ...
+    def token_bytes(self) -> int:
+        """The bytes of all the tokens that were counted."""
+
     def prefixes(self) -> NDArray[np.uint64]:
         """Each token's first eight bytes, as a number that sorts as they do."""
 

@@ -105,6 +105,13 @@ cdef class TokenTable:
             return np.empty(0, np.int64)
         return np.array(<int64_t[:self.table.size]> self.table.counts)
 
+    def token_bytes(self):
+        cdef int64_t total = 0
+        cdef size_t id
+        for id in range(self.table.size):
+            total += self.table.counts[id] * <int64_t> (self.table.starts[id + 1] - self.table.starts[id])
+        return total
+
     def prefixes(self):
         found = np.zeros((self.table.size, 8), np.uint8)
         cdef uint8_t[:, ::1] view = found

@@ -12,8 +12,9 @@ from fastvec.classic.tool import check_standard_output
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.io.read import STDIN, line_blocks, stream_text
 from fastvec.io.terminal import printable
+from fastvec.vectors.queries import Neighbours
 from fastvec.vectors.search import solve_analogies
-from fastvec.vectors.vectors import Neighbours, Vectors
+from fastvec.vectors.vectors import Vectors
 
 ANSWERS = 40
 SEMANTIC_SECTIONS = 5

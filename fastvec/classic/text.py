@@ -6,7 +6,8 @@ from itertools import chain
 
 from fastvec.corpus.blocks import Block, Separators, token_blocks
 from fastvec.corpus.sources import Source, corpus_name
-from fastvec.io.read import display_name, read_text
+from fastvec.io.decoding import Decoding
+from fastvec.io.read import display_name, member_text, open_members
 
 ORIGINAL_TOOLS = Separators(b" \t\0", b"\n")
 
@@ -23,8 +24,10 @@ class OriginalText:
 
     def _blocks(self) -> Iterator[Block]:
         for path in self.files:
-            texts = chain(read_text(path, "utf-8", "surrogateescape"), "\n")
-            for text, origin in token_blocks(display_name(path), texts, ORIGINAL_TOOLS):
-                self.line_feeds += text.count(b"\n")
-                yield Block(text.replace(b"\r", b""), origin)
-            self.line_feeds -= 1  # The one that closes every file is ours.
+            with open_members(path) as members:
+                for member in members:
+                    texts = chain(member_text(member, Decoding(errors="surrogateescape")), "\n")
+                    for block in token_blocks(display_name(path), texts, ORIGINAL_TOOLS):
+                        self.line_feeds += block.text.count(b"\n")
+                        yield block._replace(text=block.text.replace(b"\r", b""))
+                    self.line_feeds -= 1  # The one that closes every file is ours.

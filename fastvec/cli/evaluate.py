@@ -13,6 +13,7 @@ def declare(parser: CommandParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="analogy questions or rated word pairs: files, folders or patterns")
     add("--limit", type=int, metavar="N", help="use the first N rows; 0 for all (default: 30000, but all for pairs)")
+    add("--score-field", metavar="NAME", help="column of the ratings, by name or number (default: by the header)")
     parser.add_switch("--case-sensitive", "match words exactly (default: ignore case)")
     parser.add_switch("--multiplicative", "answer analogies by 3CosMul (default: by 3CosAdd)")
     parser.add_switch("--sections", "also list each section of the analogies")
@@ -22,7 +23,7 @@ def declare(parser: CommandParser) -> None:
 def run(arguments: Arguments) -> None:
     files = list_files(arguments.files)
     vectors = fastvec.Vectors.load(arguments.vectors)
-    chosen = given(arguments, "limit", "case_sensitive", "multiplicative")
+    chosen = given(arguments, "limit", "case_sensitive", "multiplicative", "score_field")
     results = [fastvec.evaluate(vectors, file, **chosen) for file in files]
     if arguments.json:
         print_json(results)

@@ -10,8 +10,10 @@ from fastvec.io.terminal import print_table
 
 def declare(group: CommandParser) -> None:
     example = "phrases train corpus.txt -o phrases.safetensors"
-    tasks.add_train(group, fastvec.Phrases, "find the phrases of a corpus", example, "tokenized text")
-    tasks.add_filter(group, "apply", "join the phrases in a text", "phrases apply phrases.safetensors new.txt", _apply)
+    tasks.add_train(group, fastvec.Phrases, "find the phrases of a corpus", example, "text, or tables")
+    example = "phrases apply phrases.safetensors new.txt"
+    command = tasks.add_filter(group, "apply", "join the phrases in a text, read as the corpus was", example, _apply)
+    command.add_options(fastvec.Phrases, "text_field", "delimiter")
     command = group.add_command("list", "list the phrases, best first").runs(_list, "phrases list phrases.safetensors")
     command.add_argument("model", metavar="MODEL")
 
@@ -22,5 +24,6 @@ def _apply(arguments: Arguments) -> Iterator[bytes]:
 
 
 def _list(arguments: Arguments) -> None:
-    scores = fastvec.Phrases.load(arguments.model).scores
-    print_table((f"{first}_{second}", f"{score:.1f}") for (first, second), score in scores.items())
+    phrases = fastvec.Phrases.load(arguments.model)
+    digits = 4 if phrases.scoring == "npmi" else 1
+    print_table((f"{first}_{second}", f"{score:.{digits}f}") for (first, second), score in phrases.scores.items())

@@ -1,5 +1,7 @@
 """`fastvec similar`, `analogy`, `neighbours`, `similarity`, `odd-one-out` and `cluster`."""
 
+import warnings
+
 import fastvec
 from fastvec.cli._arguments import Arguments, CommandParser, Run, given, load_vectors, print_json, print_result
 from fastvec.io.terminal import print_table
@@ -24,6 +26,7 @@ def declare_analogy(parser: CommandParser) -> None:
 def declare_neighbours(parser: CommandParser) -> None:
     _declare_search(parser, _neighbours, "neighbours vectors.bin words.txt")
     parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="words (default: standard input)")
+    parser.add_switch("--skip-unknown", "pass over the words that have no vector, and count them (default: an error)")
 
 
 def declare_similarity(parser: CommandParser) -> None:
@@ -65,7 +68,11 @@ def _analogy(arguments: Arguments) -> None:
 
 def _neighbours(arguments: Arguments) -> None:
     words = list(dict.fromkeys(fastvec.read_words(arguments.input)))
-    found = load_vectors(arguments).neighbours(words, arguments.topn, limit=arguments.limit)
+    vectors = load_vectors(arguments)
+    if arguments.skip_unknown and (unknown := [word for word in words if word not in vectors]):
+        warnings.warn(f"{len(unknown):,} of {len(words):,} words have no vector, such as {unknown[0]!r}", stacklevel=1)
+        words = [word for word in words if word in vectors]
+    found = vectors.neighbours(words, arguments.topn, limit=arguments.limit)
     if arguments.json:
         print_json({word: _as_objects(best) for word, best in zip(words, found, strict=True)})
         return

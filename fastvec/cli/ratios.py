@@ -3,7 +3,8 @@
 import fastvec
 from fastvec.cli._arguments import Arguments, CommandParser, given, print_result
 
-_OPTIONS = "window weighting left_only min_count memory threads encoding errors lowercase tokenize text_field".split()  # noqa: SIM905
+_COUNTING = "window", "weighting", "left_only", "min_count", "memory", "threads"
+_OPTIONS = *_COUNTING, "encoding", "errors", "lowercase", "tokenize", "text_field", "delimiter"
 
 
 def declare(parser: CommandParser) -> None:

@@ -32,7 +32,12 @@ def declare(parser: CommandParser) -> None:
     parser.description = f"{parser.description}\n\n{listing('models', meanings, 10)}"
     parser.usage = "fastvec train CORPUS [CORPUS ...] -o OUT [--model MODEL] [options]"
     add = parser.add_argument
-    add("corpus", nargs="+", metavar="CORPUS", help="text files, folders, patterns or URLs, or - for standard input")
+    add(
+        "corpus",
+        nargs="+",
+        metavar="CORPUS",
+        help="texts, tables, archives, folders, patterns or URLs, or - for standard input",
+    )
     add("-o", "--output", required=True, metavar="OUT", help=".bin, .vec (word2vec), .txt (GloVe) or .safetensors")
     add("--format", help=FORMAT_HELP)
     add(

@@ -13,6 +13,7 @@ from fastvec.cooccurrence.counter import CellStream
 from fastvec.cooccurrence.matrix import CountingOptions
 from fastvec.corpus.sources import Corpus
 from fastvec.errors import InputError
+from fastvec.text.normalize import Spelling
 from fastvec.training.progress import Progress
 
 
@@ -44,18 +45,19 @@ def ratios(
         >>> [row["word"] for row in fastvec.ratios("corpus.txt", "ice", "steam", ["solid", "gas"], progress=False)]
         ['solid', 'gas']
     """
-    if first == second:
-        raise InputError(f"ratios needs two different words, not {first!r} twice")
     counting = CountingOptions(**options)
+    spelled = Spelling(counting.lowercase, counting.tokenize).of
+    if spelled(first) == spelled(second):
+        raise InputError(f"ratios needs two different words, not {first!r} twice")
     integer("topn", topn, 1)
     source = counting.open(corpus)
     vocabulary, cells = counting.count(source, Progress(progress))
     ids = index_keys(vocabulary.words)
 
     def id_of(word: str) -> int:
-        if word not in ids:
+        if spelled(word) not in ids:
             raise InputError(f"{word!r} is not in {source.name}, or is rarer than min-count {counting.min_count}")
-        return ids[word]
+        return ids[spelled(word)]
 
     rows = [id_of(first), id_of(second)]
     columns = list(map(id_of, [probes] if isinstance(probes, str) else probes))

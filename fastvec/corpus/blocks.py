@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from fastvec._native.text import MAX_TOKEN_BYTES, TokenTable
 from fastvec.errors import InputError
 
-SPLIT_THEM = "a corpus is a path, a list of paths, or an iterable of token lists such as line.split()"
 UNNAMED = "the corpus"  # Messages say this where no single file can be named.
-_SENTENCE_BLOCK_CHARACTERS = 1 << 20
+_BLOCK_CHARACTERS = 1 << 20
 
 
 class Separators(NamedTuple):
@@ -32,6 +31,7 @@ class Block(NamedTuple):
 
     text: bytes
     origin: str
+    missing: int = 0  # rows that had no text
 
     def split(self, separators: Separators) -> tuple[TokenTable, NDArray[np.uint32]]:
         """The distinct tokens with their counts, and the text as their ids."""
@@ -62,34 +62,66 @@ def token_blocks(origin: str, texts: Iterable[str], separators: Separators) -> I
         yield Block(unfinished, origin)
 
 
-def sentence_blocks(sentences: Iterable[Iterable[str]]) -> Iterator[Block]:
-    """Joins lists of tokens with the separators of SENTENCES."""
+def text_blocks(origin: str, documents: Iterable[str | None]) -> Iterator[Block]:
+    """Each document ends a line. Those that are None or empty are counted."""
+    missing = 0
+
+    def texts() -> Iterator[str]:
+        nonlocal missing
+        lines: list[str] = []
+        size = 0
+        for document in documents:
+            missing += not document
+            lines.append(document or "")
+            size += len(lines[-1]) + 1
+            if size >= _BLOCK_CHARACTERS:
+                text = "\n".join([*lines, ""])
+                yield from (text[at : at + 2 * _BLOCK_CHARACTERS] for at in range(0, size, 2 * _BLOCK_CHARACTERS))
+                lines.clear()
+                size = 0
+        yield "\n".join([*lines, ""])
+
+    yield from token_blocks(origin, texts(), TEXT)
+    if missing:
+        yield Block(b"", origin, missing)
+
+
+def sentence_blocks(sentences: Iterable[Iterable[str] | None], origin: str = UNNAMED) -> Iterator[Block]:
+    """Joins lists of tokens with the separators of SENTENCES. Those that are None are counted."""
     lines: list[str] = []
-    size = 0
+    size = missing = 0
     for number, sentence in enumerate(sentences, 1):
+        missing += sentence is None
         lines.append(_join_tokens(sentence, number))
         size += len(lines[-1]) + 1
-        if size >= _SENTENCE_BLOCK_CHARACTERS:
-            yield Block(_utf8("\x01".join([*lines, ""]), UNNAMED), UNNAMED)
+        if size >= _BLOCK_CHARACTERS:
+            yield Block(_utf8("\x01".join([*lines, ""]), origin), origin)
             lines.clear()
             size = 0
-    yield Block(_utf8("\x01".join([*lines, ""]), UNNAMED), UNNAMED)
+    yield Block(_utf8("\x01".join([*lines, ""]), origin), origin, missing)
 
 
-def as_list(sentence: Iterable[Any], number: int) -> list[Any]:
+def as_list(sentence: Iterable[Any] | None, number: int) -> list[Any]:
     """The tokens of the sentence that a caller passed as this `number`."""
     if isinstance(sentence, list):
         return sentence
-    if isinstance(sentence, os.PathLike):
-        raise InputError(f"sentence {number} is a path; pass the paths as a list")
-    if isinstance(sentence, Mapping):
-        raise InputError(f"sentence {number} is a record; pass the words of its text: {SPLIT_THEM}")
-    if isinstance(sentence, str | bytes) or not isinstance(sentence, Iterable):
-        raise InputError(f"sentence {number} is a {type(sentence).__name__}; split it: {SPLIT_THEM}")
+    if sentence is None:
+        return []
+    if isinstance(sentence, str | bytes | Mapping) or not isinstance(sentence, Iterable):
+        raise not_a_sentence(number, sentence)
     return list(sentence)
 
 
-def _join_tokens(tokens: Iterable[str], number: int) -> str:
+def not_a_sentence(number: int, given: object) -> InputError:
+    if isinstance(given, os.PathLike):
+        return InputError(f"sentence {number} is a path; pass the paths as a list")
+    if isinstance(given, Mapping):
+        return InputError(f"sentence {number} is a record; name the field of its text with text_field")
+    problem = f"sentence {number} is a {type(given).__name__}"
+    return InputError(f"{problem}; the sentences must be all strings, or all lists of tokens such as line.split()")
+
+
+def _join_tokens(tokens: Iterable[str] | None, number: int) -> str:
     sentence = as_list(tokens, number)
     try:
         line = "\0".join(sentence)

@@ -14,6 +14,7 @@ from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.keys import ID_RANGE
 from fastvec.corpus.blocks import UNNAMED, Separators, as_list, mixed_tokens
 from fastvec.errors import InputError
+from fastvec.tables.frames import is_column, is_frame
 
 _BLOCK_IDS = 1 << 18
 _USE_SEQUENCES = "for flat values with offsets, pass fastvec.Sequences(values, offsets)"
@@ -25,6 +26,7 @@ class IdBlock(NamedTuple):
     values: NDArray[np.int64]
     ends: NDArray[np.int64]
     origin: str = UNNAMED
+    missing: int = 0
 
     def split(self, separators: Separators) -> tuple[TokenTable, NDArray[np.uint32]]:
         table = TokenTable()
@@ -73,7 +75,7 @@ def array_blocks(corpus: Any) -> tuple[Iterator[IdBlock], int] | None:
         values, offsets = corpus
         if len(offsets) > 2 and _are_offsets(offsets, len(values)) and offsets[-1] == len(values):
             raise InputError(f"the corpus is a pair of arrays: {_USE_SEQUENCES}; for two sequences, pass a list")
-    if not hasattr(corpus, "__array__"):
+    if not hasattr(corpus, "__array__") or is_column(corpus) or is_frame(corpus):
         return None
     rows = corpus if np.ma.isMaskedArray(corpus) else np.asarray(corpus)
     if rows.dtype.kind not in "biufc":
@@ -83,7 +85,7 @@ def array_blocks(corpus: Any) -> tuple[Iterator[IdBlock], int] | None:
     return _row_blocks(_integers("an array", rows)), _least_bytes(rows)
 
 
-def list_blocks(sequences: Iterable[Iterable[Any]]) -> Iterator[IdBlock]:
+def list_blocks(sequences: Iterable[Iterable[Any] | None]) -> Iterator[IdBlock]:
     """Gathers lists or arrays of ids into blocks."""
     values, ends = array("q"), array("q")
     for number, sequence in enumerate(sequences, 1):

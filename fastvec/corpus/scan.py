@@ -25,6 +25,8 @@ from fastvec._native.text import DROP, LINE_END, MAX_TOKEN_BYTES, TokenTable, re
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import CAPS, FOLDERS, SIZES, integers, option
 from fastvec._runtime.threads import map_in_order
+from fastvec.corpus.blocks import TEXT
+from fastvec.corpus.coverage import Coverage, TextSample
 from fastvec.corpus.encoded import ID_BYTES, PIECE_IDS, EncodedCorpus
 from fastvec.corpus.rare_counts import MOST_RARE_WORDS, RareCounts, token_hashes
 from fastvec.corpus.sources import Source
@@ -95,6 +97,7 @@ class CorpusCounts(ABC):
     """The count of each token of a corpus, on this machine or on a cluster, from which a vocabulary is selected."""
 
     name: str
+    coverage: Coverage
     has_ids = False
 
     def vocabulary(
@@ -103,6 +106,8 @@ class CorpusCounts(ABC):
         """The `frequent` words. It is an error if there are none."""
         vocabulary = self.frequent(min_count, most, word_bytes, rare)
         if not vocabulary:
+            if self.coverage.unspaced:
+                raise InputError(f"no word in {self.name} reaches min-count {min_count}: {self.coverage.unspaced}")
             require_frequent(self.name, max(self.frequent(1, 1).counts.tolist(), default=None), min_count)
         self.require_no_padding(vocabulary)
         return vocabulary
@@ -148,10 +153,12 @@ class CountedCorpus(CorpusCounts):
     _spool: ScratchFile
     _bounds: list[int]
     _threads: int
+    _sample: TextSample
+    coverage: Coverage  # What is kept is known after `encode`.
     has_ids: bool
 
     def token_count(self) -> int:
-        return sum(int(table.counts().sum()) for table in self.counts.merged())
+        return self.coverage.tokens
 
     def counts_of(self, words: Sequence[Any]) -> NDArray[np.int64]:
         wanted = self._table_of(words)
@@ -183,6 +190,7 @@ class CountedCorpus(CorpusCounts):
                     written += kept.nbytes
                     last_id = int(ids[-1])
         tokens = self.token_count() if unknown else int(wanted.counts()[: len(vocabulary)].sum())
+        self.coverage = self.coverage.keeping(wanted, self._sample.others(vocabulary.words))
         if not tokens:
             raise NoWordsError(f"{self.name} holds no word of the vocabulary")
         self.counts.close()
@@ -218,6 +226,8 @@ def count_corpus(
     """
     threads = min(threads, usable_cores(), _MOST_THREADS)
     bounds = [0]
+    coverage = Coverage()
+    sample = TextSample()
     # The other half of the budget is for the blocks on their way, and for the allocator's slack.
     with closing(ScratchFile()) as spool, closing(TokenCounts(memory // 2)) as counts:
         parts = map_in_order(lambda block: (block, *source.split(block)), source.blocks, threads)
@@ -225,6 +235,9 @@ def count_corpus(
             for number, (block, table, ids) in enumerate(parts):
                 if spooled and number == 0:
                     _require_room_for_spool(source, len(ids) / max(len(block.content()), 1))
+                coverage += Coverage(int(table.counts().sum()), table.token_bytes(), missing=block.missing)
+                if not source.has_ids:
+                    sample.add(table)
                 ids = ids[: renumber(ids, counts.add(table))]
                 if spooled:
                     spool.append(ids)
@@ -233,7 +246,10 @@ def count_corpus(
                     bounds.append(spool.size // ID_BYTES)
                 advance(len(ids))
         counts.end_run()
-        yield CountedCorpus(source.name, counts, spool, [*bounds, spool.size // ID_BYTES], threads, source.has_ids)
+        bounds.append(spool.size // ID_BYTES)
+        if source.separators == TEXT:  # Lists of tokens were split by their caller.
+            coverage += sample.advice(source.tokenize)
+        yield CountedCorpus(source.name, counts, spool, bounds, threads, sample, coverage, source.has_ids)
 
 
 def encode_corpus(
@@ -243,6 +259,7 @@ def encode_corpus(
     with count_corpus(source, threads, progress, memory) as counted:
         corpus = counted.encode(counted.vocabulary(min_count, max_vocab))
     progress.note(describe(len(corpus.vocabulary), corpus.tokens, min_count, max_vocab))
+    counted.coverage.report(progress)
     return corpus
 
 

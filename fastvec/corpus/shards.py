@@ -1,6 +1,5 @@
 """Sharing out the files of a corpus among readers, so that each line is read once."""
 
-import codecs
 import os
 import re
 from collections import deque
@@ -9,9 +8,8 @@ from itertools import accumulate, pairwise
 from typing import IO, NamedTuple
 
 from fastvec.corpus.blocks import Block
-from fastvec.corpus.sources import ReadOptions
+from fastvec.corpus.files import FileReader
 from fastvec.errors import InputError
-from fastvec.io.compression import compression_of
 from fastvec.io.paths import list_files
 from fastvec.io.read import MAX_LINE_CHARACTERS, display_name, open_bytes
 from fastvec.io.urls import is_url, list_url
@@ -67,19 +65,19 @@ def require_readable(file: File) -> None:
             raise InputError(f"{display_name(file.path)} has {size:,} bytes here, and {file.size:,} on another worker")
 
 
-def shard_blocks(shard: Shard, reading: ReadOptions) -> Iterator[Block]:
-    """A shard's text. Of plain UTF-8, that is a range of bytes. Any other file is read whole, and its lines shared."""
+def shard_blocks(shard: Shard, reader: FileReader) -> Iterator[Block]:
+    """A shard's text. That is a range of bytes if the reader can start there, and otherwise a share of the lines."""
     path = shard.file.path
     if (shard.low, shard.high) == (0, 1):
-        yield from reading.file_blocks(path)
-    elif (part := _byte_range(shard, reading)) is None:
-        yield from _interleaved(reading.file_blocks(path), shard.low, shard.high)
+        yield from reader.blocks(path)
+    elif (part := _byte_range(shard, reader)) is None:
+        yield from _interleaved(reader.blocks(path), reader.separators.line_ends[:1], shard.low, shard.high)
     else:
         try:
-            yield from reading.file_blocks(path, part)
+            yield from reader.part_blocks(path, part)
         except InputError:
             if 0 < part.start < _RENUMBERED_BYTES:
-                deque(reading.file_blocks(path), maxlen=0)
+                deque(reader.blocks(path), maxlen=0)
             raise
 
 
@@ -94,14 +92,13 @@ def _local_file(path: str) -> File:
     return File(path, size)
 
 
-def _byte_range(shard: Shard, reading: ReadOptions) -> range | None:
-    if (size := shard.file.size) is None or codecs.lookup(reading.encoding).name != "utf-8":
+def _byte_range(shard: Shard, reader: FileReader) -> range | None:
+    if (size := shard.file.size) is None:
         return None
     with open_bytes(shard.file.path) as stream:
-        start = stream.read(10)
-        if compression_of(start) or start.startswith(b"PK"):
+        if not reader.reads_parts(stream):
             return None
-        whole = 4 * MAX_LINE_CHARACTERS if reading.text_field else LONGEST_WHOLE_LINE
+        whole = 4 * MAX_LINE_CHARACTERS if reader.text_field else LONGEST_WHOLE_LINE
         return range(*(_cut_near(stream, int(size * share), size, whole) for share in (shard.low, shard.high)))
 
 
@@ -121,22 +118,22 @@ def _cut_near(stream: IO[bytes], at: int, size: int, whole: int) -> int:
     return size
 
 
-def _interleaved(blocks: Iterable[Block], low: float, high: float) -> Iterator[Block]:
+def _interleaved(blocks: Iterable[Block], line_end: bytes, low: float, high: float) -> Iterator[Block]:
     """Every reader cuts the text into the same runs of lines, and each run falls into one reader's interval."""
     run = run_bytes = 0
-    for text, origin in blocks:
+    for text, origin, missing in blocks:
         kept = []
         start = 0
         while start < len(text):
-            line_end = text.find(b"\n", start + max(_RUN_BYTES - run_bytes, 0)) + 1
-            stop = line_end or len(text)
+            cut = text.find(line_end, start + max(_RUN_BYTES - run_bytes, 0)) + 1
+            stop = cut or len(text)
             run_bytes += stop - start
-            is_finished = line_end > 0 or run_bytes > _RUN_BYTES + LONGEST_WHOLE_LINE
+            is_finished = cut > 0 or run_bytes > _RUN_BYTES + LONGEST_WHOLE_LINE
             if low <= run * _GOLDEN_RATIO % 1 < high:
-                kept += [text[start:stop], b"\n" if is_finished else b""]
+                kept += [text[start:stop], line_end if is_finished else b""]
             if is_finished:
                 run += 1
                 run_bytes = 0
             start = stop
-        if kept:
-            yield Block(b"".join(kept), origin)
+        if kept or (missing and not low):
+            yield Block(b"".join(kept), origin, 0 if low else missing)

@@ -2,42 +2,50 @@
 
 import hashlib
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, repeat
-from numbers import Integral
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import LINE_END, TokenTable
-from fastvec._runtime.options import BOOLEANS, NAMES, Configurable, option
-from fastvec.corpus.blocks import (
-    SENTENCES,
-    SPLIT_THEM,
-    TEXT,
-    UNNAMED,
-    Block,
-    Separators,
-    as_list,
-    sentence_blocks,
-    token_blocks,
-)
-from fastvec.corpus.id_sequences import IdBlock, Sequences, array_blocks, list_blocks
-from fastvec.corpus.jsonlines import field_texts, unless_json
-from fastvec.errors import InputError, OptionError, excerpt
+from fastvec._runtime.options import BOOLEANS, NAMES, Configurable, Values, option
+from fastvec.corpus.blocks import SENTENCES, UNNAMED, Block, Separators
+from fastvec.corpus.files import FileReader
+from fastvec.corpus.id_sequences import IdBlock, Sequences, array_blocks
+from fastvec.corpus.in_memory import documents_of, memory_blocks
+from fastvec.errors import OptionError
 from fastvec.io.paths import list_files, matching
-from fastvec.io.read import ENCODING, ENCODING_REMEDY, ERRORS, FilePath, display_name, read_text
-from fastvec.io.urls import is_url
+from fastvec.io.read import ENCODING, ERRORS, FilePath, chosen_decoding, display_name
+from fastvec.io.urls import is_url, local_path
 from fastvec.text.normalize import normalize_text
 
-Corpus = FilePath | Sequence[FilePath] | Iterable[Iterable[str]] | Iterable[Iterable[int]] | Sequences
+Corpus = FilePath | Sequence[FilePath] | Iterable[Any] | Sequences
+
+_LIKE_A_PATH = re.compile(r"\S{1,4096}|.{1,4096}\.[A-Za-z][A-Za-z0-9]{1,7}")
+
+
+def _check_delimiter(option: str, given: object) -> str | None:
+    """A shell makes a tab hard to type, so it has two names."""
+    delimiter = "\t" if given in ("\\t", "tab") else given
+    if not isinstance(delimiter, str) or len(delimiter) > 1 or delimiter in ('"', "\n", "\r"):
+        raise OptionError(option, f"must be one character other than a quotation mark, or tab, not {given!r}")
+    return delimiter or None
+
 
 LOWERCASE = option(False, BOOLEANS, "lower-case the text")
 TOKENIZE = option(False, BOOLEANS, "split punctuation from words")
-TEXT_FIELD = option(None, NAMES, "read JSON Lines, and take the text from this field")
+TEXT_FIELD = option(None, NAMES, "column or field of the text in CSV, TSV, JSON or Parquet, by name or number")
+DELIMITER = option(
+    None,
+    Values(_check_delimiter, metavar="CHAR"),
+    "what separates a table's fields; with no text field, each field is a token",
+    "found from the first lines",
+)
 
 
 @dataclass
@@ -101,6 +109,7 @@ class ReadOptions(Configurable):
     lowercase: bool = LOWERCASE
     tokenize: bool = TOKENIZE
     text_field: str | None = TEXT_FIELD
+    delimiter: str | None = DELIMITER
 
     @classmethod
     def of(cls, model: object) -> Self:
@@ -115,7 +124,7 @@ class ReadOptions(Configurable):
         elif paths := named_paths(corpus):
             source = self._open_files(paths)
         else:
-            source = _open_sentences(corpus)
+            source = Source(UNNAMED, *memory_blocks(documents_of(corpus, self.text_field)))
         return self.normalized(source)
 
     def normalized(self, source: Source) -> Source:
@@ -124,45 +133,36 @@ class ReadOptions(Configurable):
             raise OptionError("lowercase" if self.lowercase else "tokenize", "does not apply to integer ids")
         return replace(source, lowercase=self.lowercase, tokenize=self.tokenize)
 
-    def file_blocks(self, path: str, part: range | None = None, name: str = "") -> Iterator[Block]:
-        """The text of a file, or of the range of its bytes in `part`."""
-        name = name or display_name(path, part)
-        texts = read_text(path, self.encoding, self.errors, ENCODING_REMEDY, part=part)
-        if self.text_field:
-            texts = field_texts(name, texts, self.text_field, self.errors)
-        elif not (part and part.start):
-            texts = unless_json(name, texts)
-        return token_blocks(name, chain(texts, "\n"), TEXT)
+    def file_reader(self) -> FileReader:
+        return FileReader(chosen_decoding(self.encoding, self.errors), self.text_field, self.delimiter)
 
     def _open_files(self, paths: Sequence[FilePath]) -> Source:
-        first = paths[0]
-        is_sentence = len(paths) > 1 and isinstance(first, str) and " " in first.strip()
-        if is_sentence and not (is_url(first) or matching(str(first))):
-            raise InputError(f"{excerpt(str(first))} is not a file. If it is a sentence, split it: {SPLIT_THEM}")
         files = list_files(paths)
+        reader = self.file_reader()
         size = 0 if self.text_field else sum(os.path.getsize(path) for path in files if os.path.isfile(path))
         names = _distinct_names(files)
-        blocks = chain.from_iterable(self.file_blocks(path, name=names[path]) for path in files)
-        return Source(corpus_name(files), TEXT, blocks, size=size)
+        blocks = chain.from_iterable(reader.blocks(path, names[path]) for path in files)
+        return Source(corpus_name(files), reader.separators, blocks, size=size)
 
 
 def named_paths(corpus: object) -> Sequence[FilePath]:
-    """The paths of a corpus that is a path or a list of them. Any other corpus has none."""
-    listed: Sequence[Any] = corpus if isinstance(corpus, list | tuple) else [corpus]
-    return listed if all(isinstance(item, str | os.PathLike) for item in listed) else []
+    """The paths of a corpus that is a path or a list of them. Any other corpus has none.
+
+    A list of strings is text if one of them has spaces and is no file, unless the first is a file.
+    """
+    if isinstance(corpus, str | os.PathLike):
+        return [corpus]
+    if not isinstance(corpus, list | tuple) or not corpus or not isinstance(corpus[0], str | os.PathLike):
+        return []
+    starts_with_file = os.path.isfile(local_path(corpus[0]))
+    are_paths = all(isinstance(item, str | os.PathLike) and (starts_with_file or _is_path(item)) for item in corpus)
+    return corpus if are_paths else []
 
 
-def _open_sentences(corpus: object) -> Source:
-    """The first token says whether the corpus holds words or ids."""
-    if not isinstance(corpus, Iterable) or isinstance(corpus, bytes | Mapping):
-        raise InputError(f"cannot train on {type(corpus).__name__}: {SPLIT_THEM}")
-    sentences = iter(corpus)
-    for number, sentence in enumerate(sentences, 1):
-        if tokens := as_list(sentence.compressed() if hasattr(sentence, "compressed") else sentence, number):
-            whole = chain(repeat([], number - 1), [tokens], sentences)
-            has_ids = isinstance(tokens[0], Integral)
-            return Source(UNNAMED, SENTENCES, list_blocks(whole) if has_ids else sentence_blocks(whole), has_ids)
-    return Source(UNNAMED, SENTENCES, [])
+def _is_path(item: FilePath) -> bool:
+    if not isinstance(item, str) or _LIKE_A_PATH.fullmatch(item):
+        return True
+    return len(item) < 4096 and "\0" not in item and (is_url(item) or bool(matching(local_path(item))))
 
 
 def _distinct_names(files: list[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastvec.corpus.rare_counts import RareCounts
 from fastvec.errors import InputError, excerpt, line_error
-from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
+from fastvec.io.read import FilePath, display_name, read_word_lines
 
 WORD_BYTES = 200  # A word takes this much memory in lists, tables and the index of its vectors.
 SMALLER_MODEL = "raise min_count (--min-count), or lower max_vocab (--max-vocab) or dim (--dim)"
@@ -36,7 +36,7 @@ class Vocabulary:
     @classmethod
     def read(cls, path: FilePath) -> Self:
         """Reads lines of a word and its count, and keeps their order."""
-        return cls.parse(display_name(path), read_lines(path, "surrogateescape", MAX_VOCABULARY))
+        return cls.parse(display_name(path), read_word_lines(path))
 
     @classmethod
     def parse(cls, path: FilePath, lines: Iterable[tuple[int, str]]) -> Self:

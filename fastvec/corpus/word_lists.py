@@ -12,7 +12,7 @@ from fastvec._runtime.keys import Key, are_ids, plain_keys, require_valid_keys
 from fastvec._runtime.options import integer
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError, OptionError, excerpt
-from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
+from fastvec.io.read import FilePath, display_name, read_word_lines
 from fastvec.text.tokenize import split_tokens
 
 GivenWords = FilePath | Iterable[Key]
@@ -24,7 +24,7 @@ def given_words(option: str, given: GivenWords) -> list[Any]:
     if not isinstance(given, os.PathLike | Iterable):
         raise OptionError(option, f"must be a file or a list of words, not {given!r}")
     if isinstance(given, str | os.PathLike):
-        rows = [split_tokens(line) for _, line in read_lines(given, "surrogateescape", MAX_VOCABULARY)]
+        rows = [split_tokens(line) for _, line in read_word_lines(given)]
         has_counts = all(len(row) == 2 and row[1].isdecimal() for row in rows)
         given = [row[0] for row in rows] if has_counts else chain.from_iterable(rows)
     listed = list(given)
@@ -41,7 +41,7 @@ def given_words(option: str, given: GivenWords) -> list[Any]:
 def given_vocabulary(given: GivenVocabulary) -> list[Any] | Vocabulary:
     """Words alone, or words with counts. A file has one word on each line, and either all have a count or none."""
     if isinstance(given, str | os.PathLike):
-        lines = [(number, line.strip(" \t")) for number, line in read_lines(given, "surrogateescape", MAX_VOCABULARY)]
+        lines = [(number, line.strip(" \t")) for number, line in read_word_lines(given)]
         if not lines:
             raise InputError(f"{display_name(given)} is empty; expected a word on each line, with or without its count")
         if spaced := [(number, line) for number, line in lines if re.search("[ \t]", line)]:

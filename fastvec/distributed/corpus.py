@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.text import TokenTable
 from fastvec._runtime.threads import on_threads
-from fastvec.corpus.blocks import TEXT
+from fastvec.corpus.coverage import Coverage
 from fastvec.corpus.encoded import LineStats
 from fastvec.corpus.scan import CorpusCounts, CountedCorpus, NoWordsError, Selected, Selection, count_corpus
 from fastvec.corpus.shards import File, Shard, require_readable, shard_blocks, share_out, sized_files
@@ -56,6 +56,7 @@ class ClusterCorpus(CorpusCounts):
         self._bucket_costs = np.empty(0, np.int64)
         self._tokens = self._first_tokens = 0
         self.lines = LineStats()
+        self.coverage = Coverage()
 
     def hashes(self) -> list[tuple[str, str]]:
         """The name of each file, and the hashes of its bytes."""
@@ -84,7 +85,9 @@ class ClusterCorpus(CorpusCounts):
         """Returns the number of tokens. A worker that has none is left with None."""
         self._read(group)
         if not self._tokens:
-            self.lines = sum(group.results(group.steps(_encode, group.send(0, vocabulary))), LineStats())
+            lines, coverages = zip(*group.results(group.steps(_encode, group.send(0, vocabulary))), strict=True)
+            self.lines = sum(lines, LineStats())
+            self.coverage = sum(coverages, Coverage())
             self._tokens = self.lines.tokens
         if not self._tokens:
             raise InputError(f"{self.name} holds no word of the vocabulary")
@@ -125,9 +128,10 @@ class ClusterCorpus(CorpusCounts):
         shards = list(enumerate(share_out(self._files, group.threads)))
         group.wait([group.step(index, _open, shards=own) for index, own in shards])
         counting = [group.step(k, _count, shards=own, reading=self._reading, memory=self.memory) for k, own in shards]
-        costs, notes = zip(*group.results(counting), strict=True)
+        costs, coverages, notes = zip(*group.results(counting), strict=True)
         for note in dict.fromkeys(chain(*notes)):
             warnings.warn(note, stacklevel=2)
+        self.coverage = sum(coverages, Coverage())
         self._read_by = group
         self._bucket_costs = np.sum(costs, axis=0)
         self._tokens = 0
@@ -160,14 +164,16 @@ def _open(worker: WorkerState, shards: list[Shard]) -> None:
 
 def _count(
     worker: WorkerState, shards: list[Shard], reading: ReadOptions, memory: int
-) -> tuple[NDArray[np.int64], list[str]]:
+) -> tuple[NDArray[np.int64], Coverage, list[str]]:
     """Also returns the warnings, which would otherwise stay in the worker's log."""
-    blocks = worker.until_stopped(block for shard in shards for block in shard_blocks(shard, reading))
+    reader = reading.file_reader()
+    blocks = worker.until_stopped(block for shard in shards for block in shard_blocks(shard, reader))
     size = 0 if reading.text_field else int(sum((file.size or 0) * (high - low) for file, low, high in shards))
-    source = reading.normalized(Source("this worker's share of the corpus", TEXT, blocks, size=size))
+    source = reading.normalized(Source("this worker's share of the corpus", reader.separators, blocks, size=size))
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         worker.data = worker.resources.enter_context(count_corpus(source, worker.threads, Progress(False), memory))
-    return worker.data.counts.bucket_costs, [str(each.message) for each in caught if each.category is UserWarning]
+    notes = [str(each.message) for each in caught if each.category is UserWarning]
+    return worker.data.counts.bucket_costs, worker.data.coverage, notes
 
 
 def _entries(worker: WorkerState, buckets: tuple[int, int]) -> NDArray[np.uint8]:
@@ -186,10 +192,11 @@ def _counts_of(worker: WorkerState, words: Sequence[str]) -> NDArray[np.int64]:
     return counted.counts_of(words)
 
 
-def _encode(worker: WorkerState, vocabulary: Vocabulary) -> LineStats:
+def _encode(worker: WorkerState, vocabulary: Vocabulary) -> tuple[LineStats, Coverage]:
+    counted: CountedCorpus = worker.data
     with worker.resources:
         try:
-            worker.data = worker.data.encode(vocabulary)
+            worker.data = counted.encode(vocabulary)
         except NoWordsError:
             worker.data = None
-    return worker.data.lines if worker.data else LineStats()
+    return worker.data.lines if worker.data else LineStats(), counted.coverage

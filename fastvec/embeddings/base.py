@@ -12,7 +12,7 @@ from fastvec._runtime import options
 from fastvec._runtime.hardware import THREADS
 from fastvec._runtime.options import MAX_DIM, integers, option
 from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, TEMP_DIR
-from fastvec.corpus.sources import LOWERCASE, TEXT_FIELD, TOKENIZE, ReadOptions
+from fastvec.corpus.sources import DELIMITER, LOWERCASE, TEXT_FIELD, TOKENIZE, ReadOptions
 from fastvec.embeddings.config import Arrays, EmbeddingConfig
 from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.trained import TrainedEmbeddings, read_embeddings
@@ -20,6 +20,7 @@ from fastvec.errors import InputError, OptionError
 from fastvec.io.modelfile import SUFFIX, ModelFile, State
 from fastvec.io.read import ENCODING, ERRORS, FilePath
 from fastvec.io.scratch import scratch_in
+from fastvec.text.normalize import Spelling
 from fastvec.training.model import SEED, Model
 from fastvec.training.progress import Progress
 from fastvec.vectors.vectors import Vectors
@@ -37,6 +38,7 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
     lowercase: bool = LOWERCASE
     tokenize: bool = TOKENIZE
     text_field: str | None = TEXT_FIELD
+    delimiter: str | None = DELIMITER
     encoding: str = ENCODING
     errors: str = ERRORS
     memory: int | str = MEMORY
@@ -51,7 +53,8 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
         """The trained vectors. Inside a callback, a copy of them as they are now."""
         fitted = self._require_fitted()
         if fitted.vectors is None:
-            fitted.vectors = Vectors(fitted.vocabulary.words, self._config().word_vectors(fitted.arrays))
+            matrix = self._config().word_vectors(fitted.arrays)
+            fitted.vectors = Vectors(fitted.vocabulary.words, matrix, **fitted.spelling._asdict())
         return fitted.vectors
 
     @property
@@ -91,6 +94,11 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
         model = cls._with_stored_options(file)
         model._fitted = read_embeddings(file, model._config())
         return model
+
+    def _keep(self, fitted: TrainedEmbeddings) -> None:
+        """Queries are spelled as this run's corpus was, even if the options change later."""
+        fitted.spelling = Spelling(self.lowercase, self.tokenize)
+        self._fitted = fitted
 
     def _config(self) -> Any:
         return self._config_class.of(vars(self))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.hardware import thread_count
+from fastvec.corpus.coverage import Coverage
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.rare_counts import RareCounts
 from fastvec.corpus.scan import CorpusCounts, CountedCorpus, count_corpus, describe
@@ -53,7 +54,7 @@ class FitContext:
         with self.count(source) as counted:
             self.checkpoint.bind(source.hashes)
             encoded = counted.encode(self.choose_vocabulary(counted, word_bytes))
-        self.describe(encoded.vocabulary, encoded.tokens)
+        self.describe(encoded.vocabulary, encoded.tokens, counted.coverage)
         return encoded
 
     def choose_vocabulary(self, counted: CorpusCounts, word_bytes: int) -> Vocabulary:
@@ -61,9 +62,10 @@ class FitContext:
         self.rare = vocabulary.rare
         return vocabulary
 
-    def describe(self, vocabulary: Vocabulary, tokens: int) -> None:
+    def describe(self, vocabulary: Vocabulary, tokens: int, coverage: Coverage) -> None:
         by_count = self.start.earlier is None and not isinstance(self.start.vocab, list)
         self.progress.note(describe(len(vocabulary), tokens, self.min_count if by_count else None, self.max_vocab))
+        coverage.report(self.progress)
 
     def require_room(
         self, vocabulary: Vocabulary, model_bytes: int, beside: ResourceEstimate, remedy: str = SMALLER_MODEL

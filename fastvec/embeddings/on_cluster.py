@@ -35,7 +35,8 @@ def encode_on_cluster(corpus: Any, context: FitContext, word_bytes: int) -> Iter
         shared = ClusterCorpus(cluster, paths, context.reading, context.memory)
         checkpoint.bind(shared.hashes)
         vocabulary = checkpoint.vocabulary() if checkpoint.is_resumed else context.choose_vocabulary(shared, word_bytes)
-        context.describe(vocabulary, cluster.with_group(lambda group: shared.encode(group, vocabulary)))
+        tokens = cluster.with_group(lambda group: shared.encode(group, vocabulary))
+        context.describe(vocabulary, tokens, shared.coverage)
         yield shared, vocabulary
 
 

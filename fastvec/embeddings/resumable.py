@@ -10,15 +10,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from fastvec._runtime.gensim_names import explains_arguments
 from fastvec._runtime.options import BOOLEANS, FOLDERS, Values, option, positive_floats
 from fastvec.corpus.rare_counts import RareCounts
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.word_lists import GivenVocabulary, GivenWords
 from fastvec.distributed.cluster import check_cluster
-from fastvec.embeddings.base import EmbeddingModel
 from fastvec.embeddings.fit_context import FitContext
 from fastvec.embeddings.resuming import RunCheckpoint
 from fastvec.embeddings.trained import TrainedEmbeddings
+from fastvec.embeddings.transformer import EmbeddingTransformer
 from fastvec.embeddings.warm_start import WarmStart
 from fastvec.errors import NoPairsError, OptionError
 from fastvec.io.read import FilePath
@@ -34,7 +35,7 @@ Trainer = Callable[[Any, Any, FitContext], TrainedEmbeddings]
 _MACHINE_OPTIONS = ("threads", "memory")
 
 
-class ResumableModel(EmbeddingModel):
+class ResumableModel(EmbeddingTransformer):
     """A model whose runs can be resumed and continued. A subclass names its config and its two trainers."""
 
     epochs: int | None = EPOCHS
@@ -60,9 +61,11 @@ class ResumableModel(EmbeddingModel):
         """The words that the last `update` added."""
         return list(self._require_fitted().new_words)
 
+    @explains_arguments
     def fit(
         self,
         corpus: Corpus,
+        y: object = None,
         *,
         vocab: GivenVocabulary | None = None,
         vectors: Vectors | FilePath | None = None,
@@ -73,8 +76,9 @@ class ResumableModel(EmbeddingModel):
         """Trains a new model.
 
         Args:
-            corpus: files, folders, patterns, URLs or "-"; an iterable of lists of tokens or of integer ids; a 2-D
-                array of ids; or `Sequences`.
+            corpus: files, folders, patterns, URLs or "-"; an iterable or column of strings, of lists of tokens or
+                of lists of ids; a DataFrame, with `text_field`; a 2-D array of ids; or `Sequences`.
+            y: ignored. scikit-learn passes it.
             vocab: a list or file of the only words to train, or a mapping or file of words with their counts.
             vectors: pretrained vectors, or their file. The words that they hold start from them.
             freeze: a list or file of the words whose vectors stay as they start, or True for all that have one.
@@ -126,8 +130,7 @@ class ResumableModel(EmbeddingModel):
         """
         earlier = self._require_fitted()
         former = {name: getattr(self, name) for name in self._options}
-        for name in changes.keys() - former.keys():
-            raise OptionError(name, f"is not an option of {type(self).__name__}")
+        self._require_options(changes)
         try:
             self._set_options(changes)
             self._check_options()
@@ -158,7 +161,7 @@ class ResumableModel(EmbeddingModel):
                 warnings.warn("nothing was trained, but the words below min-count were counted", stacklevel=3)
                 counted = replace(self._fitted.vocabulary, rare=context.rare)
                 fitted = replace(self._fitted, vocabulary=counted, new_words=[])
-        self._fitted = fitted
+        self._keep(fitted)
         self.resume = False
         return self
 
@@ -179,7 +182,7 @@ class ResumableModel(EmbeddingModel):
 
     def _call_back(self, callback: Callable[[Self], object], so_far: TrainedEmbeddings) -> bool:
         before = self._fitted
-        self._fitted = so_far
+        self._keep(so_far)
         try:
             answer = callback(self)
         finally:

@@ -12,6 +12,7 @@ from fastvec.embeddings.config import Arrays, EmbeddingConfig
 from fastvec.embeddings.huffman import read_tree
 from fastvec.errors import TrainingError
 from fastvec.io.modelfile import ModelFile
+from fastvec.text.normalize import Spelling
 from fastvec.vectors.vectors import Vectors
 
 MEAN = "mean"
@@ -26,6 +27,7 @@ class TrainedEmbeddings:
     history: list[float]
     vectors: Vectors | None = None  # made when they are first needed
     new_words: list[Any] = field(default_factory=list)
+    spelling: Spelling = field(default_factory=Spelling)
 
     def fits(self, config: EmbeddingConfig) -> bool:
         shapes = {name: array.shape for name, array in self.arrays.items() if name != MEAN}

@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from fastvec._runtime.options import integer
 from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.word_benchmarks import WordSet, read_word_set
-from fastvec.io.read import FilePath, display_name
+from fastvec.io.read import FilePath
 from fastvec.text.normalize import lower_case
 from fastvec.vectors.search import solve_analogies, unit_rows
 from fastvec.vectors.vectors import Vectors
@@ -27,6 +26,7 @@ def evaluate(
     limit: int | None = None,
     case_sensitive: bool = False,
     multiplicative: bool = False,
+    score_field: str | None = None,
 ) -> dict[str, Any]:
     """Scores the vectors on a file of analogy questions or of rated word pairs.
 
@@ -35,10 +35,11 @@ def evaluate(
 
     Args:
         vectors: the vectors to score.
-        path: a file with four words, or two words and a rating, on each line.
+        path: a file or DataFrame whose rows have four words, two words and a rating, or two words in one relation.
         limit: use only this many first rows, or all for 0. The default is 30,000 for analogies and all for pairs.
         case_sensitive: allow no other case of a word.
         multiplicative: answer analogies as it does in `Vectors.most_similar`.
+        score_field: the column of the ratings, by its name or its number from 1, if the file leaves that open.
 
     Returns:
         For analogies the `accuracy` in percent, the number `correct` and the `sections`, and for pairs `spearman` and
@@ -50,19 +51,25 @@ def evaluate(
         >>> scores["task"], scores["coverage"]
         ('analogy', 100.0)
     """
-    word_set = read_word_set(path)
+    word_set = read_word_set(path, score_field)
     is_analogy = not word_set.ratings
     default_limit = ANALOGY_LIMIT if is_analogy else 0
     keys = vectors.with_string_keys().keys[: (default_limit if limit is None else integer("limit", limit, 0)) or None]
 
-    rows, stand_ins = _match(keys, chain.from_iterable(word_set.rows), case_sensitive)
+    rows, stand_ins = _match(keys, word_set.words(), case_sensitive)
+    if untagged := word_set.untagged():
+        plain_rows, plain_stand_ins = _match(keys, untagged.words(), case_sensitive)
+        if len(plain_rows) > len(rows):
+            word_set, rows, stand_ins = untagged, plain_rows, plain_stand_ins
+    answers = [{rows[word] for word in words if word in rows} for words in word_set.answers]
     items = np.array([[rows.get(word, -1) for word in row] for row in word_set.rows])
-    covered = np.flatnonzero((items >= 0).all(axis=1))
+    has_answer = np.array(list(map(bool, answers)) if is_analogy else True)
+    covered = np.flatnonzero((items >= 0).all(axis=1) & has_answer)
 
     if is_analogy:
-        matrix = vectors.matrix[: len(keys)]
-        found = solve_analogies(matrix, items[covered, :3], stand_ins, multiplicative=multiplicative)
-        right = np.append(stand_ins, -1).take(found["row"], mode="clip") == items[covered, 3]
+        found = solve_analogies(vectors.matrix[: len(keys)], items[covered], stand_ins, multiplicative=multiplicative)
+        given = np.append(stand_ins, -1).take(found["row"], mode="clip").tolist()
+        right = np.array([row in answers[item] for row, item in zip(given, covered.tolist(), strict=True)], bool)
         scores = _accuracies(word_set, covered, right)
     else:
         pairs = unit_rows(vectors.matrix[items[covered]])
@@ -70,7 +77,7 @@ def evaluate(
         ratings = np.array(word_set.ratings)[covered]
         scores = {"spearman": spearman(cosines, ratings), "pearson": pearson(cosines, ratings)}
     return {
-        "file": display_name(path),
+        "file": word_set.name,
         "task": "analogy" if is_analogy else "similarity",
         "covered": len(covered),
         "total": len(items),

@@ -1,25 +1,29 @@
 """Reading lists of words, and of words with their translations."""
 
-import csv
+import locale
 import os
 import re
 from collections.abc import Iterable, Sequence
 
-from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.delimited import csv_fields
-from fastvec.io.read import MAX_VOCABULARY, FilePath, display_name, read_lines
+from fastvec.errors import InputError, excerpt
+from fastvec.io.read import MAX_WORD_SET, FilePath, SizeLimit, display_name, read_word_lines
+from fastvec.tables.frames import is_frame
+from fastvec.tables.reader import open_table
+from fastvec.tables.rows import Row, Schema, Table, find_column, parse_score, plain_name
 
 Dictionary = FilePath | Iterable[Sequence[str]]
 
-_HEADER = re.compile(r"(source|src)(.?(word|lang(uage)?))? (target|tgt|trg)(.?(word|lang(uage)?))?|word translation")
+MAX_COLUMNS = 10
+
+_SOURCE = re.compile(r"(source|src)(.?(word|lang(uage)?))?|word ?_?1?")
+_TARGET = re.compile(r"(target|tgt|trg)(.?(word|lang(uage)?))?|translation|word ?_?2")
 
 
 def read_dictionary(given: Dictionary) -> list[tuple[str, str]]:
     """Reads pairs of a word and its translation.
 
     Args:
-        given: a file with a pair on each line, separated by a tab, spaces, a comma or a semicolon. Or the pairs
-            themselves, as a list or a dict.
+        given: a table with a pair in each row, as a file or a DataFrame. Or the pairs themselves, as a list or a dict.
 
     Returns:
         The pairs, without any header.
@@ -28,10 +32,12 @@ def read_dictionary(given: Dictionary) -> list[tuple[str, str]]:
         >>> fastvec.read_dictionary({"dog": "Hund"})
         [('dog', 'Hund')]
     """
-    if isinstance(given, str | os.PathLike):
-        name, pairs = display_name(given), _read_pairs(given)
+    name = display_name(given) if isinstance(given, str | os.PathLike) else "the dictionary"
+    if isinstance(given, str | os.PathLike) or is_frame(given):
+        with open_table(given, _SCHEMA, limit=SizeLimit(MAX_WORD_SET)) as table:
+            pairs = _read_pairs(table)
     else:
-        name, pairs = "the dictionary", list(map(_as_pair, given.items() if isinstance(given, dict) else given))
+        pairs = list(map(_as_pair, given.items() if isinstance(given, dict) else given))
     if not pairs:
         raise InputError(f"{name} is empty: it holds no pairs of words")
     return pairs
@@ -50,7 +56,7 @@ def read_words(path: FilePath) -> list[str]:
         >>> fastvec.read_words("words.txt")
         ['paris', 'rome']
     """
-    lines = read_lines(path, "surrogateescape", MAX_VOCABULARY)
+    lines = read_word_lines(path)
     return [word for _, line in lines for word in re.findall("[^ \t]+", line)]
 
 
@@ -60,23 +66,39 @@ def _as_pair(row: object) -> tuple[str, str]:
     raise InputError("a dictionary is a file, or pairs of a word and its translation")
 
 
-def _read_pairs(path: FilePath) -> list[tuple[str, str]]:
-    """The delimiter that fits most lines serves for all, so that the others may be inside words."""
-    lines = list(read_lines(path))
-    pairs = []
-    delimiter = max("\t,; ", key=lambda each: sum(len(_fields(line, each)) == 2 for _, line in lines[:1000]))
-    for number, line in lines:
-        if len(words := _fields(line, delimiter)) == 2:
-            pairs.append((words[0], words[1]))
-        elif words and not line.startswith("#"):
-            raise line_error(display_name(path), number, f"expected a word and its translation, found {excerpt(line)}")
-    return pairs[1:] if pairs and _HEADER.fullmatch(" ".join(pairs[0]).lower()) else pairs
+def _named_columns(fields: list[str]) -> tuple[int, int] | None:
+    """A header names the source and the target, or two languages. A true pair could name only one."""
+    source, target = find_column(fields, _SOURCE), find_column(fields, _TARGET)
+    if source is not None and target is not None:
+        return source, target
+    languages = {column: locale.locale_alias.get(plain_name(name), "")[:2] for column, name in enumerate(fields)}
+    named = [column for column, language in languages.items() if language.islower()]
+    return (named[0], named[1]) if len(named) > 1 and languages[named[0]] != languages[named[1]] else None
 
 
-def _fields(line: str, delimiter: str) -> list[str]:
-    line = line.replace("\t", " ") if delimiter == " " else line
-    try:
-        fields = csv_fields(line.strip(" \t"), delimiter, strict=True)
-    except csv.Error:  # a quotation mark that is itself a word
-        fields = line.split(delimiter)
-    return [field.strip(" ") for field in fields if field.strip(" ")]
+def _is_pair(fields: list[str]) -> bool:
+    return sum(map(bool, fields)) >= 2
+
+
+# A # that is followed by one word is itself a word.
+_SCHEMA = Schema(_named_columns, _is_pair, re.compile(r"#(?!\S*[ \t,;]\S+\s*$)"), spaces=True)
+
+
+def _read_pairs(table: Table) -> list[tuple[str, str]]:
+    rows = list(table.rows())
+    if rows and table.width > MAX_COLUMNS:
+        raise table.error(rows[0], f"a dictionary has a pair in each row, and at most {MAX_COLUMNS} columns")
+    source, target = (table.header and _named_columns(table.header.fields)) or _plain_columns(table, rows)
+    for row in rows:
+        if len(row.fields) <= max(source, target) or not (row.fields[source] and row.fields[target]):
+            raise table.error(row, f"expected a word and its translation, found {excerpt(' '.join(row.fields))}")
+        # A further field may be the end of a phrase that holds the separator.
+        if len(row.fields) > table.width and table.separator != "\t":
+            raise table.wrong_width(row, ", or separate the columns by tabs")
+    return [(row.fields[source], row.fields[target]) for row in rows]
+
+
+def _plain_columns(table: Table, rows: list[Row]) -> tuple[int, int]:
+    """The first two, unless the rows are numbered."""
+    is_numbered = table.width > 2 and all(not row.fields[0] or parse_score(row.fields[0]) is not None for row in rows)
+    return (1, 2) if is_numbered else (0, 1)

@@ -1,6 +1,5 @@
 """Reading pairs of sentences with relatedness scores, as SICK has them."""
 
-import csv
 import math
 import os
 import re
@@ -8,10 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.delimited import csv_fields, find_column, parse_score
+from fastvec.errors import InputError, excerpt
 from fastvec.formats.examples import batched
-from fastvec.io.read import FilePath, SizeLimit, display_name, line_blocks, peek_text, stream_text
+from fastvec.io.read import FilePath, SizeLimit, chosen_decoding, display_name, line_blocks, peek_text, stream_text
+from fastvec.tables.delimited import read_delimited
+from fastvec.tables.frames import is_frame
+from fastvec.tables.reader import open_table
+from fastvec.tables.rows import Row, Schema, Table, find_column, parse_score
 
 Pairs = FilePath | Iterable[FilePath | Iterable[Any]]
 
@@ -23,9 +25,6 @@ _COLUMNS = [
     re.compile(r"((relatedness|similarity)[ _-]?)?score|relatedness|similarity"),
 ]
 _ID = re.compile(r"(?=\S*\d)[\w.-]+")
-_BLANK_ROW = re.compile(r"[\s,;]*+")
-_HALF_ROW = re.compile(r"[^\S\t]*+\t[^\t]*+|[^\t]*+\t[^\S\t]*+")  # one of its two sentences is blank
-_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _EXPECTED = "two sentences, after an optional id and before their score, separated by tabs"
 
 
@@ -42,36 +41,15 @@ class Pair(NamedTuple):
 _NO_PAIR = Pair("", "")
 
 
-class _PairColumns(NamedTuple):
-    delimiter: str
-    width: int
-    columns: list[int | None]  # of the two sentences and the score
-    header: list[str] | None
-
-
-def read_pairs(name: str, texts: Iterable[str], *, scored: bool) -> Iterator[Sequence[Pair]]:
-    """A pair for each line, which for a header or a blank line is not complete. The first row sets the columns.
+def read_pairs(
+    given: Any, encoding: str = "utf-8", errors: str = "strict", *, scored: bool, limit: SizeLimit | None = None
+) -> Iterator[Sequence[Pair]]:
+    """In batches, a pair for each row of a file or a DataFrame. That of a header or a blank line is not complete.
 
     Unless `scored`, any scores are ignored, and a sentence may be blank.
     """
-    layout = None
-    for first, lines in line_blocks(name, texts):
-        pairs = []
-        for number, line in enumerate(lines, first):
-            if _BLANK_ROW.fullmatch(line) or (not (scored or layout) and _HALF_ROW.fullmatch(line)):
-                pairs.append(_NO_PAIR)
-                continue
-            try:
-                layout = layout or _layout_of(line)
-                if _split(line, layout.delimiter) != layout.header:  # joined files repeat it
-                    pairs.append(_pair_of(line, layout, scored))
-                elif scored and layout.columns[2] is None:
-                    raise ValueError("the header has no column named score")
-                else:
-                    pairs.append(_NO_PAIR)
-            except (ValueError, csv.Error) as error:
-                raise line_error(name, number, str(error)) from None
-        yield from batched(pairs)
+    with open_table(given, _SCHEMA, chosen_decoding(encoding, errors), limit) as table:
+        yield from _pair_batches(table, scored)
 
 
 def read_sentences(
@@ -118,7 +96,7 @@ def load_sentences(path: FilePath, encoding: str = "utf-8", errors: str = "stric
     name = display_name(path)
     first_row, texts = _with_first_row(SizeLimit().checked(name, stream_text(path, encoding, errors)))
     if "\t" in first_row or _is_header(first_row):
-        batches: Iterable[Sequence[str]] = map(sentences_of, read_pairs(name, texts, scored=False))
+        batches: Iterable[Sequence[str]] = map(sentences_of, _pair_batches(read_delimited(name, texts, _SCHEMA), False))
     else:
         batches = _line_batches(name, first_row, texts)
     if not (sentences := list(filter(None, chain.from_iterable(batches)))):
@@ -134,7 +112,8 @@ def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *,
     """Reads pairs of sentences with their relatedness scores.
 
     Args:
-        given: a file, or a list of tuples of two sentences and a score. With `scored` the list may also name files.
+        given: a file, a DataFrame, or a list of tuples of two sentences and a score. With `scored` the list may
+            also name files.
         encoding, errors: how to decode the files, as in Python's `open`.
         scored: require some pairs, each with both sentences and a score from 1 to 5. Otherwise scores are ignored.
 
@@ -147,13 +126,14 @@ def load_pairs(given: Pairs, encoding: str = "utf-8", errors: str = "strict", *,
     """
     pairs = []
     limit = SizeLimit()
-    for number, each in enumerate([given] if isinstance(given, str | os.PathLike) else given, 1):
-        if not isinstance(each, str | os.PathLike) or not (scored or each is given):
+    for number, each in enumerate([given] if isinstance(given, str | os.PathLike) or is_frame(given) else given, 1):
+        is_file = isinstance(each, str | os.PathLike) and (scored or each is given)
+        if not (is_file or is_frame(each)):
             pairs.append(_as_pair(each, number, scored))
             continue
-        name = display_name(each)
-        found = read_pairs(name, limit.checked(name, stream_text(each, encoding, errors)), scored=scored)
-        listed = [pair for pair in chain.from_iterable(found) if pair.is_complete]
+        name = display_name(each) if isinstance(each, str | os.PathLike) else "the table"
+        found = read_pairs(each, encoding, errors, scored=scored, limit=limit)
+        listed = [pair for pair in chain.from_iterable(found) if pair.is_complete or not (scored or is_file)]
         if scored and not listed:
             raise InputError(f"{name} is empty: it holds no pairs")
         pairs += listed
@@ -177,7 +157,7 @@ def _line_batches(name: str, first_row: str, texts: Iterable[str]) -> Iterator[S
 
 
 def _is_header(line: str) -> bool:
-    return any(_header_columns(line.split(delimiter)) for delimiter in "\t;,")
+    return any(_named_columns(line.split(separator)) for separator in "\t;,")
 
 
 def _as_pair(given: object, number: int, scored: bool) -> Pair:
@@ -198,50 +178,66 @@ def _checked_score(score: object) -> float:
     return value
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    """Between tabs a quotation mark is text, unless a spreadsheet has put it round a whole field."""
-    if delimiter == "\t":
-        fields = [field.strip() for field in line.split("\t")]
-        fields = [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(field)) else field for field in fields]
-    else:
-        fields = [field.strip() for field in csv_fields(line, delimiter)]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields
-
-
-def _header_columns(fields: list[str]) -> list[int | None] | None:
-    columns = [find_column((field.strip('# "') for field in fields), column) for column in _COLUMNS]
+def _named_columns(fields: list[str]) -> list[int | None] | None:
+    """Those of the two sentences and the score."""
+    columns = [find_column(fields, column) for column in _COLUMNS]
     return None if None in columns[:2] else columns
 
 
-def _layout_of(line: str) -> _PairColumns:
-    """A sentence may hold commas, so these and semicolons split a row only under a header or beside a number."""
-    for delimiter in "\t" if "\t" in line.strip() else ";,":
-        fields = _split(line, delimiter)
-        if columns := _header_columns(fields):
-            return _PairColumns(delimiter, len(fields), columns, fields)
-        for first in (0, 1) if fields and _ID.fullmatch(fields[0]) else (0,):
-            sentences, scores = fields[first : first + 2], fields[first + 2 : first + 3]
-            fits = len(sentences) == 2 and all(text and parse_score(text) is None for text in sentences)
-            if fits and all(map(_is_score, scores)) and (delimiter == "\t" or first or scores):
-                return _PairColumns(delimiter, len(fields), [first, first + 1, first + 2], None)
-    remedy = "or a header with the columns sentence1, sentence2 and score"
-    raise ValueError(f"expected {_EXPECTED}, {remedy}, found {excerpt(line)}")
+def _plain_columns(fields: list[str]) -> list[int | None] | None:
+    for first in (0, 1) if fields and _ID.fullmatch(fields[0]) else (0,):
+        sentences = fields[first : first + 2]
+        are_sentences = len(sentences) == 2 and all(text and parse_score(text) is None for text in sentences)
+        if are_sentences and all(map(_is_score, fields[first + 2 : first + 3])):
+            return [first, first + 1, first + 2]
+    return None
 
 
 def _is_score(field: str) -> bool:
     return field in ("", "_", "?") or parse_score(field) is not None
 
 
-def _pair_of(line: str, layout: _PairColumns, scored: bool) -> Pair:
-    fields = _split(line, layout.delimiter)
-    if len(fields) > layout.width:
-        raise ValueError(f"expected {layout.width} columns like the first row's, found {len(fields)}")
-    first, second, score = (fields[k] if k is not None and k < len(fields) else "" for k in layout.columns)
-    if layout.delimiter != "\t" and not _is_score(score):
-        raise ValueError(f"{excerpt(score)} is not a score; quote a sentence that holds {layout.delimiter!r}")
-    has_both_columns = line.count(layout.delimiter) >= max(column or 0 for column in layout.columns[:2])
+_SCHEMA = Schema(_named_columns, _plain_columns)
+
+
+def _pair_batches(table: Table, scored: bool) -> Iterator[Sequence[Pair]]:
+    """Without a header, the first row sets the columns."""
+    columns = table.header and _named_columns(table.header.fields)
+    if table.header and columns and scored and columns[2] is None:
+        raise table.error(table.header, "the header has no column named score")
+    for batch in table.batches:
+        pairs = []
+        for row in batch:
+            is_half = table.separator == "\t" and sum(map(bool, row.fields)) == 1 and len(row.fields) == 2
+            if not row.fields or (is_half and not (scored or columns)):
+                pairs.append(_NO_PAIR)
+                continue
+            columns = columns or _first_columns(table, row)
+            pairs.append(_pair_of(table, row, columns, scored))
+        yield from batched(pairs)
+
+
+def _first_columns(table: Table, row: Row) -> list[int | None]:
+    """A sentence may hold commas, so these and semicolons split a row only under a header or beside a number."""
+    columns = _plain_columns(row.fields)
+    if columns and (table.separator in "\t" or len(row.fields) > 2):
+        table.width = max(table.width, len(row.fields))
+        return columns
+    remedy = "or a header with the columns sentence1, sentence2 and score"
+    raise table.error(row, f"expected {_EXPECTED}, {remedy}, found {excerpt(table.separator.join(row.fields))}")
+
+
+def _pair_of(table: Table, row: Row, columns: list[int | None], scored: bool) -> Pair:
+    fields = row.fields
+    if len(fields) > table.width:
+        raise table.wrong_width(row)
+    first, second, score = (fields[k] if k is not None and k < len(fields) else "" for k in columns)
+    if table.separator.strip() and not _is_score(score):
+        raise table.error(row, f"{excerpt(score)} is not a score; quote a sentence that holds {table.separator!r}")
+    has_both_columns = len(fields) > max(column or 0 for column in columns[:2])
     if not (all((first, second, score)) if scored else has_both_columns):
-        raise ValueError(f"a {'score' if first and second else 'sentence'} is missing; a row has {_EXPECTED}")
-    return Pair(first, second, _checked_score(score) if scored else math.nan)
+        raise table.error(row, f"a {'score' if first and second else 'sentence'} is missing; a row has {_EXPECTED}")
+    try:
+        return Pair(first, second, _checked_score(score) if scored else math.nan)
+    except ValueError as error:
+        raise table.error(row, str(error)) from None

@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from fastvec.errors import InputError, excerpt
-from fastvec.formats.delimited import find_column
-from fastvec.formats.examples import read_examples
-from fastvec.io.paths import matching
-from fastvec.io.read import FilePath, line_blocks
-from fastvec.text.tokenize import split_tokens
+from fastvec.formats.examples import batched
+from fastvec.io.paths import list_files, matching
+from fastvec.io.read import FilePath, chosen_decoding, display_name
+from fastvec.tables.frames import is_frame
+from fastvec.tables.reader import open_table
+from fastvec.tables.rows import Row, Schema, Table, find_column
 
 Triples = FilePath | Iterable[FilePath | Iterable[Any]]
 
@@ -24,7 +26,7 @@ _TITLES = (
     re.compile(r"rel(ation)?|predicate"),
     re.compile(r"(tail|object|target)([ _]?entity)?|e(ntity)?_?2"),
 )
-_QUOTED = re.compile(r'"(.*)"')
+_LABEL_TITLE = re.compile("label|truth|is_?true")
 _SENSE = re.compile(r"(?<=[^\W_])_\d+$")
 _WORD = re.compile(r"[^\s_]+")
 
@@ -55,56 +57,51 @@ def words_of(entity: str) -> list[str]:
     return _WORD.findall(name.lower()) or [entity]
 
 
-def read_triple_lines(name: str, texts: Iterable[str]) -> Iterator[list[Triple | None]]:
-    """For each line in each block, its triple, or None if it is blank, a comment or a header.
-
-    Tabs separate the fields or, on a line without any, spaces do.
-    """
-    for first, lines in line_blocks(name, texts):
-        triples: list[Triple | None] = []
-        for number, line in enumerate(lines, first):
-            where = f"{name}, line {number}"
-            fields = _fields(line)
-            titles = [find_column(fields[:3], title) for title in _TITLES]
-            if not line.strip() or line.startswith("# ") or titles == [0, 1, 2]:
-                triples.append(None)
-                continue
-            if set(titles) == {0, 1, 2}:
-                raise InputError(f"{where}: the columns must come in the order head, relation, tail")
-            if "\t" not in line and len(re.findall(r",\S", line)) > 1:
-                raise InputError(f"{where}: this looks like CSV; separate the fields by tabs")
-            triples.append(_checked(fields, where))
-        yield triples
+def read_triple_lines(given: Any, encoding: str = "utf-8", errors: str = "strict") -> Iterator[Sequence[Triple | None]]:
+    """In batches, the triple of each row of a file or a DataFrame, or None if it is blank, a comment or a header."""
+    with open_table(given, _SCHEMA, chosen_decoding(encoding, errors)) as table:
+        columns = _named_columns(table.header.fields) if table.header else None
+        for batch in table.batches:
+            yield from batched([_of_row(table, row, columns) for row in batch])
 
 
 def load_triples(given: Triples, encoding: str = "utf-8", errors: str = "strict") -> list[Triple]:
-    """The triples of files, or of tuples."""
+    """The triples of files, of a DataFrame or of tuples."""
     triples: list[Triple] = []
     for number, each in enumerate(_listed(given), 1):
         if isinstance(each, str | os.PathLike):
-            triples += filter(None, read_examples(each, read_triple_lines, "triples", encoding, errors))
-        elif triple := _from_tuple(each, number):
-            triples.append(triple)
+            for path in list_files([each]):
+                if not (found := list(filter(None, chain.from_iterable(read_triple_lines(path, encoding, errors))))):
+                    raise InputError(f"{display_name(path)} is empty: it holds no triples")
+                triples += found
+        else:
+            triples += filter(None, _in_memory(each, number))
     return triples
 
 
 def load_triple_lines(given: Triples) -> list[Triple | None]:
-    """A triple for each tuple and each line of a file, with None where that holds no triple."""
+    """A triple for each tuple and each row of a file, with None where that holds no triple."""
     triples: list[Triple | None] = []
     for number, each in enumerate(_listed(given), 1):
         if not isinstance(each, str | os.PathLike):
-            triples.append(_from_tuple(each, number))
+            triples += _in_memory(each, number)
         elif isinstance(each, str) and not each.strip():
             triples.append(None)
         else:
-            triples += read_examples(each, read_triple_lines, "triples", "utf-8", "strict", keep=lambda _: True)
+            triples += (line for path in list_files([each]) for batch in read_triple_lines(path) for line in batch)
     return triples
+
+
+def _in_memory(given: object, number: int) -> Iterable[Triple | None]:
+    return chain.from_iterable(read_triple_lines(given)) if is_frame(given) else [_from_tuple(given, number)]
 
 
 def _listed(given: Triples) -> Iterable[Any]:
     if isinstance(given, tuple) and len(given) in (3, 4) and isinstance(given[0], str) and not matching(given[0]):
         raise InputError(f"{excerpt(given[0])} is not a file; to pass one triple, put it in a list")
-    return [given] if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable) else given
+    return (
+        [given] if isinstance(given, str | os.PathLike) or is_frame(given) or not isinstance(given, Iterable) else given
+    )
 
 
 def _from_tuple(given: object, number: int) -> Triple | None:
@@ -116,14 +113,39 @@ def _from_tuple(given: object, number: int) -> Triple | None:
     return _checked(texts, f"triple {number}") if "".join(texts).strip() else None
 
 
-def _fields(line: str) -> list[str]:
-    fields = [field.strip() for field in line.rstrip().split("\t")] if "\t" in line.rstrip() else split_tokens(line)
-    return [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(field)) else field for field in fields]
+def _named_columns(fields: list[str]) -> list[int] | None:
+    """Those of the head, the relation, the tail and any label."""
+    columns = [column for title in _TITLES if (column := find_column(fields, title)) is not None]
+    if len(columns) < 3:
+        return None
+    label = find_column(fields, _LABEL_TITLE)
+    if label is None and len(fields) == 4 and max(columns) == 2:
+        label = 3
+    return columns if label is None else [*columns, label]
+
+
+_SCHEMA = Schema(_named_columns, lambda fields: 3 <= len(fields) <= 4, re.compile("# "), spaces_for_tabs=True)
+
+
+def _of_row(table: Table, row: Row, columns: list[int] | None) -> Triple | None:
+    fields = row.fields
+    if not fields:
+        return None
+    if len(fields[0]) < 20 and (named := _named_columns(fields)):
+        if named[:3] != (columns or [0, 1, 2])[:3]:
+            raise table.error(row, "this header has its columns in another order than the rows above")
+        return None
+    if columns:
+        if len(fields) > max(table.width, 4):
+            raise table.wrong_width(row)
+        has_label = columns[3:] or len(fields) == table.width + 1 == 4
+        fields = [fields[column] if column < len(fields) else "" for column in [*columns, 3][: 4 if has_label else 3]]
+    return _checked(fields[:3] + list(filter(None, fields[3:])), table.where(row))
 
 
 def _checked(fields: list[str], where: str) -> Triple:
     if not (3 <= len(fields) <= 4 and all(fields[:3])):
-        expected = "a head, a relation, a tail and an optional label, separated by tabs"
+        expected = "a head, a relation, a tail and an optional label"
         raise InputError(f"{where}: expected {expected}, but found {excerpt(' | '.join(fields))}")
     if any(len(name) > MAX_NAME_WORDS and len(words_of(name)) > MAX_NAME_WORDS for name in fields[:3:2]):
         raise InputError(f"{where}: a name is past the limit of {MAX_NAME_WORDS} words")

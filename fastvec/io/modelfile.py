@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -20,6 +20,7 @@ from numpy.typing import DTypeLike, NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from fastvec._runtime.gensim_names import ExplainsAttributes
 from fastvec._runtime.keys import are_ids
 from fastvec.errors import InputError
 from fastvec.io.compression import compressor_for
@@ -46,7 +47,7 @@ class State:
         return State({**self.arrays, **other.arrays}, {**self.details, **other.details}, other.keys or self.keys)
 
 
-class Storable(ABC):
+class Storable(ExplainsAttributes):
     """What has a model file of its own `kind`. Its parts have `to_state` and `from_state` too."""
 
     kind: ClassVar[str]

@@ -1,13 +1,12 @@
-"""Opening users' files: decompression and decoding."""
+"""Opening users' files, and reading them as text, within limits."""
 
-import codecs
 import io
 import os
 import stat
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,7 +15,9 @@ from typing import IO, Any, TypeVar
 
 from fastvec._runtime.options import Values, choice, option
 from fastvec.errors import InputError, OptionError, line_error
-from fastvec.io.compression import DECOMPRESSION_ERRORS, compression_of, zstd
+from fastvec.io.archives import Member, damage_reported, unpack
+from fastvec.io.compression import format_suffix, zstd
+from fastvec.io.decoding import Decoding
 from fastvec.io.urls import is_url, local_path, open_url
 from fastvec.redaction import redact_url
 
@@ -31,7 +32,6 @@ MAX_LINE_CHARACTERS = 1 << 24
 MAX_WORD_SET = (1 << 22, 64 << 20)
 MAX_VOCABULARY = (1 << 25, 512 << 20)
 MAX_EXAMPLES = (10_000_000, 512 << 20)  # This holds for all the files of one set together.
-ENCODING_REMEDY = "name its encoding with --encoding, or pass --errors replace"
 
 _SNIFFED_CHARACTERS = 1 << 20
 _ERROR_HANDLERS = ("strict", "replace", "ignore", "surrogateescape", "backslashreplace")
@@ -89,21 +89,40 @@ def _changed(path: FilePath) -> InputError:
 
 @contextmanager
 def open_input(path: FilePath) -> Iterator[IO[bytes]]:
-    """Opens a file or URL, or standard input for "-". The content, not the name, says whether it is compressed."""
-    with open_bytes(path) as stream:
-        start = stream.peek(10) if isinstance(stream, io.BufferedReader) else b""
-        if start[:4] == b"PK\x03\x04":
-            raise InputError(f"{display_name(path)} is a zip file; unpack it, or compress with gzip, bzip2, xz or zstd")
-        if (codec := compression_of(start)) is None:
-            yield stream
-            return
-        try:
-            with codec(stream) as decompressed:
-                yield decompressed
-        except DECOMPRESSION_ERRORS as error:
-            if getattr(error, "errno", None):
-                raise
-            raise InputError(f"{display_name(path)} is truncated or damaged: {error}") from None
+    """Opens a file or URL, or standard input for "-". The content, not the name, says whether it is compressed.
+
+    An archive must hold one file, which takes its place.
+    """
+    with _unpacked(path, single=True) as members:
+        yield next(members).stream
+        next(members, None)
+
+
+@contextmanager
+def open_members(path: FilePath, *, single: bool = False) -> Iterator[Iterator[Member]]:
+    """Opens a text or a table, or each of those in an archive."""
+    with _unpacked(path, single) as members:
+        if identity := _identity(path):
+            _texts_read.add(identity)
+        yield members
+
+
+@contextmanager
+def open_member(path: FilePath) -> Iterator[Member]:
+    """Opens a text or a table, which may be the one file of an archive."""
+    with open_members(path, single=True) as members:
+        yield next(members)
+        next(members, None)
+
+
+@contextmanager
+def _unpacked(path: FilePath, single: bool) -> Iterator[Iterator[Member]]:
+    name = display_name(path)
+    suffix = format_suffix(name.partition("::")[0])
+    with open_bytes(path) as stream, damage_reported(name):
+        file = Member(name, suffix, stream, is_pipe=not stream.seekable())
+        with closing(unpack(file, single=single)) as members:
+            yield members
 
 
 def known_size(stream: IO[bytes]) -> int:
@@ -128,54 +147,36 @@ ERRORS = option(
 )
 
 
-def read_text(
-    path: FilePath,
-    encoding: str = "utf-8",
-    errors: str = "strict",
-    remedy: str = "",
-    *,
-    promptly: bool = False,
-    part: range | None = None,
-) -> Iterator[str]:
-    """Yields a file's text in blocks, without a BOM. `remedy` ends the message for undecodable input.
+def read_text(path: FilePath, errors: str = "strict") -> Iterator[str]:
+    """Yields the text of a UTF-8 file in blocks."""
+    with open_member(path) as member:
+        yield from member_text(member, Decoding(errors=errors))
 
-    With `promptly` the blocks are small, and one from a pipe holds whatever has arrived. `part` is the bytes to read
-    of a file that is not compressed.
-    """
-    decoder = codecs.getincrementaldecoder(encoding)(errors)
-    line = 1
-    started = False
 
-    def undecodable(before: str, what: str) -> InputError:
-        problem = f"not {encoding} text ({what}); {remedy or 'save the file as UTF-8'}"
-        return line_error(display_name(path, part), line + before.count("\n"), problem)
+def member_text(member: Member, decoding: Decoding, *, promptly: bool = False) -> Iterator[str]:
+    """The text in blocks. With `promptly` they are small, and one from a pipe holds whatever has arrived."""
+    stream: Any = member.stream
+    read = stream.read1 if promptly and member.is_pipe else stream.read
+    return decoding.texts(member.name, partial(read, PROMPT_BLOCK_BYTES if promptly else BLOCK_BYTES))
 
-    with open_input(path) as stream:
-        if identity := _identity(path):
-            _texts_read.add(identity)
-        if part is not None:
-            stream.seek(part.start)
-        read = stream.read1 if promptly and not os.path.isfile(path) else stream.read  # type: ignore[attr-defined]
-        most = PROMPT_BLOCK_BYTES if promptly else BLOCK_BYTES
-        while True:
-            size = most if part is None else min(most, part.stop - stream.tell())
-            block = read(size)
-            if part is not None and size > 0 and not block:
-                raise _changed(path)
-            try:
-                text = decoder.decode(block, final=not block)
-            except UnicodeDecodeError as error:
-                raise undecodable(error.object[: error.start].decode(encoding, "ignore"), error.reason) from None
-            except UnicodeError as error:
-                raise undecodable("", str(error)) from None
-            # UTF-16 and most binary formats can pass for UTF-8, but not without these.
-            if errors == "strict" and b"\0" in block and "\0" in text:
-                raise undecodable(text.partition("\0")[0], "a NUL byte")
-            yield text if started else text.removeprefix("\ufeff")
-            if not block:
-                return
-            line += text.count("\n")
-            started = started or bool(text)
+
+def read_part(path: FilePath, part: range, decoding: Decoding) -> Iterator[str]:
+    """Yields the text in a range of bytes of a file that is not compressed."""
+
+    def read() -> bytes:
+        size = min(BLOCK_BYTES, part.stop - stream.tell())
+        if not (block := stream.read(size)) and size > 0:
+            raise _changed(path)
+        return block
+
+    with open_bytes(path) as stream:
+        stream.seek(part.start)
+        yield from decoding.texts(display_name(path, part), read)
+
+
+def chosen_decoding(encoding: str, errors: str) -> Decoding:
+    """From the two options, which are checked."""
+    return Decoding(ENCODING.values.check("encoding", encoding), ERRORS.values.check("errors", errors), True)
 
 
 def require_no_training_text(path: FilePath) -> None:
@@ -192,17 +193,17 @@ def _identity(path: FilePath) -> tuple[int, ...] | None:
 
 def stream_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> Iterator[str]:
     """A file's text as it arrives, with LF for every kind of line end."""
-    ENCODING.values.check("encoding", encoding)
-    ERRORS.values.check("errors", errors)
-    yield from _with_line_feeds(read_text(path, encoding, errors, ENCODING_REMEDY, promptly=True))
+    decoding = chosen_decoding(encoding, errors)
+    with open_member(path) as member:
+        yield from with_line_feeds(member_text(member, decoding, promptly=True))
 
 
 def plain_text(text: str) -> str:
     """A caller's string, as `stream_text` would give it."""
-    return "".join(_with_line_feeds([text.removeprefix("\ufeff")]))
+    return "".join(with_line_feeds([text.removeprefix("\ufeff")]))
 
 
-def _with_line_feeds(texts: Iterable[str]) -> Iterator[str]:
+def with_line_feeds(texts: Iterable[str]) -> Iterator[str]:
     """In a text that has an LF, a lone CR is only a space, so that its lines are those that `paste` sees."""
     newlines = io.IncrementalNewlineDecoder(None, translate=False)  # holds back a CR that an LF may follow
     waiting = ""
@@ -244,10 +245,10 @@ def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str
     unfinished = ""
     for text in texts:
         *lines, unfinished = (unfinished + text).split("\n")
+        if len(lines[0] if lines else unfinished) > MAX_LINE_CHARACTERS:
+            raise line_error(name, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
         yield number, lines
         number += len(lines)
-        if len(unfinished) > MAX_LINE_CHARACTERS:
-            raise line_error(name, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
     yield number, [unfinished] if unfinished else []
 
 
@@ -265,29 +266,30 @@ class SizeLimit:
 
     def checked(self, name: str, texts: Iterable[str]) -> Iterator[str]:
         """Measures the whole text before any is parsed, since parsed text is far larger and slower to make."""
-        lines, size = self.limits
         blocks = deque[bytes]()
         for text in texts:
             block = text.encode("utf-8", "surrogatepass")
             blocks.append(zstd.compress(block, 1))  # so that a refusal takes little memory
-            for shown, limit, used in (
-                (f"{size >> 20} MB", size, len(block)),
-                (f"{lines:,} lines", lines, block.count(b"\n")),
-                (f"{lines:,} nodes", lines, block.count(b"(") if self.brackets else 0),
-            ):
-                self._used[shown] += used
-                if self._used[shown] > limit:
-                    raise InputError(f"{name} is past the limit of {shown} for text that is read whole; {self.remedy}")
+            self.add(name, len(block), block.count(b"\n"), block.count(b"(") if self.brackets else 0)
         while blocks:
             yield zstd.decompress(blocks.popleft()).decode("utf-8", "surrogatepass")
 
+    def add(self, name: str, size: int, lines: int, nodes: int = 0) -> None:
+        most_lines, most_bytes = self.limits
+        for shown, limit, used in (
+            (f"{most_bytes >> 20} MB", most_bytes, size),
+            (f"{most_lines:,} lines", most_lines, lines),
+            (f"{most_lines:,} nodes", most_lines, nodes),
+        ):
+            self._used[shown] += used
+            if self._used[shown] > limit:
+                raise InputError(f"{name} is past the limit of {shown} for text that is read whole; {self.remedy}")
 
-def read_lines(
-    path: FilePath, errors: str = "strict", limits: tuple[int, int] = MAX_WORD_SET
-) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a UTF-8 file that its reader keeps whole, without the blank ones."""
+
+def read_word_lines(path: FilePath) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a list of words, without the blank ones. Bytes that are not UTF-8 are kept."""
     name = display_name(path)
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    texts = SizeLimit(limits).checked(name, map(newlines.decode, read_text(path, errors=errors)))
+    texts = SizeLimit(MAX_VOCABULARY).checked(name, map(newlines.decode, read_text(path, "surrogateescape")))
     for first, found in line_blocks(name, texts):
         yield from ((number, line) for number, line in enumerate(found, first) if line.strip(" \t"))

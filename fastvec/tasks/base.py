@@ -112,7 +112,7 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
             >>> sum(map(len, parser.predict_batches("sentences.txt", format="lines")))
             2
         """
-        return self._predict_text(display_name(path), stream_text(path, encoding, errors), **settings)
+        return self._predict_path(path, encoding, errors, **settings)
 
     def to_state(self) -> State:
         return self._require_fitted().to_state() | self._options_state(history=self.history)
@@ -125,9 +125,15 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
         model.history = [float(loss) for loss in file.details["history"]]
         return model
 
-    @abstractmethod
+    def _predict_path(
+        self, path: FilePath, encoding: str, errors: str, *settings: Any, **named: Any
+    ) -> Iterator[list[Any]]:
+        """A model that reads tables gives this. One that reads text gives `_predict_text`."""
+        return self._predict_text(display_name(path), stream_text(path, encoding, errors), *settings, **named)
+
     def _predict_text(self, name: str, texts: Iterator[str], *settings: Any, **named: Any) -> Iterator[list[Any]]:
         """The results for a file's text, which arrives in blocks."""
+        raise NotImplementedError
 
     @abstractmethod
     def _predict_list(self, inputs: Iterable[Any], *settings: Any, **named: Any) -> list[Any]:

@@ -2,10 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from fastvec.text.tokenize import composed, split_punctuation
 
 _PIECE_CHARACTERS = 256
+
+
+class Spelling(NamedTuple):
+    """How a corpus was normalized, and so how its words are spelled as keys."""
+
+    lowercase: bool = False
+    tokenize: bool = False
+
+    def of(self, word: Any) -> Any:
+        """The key that the corpus would have for a word. One that would come apart stays as it is, like an id."""
+        if not isinstance(word, str) or not any(self):
+            return word
+        pieces = [piece for piece in normalize_text(word, self.lowercase, self.tokenize, "\0").split("\0") if piece]
+        return pieces[0] if len(pieces) == 1 else word
 
 
 def normalize_text(text: str, lowercase: bool, tokenize: bool, space: str = " ", line_end: str = "\n") -> str:

@@ -15,8 +15,9 @@ from fastvec.io.modelfile import ModelFile, State, pack_strings
 from fastvec.io.read import FilePath
 from fastvec.training.model import Model
 from fastvec.vectors.pretrained import as_vectors, find_row
+from fastvec.vectors.queries import Neighbours
 from fastvec.vectors.search import Matrix, nearest, unit_rows
-from fastvec.vectors.vectors import Neighbours, Vectors
+from fastvec.vectors.vectors import Vectors
 
 CSLS_NEIGHBOURS = 10
 
@@ -105,6 +106,7 @@ class Alignment(Model[_Map]):
             >>> alignment.pairs_used / alignment.pairs_given
             1.0
         """
+        self._check_options()
         pairs = read_dictionary(dictionary)
         fitted = _Map(as_vectors(source), as_vectors(target), np.empty(0, np.float32), set())
         dims = fitted.source.dim, fitted.target.dim

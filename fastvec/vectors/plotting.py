@@ -83,8 +83,8 @@ def plot(
     if Path(path).suffix.lower() not in (".png", ".svg"):
         raise InputError(f"the name {path} must end in .png or .svg")
     check_output(path)
-    pairs = [tuple(pair) for pair in arrows]
-    chosen = [words] if isinstance(words, str | Integral) else list(words)
+    pairs = [tuple(_keys_of(vectors, pair)) for pair in arrows]
+    chosen = _keys_of(vectors, [words] if isinstance(words, str | Integral) else words)
     if any(len(pair) != 2 for pair in pairs):
         raise OptionError("arrows", "must be pairs of words")
     keys = _choose(vectors, [*chosen, *chain(*pairs)], integer("neighbours", neighbours, 0, MAX_WORDS), top)
@@ -99,6 +99,11 @@ def plot(
         places = {key: (x, y) for key, (x, y) in zip(keys, points.tolist(), strict=True)}
         _draw(path, places, classes.tolist(), pairs, bold=set(chosen if len(chosen) < len(keys) else ()))
     return places
+
+
+def _keys_of(vectors: Vectors, words: Iterable[Any]) -> list[Any]:
+    """A word in another spelling must not be drawn beside its own key."""
+    return [word if (row := vectors.find(word)) is None else vectors.keys[row] for word in words]
 
 
 def _choose(vectors: Vectors, words: list[str], neighbours: int, top: int | None) -> list[str]:

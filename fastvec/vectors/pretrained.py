@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Container, Iterable, Mapping
+from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +18,18 @@ KEPT_VECTORS = 100_000
 
 
 def load_vectors(given: Vectors | FilePath) -> Vectors:
-    if not isinstance(given, Vectors | str | os.PathLike):
+    """A trained model stands for its vectors."""
+    vectors: object = given.vectors if isinstance(getattr(type(given), "vectors", None), property) else given  # type: ignore[union-attr]
+    if not isinstance(vectors, Vectors | str | os.PathLike):
         raise OptionError("vectors", f"must be Vectors or their file, not {type(given).__name__}")
-    return given if isinstance(given, Vectors) else Vectors.load(given)
+    return vectors if isinstance(vectors, Vectors) else Vectors.load(vectors)
 
 
 def as_vectors(given: Vectors | FilePath) -> Vectors:
-    """The given vectors or those of a file, with keys that are text."""
-    return load_vectors(given).with_string_keys()
+    """The given vectors or those of a file, with keys that are text. A model tries its own spellings of a word."""
+    vectors = copy(load_vectors(given).with_string_keys())
+    vectors.lowercase = vectors.tokenize = False
+    return vectors
 
 
 def find_key(keys: Container[str], *words: str, spell: Callable[[str], Iterable[str]] = spellings) -> str | None:

@@ -21,7 +21,7 @@ from fastvec._runtime.options import MAX_DIM
 from fastvec._runtime.threads import map_in_order
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.io.paths import metadata_path
-from fastvec.io.read import MAX_VOCABULARY, STDIN, FilePath, display_name, known_size, read_lines
+from fastvec.io.read import STDIN, FilePath, display_name, known_size, read_word_lines
 from fastvec.io.urls import local_path
 from fastvec.training.resources import readable
 from fastvec.vectors.layout import HEADER_REMEDY, Layout, are_coordinates, fields_of, find_layout, parse_irregular_row
@@ -107,7 +107,7 @@ def read_vectors(path: FilePath, start: bytes, stream: IO[bytes], limit: int | N
 
 def _projector_keys(name: str, metadata: Path, rows: int) -> list[str]:
     """The projector's rule is that only a file of several columns has a header. The first column names the points."""
-    keys = [line for _, line in read_lines(metadata, "surrogateescape", MAX_VOCABULARY)]
+    keys = [line for _, line in read_word_lines(metadata)]
     if keys and "\t" in keys[0]:
         keys = [line.partition("\t")[0] for line in keys[1:]]
     if len(keys) != rows:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar, Protocol, Self
@@ -11,14 +11,16 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from fastvec._runtime.arrays import starts_of
-from fastvec._runtime.options import choice, one_of, option
+from fastvec._runtime.options import one_of, option
 from fastvec.errors import InputError, OptionError
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import FilePath
+from fastvec.tables.frames import column_at, column_names, column_values, is_frame
 from fastvec.text.ptb_tokenizer import PTBTokenizer, Word
 from fastvec.text.segmentation import letters_pattern
 from fastvec.text.tokenize import checked_words
+from fastvec.training.estimator import MatrixTransformer
 from fastvec.training.model import Model
 from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
 from fastvec.vectors.search import Matrix
@@ -41,6 +43,7 @@ class _Weighting:
     tag_weights: dict[str, float] = field(default_factory=dict)  # with "" for the other tags
     common: Matrix | None = None  # the direction to take out
     averaged: bool = True
+    empty_count: int = 0  # of the last sentences that were transformed
 
     @cached_property
     def tokenizer(self) -> PTBTokenizer:
@@ -69,14 +72,14 @@ class _Weighting:
         return sums if self.common is None else sums - np.outer(np.einsum("sd,d->s", sums, self.common), self.common)
 
 
-class SentenceVectors(Model[_Weighting]):
+class SentenceVectors(MatrixTransformer, Model[_Weighting]):
     """A scikit-learn transformer from raw sentences, or lists of words, to a float32 row each.
 
-    A sentence with no known word gives zeros, and `empty_count` is how many of those the last `transform` met. The
-    model file keeps the vectors and weights, but not the `tagger`, which must be set again after loading.
+    A missing sentence, or one with no known word, gives zeros. The model file keeps the vectors and weights, but not
+    the `tagger`, which must be set again after loading.
 
     Args:
-        vectors: word vectors, or their file.
+        vectors: word vectors, their file, or a model. One that is not trained yet learns from what `fit` is given.
         tagger: a `Parser`, which "pos" needs and "learned" can use.
         pairs: for "learned", sentence pairs with scores from 1 to 5, as `Relatedness` takes them.
 
@@ -86,7 +89,7 @@ class SentenceVectors(Model[_Weighting]):
         [[0.5, 0.5], [0.0, 1.0]]
     """
 
-    vectors: Vectors | FilePath = field(kw_only=False)
+    vectors: Vectors | FilePath | Model[Any] = field(kw_only=False)
     weighting: str = option(
         "mean",
         one_of(
@@ -104,9 +107,10 @@ class SentenceVectors(Model[_Weighting]):
 
     kind: ClassVar[str] = "sentence-vectors"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.empty_count = 0
+    @property
+    def empty_count(self) -> int:
+        """How many sentences of the last `transform` had no known word."""
+        return self._fitted.empty_count if self._fitted else 0
 
     def fit(self, sentences: Sentences = (), y: object = None) -> Self:
         """Finds the weights of the words, and for "sif" the common direction.
@@ -123,11 +127,12 @@ class SentenceVectors(Model[_Weighting]):
         """
         self._check_options()
         self._require_inputs()
-        vectors = as_vectors(self.vectors)
+        sentences = _listed(sentences)
+        vectors = self._word_vectors(sentences)
         fitted = _Weighting(vectors, np.ones(len(vectors)), averaged=self.weighting != "sum")
         if self.weighting in ("idf", "sif"):
             # A blank line is no document, so it changes no other line's vector.
-            documents = [each for each in _listed(sentences) if not _is_blank(each)]
+            documents = [each for each in sentences if not _is_blank(each)]
             tokens = self._tokens(fitted, documents, tagged=False)
             if np.count_nonzero(np.diff(tokens.starts)) < 2:
                 raise InputError(f"{self.weighting} must be fitted on two or more sentences that have known words")
@@ -142,7 +147,7 @@ class SentenceVectors(Model[_Weighting]):
         self._fitted = fitted
         return self
 
-    def transform(self, sentences: Sentences) -> Matrix:
+    def transform(self, sentences: Sentences) -> Any:
         """Makes a vector of each sentence.
 
         Args:
@@ -160,10 +165,10 @@ class SentenceVectors(Model[_Weighting]):
         if fitted.tag_weights and self.tagger is None:
             raise OptionError("tagger", "is missing, and these weights depend on tags")
         tokens = self._tokens(fitted, sentences, tagged=bool(fitted.tag_weights))
-        self.empty_count = int((np.diff(tokens.starts) == 0).sum())
-        return fitted.compose(tokens)
+        fitted.empty_count = int((np.diff(tokens.starts) == 0).sum())
+        return self._as_output(fitted.compose(tokens), sentences)
 
-    def fit_transform(self, sentences: Sentences, y: object = None) -> Matrix:
+    def fit_transform(self, sentences: Sentences, y: object = None) -> Any:
         """Fits on the sentences, and makes a vector of each.
 
         Args:
@@ -177,7 +182,7 @@ class SentenceVectors(Model[_Weighting]):
             >>> fastvec.SentenceVectors("vectors.bin", weighting="sif").fit_transform(["the cat", "a dog"]).shape
             (2, 8)
         """
-        listed = _listed(sentences)
+        listed = list(sentences) if isinstance(sentences, Iterator) else sentences
         return self.fit(listed).transform(listed)
 
     def to_state(self) -> State:
@@ -186,31 +191,6 @@ class SentenceVectors(Model[_Weighting]):
         arrays |= {} if fitted.common is None else {"common": fitted.common}
         details = self._options_state(tags=fitted.tag_weights, averaged=fitted.averaged)
         return State(arrays, keys=fitted.vectors.keys) | details
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The arguments of the constructor, for scikit-learn."""
-        return {each.name: getattr(self, each.name) for each in fields(self)}
-
-    def set_params(self, **changes: Any) -> Self:
-        """Changes arguments of the constructor, for scikit-learn."""
-        for name, value in changes.items():
-            setattr(self, choice("an option", name, self.get_params()), value)
-        return self
-
-    def get_feature_names_out(self, input_features: object = None) -> Any:
-        """A name for each column of the result, for scikit-learn."""
-        return np.array([f"sentencevectors{k}" for k in range(self._require_fitted().vectors.dim)], object)
-
-    def __sklearn_clone__(self) -> Self:
-        return type(self)(**self.get_params())  # the default would copy the vectors
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return self._fitted is not None
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
-
-        return Tags(None, TargetTags(False), TransformerTags(), input_tags=InputTags(two_d_array=False, string=True))
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
@@ -221,6 +201,16 @@ class SentenceVectors(Model[_Weighting]):
         model = cls._with_stored_options(file, vectors=vectors)
         model._fitted = _Weighting(vectors, weights, tags, common, file.details["averaged"])
         return model
+
+    def _output_dim(self) -> int:
+        return self._require_fitted().vectors.dim
+
+    def _word_vectors(self, sentences: Sentences) -> Vectors:
+        given: Any = self.vectors
+        if isinstance(given, Model) and hasattr(type(given), "counts") and not given.__sklearn_is_fitted__():
+            untrained: Any = given.__sklearn_clone__()
+            given = untrained.fit(iter(sentences), progress=False)
+        return as_vectors(given)
 
     def _learn(self, fitted: _Weighting, given: Pairs) -> None:
         pairs = load_pairs(given, scored=True)
@@ -280,8 +270,12 @@ def _is_blank(sentence: object) -> bool:
     return not sentence.strip() if isinstance(sentence, str) else isinstance(sentence, Sequence) and not sentence
 
 
-def _listed(sentences: Sentences) -> list[str | Sequence[str]]:
-    if isinstance(sentences, str | bytes | os.PathLike) or hasattr(sentences, "columns"):
+def _listed(sentences: Any) -> list[str | Sequence[str]]:
+    """A table or a matrix of one column stands for that column."""
+    if is_frame(sentences) and len(column_names(sentences)) == 1:
+        sentences = column_at(sentences, 0)
+    elif isinstance(sentences, np.ndarray) and sentences.shape[1:] == (1,):
+        sentences = np.ravel(np.asarray(sentences))
+    if isinstance(sentences, str | bytes | os.PathLike) or is_frame(sentences):
         raise InputError(f"expected a list or column of sentences, not a {type(sentences).__name__}")
-    is_column = isinstance(sentences, np.ndarray) and sentences.shape[1:] == (1,)
-    return list(np.ravel(np.asarray(sentences))) if is_column else list(sentences)
+    return ["" if each is None else each for each in column_values(sentences)]

@@ -31,7 +31,8 @@ FORMS = {
 def read_shares(paths, weights, **options):
     shares = share_out(sized_files(map(str, paths)), weights)
     return [
-        b"".join(block.text for shard in own for block in shard_blocks(shard, ReadOptions(**options))) for own in shares
+        b"".join(block.text for shard in own for block in shard_blocks(shard, ReadOptions(**options).file_reader()))
+        for own in shares
     ]
 
 
@@ -62,7 +63,7 @@ def test_shares_follow_the_readers_weights_even_in_one_line(file, monkeypatch, t
 def test_an_error_in_a_later_shard_has_its_true_line(file):
     [_, [shard]] = share_out(sized_files([str(file(b"a b\n" * 999 + b"\xff"))]), [1, 1])
     with pytest.raises(InputError, match="corpus, line 1000"):
-        list(shard_blocks(shard, ReadOptions()))
+        list(shard_blocks(shard, ReadOptions().file_reader()))
 
 
 def test_a_file_of_another_size_is_refused(file):

@@ -81,7 +81,7 @@ def test_rare_words_leave_no_gap(file):
         (gzip.compress(b"words " * 1000, mtime=0)[:-12], "truncated"),
         (bz2.compress(b"words " * 1000)[:-12], "truncated"),
         (lzma.compress(b"words " * 1000)[:-12], "truncated"),
-        (b"PK\x03\x04 archive", "zip"),
+        (b"PK\x03\x04 archive", "truncated"),
         ("x" * (MAX_TOKEN_BYTES + 1) + " y", "token of over"),
     ],
     ids=["empty", "blank", "latin-1", "cut", "utf-16", "gz", "bz2", "xz", "zip", "long-token"],
@@ -104,8 +104,7 @@ def test_errors_can_be_replaced(file):
 @pytest.mark.parametrize(
     ("corpus", "message"),
     [
-        (["the cat sat", "on the mat"], "split"),
-        (iter(["the", "cat"]), "split"),
+        (["the cat sat", ["on"]], "sentence 2 is a list"),
         ([["a"], "b c"], "sentence 2 is a str"),
         ([["a", 3]], "type int"),
         ([["a\0b"]], "control character"),

@@ -5,6 +5,7 @@ import shutil
 
 import fsspec
 import numpy as np
+import pytest
 import scipy.sparse
 
 import fastvec
@@ -38,6 +39,7 @@ def files_for(page):
     files |= {"corpus.txt.gz": text, "crawl/0.jsonl.zst": json.dumps({"text": text}), "glove.6B.300d.txt.gz": "a 1 2\n"}
     files |= dict.fromkeys(["sentences.txt", "phrases.txt", "candidates.txt", "starts.txt", "reviews.txt"], LINES)
     files |= dict.fromkeys(["train.tsv", "test.tsv"], "".join(f"{word}\t{word}\n" for word in WORDS))
+    files["reviews.csv"] = "stars,review\n" + "".join(f"5,{line}\n" for line in text.splitlines())
     files |= {"words.txt": "paris\nrome\n", "keep.txt": "paris\n", "pairs.txt": PAIRS, "scored.tsv": PAIRS}
     files |= {
         "questions-words.txt": ": all\nman king woman queen\n",
@@ -69,4 +71,7 @@ def furnish(page):
     variables = {"fastvec": fastvec, "np": np, "vectors": vectors, "english": vectors, "german": vectors}
     variables |= {"walks": walks, "padded": walks, "values": walks.ravel(), "offsets": range(0, walks.size, 10)}
     variables |= {"my_square_sparse_matrix": scipy.sparse.csr_array(walks[:10] + 1.0), "my_words": WORDS[:10]}
+    if page in ("corpora", "scikit-learn"):
+        variables["reviews"] = pytest.importorskip("pandas").read_csv("reviews.csv")
+        variables["reviews"].loc[::2, "stars"] = 1
     return variables | {"sentences": LINES.splitlines(), "labels": [0, 1]}

@@ -88,9 +88,8 @@ def test_analogies_as_a_table(file):
         ("a b\n", "line 1: expected four words"),
         ("a b high\n", "line 1: expected two words and a rating"),
         ("a b 1\nc d nan\n", "line 2"),
-        ("a b c d\ne f g\n", "line 2: expected 4 fields"),
-        ("1,a,b,7.5\n", "line 1.*header"),
-        ("a,b,7.5,noun\n", "line 1.*header"),
+        ("a b c d\ne f g\n", "line 2: expected 4 columns"),
+        ("a,n,b,n,x,7.5\n", "line 1.*header"),
     ],
 )
 def test_bad_sets_are_explained(file, content, message):
@@ -126,3 +125,44 @@ def test_the_rating_column_is_never_guessed(tmp_path):
     path.write_text("word1,word2,human1,human2\na,b,1,2\n")
     with pytest.raises(InputError, match="line 1: several columns"):
         read_word_set(path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Word1,Word2,1,2,Average Score\nman,woman,1,9,8\nman,apple,5,5,1\n",
+        ",word1,word2,similarity\n0,man,woman,8\n1,man,apple,1\n2,,,\n",
+        "0,man,woman,8\n1,man,apple,1\n",
+        "man\twoman\tV\t8\tNONE\nman\tapple\tV\t1\tNONE\n",
+        "man\twoman\t8.0\t7\t9\nman\tapple\t1.0\t0\t2\t1\n",
+        "man woman 7 9 8\nman apple 0 2 1\n",
+        "Word pairs of 2024\n\nWord 1;Word 2;Rating\nman;woman;8,0\nman;apple;1,0\n",
+        "a b score\nman woman 8,0\nman apple 1,0\n",
+        '[{"word1": "man", "word2": "woman", "score": 8}, {"word2": "apple", "word1": "man", "score": 1}]',
+    ],
+    ids=["multilingual", "pandas", "numbered", "simverb", "rare-words", "raters", "title", "names", "json"],
+)
+def test_the_published_layouts(file, content):
+    found = read_word_set(file(content))
+    assert (found.rows, found.ratings) == ([["man", "woman"], ["man", "apple"]], [8, 1])
+
+
+def test_an_ambiguous_rating_names_the_option(file):
+    path = file("man woman 8 0.1\nman apple 1 0.9\n")
+    with pytest.raises(InputError, match="--score-field"):
+        read_word_set(path)
+    assert read_word_set(path, "4").ratings == [0.1, 0.9]
+    assert read_word_set(file("x,y,sd,Grade\na,b,1,2\n"), "grade").ratings == [2]
+
+
+def test_parts_of_speech_are_dropped_unless_the_keys_have_them(file):
+    path = file("man-n woman-n 9\nman-n apple-n 1\n")
+    tagged = Vectors(["man", "man-n", "woman-n", "apple-n"], [[1, 1], [1, 0], [0, 1], [1, 0]])
+    assert [round(evaluate(each, path)["spearman"]) for each in (VECTORS, tagged)] == [1, -1]
+
+
+def test_pairs_in_one_relation_make_questions(file):
+    path = file("man\tking\nwoman\tempress/queen\nduke\tprince\n")
+    assert len(read_word_set(path).rows) == 6
+    result = evaluate(VECTORS, path)
+    assert (result["task"], result["covered"], result["correct"]) == ("analogy", 1, 1)

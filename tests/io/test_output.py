@@ -11,7 +11,8 @@ import pytest
 import fastvec
 from fastvec import InputError, Vectors, Word2Vec
 from fastvec.io import read as reading
-from fastvec.io.compression import COMPRESSORS
+from fastvec.io.compression import COMPRESSORS, compression_of
+from fastvec.io.decoding import Decoding
 from fastvec.io.write import atomic_output, check_output
 from fastvec.training import checkpoint
 from tests.conftest import STORED, command
@@ -159,7 +160,7 @@ def test_the_projector_replaces_only_its_own_keys(vectors, tmp_path):
 @pytest.mark.parametrize("suffix", COMPRESSORS)
 def test_a_suffix_compresses(vectors, cli, corpus, suffix):
     vectors.save(f"v.txt{suffix}")
-    assert reading.compression_of(Path(f"v.txt{suffix}").read_bytes())
+    assert compression_of(Path(f"v.txt{suffix}").read_bytes())
     assert Vectors.load(f"v.txt{suffix}").keys == vectors.keys
     assert cli("phrases", "train", corpus, "-o", f"m.safetensors{suffix}").failed_with("cannot be compressed")
 
@@ -215,7 +216,7 @@ def test_a_file_that_changes_while_it_is_read(corpus, text, monkeypatch, change)
 
 def test_a_part_past_the_end_is_an_error(corpus):
     with pytest.raises(InputError, match="shrank"):
-        list(reading.read_text(corpus, part=range(10, 10**7)))
+        list(reading.read_part(corpus, range(10, 10**7), Decoding()))
 
 
 def test_on_windows_no_replaced_file_is_mapped(corpus, folder, stop_after, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 
 import fastvec
 from fastvec.io.compression import zstd
-from fastvec.io.read import _with_line_feeds, plain_text, stream_text
+from fastvec.io.read import plain_text, stream_text, with_line_feeds
 from fastvec.io.terminal import printable
 from tests.conftest import STORED, command
 
@@ -86,4 +86,4 @@ def test_a_list_that_expands_without_end_is_refused(cli, file, corpus, unit):
 
 @pytest.mark.parametrize(("text", "read"), [("a\rb\nc\r\n", "a b\nc\n"), ("a\rb\r", "a\nb\n")])
 def test_a_stray_carriage_return_adds_no_line(file, text, read):
-    assert "".join(stream_text(file(text))) == plain_text(text) == "".join(_with_line_feeds(text)) == read
+    assert "".join(stream_text(file(text))) == plain_text(text) == "".join(with_line_feeds(text)) == read

@@ -152,6 +152,8 @@ def test_files_as_people_save_them_give_the_same_model(file, tmp_path):
     text = facts(50, 0)
     odd = "\ufeffHead Relation Tail\r\n" + text.replace("\t", "  ").replace("\n", " 1\r\n\r\n")
     corpora = file(text, "a"), file(gzip.compress(odd.encode()), "b"), [line.split() for line in text.splitlines()]
+    rows = (f'"{tail}";{head};{relation}\n' for head, relation, tail in corpora[2])
+    corpora += file(text.replace("\t", ","), "c"), file("Our facts\ntail;head;relation\n" + "".join(rows), "d")
     assert len({saved_bytes(fit(each, epochs=1), tmp_path) for each in corpora}) == 1
 
 
@@ -162,7 +164,7 @@ def test_files_as_people_save_them_give_the_same_model(file, tmp_path):
         ("predict", "oak _like", "expected a head"),
         ("predict", "oak\t\toak", "expected a head"),
         ("predict", "\t_like\toak\t1", "expected a head"),
-        ("predict", "red oak,_like,white oak", "CSV"),
+        ("predict", "red oak,_like,white oak", "unknown relation"),
         ("predict", "head tail relation", "order"),
         ("predict", "? _like ?", "either"),
         ("evaluate", "oak _like oak", "label"),

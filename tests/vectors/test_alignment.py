@@ -59,12 +59,26 @@ def test_dimensions_and_small_dictionaries():
         "dog\tHund\nstreet\tStraße",
         "\ufeffSource,Target\r\n\r\ndog, Hund\r\n,\r\nstreet,Straße\r\n",
         '# a note\n"dog";Hund\n"street";"Straße"\n',
+        "English\tGerman\ndog\tHund\nstreet\tStraße\n",
+        "dog Hund 0.9\nstreet Straße 0.8\n",
+        "My words\n,target,source\n0,Hund,dog\n1,Straße,street\n",
+        "1;dog;Hund\n2;street;Straße\n",
         "dog   Hund\nstreet Straße\n",
     ],
 )
 def test_dictionaries_as_people_save_them(tmp_path, text):
     (tmp_path / "pairs").write_bytes(text.encode())
     assert read_dictionary(tmp_path / "pairs") == [("dog", "Hund"), ("street", "Straße")]
+
+
+def test_a_title_without_a_header_is_reported(file):
+    with pytest.warns(UserWarning, match="line 1: passed over as a title"):
+        assert read_dictionary(file("Basic words\ndog\tHund\nice cream\tEis\n")) == [
+            ("dog", "Hund"),
+            ("ice cream", "Eis"),
+        ]
+    with pytest.raises(InputError, match="line 3"):
+        read_dictionary(file("dog\tHund\ncat\tKatze\nice cream\n"))
 
 
 def test_one_delimiter_serves_the_whole_file(tmp_path):

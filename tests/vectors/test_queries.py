@@ -1,5 +1,6 @@
 import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -169,3 +170,40 @@ def test_the_commands(cli, tmp_path):
     assert json.loads(cli("cluster", "v.bin", "-k", 3, "--limit", 9, "--json").out) == VECTORS.clusters(3, limit=9)
     assert cli("cluster", "v.bin", "-k", 701).failed_with("-k must be at most 700")
     assert cli("similar", "v.bin", "W1").failed_with("did you mean 'w1'")
+
+
+@pytest.mark.parametrize("keys", [list(range(300, 0, -1)), [f"w{row}" for row in range(300)]], ids=["ids", "words"])
+def test_search_gives_the_neighbours_as_arrays(keys):
+    vectors = Vectors(keys, np.random.default_rng(0).normal(size=(300, 5)))
+    for queries, settings in ((np.array(keys), {}), (keys, {"limit": 20}), (vectors.matrix[:9], {"topn": 400})):
+        found, cosines = vectors.search(queries, **settings)
+        wanted = vectors.neighbours(queries, **settings)
+        assert [list(zip(*row, strict=True)) for row in zip(found.tolist(), cosines.tolist(), strict=True)] == wanted
+    assert vectors.search(keys, 400)[0].shape == (300, 299) and vectors.search([])[1].shape == (0, 10)
+    with pytest.raises(KeyError):
+        vectors.search([keys[0], "absent"])
+    found, cosines = vectors.search(["absent", keys[0], None], 1, skip_unknown=True)
+    assert np.isnan(cosines[::2]).all() and found[1, 0] == vectors.most_similar(keys[0])[0][0]
+
+
+def test_search_needs_little_memory_beside_its_result():
+    vectors = Vectors(range(3000), np.random.default_rng(0).normal(size=(3000, 20)))
+    tracemalloc.start()
+    try:
+        size = sum(each.nbytes for each in vectors.search(vectors.keys, 100))
+        assert tracemalloc.get_traced_memory()[1] < size + 15e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_get_and_ids(cli, tmp_path):
+    Vectors(["</s>", "7", "-3"], [[0, 0], [1, 2], [3, 4]]).save("v.bin")
+    vectors = Vectors.load("v.bin", ids=True)
+    assert vectors.keys == [7, -3] and vectors.get(7).tolist() == [1, 2] and vectors.get(0, "none") == "none"
+    assert vectors.get(np.array([-3, 0]), 9).tolist() == [[3, 4], [9, 9]]
+    (tmp_path / "words").write_text("absent 7")
+    outcome = cli("neighbours", "v.bin", "words", "-n", 1, "--skip-unknown")
+    assert outcome.out.startswith("7\t-3\t") and "1 of 2 words have no vector" in outcome.err
+    Vectors(["a"], [[1]]).save("v.bin")
+    with pytest.raises(ValueError, match=r"v.bin.*integers, not 'a'"):
+        Vectors.load("v.bin", ids=True)

@@ -1,7 +1,7 @@
 """The CountModel class: a matrix of counts, a reweighting and a reduction."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,13 +77,19 @@ class CountModel(EmbeddingModel):
     _config_class: ClassVar = EmbeddingConfig
 
     def fit(
-        self, corpus: Corpus | Cooccurrences | SparseMatrix, *, keys: Iterable[Key] | None = None, progress: bool = True
+        self,
+        corpus: Corpus | Cooccurrences | SparseMatrix,
+        y: object = None,
+        *,
+        keys: Iterable[Key] | None = None,
+        progress: bool = True,
     ) -> Self:
         """Counts a corpus, reweights the counts and reduces them to vectors.
 
         Args:
             corpus: any corpus that `Word2Vec.fit` takes or, except for LSA, `Cooccurrences` or a square sparse matrix.
                 Counts are used as they are, whatever the counting options say.
+            y: ignored. scikit-learn passes it.
             keys: the word of each row of a sparse matrix.
             progress: whether to show bars and log each stage.
 
@@ -108,8 +114,12 @@ class CountModel(EmbeddingModel):
             shape = f"{matrix.shape[0]:,} words and {matrix.shape[1]:,} {columns}"
             raise OptionError("dim", f"must be at most {most:,} for {self.model} on {shape}, not {self.dim}")
         vectors = _hal(matrix, self.dim) if self.model == "hal" else self._factorize(matrix, context.progress)
-        self._fitted = TrainedEmbeddings(vocabulary, {"vectors": vectors}, [])
+        self._keep(TrainedEmbeddings(vocabulary, {"vectors": vectors}, []))
         return self
+
+    def fit_transform(self, *arguments: object) -> NoReturn:
+        """Refuses to be a step of a pipeline, since its `transform` is an option and not a method."""
+        raise InputError("in a pipeline, write fastvec.SentenceVectors(fastvec.CountModel(...))")
 
     def _count(self, corpus: Corpus | Cooccurrences, context: FitContext) -> tuple[Vocabulary, SparseMatrix]:
         """The matrix is the run's own, to change in place."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self
 
+from fastvec._runtime.gensim_names import explains_arguments
 from fastvec._runtime.keys import Key
 from fastvec._runtime.options import one_of, option, positive_floats, variant
 from fastvec.cooccurrence.counter import LEFT_ONLY, WEIGHTING, WINDOW
@@ -45,9 +46,11 @@ class GloVe(ResumableModel):
     _local_trainer: ClassVar = train_glove
     _cluster_trainer: ClassVar = train_glove_on_cluster
 
+    @explains_arguments
     def fit(
         self,
         corpus: Corpus | Cooccurrences | SparseMatrix,
+        y: object = None,
         *,
         keys: Iterable[Key] | None = None,
         vocab: GivenVocabulary | None = None,
@@ -62,7 +65,7 @@ class GloVe(ResumableModel):
             corpus: any corpus that `Word2Vec.fit` takes, `Cooccurrences`, or a square sparse matrix. Counts are used
                 as they are, whatever the counting options say.
             keys: the word of each row of a sparse matrix.
-            vocab, vectors, freeze, callback, progress: as in `Word2Vec.fit`.
+            y, vocab, vectors, freeze, callback, progress: as in `Word2Vec.fit`.
 
         Returns:
             The model itself.

@@ -8,8 +8,9 @@ from fastvec._native.lm import MAX_CONTEXT
 from fastvec._runtime.options import integers, option, variant
 from fastvec.cooccurrence.counter import WINDOW
 from fastvec.corpus.encoded import EncodedCorpus
-from fastvec.embeddings.base import DIM, EmbeddingModel
+from fastvec.embeddings.base import DIM
 from fastvec.embeddings.lm.network import LMConfig
+from fastvec.embeddings.transformer import EmbeddingTransformer
 from fastvec.nn.trainer import TrainConfig
 from fastvec.training.model import EPOCHS, RATE
 
@@ -31,7 +32,7 @@ LAYERS = {
 }
 
 
-class ContextModel(EmbeddingModel):
+class ContextModel(EmbeddingTransformer):
     """A model whose network tells a word from its context."""
 
     model: str = ""

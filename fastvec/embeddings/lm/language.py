@@ -87,7 +87,7 @@ class LanguageModel(ContextModel):
             least_unknown = LEAST_UNKNOWN * len(vocabulary)
             kept = 1 - LEAST_UNKNOWN / vocabulary.counts if unknown < least_unknown else np.ones(len(vocabulary))
             trained = LMTrainer(config, self._schedule(encoded), encoded, kept, context).train(held_out)
-        self._fitted = self._new_scorer(trained, rare_arrays(rare, max(unknown, least_unknown, 1)))
+        self._keep(self._new_scorer(trained, rare_arrays(rare, max(unknown, least_unknown, 1))))
         return self
 
     def evaluate(self, test: Corpus, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:

@@ -45,11 +45,14 @@ class RankingModel(ContextModel):
         "huang": {"window": 3, "hidden": 96, "epochs": 2, "rate": 0.1},
     }
 
-    def fit(self, corpus: Corpus, *, vectors: Vectors | FilePath | None = None, progress: bool = True) -> Self:
+    def fit(
+        self, corpus: Corpus, y: object = None, *, vectors: Vectors | FilePath | None = None, progress: bool = True
+    ) -> Self:
         """Trains a new model.
 
         Args:
             corpus: any corpus that `Word2Vec.fit` takes.
+            y: ignored. scikit-learn passes it.
             vectors: pretrained vectors of the same `dim`, or their file. The words that they hold start from them.
             progress: whether to show a bar and log each epoch.
 
@@ -71,12 +74,12 @@ class RankingModel(ContextModel):
                 vocabulary = counted.vocabulary(self.min_count, self.max_vocab, config.word_bytes())
                 require_two_words(vocabulary)
                 encoded = counted.encode(vocabulary)
-            context.describe(vocabulary, encoded.tokens)
+            context.describe(vocabulary, encoded.tokens, counted.coverage)
             if len(encoded.ids) >= 2 * encoded.tokens:
                 raise TrainingError("nothing was trained: no line has two words; put each sentence on one line")
             shares = np.concatenate([np.zeros(FIRST_WORD), vocabulary.counts**self.negative_power], dtype=np.float64)
             idf = inverse_document_frequencies(encoded) if config.with_document else None
             tables = {"noise": AliasTable(shares), "negative": self.negative, "idf": idf}
             kept = vocabulary.keep_chances(default_sample(vocabulary) if self.sample is None else self.sample)
-            self._fitted = LMTrainer(config, self._schedule(encoded), encoded, kept, context, **tables).train()
+            self._keep(LMTrainer(config, self._schedule(encoded), encoded, kept, context, **tables).train())
         return self

@@ -86,7 +86,7 @@ def encode_training(corpus: Corpus, context: FitContext, word_bytes: int) -> tup
         rare = Vocabulary.of(entry for entry in others if entry[0] != UNKNOWN_PLACEHOLDER)
         require_two_words(vocabulary)
         encoded = counted.encode(vocabulary, unknown=True)
-    context.describe(vocabulary, encoded.tokens)
+    context.describe(vocabulary, encoded.tokens, counted.coverage)
     return encoded, rare
 
 

@@ -156,8 +156,10 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
             raise InputError("the input holds a question, where a triple is needed; `rank` answers questions")
         return None if result["label"] is None else result["label"] > 0
 
-    def _predict_text(self, name: str, texts: Iterator[str], topn: int = 10) -> Iterator[list[dict[str, Any]]]:
-        return (self._predict_lines(lines, topn) for lines in read_triple_lines(name, texts))
+    def _predict_path(
+        self, path: FilePath, encoding: str, errors: str, topn: int = 10
+    ) -> Iterator[list[dict[str, Any]]]:
+        return (self._predict_lines(lines, topn) for lines in read_triple_lines(path, encoding, errors))
 
     def _predict_list(self, inputs: Any) -> list[dict[str, Any]]:
         return self._predict_lines(load_triple_lines(inputs), None)

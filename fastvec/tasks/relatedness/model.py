@@ -169,8 +169,8 @@ class Relatedness(TaskModel[PairScorer, float]):
         scores = iter(self._require_fitted().scores(complete, self._threads).tolist())
         return [next(scores) if pair.is_complete else math.nan for pair in pairs]
 
-    def _predict_text(self, name: str, texts: Iterator[str]) -> Iterator[list[float]]:
-        return map(self._predict_list, read_pairs(name, texts, scored=False))
+    def _predict_path(self, path: FilePath, encoding: str, errors: str) -> Iterator[list[float]]:
+        return map(self._predict_list, read_pairs(path, encoding, errors, scored=False))
 
 
 def _listed(sentences: Iterable[str]) -> list[str]:

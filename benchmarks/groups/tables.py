@@ -1,0 +1,88 @@
+"""Corpora in tables, and searching for many neighbours at once."""
+
+import csv
+import json
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+import fastvec
+from benchmarks.bench import Bench, Figures
+
+COPIES, ITEMS = 10, 12_000
+
+# These run in a new process, and report the time and the growth of the peak memory of their last step.
+_MEASURED = """
+import json, resource, sys, time
+import fastvec
+def measure(work):
+    if sys.platform == "linux":
+        open("/proc/self/clear_refs", "w").write("5")
+    def peak():
+        if sys.platform != "linux":
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 2**10
+    before, started = peak(), time.perf_counter()
+    work()
+    print(json.dumps({"Seconds": time.perf_counter() - started, "Added MB": peak() - before}))
+"""
+_FIT = """
+path, output, epochs, threads, seed = sys.argv[1:]
+model = fastvec.Word2Vec(epochs=int(epochs), threads=int(threads), seed=int(seed))
+corpus = __import__("pandas").read_parquet(path)["text"] if path.endswith(".parquet") else path
+measure(lambda: model.fit(corpus, progress=False).vectors.save(output))
+"""
+_READ = """
+from fastvec.corpus.sources import ReadOptions
+measure(lambda: sum(1 for _ in ReadOptions(text_field="text").open(sys.argv[1]).blocks))
+"""
+_SEARCH = """
+vectors = fastvec.Vectors.load(sys.argv[1])
+vectors.matrix.sum()
+measure(lambda: vectors.search(vectors.keys, 100))
+"""
+
+
+def tables(bench: Bench) -> None:
+    """Training from CSV, JSON Lines, Parquet and a Series, against plain text."""
+    import pandas
+
+    plain, output = bench.data.scored_corpus(), bench.folder / "vectors.bin"
+    paths = {name: bench.folder / f"table.{name.split()[0].lower()}" for name in ("CSV", "JSON Lines", "Parquet")}
+    frame = pandas.DataFrame({"text": plain.read_text("utf-8").splitlines()})
+    frame.to_csv(paths["CSV"], index_label="id", quoting=csv.QUOTE_NONNUMERIC)
+    frame.to_json(paths["JSON Lines"], orient="records", lines=True, force_ascii=False)
+    frame.to_parquet(paths["Parquet"])
+    del frame
+    table, epochs = bench.table("tables", "Input", "Seconds"), bench.epochs(2)
+    for seed in bench.seeds:
+        for name, path in {"Plain text": plain, **paths}.items():
+            options = "--epochs", epochs, *["--text-field", "text"] * (path != plain)
+            table.add(name, bench.train(output, *options, seed=seed, corpus=path) | bench.scores(output))
+        for name, path in {"`fit` on plain text": plain, "`fit` on a Series": paths["Parquet"]}.items():
+            table.add(name, _measured(bench, _FIT, path, output, epochs, bench.threads, seed) | bench.scores(output))
+    _rows(bench, paths["CSV"])
+
+
+def search(bench: Bench) -> None:
+    """The time and memory of the top 100 for each of 12,000 items."""
+    items, path = ITEMS // (20 if bench.quick else 1), bench.folder / "items.safetensors"
+    fastvec.Vectors([f"item{k}" for k in range(items)], np.random.default_rng(0).normal(size=(items, 100))).save(path)
+    for _ in bench.seeds:
+        bench.table("search", "Call", digits=2).add("`search`", _measured(bench, _SEARCH, path))
+
+
+def _rows(bench: Bench, path: Path) -> None:
+    header, _, rows = path.read_bytes().partition(b"\n")
+    with open(larger := bench.folder / "copies.csv", "wb") as file:
+        file.writelines([header, b"\n", *[rows] * COPIES])
+    for _, (name, each) in product(bench.seeds, {"One copy": path, "Ten copies": larger}.items()):
+        bench.table("table-rows", "CSV", digits=2).add(name, _measured(bench, _READ, each))
+    larger.unlink()
+
+
+def _measured(bench: Bench, program: str, *arguments: object) -> Figures:
+    bench.time([sys.executable, "-c", _MEASURED + program, *arguments], stdout=(report := bench.folder / "report"))
+    return dict(json.loads(report.read_text()))

@@ -1,0 +1,238 @@
+"""Rows of text, with tabs, semicolons, commas or spaces between their fields.
+
+One rule finds the layout. The first lines are split by each separator in turn. One that shows the schema's header
+wins, and otherwise the one that gives the most rows of data. Spaces come last, since they also occur inside fields.
+"""
+
+import csv
+import re
+import warnings
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
+
+from fastvec.errors import InputError, line_error
+from fastvec.io.read import MAX_LINE_CHARACTERS, line_blocks
+from fastvec.tables.rows import Row, Schema, Table, plain_name
+
+MAX_TITLE_ROWS = 20
+
+_SAMPLE_LINES = 200
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_WORDS = re.compile("[^ \t]+")
+_QUOTING = 'a quoted field must end in ", and a " inside it must be doubled'
+
+LineBlocks = Iterator[tuple[int, list[str]]]
+
+
+class _Fit(NamedTuple):
+    has_header: bool
+    is_majority: bool  # whether most rows are split into the expected fields
+    rows: int
+
+
+class _Layout(NamedTuple):
+    separator: str
+    header: Row | None
+    first: Row | None
+    width: int
+    titles: list[Row]
+    fit: _Fit
+
+
+def read_delimited(
+    name: str, texts: Iterable[str], schema: Schema, separator: str | None = None, suffix: str = ""
+) -> Table:
+    """Looks at the lines that have arrived, and leaves the others for the table's batches."""
+    if csv.field_size_limit() < MAX_LINE_CHARACTERS:
+        csv.field_size_limit(MAX_LINE_CHARACTERS)
+    blocks = line_blocks(name, texts)
+    start: list[str] = []
+    sample: list[str] = []
+    for _, lines in blocks:
+        start += lines
+        sample += [line for line in lines[: 50 * _SAMPLE_LINES] if line.strip() and not _is_comment(schema, line)]
+        if sample or len(start) > MAX_LINE_CHARACTERS // 16:
+            break
+    stop = start.index(sample[0]) + _SAMPLE_LINES if sample else 0
+    candidates = separator or (";,\t" if suffix == ".csv" else "\t;,")
+    layouts = [_layout(name, start[:stop], schema, each) for each in candidates]
+    if schema.spaces and not any(each.fit.has_header or each.fit.is_majority for each in layouts):
+        layouts.insert(0, _layout(name, start[:stop], schema, " "))
+    layout = max(layouts, key=lambda each: each.fit)
+    if layout.titles and not layout.header:
+        warnings.warn(f"{name}, line {layout.titles[0].number}: passed over as a title", stacklevel=2)
+    parser = _Parser(name, chain([(1, start)], blocks), schema, layout.separator, layout.width)
+    return Table(name, _data(parser, layout, schema), layout.header, layout.first, layout.width, layout.separator)
+
+
+def _data(parser: "_Parser", layout: _Layout, schema: Schema) -> Iterator[list[Row]]:
+    """Empties the titles, the header, which joined files repeat, and rows that hold only their own number."""
+    above = max((row.number for row in [*layout.titles, *filter(None, [layout.header])]), default=0)
+    names = list(map(plain_name, layout.header.fields)) if layout.header else []
+    longest = max(map(len, layout.header.fields)) + 4 if layout.header else 0
+
+    is_numbered = schema.is_data and len(names) > 2 and names[0] in ("", "id", "index")
+
+    def is_empty(fields: list[str]) -> bool:
+        if is_numbered and len(fields) > 1 and not any(fields[1:]):
+            return True
+        return max(map(len, fields)) < longest and list(map(plain_name, fields)) == names
+
+    for batch in parser.batches():
+        yield [
+            Row(row.number, []) if row.fields and (row.number <= above or is_empty(row.fields)) else row
+            for row in batch
+        ]
+
+
+def _layout(name: str, lines: list[str], schema: Schema, separator: str) -> _Layout:
+    rows: list[Row] = []
+    parser = _Parser(name, iter([(1, lines)]), schema, separator, 0)
+    with suppress(InputError):  # The sample may end inside a row, and a wrong separator breaks the quoting.
+        for row in parser.rows():
+            rows += [row] if row.fields else []
+    header = _header(rows, lines, schema, separator)
+    titles = rows[: rows.index(header)] if header else _titles(rows, lines, schema, separator)
+    data = rows[len(titles) + bool(header) :]
+    if header:
+        width = len(header.fields)
+        fitting = sum(len(row.fields) == width for row in data)
+    elif schema.is_data:
+        width = len(data[0].fields) if data else 0
+        fitting = sum(bool(schema.is_data(row.fields)) for row in data)
+    else:
+        width, fitting = max(Counter(len(row.fields) for row in data).most_common(1), default=(0, 0))
+    is_majority = (bool(schema.is_data) or width > 1) and 2 * fitting > len(data)
+    first = next((row for row in data if len(row.fields) == width), data[0] if data else None)
+    return _Layout(separator, header, first, width, titles, _Fit(bool(header), is_majority, fitting))
+
+
+def _header(rows: list[Row], lines: list[str], schema: Schema, separator: str) -> Row | None:
+    """A row below data is no header, whatever its words. One row that is set apart may still be a title."""
+    header = next((row for row in rows[: MAX_TITLE_ROWS + 1] if schema.is_header(row.fields)), None)
+    if header is None or schema.is_data is None:
+        return header
+    is_separated = separator in lines[header.number - 1]
+    above = (row for row in rows[: rows.index(header)] if (separator in lines[row.number - 1]) == is_separated)
+    data = [row for row in above if schema.is_data(row.fields)]
+    return None if data[1:] or (data and lines[header.number - 2].strip(f" {separator}")) else header
+
+
+def _titles(rows: list[Row], lines: list[str], schema: Schema, separator: str) -> list[Row]:
+    """Without a header, a title is a first row that is not data, and that is one cell or stands apart."""
+    if not schema.is_data:
+        return []
+    count = next((place for place, row in enumerate(rows) if schema.is_data(row.fields)), 0)
+    titles = rows[:count]
+    if not titles or count > MAX_TITLE_ROWS or len(rows) - count < 2:
+        return []
+    cells = (list(filter(str.strip, lines[row.number - 1].split(separator))) for row in titles)
+    return titles if rows[count].number > titles[-1].number + 1 or all(len(each) == 1 for each in cells) else []
+
+
+def _is_comment(schema: Schema, line: str) -> bool:
+    return bool(schema.comment and schema.comment.match(line))
+
+
+class _Parser:
+    """Splits lines into rows. A `width` of 0 is not known yet, and the first row of several fields sets it."""
+
+    def __init__(self, name: str, blocks: LineBlocks, schema: Schema, separator: str, width: int) -> None:
+        self._name = name
+        self._blocks = blocks
+        self._schema = schema
+        self._separator = separator
+        self._takes_spaces = schema.spaces_for_tabs and separator == "\t"
+        self._width = width
+        self._waiting = deque[str]()
+        self._number = 1  # of the first waiting line
+
+    def batches(self) -> Iterator[list[Row]]:
+        """The rows that start in each block of lines."""
+        while self._has_lines():
+            stop = self._number + len(self._waiting)
+            batch = []
+            while self._number < stop:
+                batch.append(self._row())
+            yield batch
+
+    def rows(self) -> Iterator[Row]:
+        while self._has_lines():
+            yield (row := self._row())
+            if not self._width and len(row.fields) > 1:
+                self._width = len(row.fields)
+
+    def _has_lines(self) -> bool:
+        while not self._waiting and (block := next(self._blocks, None)):
+            self._waiting.extend(block[1])
+        return bool(self._waiting)
+
+    def _row(self) -> Row:
+        number = self._number
+        line = self._waiting.popleft()
+        self._number += 1
+        if _is_comment(self._schema, line):
+            return Row(number, [], line)
+        if self._separator == " " or (self._takes_spaces and "\t" not in line.rstrip()):
+            return Row(number, self._split_at_spaces(line))
+        fields = line.split(self._separator) if '"' not in line else self._unquoted(line)
+        fields = list(map(str.strip, fields))
+        while len(fields) > max(self._width, 2) and not fields[-1]:
+            fields.pop()
+        return Row(number, fields if any(fields) else [])
+
+    def _split_at_spaces(self, line: str) -> list[str]:
+        words = _WORDS.findall(line)
+        if '"' in line and len(words) != self._width:
+            with suppress(csv.Error):
+                return next(csv.reader([" ".join(words)], delimiter=" ", strict=True))
+        return list(map(_without_quotes, words))
+
+    def _unquoted(self, line: str) -> list[str]:
+        """Between commas and semicolons, quoting is CSV's.
+
+        Files with tabs are written with and without quoting. There a quotation mark is text unless it encloses a whole
+        field, and it never joins two lines or fields that are complete as they stand.
+        """
+        separator = self._separator
+        plain = line.split(separator)
+        is_strict = not separator.isspace()
+        is_whole = len(plain) >= self._width > 1 and not is_strict
+        taken: list[str] = []
+        try:
+            lines = self._record_lines(line, taken, is_whole)
+            fields = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+            if not is_whole or len(fields) >= self._width:
+                self._number += len(taken)
+                return fields
+        except csv.Error as error:
+            if is_strict or (taken and self._width == 1):
+                raise line_error(self._name, self._number - 1, _explained(error, bool(taken))) from None
+        self._waiting.extendleft(reversed(taken))
+        return [_without_quotes(field.strip()) for field in plain]
+
+    def _record_lines(self, first: str, taken: list[str], stop_at_whole_row: bool) -> Iterator[str]:
+        """Gives csv as many lines as it asks for, and notes those after the first."""
+        yield first + "\n"
+        size = len(first)
+        while self._has_lines():
+            if stop_at_whole_row and self._waiting[0].count(self._separator) >= self._width - 1:
+                return
+            taken.append(self._waiting.popleft())
+            size += len(taken[-1]) + 1
+            if size > MAX_LINE_CHARACTERS:
+                problem = f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters, or a quote is not closed"
+                raise line_error(self._name, self._number - 1, problem)
+            yield taken[-1] + "\n"
+
+
+def _explained(error: csv.Error, spans_lines: bool) -> str:
+    is_open = spans_lines or "end of data" in str(error)
+    return f"{'a quote is not closed' if is_open else 'text follows a closing quote'}; {_QUOTING}"
+
+
+def _without_quotes(field: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(field)) else field

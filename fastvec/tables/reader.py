@@ -1,0 +1,95 @@
+"""Opening any file of rows, or a DataFrame, as a `Table`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any
+
+from fastvec.errors import InputError, line_error
+from fastvec.io.archives import Member
+from fastvec.io.decoding import PARQUET_START, Decoding
+from fastvec.io.read import FilePath, SizeLimit, member_text, open_member, peek_text, with_line_feeds
+from fastvec.tables.delimited import read_delimited
+from fastvec.tables.frames import column_at, column_names, column_values, is_frame, is_missing
+from fastvec.tables.parquet import Parquet, open_parquet
+from fastvec.tables.records import json_records, shown
+from fastvec.tables.rows import Row, Schema, Table
+
+DELIMITED_SUFFIXES = (".csv", ".tsv")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+_JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]{0,200}"\s*:|\[\s*"[^"\n]*"\s*(,\s*"|\]\s*[,\]]))')
+_BATCH_ROWS = 1024
+_UTF8 = Decoding()
+
+
+@contextmanager
+def open_table(
+    given: FilePath | Any, schema: Schema, decoding: Decoding = _UTF8, limit: SizeLimit | None = None
+) -> Iterator[Table]:
+    """`given` is a path or a DataFrame. A reader that keeps all the rows gives a `limit`."""
+    if is_frame(given):
+        names = column_names(given)
+        columns = (column_values(column_at(given, place)) for place in range(len(names)))
+        yield _of_values("the table", names, enumerate(zip(*columns, strict=True), 1), schema)
+        return
+    with open_member(given) as member:
+        if is_parquet(member):
+            with open_parquet(member) as file:
+                yield _of_values(member.name, file.columns, enumerate(_parquet_rows(file, limit), 1), schema)
+            return
+        texts = with_line_feeds(member_text(member, decoding, promptly=True))
+        start, rest = peek_text(limit.checked(member.name, texts) if limit else texts, str.strip)
+        if is_json(member.suffix, start):
+            yield _of_json(member.name, json_records(member.name, rest), schema)
+        else:
+            yield read_delimited(member.name, rest, schema, suffix=member.suffix)
+
+
+def is_parquet(member: Member) -> bool:
+    return bool(PARQUET_START.match(member.start()))
+
+
+def is_json(suffix: str, start: str) -> bool:
+    return bool(_JSON_START.match(start)) or (suffix in JSON_SUFFIXES and start.lstrip()[:1] in "[{")
+
+
+def _parquet_rows(file: Parquet, limit: SizeLimit | None) -> Iterator[tuple[Any, ...]]:
+    if len(set(file.columns)) < len(file.columns):
+        raise InputError(f"{file.name} has two columns of one name; rename one")
+    if limit:
+        limit.add(file.name, 0, len(file))
+    for columns in file.batches(file.columns):
+        if limit:
+            limit.add(file.name, sum(len(value) for value in chain(*columns) if isinstance(value, str)), 0)
+        yield from zip(*columns, strict=True)
+
+
+def _of_json(name: str, records: Iterator[tuple[int, Any]], schema: Schema) -> Table:
+    """The first record names the columns, unless the records are lists."""
+    first = list(islice(records, 1))
+    names = list(first[0][1]) if first and isinstance(first[0][1], dict) else []
+
+    def values(line: int, record: Any) -> tuple[int, Iterable[Any]]:
+        if not isinstance(record, dict if names else list):
+            raise line_error(name, line, f"expected a record with the fields of a row, found {shown(record)}")
+        return line, map(record.get, names) if isinstance(record, dict) else record
+
+    return _of_values(name, names, (values(*each) for each in chain(first, records)), schema, "line")
+
+
+def _of_values(
+    name: str, names: list[str], records: Iterator[tuple[int, Iterable[Any]]], schema: Schema, unit: str = "row"
+) -> Table:
+    def as_row(number: int, values: Iterable[Any]) -> Row:
+        fields = ["" if is_missing(value) else str(value).strip() for value in values]
+        return Row(number, fields if any(fields) else [])
+
+    rows = (as_row(*each) for each in records)
+    batches = iter(lambda: list(islice(rows, _BATCH_ROWS)), [])
+    start = next(batches, [])
+    first = next((row for row in start if row.fields), None)
+    header = Row(1, names) if schema.is_header(names) else None
+    width = len(names) or len(first.fields if first else ())
+    return Table(name, chain([start], batches), header, first, width, unit=unit)

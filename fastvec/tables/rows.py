@@ -1,0 +1,113 @@
+"""A table as its readers see it, and the rules for its columns' names and its numbers."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import NamedTuple
+
+from fastvec.errors import InputError, excerpt
+
+_LISTED_COLUMNS = 20
+
+
+class Row(NamedTuple):
+    """A row and its first line. A blank line, a title, a header and a comment have no fields."""
+
+    number: int
+    fields: list[str]
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a format tells the reader, so that it can find the separator and the header."""
+
+    is_header: Callable[[list[str]], object]
+    is_data: Callable[[list[str]], object] | None = None  # for a format that needs no header
+    comment: re.Pattern[str] | None = None
+    spaces: bool = False  # whether they are the separator if no other fits
+    spaces_for_tabs: bool = False  # whether they separate the fields of any line that has no tab
+
+
+@dataclass
+class Table:
+    """`header` has the names of the columns, if the schema knew them, and `width` is then their number.
+
+    Otherwise it is that of the `first` row. The batches can be read once.
+    """
+
+    name: str
+    batches: Iterable[list[Row]]
+    header: Row | None
+    first: Row | None
+    width: int
+    separator: str = ""  # none for JSON, Parquet and DataFrames
+    unit: str = "line"
+
+    def rows(self) -> Iterator[Row]:
+        """Those that have fields."""
+        return (row for row in chain.from_iterable(self.batches) if row.fields)
+
+    def where(self, row: Row) -> str:
+        return f"{self.name}, {self.unit} {row.number}"
+
+    def error(self, row: Row, problem: str) -> InputError:
+        return InputError(f"{self.where(row)}: {problem}")
+
+    def wrong_width(self, row: Row, remedy: str = "") -> InputError:
+        like = "the header's" if self.header else "the first row's"
+        if len(row.fields) > self.width and self.separator.strip():
+            remedy = f"; quote a field that holds {self.separator!r}{remedy}"
+        return self.error(row, f"expected {self.width} columns like {like}, found {len(row.fields)}{remedy}")
+
+
+def plain_name(name: str) -> str:
+    """Joined files leave a BOM before a name, and some tools start a header with #."""
+    return unicodedata.normalize("NFC", name).strip('\ufeff#" ').casefold()
+
+
+def find_column(names: Iterable[str], pattern: re.Pattern[str]) -> int | None:
+    """The first column whose name fits, in any case."""
+    return next(iter(find_columns(names, pattern)), None)
+
+
+def find_columns(names: Iterable[str], pattern: re.Pattern[str]) -> list[int]:
+    return [column for column, name in enumerate(names) if len(name) < 100 and pattern.fullmatch(plain_name(name))]
+
+
+def named_columns(names: Sequence[str], wanted: str) -> list[int]:
+    """The columns of exactly this name, or else those that have it in another case."""
+    exact = [column for column, name in enumerate(names) if name == wanted]
+    return exact or [column for column, name in enumerate(names) if plain_name(name) == plain_name(wanted)]
+
+
+def named_column(names: Sequence[str], wanted: str) -> int:
+    """Raises ValueError unless one column has this name. A number that names none counts the columns from 1."""
+    columns = named_columns(names, wanted)
+    if len(columns) > 1:
+        raise ValueError(f"the column {excerpt(wanted)} appears {len(columns)} times; rename all but one")
+    if not columns and 0 < column_number(wanted) <= len(names):
+        return column_number(wanted) - 1
+    if not columns:
+        raise ValueError(f"there is no column {excerpt(wanted)}, only {listed_names(names)}")
+    return columns[0]
+
+
+def column_number(wanted: str) -> int:
+    """0 for a name that is not a number."""
+    return int(wanted) if re.fullmatch("[0-9]{1,9}", wanted) else 0
+
+
+def listed_names(names: Iterable[str]) -> str:
+    some = list(islice(names, _LISTED_COLUMNS + 1))
+    return ", ".join(map(excerpt, some[:_LISTED_COLUMNS])) + (" and more" if some[_LISTED_COLUMNS:] else "") or "none"
+
+
+def parse_score(text: str) -> float | None:
+    """No score runs into thousands, so a comma is a decimal mark."""
+    try:
+        return None if "_" in text else float(text.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        return None

@@ -1,7 +1,8 @@
 """Phrases such as new_york: pairs of words that occur together far more often than by chance."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import closing
 from functools import partial
 from typing import Any, ClassVar, NoReturn, Self
@@ -21,6 +22,7 @@ from fastvec.errors import InputError, OptionError
 from fastvec.io.modelfile import ModelFile, State, pack_strings
 from fastvec.io.read import ENCODING, ERRORS, FilePath
 from fastvec.io.write import atomic_output, check_output
+from fastvec.tables.frames import reusable
 from fastvec.text.normalize import normalize_text, normalized_words
 from fastvec.training.estimator import Transformer
 from fastvec.training.model import SEED, Model
@@ -30,6 +32,7 @@ Scores = dict[tuple[str, str], float]
 
 THRESHOLDS = {"word2phrase": 100.0, "npmi": 0.5}
 
+_WORD_CHARACTER = re.compile(r"[^\W_]")
 _AS_TEXT = bytes.maketrans(b"\0\x01", b" \n")
 
 
@@ -56,6 +59,10 @@ class JoinedSentences:
         self._given = given
         self._join = join
         self._started: Iterator[list[str]] | None = None
+
+    @property
+    def made_from(self) -> object:
+        return self._given
 
     def __iter__(self) -> Iterator[list[str]]:
         started, self._started = self._started, None
@@ -148,7 +155,8 @@ class Phrases(Transformer, Model[PhraseSet]):
         if isinstance(sentences, str | os.PathLike):
             raise InputError("transform takes a list of sentences; for a file, call transform_file")
         join = partial(self._joined, sentences)
-        return join() if isinstance(sentences, Iterator) else JoinedSentences(sentences, join)
+        is_one_shot = isinstance(sentences, Iterator) and not isinstance(sentences, Sized)
+        return join() if is_one_shot else JoinedSentences(sentences, join)
 
     def fit_transform(self, sentences: Iterable[Any], y: object = None) -> Iterable[list[str]]:
         """Finds the phrases of some sentences and joins them, with no log. This is what a `Pipeline` calls.
@@ -164,7 +172,7 @@ class Phrases(Transformer, Model[PhraseSet]):
             >>> list(fastvec.Phrases().fit_transform(open("corpus.txt")))[-1]
             ['new_york']
         """
-        listed = list(sentences) if isinstance(sentences, Iterator) else sentences
+        listed = reusable(sentences)
         return self.fit(documents_of(listed, self.text_field), progress=False).transform(listed)
 
     def transform_file(
@@ -209,10 +217,18 @@ class Phrases(Transformer, Model[PhraseSet]):
         joined = self._require_fitted().join(blocks, reader.separators)
         return joined if reader.separators == TEXT else (text.translate(_AS_TEXT) for text in joined)
 
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The name of the one column of the result, for scikit-learn."""
+        return np.array(["tokens"], object)
+
     def __getitem__(self, sentence: object) -> NoReturn:
         raise TypeError("phrases[sentences] is gensim's call: use phrases.transform(sentences)")
 
     def _check_combinations(self) -> None:
+        if self.delimiter == "_":
+            raise OptionError(
+                "delimiter", "separates a table's fields here; leave it out, since _ always joins a phrase"
+            )
         if self.threshold is not None and self.scoring == "npmi" and self.threshold >= 1:
             raise OptionError("threshold", f"must be below 1 for npmi, not {self.threshold:g}")
         if self.threshold is not None and self.scoring != "npmi" and self.threshold < 0:
@@ -269,6 +285,8 @@ def find_phrases(source: Source, options: Phrases, progress: Progress) -> Phrase
             passed = scores > threshold
             for (row, column, _), value in zip(pairs[passed].tolist(), scores[passed].tolist(), strict=True):
                 found[vocabulary.words[row], vocabulary.words[column]] = value
+    if options.tokenize:  # A mark that was split off must not be joined again.
+        found = {pair: value for pair, value in found.items() if all(map(_WORD_CHARACTER.search, pair))}
     progress.note(f"{len(found):,} phrases in {total:,} tokens")
     return PhraseSet(dict(sorted(found.items(), key=lambda entry: -entry[1])))
 

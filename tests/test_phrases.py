@@ -101,6 +101,6 @@ def test_the_reading_options_serve_train_and_apply(cli, piped, file):
     table = file("id,text\n" + '1,"In New York, often."\n2,in a town\n' * 9, "rows.csv")
     options = "--text-field", "text", "--lowercase", "--tokenize", "--scoring", "npmi", "--threshold", 0.9
     assert cli("phrases", "train", table, "-o", "m", *options).status == 0
-    assert piped("phrases", "apply", "m", table).out == "in new_york ,_often .\nin a_town\n" * 9
+    assert piped("phrases", "apply", "m", table).out == "in new_york , often .\nin a_town\n" * 9
     assert piped("phrases", "apply", "m", file("NEW York!\n\n")).out == "new_york !\n\n"
     assert list(fastvec.load("m").transform(["New York!", ["New", "York!"]])) == [["new_york", "!"]] * 2

@@ -35,7 +35,7 @@ from fastvec.io.read import (
 )
 from fastvec.tables.delimited import read_delimited
 from fastvec.tables.parquet import open_parquet
-from fastvec.tables.reader import DELIMITED_SUFFIXES, is_json, is_parquet
+from fastvec.tables.reader import DELIMITED_SUFFIXES, JSON_SUFFIXES, is_json, is_parquet
 from fastvec.tables.records import EVERY, WHOLE, field_paths, field_values, json_records, shown, split_path
 from fastvec.tables.rows import Schema, Table, column_number, listed_names, named_column, named_columns
 
@@ -43,7 +43,8 @@ Documents = Iterator[str | None]
 
 _ANY_TABLE = Schema(is_header=lambda _: False)
 _NAME = r'"[^"\n]{1,40}"|[^\W\d][\w.-]{0,39}'
-_PLAIN_HEADER = re.compile(rf'(?:{_NAME})?([,;\t])(?:{_NAME})(?:\1(?:{_NAME}))*\r?\n|"[^"\n]*"[,;]"')
+_PLAIN_HEADER = re.compile(rf'(?:{_NAME})?([,;|\t])(?:{_NAME})(?:\1(?:{_NAME}))*\r?\n|"[^"\n]*"[,;]"')
+_PRINTED_LIST = re.compile(r"""\[(['"])[^'"]*\1,\s*['"].*['"]\]""")
 _SPACE = re.compile("[ \t\n\r\v\f]")
 _SAMPLE_ROWS = 20
 _NAME_THE_COLUMN = "name the one with the text with text_field (--text-field)"
@@ -117,9 +118,8 @@ class FileReader:
 
     def _documents(self, member: Member, texts: Iterator[str], field: str) -> Documents:
         start, rest = peek_text(texts, str.strip)
-        if is_json(member.suffix, start) or (
-            start.lstrip().startswith("{") and member.suffix not in DELIMITED_SUFFIXES
-        ):
+        starts_as_json = start.lstrip().startswith("{") and member.suffix not in DELIMITED_SUFFIXES
+        if member.suffix in JSON_SUFFIXES or starts_as_json or is_json(member.suffix, start):
             return self._json_documents(member.name, rest, field)
         schema = _ANY_TABLE if column_number(field) else Schema(lambda names: named_columns(names, field))
         table = read_delimited(member.name, with_line_feeds(rest), schema, self.delimiter, member.suffix)
@@ -166,6 +166,8 @@ def _column(table: Table, field: str, is_archived: bool) -> Documents:
         raise table.error(
             top, f"{problem}{'' if table.header else _missing_column_remedy(table, is_archived)}"
         ) from None
+    if table.first and column < len(table.first.fields) and _PRINTED_LIST.fullmatch(table.first.fields[column]):
+        raise table.error(table.first, "the text is a printed list; join its tokens with spaces, or save it as Parquet")
     for row in table.rows():
         if not column < len(row.fields) <= table.width:
             raise table.wrong_width(row, ", or name the separator with --delimiter")
@@ -174,7 +176,7 @@ def _column(table: Table, field: str, is_archived: bool) -> Documents:
 
 def _missing_column_remedy(table: Table, is_archived: bool) -> str:
     if is_archived:
-        return "; to read only some files of a zip archive, name them as in 'zip://*.csv::texts.zip'"
+        return "; to read only some files of a zip archive, name them as in 'zip://**/*.csv::texts.zip'"
     if table.width == 1:
         return "; for plain text pass no text field, and for a table name its separator with --delimiter"
     return "; without a header, give the column's number from 1"
@@ -187,7 +189,8 @@ def _field_texts(record: Any, path: str, field: str) -> Documents:
             tokens = [str(item).strip() for item in value]
             if spaced := next(filter(_SPACE.search, tokens), None):
                 problem = f"the list {field!r} is read as tokens, but {excerpt(spaced)} holds a space"
-                raise ValueError(f"{problem}; if each item is a text, name the field '{field}.{EVERY}'")
+                start = "" if field == WHOLE else f"{field}."
+                raise ValueError(f"{problem}; if each item is a text, name '{start}{EVERY}', or one as in '{start}2'")
             value = " ".join(tokens)
         if not (value is None or isinstance(value, str)):
             inner = [f"{field}.{each}" for each in field_paths(value)]

@@ -1,10 +1,13 @@
 """Corpora that a program holds: strings, lists of tokens or of ids, columns and DataFrames."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from fastvec.corpus.blocks import (
     SENTENCES,
@@ -19,7 +22,9 @@ from fastvec.corpus.blocks import (
 )
 from fastvec.corpus.id_sequences import IdBlock, list_blocks
 from fastvec.errors import InputError, excerpt
+from fastvec.io.compression import format_suffix
 from fastvec.tables.frames import column_at, column_names, column_values, is_frame
+from fastvec.tables.reader import DELIMITED_SUFFIXES, JSON_SUFFIXES
 from fastvec.tables.records import field_values, split_path
 from fastvec.tables.rows import listed_names
 
@@ -42,8 +47,24 @@ def documents_of(corpus: Any, text_field: str | None) -> Iterator[Any]:
         return _frame_documents(corpus, text_field)
     if not (isinstance(corpus, Iterable) or hasattr(corpus, "slice")) or isinstance(corpus, bytes | Mapping):
         raise InputError(f"cannot train on {type(corpus).__name__}: {_KINDS}")
-    documents = column_values(corpus)
-    return _field_documents(documents, text_field, records_only=True) if text_field else documents
+    name = getattr(corpus, "name", None) if isinstance(corpus, io.IOBase) else None
+    if isinstance(name, str) and format_suffix(name) in (*DELIMITED_SUFFIXES, *JSON_SUFFIXES):
+        raise InputError(f"the open file {name} would be read as plain text; pass its path, with text_field")
+    is_one_column = isinstance(corpus, np.ndarray) and corpus.shape[1:] == (1,) and corpus.dtype.kind in "OU"
+    return _item_documents(column_values(corpus[:, 0] if is_one_column else corpus), text_field)
+
+
+def _item_documents(items: Iterable[Any], text_field: str | None) -> Iterator[Any]:
+    """A large table comes in chunks. A model keeps its `text_field`, and may later be given plain sentences."""
+    for number, item in enumerate(items, 1):
+        if isinstance(item, str | list) or item is None:
+            yield item
+        elif is_frame(item):
+            yield from _frame_documents(item, text_field)
+        else:
+            yield from (
+                _field_documents(item, text_field, number) if text_field and isinstance(item, Mapping) else [item]
+            )
 
 
 def memory_blocks(documents: Iterator[Any]) -> MemoryBlocks:
@@ -79,13 +100,13 @@ def _frame_documents(frame: Any, text_field: str | None) -> Iterator[Any]:
     except ValueError as error:
         raise InputError(f"the table: {error}") from None
     values = column_values(column_at(frame, names.index(name)))
-    return _field_documents(values, rest) if rest else values
+    if not rest:
+        return values
+    return (each for number, value in enumerate(values, 1) for each in _field_documents(value, rest, number))
 
 
-def _field_documents(records: Iterable[Any], path: str, *, records_only: bool = False) -> Iterator[Any]:
-    """A model keeps its `text_field`, and may later be given plain sentences."""
-    for number, record in enumerate(records, 1):
-        try:
-            yield from [record] if records_only and not isinstance(record, Mapping) else field_values(record, path)
-        except ValueError as error:
-            raise InputError(f"the corpus, row {number}: {error}") from None
+def _field_documents(record: Any, path: str, number: int) -> list[Any]:
+    try:
+        return field_values(record, path)
+    except ValueError as error:
+        raise InputError(f"the corpus, row {number}: {error}") from None

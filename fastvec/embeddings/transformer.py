@@ -1,7 +1,7 @@
 """A word-vector model as a step of a scikit-learn pipeline."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
@@ -12,6 +12,7 @@ from fastvec.corpus.blocks import as_list
 from fastvec.corpus.in_memory import documents_of
 from fastvec.embeddings.base import EmbeddingModel
 from fastvec.errors import InputError
+from fastvec.tables.frames import reusable
 from fastvec.text.normalize import normalized_words
 from fastvec.training.estimator import MatrixTransformer
 from fastvec.vectors.sentence_weights import Tokens
@@ -55,7 +56,7 @@ class EmbeddingTransformer(MatrixTransformer, EmbeddingModel):
             >>> fastvec.Word2Vec(dim=8).fit_transform(open("corpus.txt")).shape
             (530, 8)
         """
-        listed = list(sentences) if isinstance(_in_memory(sentences), Iterator) else sentences
+        listed = reusable(_in_memory(sentences))
         self.fit(documents_of(listed, self.text_field), **{"progress": False} | arguments)  # type: ignore[attr-defined]
         return self.transform(listed)
 

@@ -72,7 +72,9 @@ def _named_columns(fields: list[str]) -> tuple[int, int] | None:
     if source is not None and target is not None:
         return source, target
     languages = {column: locale.locale_alias.get(plain_name(name), "")[:2] for column, name in enumerate(fields)}
-    named = [column for column, language in languages.items() if language.islower()]
+    named = [
+        column for column, language in languages.items() if language.islower() and plain_name(fields[column]) != "id"
+    ]
     return (named[0], named[1]) if len(named) > 1 and languages[named[0]] != languages[named[1]] else None
 
 
@@ -99,6 +101,10 @@ def _read_pairs(table: Table) -> list[tuple[str, str]]:
 
 
 def _plain_columns(table: Table, rows: list[Row]) -> tuple[int, int]:
-    """The first two, unless the rows are numbered."""
-    is_numbered = table.width > 2 and all(not row.fields[0] or parse_score(row.fields[0]) is not None for row in rows)
-    return (1, 2) if is_numbered else (0, 1)
+    """The first two, unless the rows are numbered, or a sign such as ||| stands between the words."""
+    if table.width < 3:
+        return 0, 1
+    if all(not row.fields[0] or parse_score(row.fields[0]) is not None for row in rows):
+        return 1, 2
+    between = {"".join(row.fields[1:2]) for row in rows}
+    return (0, 2) if len(between) == 1 and not any(map(str.isalnum, between.pop())) else (0, 1)

@@ -22,9 +22,9 @@ MAX_NAME_WORDS = 256
 
 _LABELS = dict.fromkeys(("1", "+1", "1.0", "true"), True) | dict.fromkeys(("-1", "-1.0", "0", "0.0", "false"), False)
 _TITLES = (
-    re.compile(r"(head|subject|source)([ _]?entity)?|e(ntity)?_?1"),
-    re.compile(r"rel(ation)?|predicate"),
-    re.compile(r"(tail|object|target)([ _]?entity)?|e(ntity)?_?2"),
+    re.compile(r"(head|subject|source)([ _]?(entity|id))?|e(ntity)?_?1|from|h"),
+    re.compile(r"(rel(ation)?|predicate|edge)([ _]?(type|id))?|r"),
+    re.compile(r"(tail|object|target)([ _]?(entity|id))?|e(ntity)?_?2|to|t"),
 )
 _LABEL_TITLE = re.compile("label|truth|is_?true")
 _SENSE = re.compile(r"(?<=[^\W_])_\d+$")
@@ -131,7 +131,7 @@ def _of_row(table: Table, row: Row, columns: list[int] | None) -> Triple | None:
     fields = row.fields
     if not fields:
         return None
-    if len(fields[0]) < 20 and (named := _named_columns(fields)):
+    if table.separator and len(fields[0]) < 20 and (named := _named_columns(fields)):
         if named[:3] != (columns or [0, 1, 2])[:3]:
             raise table.error(row, "this header has its columns in another order than the rows above")
         return None

@@ -106,8 +106,11 @@ def _is_other_header(rows: list[Row]) -> bool:
     """Whatever its names, a header has a word above a column of ratings."""
     if len(rows) < 2 or len(rows[0].fields) != len(rows[1].fields):
         return False
-    numeric = [column for column in _numeric_columns(rows[1:_SAMPLE_ROWS], len(rows[0].fields)) if column >= 2]
-    return any(_rating(name := rows[0].fields[column]) is None and len(name) > 1 for column in numeric)
+    names = rows[0].fields
+    numeric = _numeric_columns(rows[1:_SAMPLE_ROWS], len(names))
+    if names == list(map(str, range(len(names)))):  # as pandas numbers them
+        return 1 not in numeric
+    return any(_rating(names[column]) is None and len(names[column]) > 1 for column in numeric if column >= 2)
 
 
 def _word_columns(names: list[str]) -> list[int]:
@@ -145,7 +148,7 @@ def _columns(table: Table, rows: list[Row], score_field: str | None) -> _Columns
             return _Columns([0, 1], 2)
         if ratings:
             return _Columns(words[:2], _mean_column(rows, ratings, max(words)))
-        if len(names) - start in (2, 4) and not table.header:
+        if len(names) - start in (2, 4) and not table.header and (start + 1 not in numeric or 0 in numeric):
             return _Columns(list(range(start, len(names))))
         raise ValueError("expected four words, two words and a rating, or a header with columns word1, word2 and score")
     except ValueError as error:
@@ -164,7 +167,9 @@ def _mean_column(rows: list[Row], columns: list[int], last_word: int) -> int:
         fitting = (len(row) > 2 and _is_mean(row[place], row[1:] if place == 0 else row[:-1]) for row in numbers)
         if sum(fitting) > 0.9 * len(rows):
             return columns[place]
-    raise ValueError("several columns could hold the rating; number one with --score-field")
+    raise ValueError(
+        "several columns could hold the rating; number one with --score-field, or quote any decimal commas"
+    )
 
 
 def _is_mean(value: float, others: list[float]) -> bool:

@@ -22,7 +22,7 @@ MAX_TITLE_ROWS = 20
 _SAMPLE_LINES = 200
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _WORDS = re.compile("[^ \t]+")
-_QUOTING = 'a quoted field must end in ", and a " inside it must be doubled'
+_QUOTING = 'a quoted field must end in ", and a " inside it must be doubled, not escaped'
 
 LineBlocks = Iterator[tuple[int, list[str]]]
 
@@ -57,11 +57,15 @@ def read_delimited(
         if sample or len(start) > MAX_LINE_CHARACTERS // 16:
             break
     stop = start.index(sample[0]) + _SAMPLE_LINES if sample else 0
-    candidates = separator or (";,\t" if suffix == ".csv" else "\t;,")
+    candidates = separator or (";,\t" if suffix == ".csv" else "\t;,") + ("" if schema.is_data else "|")
     layouts = [_layout(name, start[:stop], schema, each) for each in candidates]
     if schema.spaces and not any(each.fit.has_header or each.fit.is_majority for each in layouts):
         layouts.insert(0, _layout(name, start[:stop], schema, " "))
     layout = max(layouts, key=lambda each: each.fit)
+    rivals = {each.separator for each in layouts if each.fit == layout.fit}
+    if not (schema.is_data or layout.header) and layout.fit.is_majority and rivals >= {",", ";"} and layout.first:
+        problem = "both commas and semicolons could separate the columns; name the one that does with --delimiter"
+        raise line_error(name, layout.first.number, problem)
     if layout.titles and not layout.header:
         warnings.warn(f"{name}, line {layout.titles[0].number}: passed over as a title", stacklevel=2)
     parser = _Parser(name, chain([(1, start)], blocks), schema, layout.separator, layout.width)
@@ -113,11 +117,13 @@ def _layout(name: str, lines: list[str], schema: Schema, separator: str) -> _Lay
 def _header(rows: list[Row], lines: list[str], schema: Schema, separator: str) -> Row | None:
     """A row below data is no header, whatever its words. One row that is set apart may still be a title."""
     header = next((row for row in rows[: MAX_TITLE_ROWS + 1] if schema.is_header(row.fields)), None)
-    if header is None or schema.is_data is None:
-        return header
+    if header is None:
+        return None
+    cells = sum(map(bool, header.fields))
+    is_data = schema.is_data or (lambda fields: sum(map(bool, fields)) >= cells)
     is_separated = separator in lines[header.number - 1]
     above = (row for row in rows[: rows.index(header)] if (separator in lines[row.number - 1]) == is_separated)
-    data = [row for row in above if schema.is_data(row.fields)]
+    data = [row for row in above if is_data(row.fields)]
     return None if data[1:] or (data and lines[header.number - 2].strip(f" {separator}")) else header
 
 
@@ -147,6 +153,7 @@ class _Parser:
         self._separator = separator
         self._takes_spaces = schema.spaces_for_tabs and separator == "\t"
         self._width = width
+        self._is_sample = not width
         self._waiting = deque[str]()
         self._number = 1  # of the first waiting line
 
@@ -212,6 +219,9 @@ class _Parser:
             if is_strict or (taken and self._width == 1):
                 raise line_error(self._name, self._number - 1, _explained(error, bool(taken))) from None
         self._waiting.extendleft(reversed(taken))
+        if not self._is_sample and self._waiting and _QUOTED.fullmatch(f"{plain[-1]}\n{self._waiting[0]}"):
+            problem = "read as a row of its own, though a quote may join it to the next; if so, save the table as CSV"
+            warnings.warn(f"{self._name}, line {self._number - 1}: {problem}", stacklevel=1)
         return [_without_quotes(field.strip()) for field in plain]
 
     def _record_lines(self, first: str, taken: list[str], stop_at_whole_row: bool) -> Iterator[str]:

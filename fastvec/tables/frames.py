@@ -1,9 +1,11 @@
 """DataFrames and their columns, of pandas, polars or Arrow. None of those is imported."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 import numpy as np
+
+from fastvec.errors import InputError
 
 _SLICE_ROWS = 1024
 
@@ -17,6 +19,8 @@ def is_column(given: object) -> bool:
 
 
 def column_names(frame: Any) -> list[str]:
+    if hasattr(type(frame), "collect"):
+        raise InputError(f"a {type(frame).__name__} holds no rows yet; pass the result of its collect()")
     return list(map(str, frame.column_names if hasattr(type(frame), "column_names") else frame.columns))
 
 
@@ -33,6 +37,11 @@ def column_values(column: Iterable[Any]) -> Iterator[Any]:
     sliced: Any = column
     parts = (sliced.slice(start, _SLICE_ROWS) for start in range(0, len(sliced), _SLICE_ROWS))
     return (value for part in parts for value in (part.to_pylist() if hasattr(part, "to_pylist") else part.to_list()))
+
+
+def reusable(items: Iterable[Any]) -> Iterable[Any]:
+    """The same items, for more than one loop."""
+    return list(items) if isinstance(items, Iterator) and not isinstance(items, Sized) else items
 
 
 def is_missing(value: object) -> bool:

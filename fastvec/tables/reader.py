@@ -1,5 +1,6 @@
 """Opening any file of rows, or a DataFrame, as a `Table`."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -34,6 +35,8 @@ def open_table(
         columns = (column_values(column_at(given, place)) for place in range(len(names)))
         yield _of_values("the table", names, enumerate(zip(*columns, strict=True), 1), schema)
         return
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"expected a file or a DataFrame, not a {type(given).__name__}")
     with open_member(given) as member:
         if is_parquet(member):
             with open_parquet(member) as file:

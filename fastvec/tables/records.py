@@ -7,7 +7,7 @@ from typing import Any
 
 from fastvec.errors import excerpt, line_error
 from fastvec.io.read import MAX_LINE_CHARACTERS
-from fastvec.tables.rows import listed_names, named_columns
+from fastvec.tables.rows import column_number, listed_names, named_columns
 
 EVERY = "*"
 WHOLE = "."
@@ -121,8 +121,8 @@ class _JsonReader:
 def field_values(record: Any, path: str) -> list[Any]:
     """What a record has at a path such as review.text. Raises ValueError if it lacks that.
 
-    A path goes on through each object of a list, and * stands for every item of a list or an object. A dot
-    alone is the record itself.
+    A path goes on through each object of a list, and * stands for every item of a list or an object. A number
+    counts the items of a list from 1, and a dot alone is the record itself.
     """
     if type(record) is dict and path in record:
         return [record[path]]
@@ -131,6 +131,10 @@ def field_values(record: Any, path: str) -> list[Any]:
     first, _, rest = path.partition(".")
     if first == EVERY and isinstance(record, Mapping | list):
         items = record.values() if isinstance(record, Mapping) else record
+    elif isinstance(record, list) and column_number(first):
+        if column_number(first) > len(record):
+            raise ValueError(f"there is no column {first}, only {len(record)}")
+        items = [record[column_number(first) - 1]]
     elif isinstance(record, list) and all(item is None or isinstance(item, Mapping) for item in record):
         items = record
         rest = path

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastvec._runtime.gensim_names import refuse_arguments
 from fastvec._runtime.options import Configurable, choice
-from fastvec.errors import UnknownOptionError, needs_package
+from fastvec.errors import OptionError, UnknownOptionError, needs_package
 
 _OUTPUTS = ("default", "pandas", "polars")
 
@@ -35,6 +35,8 @@ class Estimator(Configurable):
             self._require_options([own])
             if inner and not isinstance(getattr(self, own), Estimator):
                 raise UnknownOptionError(name, f"is not an option, since {own} is not a model")
+            if inner and getattr(self, own).__sklearn_is_fitted__():
+                raise OptionError(name, f"would have no effect, since {own} is trained; pass a model that is not")
             if inner:
                 getattr(self, own).set_params(**{inner: changes[name]})
             else:
@@ -44,7 +46,8 @@ class Estimator(Configurable):
     @classmethod
     def _require_options(cls, names: Any) -> None:
         known = [each.name for each in fields(cls)]
-        refuse_arguments(unknown := sorted(set(names).difference(known)))
+        unknown = sorted(set(names).difference(known))
+        refuse_arguments(set(unknown) - {"epochs"})
         for name in unknown:
             close = "".join(f"; did you mean {each}?" for each in difflib.get_close_matches(name, known, 1))
             raise UnknownOptionError(name, f"is not an option of {cls.__name__}{close}")
@@ -93,7 +96,7 @@ class MatrixTransformer(Transformer):
     def _output_dim(self) -> int: ...
 
     def _as_output(self, matrix: NDArray[np.float32], given: Any) -> Any:
-        """The rows of a pandas input keep their index."""
+        """The rows of a pandas input keep their index, also through a step that says what it was `made_from`."""
         sklearn = sys.modules.get("sklearn")
         default = sklearn.get_config()["transform_output"] if sklearn else "default"
         if (output := getattr(self, "_sklearn_output_config", {}).get("transform", default)) == "default":
@@ -103,4 +106,6 @@ class MatrixTransformer(Transformer):
         names = self.get_feature_names_out().tolist()
         if output == "polars":
             return library.DataFrame(matrix, names, orient="row")
+        while hasattr(type(given), "made_from"):
+            given = given.made_from
         return library.DataFrame(matrix, given.index if hasattr(type(given), "iloc") else None, names, copy=False)

@@ -147,7 +147,12 @@ class Alignment(Model[_Map]):
         given = fitted.source if vectors is None else vectors
         if given.dim != fitted.source.dim:
             raise InputError(f"the vectors have {given.dim} dimensions, and the source had {fitted.source.dim}")
-        return Vectors(given.keys, fitted.apply(given.matrix) + fitted.target_mean)
+        return Vectors(
+            given.keys,
+            fitted.apply(given.matrix) + fitted.target_mean,
+            lowercase=given.lowercase,
+            tokenize=given.tokenize,
+        )
 
     def translate(self, words: Iterable[str], topn: int = 5, *, csls: bool = False) -> list[Neighbours]:
         """Finds the target words nearest to each source word.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from numbers import Integral
+from numbers import Real
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -120,7 +120,8 @@ class KeyedMatrix:
         """
         if not _are_keys(key):
             return default if (row := self.find(key)) is None else self.matrix[row].copy()
-        rows = np.array([-1 if (row := self.find(each)) is None else row for each in column_values(key)], np.intp)
+        listed = self._of_own_kind(list(column_values(key)))
+        rows = np.array([-1 if (row := self.find(each)) is None else row for each in listed], np.intp)
         found = np.full((len(rows), self.dim), 0 if default is None else default, np.float32)
         found[rows >= 0] = self.matrix[rows[rows >= 0]]
         return found
@@ -148,6 +149,12 @@ class KeyedMatrix:
         matrix[ids] = self.matrix[kept]
         return matrix
 
+    def _of_own_kind(self, asked: list[Any]) -> list[Any]:
+        """Where unknown keys are passed over, ids that were read as text would all be."""
+        if are_ids(asked) and not are_ids(self.keys) and any(str(key) in self._rows for key in asked):
+            raise InputError("the keys asked for are integers, and these are strings; load the file with ids=True")
+        return asked
+
     def _ids(self, asker: str) -> tuple[list[int], slice | list[int]]:
         """The keys as integers, and the rows that have one."""
         if are_ids(self.keys):
@@ -170,8 +177,9 @@ class KeyedMatrix:
 
 
 def is_key(term: object) -> TypeGuard[Key]:
-    return isinstance(term, str | Integral)
+    """pandas makes floats of a column of ids that lacks one."""
+    return isinstance(term, str | Real)
 
 
 def _are_keys(given: object) -> bool:
-    return isinstance(given, list | tuple | np.ndarray) or is_column(given)
+    return (isinstance(given, Iterable) and not isinstance(given, str | bytes)) or is_column(given)

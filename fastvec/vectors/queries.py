@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastvec._runtime.gensim_names import explains_arguments
 from fastvec._runtime.keys import Key, are_ids
 from fastvec._runtime.options import integer
-from fastvec.errors import InputError
+from fastvec.errors import InputError, OptionError
 from fastvec.tables.frames import column_values, is_column, is_frame
 from fastvec.vectors.kmeans import MAX_CLASSES, k_means
 from fastvec.vectors.lookup import KeyedMatrix, is_key
@@ -85,6 +85,8 @@ class QueryableMatrix(KeyedMatrix):
             >>> vectors.most_similar("cat")
             [('dog', 0.6...), ('oak', 0.0)]
         """
+        if topn is None:
+            raise OptionError("topn", "cannot be None, as in gensim: use cosines for the score of every row")
         topn = integer("topn", topn, 1)
         terms = self._weighted(positive, negative)
         asked = {self.index(term) for term, _ in terms if is_key(term)}
@@ -139,7 +141,7 @@ class QueryableMatrix(KeyedMatrix):
             >>> keys.tolist(), cosines.shape
             ([['dog', 'oak'], [None, None]], (2, 2))
         """
-        listed = _listed(queries)
+        listed = self._of_own_kind(_listed(queries))
         rows = len(self._first_rows(limit))
         skipped = [skip_unknown and (term is None or (is_key(term) and term not in self)) for term in listed]
         places = np.flatnonzero(~np.array(skipped, bool))

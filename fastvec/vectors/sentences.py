@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import chain
@@ -16,7 +16,7 @@ from fastvec.errors import InputError, OptionError
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import FilePath
-from fastvec.tables.frames import column_at, column_names, column_values, is_frame
+from fastvec.tables.frames import column_at, column_names, column_values, is_frame, reusable
 from fastvec.text.ptb_tokenizer import PTBTokenizer, Word
 from fastvec.text.segmentation import letters_pattern
 from fastvec.text.tokenize import checked_words
@@ -182,7 +182,7 @@ class SentenceVectors(MatrixTransformer, Model[_Weighting]):
             >>> fastvec.SentenceVectors("vectors.bin", weighting="sif").fit_transform(["the cat", "a dog"]).shape
             (2, 8)
         """
-        listed = list(sentences) if isinstance(sentences, Iterator) else sentences
+        listed = reusable(sentences)
         return self.fit(listed).transform(listed)
 
     def to_state(self) -> State:

@@ -126,7 +126,7 @@ def test_a_failed_update_leaves_the_model_as_it_was(sentences):
         (sentences, {"rate": 50}, TrainingError, "diverged"),
         (sentences, {"epochs": 1, "dim": 8}, OptionError, "^dim cannot change from 16"),
         (sentences, {"hs": True}, OptionError, "^hs cannot change"),
-        (sentences, {"size": 8}, OptionError, "^size is not an option"),
+        (sentences, {"size": 8}, OptionError, "^size is gensim.s name: use dim"),
         ([[1, 2]] * 9, {}, InputError, "trained on words, but this corpus holds integer ids"),
         ([["rare"]], {}, InputError, "holds no word"),
     ]:

@@ -57,7 +57,7 @@ def test_tables_as_people_save_them(file, content, name):
     ("content", "options"),
     [
         (written(header=()), {"text_field": "2"}),
-        (written(delimiter="|"), {"text_field": "text", "delimiter": "|"}),
+        (written(delimiter="^"), {"text_field": "text", "delimiter": "^"}),
         (written(delimiter="\t").encode("utf-16"), {"text_field": "text", "encoding": "utf-16"}),
         (json.dumps([{"a": {"b.c": text}} for text in TEXTS]), {"text_field": "a.b.c"}),
         (json.dumps({"data": RECORDS}), {"text_field": "data.text"}),
@@ -65,8 +65,9 @@ def test_tables_as_people_save_them(file, content, name):
         (json.dumps([{"tokens": line} for line in LINES]), {"text_field": "tokens"}),
         ("\n".join(map(json.dumps, LINES)), {"text_field": "."}),
         (json.dumps(TEXTS), {"text_field": "."}),
+        (json.dumps([["a label", text] for text in TEXTS]), {"text_field": "2"}),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_fields_by_number_and_by_path(file, content, options):
     assert lines_of(file(content, "rows.json" if content[0] in ("[", "{") else "rows"), **options) == LINES
@@ -83,7 +84,8 @@ def test_any_text_survives_quoting_and_block_boundaries(file, monkeypatch, texts
 
 
 def test_a_quotation_mark_between_tabs_joins_no_rows(file):
-    assert lines_of(file('id\ttext\n1\t"a b\n2\tc d"\n'), text_field="text") == [['"a', "b"], ["c", 'd"']]
+    with pytest.warns(UserWarning, match="line 2: read as a row of its own"):
+        assert lines_of(file('id\ttext\n1\t"a b\n2\tc d"\n'), text_field="text") == [['"a', "b"], ["c", 'd"']]
 
 
 def test_with_a_delimiter_alone_each_field_is_a_token(file):
@@ -115,6 +117,8 @@ def test_plain_text_is_not_taken_for_a_table(file, line):
     ("content", "message"),
     [
         ("id,body\n1,a\n", "line 1: there is no column 'text', only 'id', 'body'"),
+        ("id,body\n1,a\n2,text\n3,b\n", "line 1: there is no column 'text'"),
+        ("id,text\n1,\"['a', 'b']\"\n", "line 2: .*printed list"),
         ("\ntext,id,text\na,1,b\n", "line 2: the column 'text' appears 2 times"),
         ('id,text\n1,a\n2,"b\n3,c\n', "line 3: a quote is not closed"),
         ('id,text\n1,"a\n2,"b"\n', "line 2: a quote is not closed"),
@@ -127,7 +131,7 @@ def test_plain_text_is_not_taken_for_a_table(file, line):
         ('{"text": {"body": "a"}}', "line 1: .*'text.body'"),
         ('{"text": ["a b", "c d"]}', r"line 1: .*'text\.\*'"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_bad_table_names_its_row(file, content, message):
     with pytest.raises(InputError, match=f"corpus, {message}"):
@@ -241,3 +245,17 @@ def test_paths_are_not_taken_for_text(file):
             lines_of(paths)
     with pytest.raises(InputError, match="pass the paths as a list"):
         lines_of(iter([path]))
+
+
+def test_an_ambiguous_separator_names_the_option(file):
+    with pytest.raises(InputError, match=r"line 1: .*--delimiter"):
+        lines_of(path := file("1,a; b\n2,c; d\n"), text_field="2")
+    assert lines_of(path, text_field="2", delimiter=",") == [["a;", "b"], ["c;", "d"]]
+
+
+def test_chunks_of_a_table_and_an_open_one(file):
+    path = file(written(), "rows.csv")
+    with pytest.importorskip("pandas").read_csv(path, chunksize=3) as chunks:
+        assert lines_of(chunks, text_field="text") == LINES
+    with open(path) as opened, pytest.raises(InputError, match="pass its path"):
+        lines_of(opened, text_field="text")

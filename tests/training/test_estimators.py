@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import fastvec
+from tests.conftest import STORED
 from tests.data.facts import facts
 
 sklearn = pytest.importorskip("sklearn")
@@ -56,7 +57,8 @@ def test_a_pipeline_learns_from_raw_text(labelled, steps, capsys):
     texts, labels = labelled
     pipeline = make_pipeline(*map(clone, steps), LogisticRegression(C=100)).set_output(transform="pandas")
     assert pipeline.fit(texts[:600], labels[:600]).score(texts[600:], labels[600:]) > 0.9
-    assert list(pipeline[:-1].transform(texts[600:])) == list(pipeline[-1].feature_names_in_)
+    frame = pipeline[:-1].transform(texts[600:])
+    assert list(frame) == list(pipeline[:-1].get_feature_names_out()) and frame.index.equals(texts[600:].index)
     assert not capsys.readouterr().err
 
 
@@ -64,6 +66,9 @@ def test_grid_searches(labelled):
     pipeline = make_pipeline(fastvec.SentenceVectors(fastvec.Word2Vec(epochs=5)), LogisticRegression())
     search = GridSearchCV(pipeline, {"sentencevectors__vectors__dim": [1, 16]}, cv=2).fit(*labelled)
     assert search.best_params_ == {"sentencevectors__vectors__dim": 16} and pipeline[0].vectors.dim == 100
+
+    with pytest.raises(fastvec.OptionError, match="no effect"):
+        fastvec.SentenceVectors(fastvec.load(STORED / "word2vec-v1.safetensors")).set_params(vectors__dim=2)
 
     def margin(model, triples):
         return np.mean(model.score(triples))

@@ -62,6 +62,8 @@ def test_dimensions_and_small_dictionaries():
         "English\tGerman\ndog\tHund\nstreet\tStraße\n",
         "dog Hund 0.9\nstreet Straße 0.8\n",
         "My words\n,target,source\n0,Hund,dog\n1,Straße,street\n",
+        "id,en,de\n1,dog,Hund\n2,street,Straße\n",
+        "dog ||| Hund\nstreet ||| Straße\n",
         "1;dog;Hund\n2;street;Straße\n",
         "dog   Hund\nstreet Straße\n",
     ],

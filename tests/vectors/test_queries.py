@@ -201,6 +201,9 @@ def test_get_and_ids(cli, tmp_path):
     vectors = Vectors.load("v.bin", ids=True)
     assert vectors.keys == [7, -3] and vectors.get(7).tolist() == [1, 2] and vectors.get(0, "none") == "none"
     assert vectors.get(np.array([-3, 0]), 9).tolist() == [[3, 4], [9, 9]]
+    assert vectors.search([7.0, np.nan], 1, skip_unknown=True)[0].tolist() == [[-3], [-1]]
+    with pytest.raises(ValueError, match="ids=True"):
+        Vectors.load("v.bin").get([7, -3])
     (tmp_path / "words").write_text("absent 7")
     outcome = cli("neighbours", "v.bin", "words", "-n", 1, "--skip-unknown")
     assert outcome.out.startswith("7\t-3\t") and "1 of 2 words have no vector" in outcome.err

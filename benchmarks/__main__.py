@@ -9,7 +9,7 @@ from benchmarks import records, report
 from benchmarks.bench import Bench, BenchmarkError
 from benchmarks.data import Data
 from benchmarks.groups import GROUPS
-from benchmarks.peers.finding import Peers
+from benchmarks.peers.finding import FASTTEXT, Peers
 from fastvec import FastvecError
 
 FAILURES = (BenchmarkError, FastvecError, OSError)
@@ -22,7 +22,7 @@ def positive(text: str) -> int:
 
 
 def new_parser() -> argparse.ArgumentParser:
-    listing = "\n".join(f"  {name:14}{(group.__doc__ or '').splitlines()[0]}" for name, group in GROUPS.items())
+    listing = "\n".join(f"  {name:16}{(group.__doc__ or '').splitlines()[0]}" for name, group in GROUPS.items())
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
@@ -45,6 +45,7 @@ def new_parser() -> argparse.ArgumentParser:
     add("--peer-repeats", type=positive, metavar="N", help="runs of a peer (default: as many)")
     add("--word2vec", type=Path, metavar="PATH", help="word2vec.c's program, at revision d83ccfb")
     add("--pword2vec", type=Path, metavar="PATH", help="Intel's pWord2Vec program")
+    add("--fasttext", type=Path, metavar="PATH", help="fastText's program, built by its own Makefile")
     add("--glove", type=Path, metavar="DIR", help="the folder of Stanford GloVe's four programs")
     add("--models", type=Path, metavar="DIR", help="keeps the models that groups share, for later runs (default: none)")
     add("--results", type=Path, default=Path("build/benchmarks"), metavar="DIR", help="(default: build/benchmarks)")
@@ -54,7 +55,8 @@ def new_parser() -> argparse.ArgumentParser:
 
 def run_groups(arguments: argparse.Namespace) -> list[str]:
     """Returns the errors. One group's failure does not cost the others their turn."""
-    peers = Peers.find({"word2vec.c": arguments.word2vec, "pWord2Vec": arguments.pword2vec}, arguments.glove)
+    programs = {"word2vec.c": arguments.word2vec, "pWord2Vec": arguments.pword2vec, FASTTEXT: arguments.fasttext}
+    peers = Peers.find(programs, arguments.glove)
     names, errors = arguments.groups or list(GROUPS), []
     if arguments.publish:
         report.require_recorded_peers(names, peers)

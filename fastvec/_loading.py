@@ -1,12 +1,16 @@
 """Opening and describing a file of any kind."""
 
+import os
+from contextlib import suppress
 from typing import Any
 
 import fastvec
 from fastvec.errors import InputError
 from fastvec.io.modelfile import Storable, is_model_path, read_model
-from fastvec.io.read import FilePath, display_name
+from fastvec.io.read import FilePath, display_name, open_input
+from fastvec.io.urls import local_path
 from fastvec.training import checkpoint
+from fastvec.vectors.fasttext_file import START_BYTES, is_fasttext
 from fastvec.vectors.vectors import Vectors
 
 
@@ -20,7 +24,7 @@ def load(path: FilePath) -> Any:
     """Opens a model file of any kind.
 
     Args:
-        path: a .safetensors file that a `save` method or a command wrote, or its URL.
+        path: a .safetensors file that a `save` method or a command wrote, or its URL. Or fastText's .bin.
 
     Returns:
         The model, `Vectors` or `Cooccurrences` that it holds.
@@ -29,6 +33,8 @@ def load(path: FilePath) -> Any:
         >>> fastvec.load("model.safetensors").dim
         8
     """
+    if _is_fasttext_path(path):
+        return Vectors.load(path)
     with read_model(path) as file:
         name = display_name(path)
         classes = storable_classes()
@@ -46,8 +52,8 @@ def describe(path: FilePath) -> dict[str, Any]:
         path: a file or URL.
 
     Returns:
-        Its `kind`, its number of `words` and the `first` ten, and where it has them its `dim`, `format_version`,
-        `options` and loss `history`.
+        Its `kind`, its number of `words` and the `first` ten, and where it has them its `dim`, `subwords`,
+        `format_version`, `options` and loss `history`.
 
     Example:
         >>> fastvec.describe("model.safetensors")["kind"]
@@ -55,9 +61,22 @@ def describe(path: FilePath) -> dict[str, Any]:
     """
     if not is_model_path(path):
         vectors = Vectors.load(path)
-        return {"kind": "vectors", "words": len(vectors), "dim": vectors.dim, "first": vectors.keys[:10]}
+        return {"kind": "vectors", "words": len(vectors), **_facts_of(vectors), "first": vectors.keys[:10]}
     with read_model(path) as file:
         keys = file.keys()
-        dim = {"dim": Vectors.from_state(file).dim} if file.has("vectors") else {}
+        dim = _facts_of(Vectors.from_state(file)) if file.has("vectors") else {}
         facts = {"kind": file.kind, "words": len(keys), **dim, "first": keys[:10], "format_version": file.version}
         return facts | {name: file.details[name] for name in ("options", "history") if name in file.details}
+
+
+def _facts_of(vectors: Vectors) -> dict[str, Any]:
+    return {"dim": vectors.dim} | ({"subwords": vectors.subwords.rule._asdict()} if vectors.subwords else {})
+
+
+def _is_fasttext_path(path: FilePath) -> bool:
+    """False for a pipe or a URL, which looking could use up."""
+    if not os.path.isfile(local_path(path)):
+        return False
+    with suppress(InputError), open_input(path) as stream:
+        return is_fasttext(stream.read(START_BYTES))
+    return False

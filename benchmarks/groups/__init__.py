@@ -20,6 +20,7 @@ from benchmarks.groups import (
     relatedness,
     scale,
     sentiment,
+    subwords,
     tables,
     vectors,
     word2vec,
@@ -27,6 +28,7 @@ from benchmarks.groups import (
 
 _IN_ORDER = (
     *(curves.curves, curves.glove_curve, machine.large, machine.cores),
+    *(subwords.subwords, subwords.subwords_cbow, subwords.subwords_small, subwords.model_files),
     *(word2vec.skipgram, word2vec.cbow, word2vec.hierarchical, word2vec.wide, word2vec.demo, glove.glove),
     *(limits.limits, limits.serial, models.models, models.networks, language.perplexity),
     *(scale.copies, scale.lines, scale.inputs, scale.checkpoints, scale.distinct, graphs.graphs, cluster.clusters),

@@ -28,7 +28,7 @@ def curves(bench: Bench) -> None:
                 job = Job(cbow=model == "cbow", epochs=bench.epochs(epochs), threads=bench.threads, seed=seed)
                 output.unlink(missing_ok=True)
                 figures = bench.time(programs[name](job))
-                table.add(row_name(name, epochs), figures | _with_mean(bench.scores(output)))
+                table.add(row_name(name, epochs), figures | with_mean(bench.scores(output)))
             _own_curve(bench, model, seed)
 
 
@@ -45,7 +45,7 @@ def glove_curve(bench: Bench) -> None:
             for epochs in STANFORD_EPOCHS:
                 saved = bench.folder / f"vectors.{epochs:03}.txt"
                 seconds = {"Seconds": whole["Seconds"] - (end - saved.stat().st_mtime)}
-                table.add(row_name(STANFORD, epochs), whole | seconds | _with_mean(bench.scores(saved)))
+                table.add(row_name(STANFORD, epochs), whole | seconds | with_mean(bench.scores(saved)))
         _own_curve(bench, "glove", seed)
 
 
@@ -56,9 +56,9 @@ def _own_curve(bench: Bench, model: str, seed: int) -> None:
         output.unlink(missing_ok=True)
         figures = bench.time([*train, "--threads", bench.threads, "--seed", seed, *["--epochs", epochs] * bool(epochs)])
         name = row_name("fastvec", epochs) if epochs else DEFAULTS
-        bench.tables[f"{model}-curve"].add(name, figures | _with_mean(bench.scores(output)))
+        bench.tables[f"{model}-curve"].add(name, figures | with_mean(bench.scores(output)))
 
 
-def _with_mean(scores: Figures) -> Figures:
+def with_mean(scores: Figures) -> Figures:
     counted = {name: scores[name] for name in SCORED_SETS if name in scores} or scores
     return {SCORE: mean(counted.values())} | counted

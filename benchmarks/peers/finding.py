@@ -12,8 +12,9 @@ from fastvec import InputError
 
 PACKAGES = {"gensim": "gensim", "fastText": "fasttext", "UDPipe": "ufal.udpipe", "CRFsuite": "python-crfsuite"}
 STANFORD = "Stanford GloVe"
+FASTTEXT = "fastText's program"
 GLOVE_TOOLS = ["vocab_count", "cooccur", "shuffle", "glove"]
-PEERS = [*PACKAGES, "word2vec.c", "pWord2Vec", STANFORD]
+PEERS = [*PACKAGES, "word2vec.c", "pWord2Vec", FASTTEXT, STANFORD]
 
 
 @dataclass

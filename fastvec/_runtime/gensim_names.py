@@ -24,6 +24,7 @@ ARGUMENTS = {
     "workers": "use threads",
     "mmap": "leave it out; a .safetensors file is always mapped",
     "epochs": "pass it to the constructor",
+    "bucket": "use buckets",
     "iter": "use epochs",
     "sg": "use model='skipgram' or model='cbow'",
     "ns_exponent": "use negative_power",
@@ -38,6 +39,8 @@ ARGUMENTS = {
 }
 
 ATTRIBUTES = {
+    "FastText": "use fastvec.Word2Vec(subwords=True)",
+    **dict.fromkeys(("load_facebook_model", "load_facebook_vectors"), "use Vectors.load(path)"),
     "KeyedVectors": "use fastvec.Vectors",
     **dict.fromkeys(("Phraser", "FrozenPhrases"), "use fastvec.Phrases"),
     **dict.fromkeys(("LineSentence", "PathLineSentences", "Text8Corpus"), "pass the path to fit"),

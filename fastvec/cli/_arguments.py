@@ -14,7 +14,7 @@ from fastvec.redaction import redact
 Arguments = argparse.Namespace
 Run = Callable[[Arguments], None]
 
-FORMAT_HELP = "word2vec-binary, word2vec-text, glove-text, projector or safetensors (default: by suffix)"
+FORMAT_HELP = "word2vec-binary, word2vec-text, glove-text, projector, safetensors or fasttext (default: by suffix)"
 
 
 class CommandParser(argparse.ArgumentParser):
@@ -50,7 +50,7 @@ class CommandParser(argparse.ArgumentParser):
                 add_option(self, name, option, option.describe())
 
     def add_vectors(self) -> None:
-        self.add_argument("vectors", metavar="VECTORS", help="a word2vec, GloVe or .safetensors file")
+        self.add_argument("vectors", metavar="VECTORS", help="a word2vec, GloVe, fastText or .safetensors file")
 
     def add_limit(self, meaning: str) -> None:
         def rows(text: str) -> int | None:
@@ -126,6 +126,14 @@ def print_result(arguments: Arguments, result: object, rows: Iterable[Iterable[o
 def note(arguments: Arguments, message: str) -> None:
     if not getattr(arguments, "quiet", False):
         print(printable(message), file=sys.stderr)
+
+
+def note_lost_subwords(arguments: Arguments, vectors: "fastvec.Vectors", format: str) -> None:
+    if vectors.subwords and format not in ("safetensors", "fasttext"):
+        note(
+            arguments,
+            f"{format} has no subwords, so only known words; to keep them, write .safetensors or --format fasttext",
+        )
 
 
 def report(level: str, message: object) -> None:

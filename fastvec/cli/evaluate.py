@@ -40,6 +40,8 @@ def _print_result(result: dict[str, Any], with_sections: bool) -> None:
     else:
         scores = ", ".join(f"{name} {_shown(result[name], '{:.4f}')}" for name in ("spearman", "pearson"))
     coverage = f"coverage {result['coverage']:.1f}% ({result['covered']:,} of {result['total']:,})"
+    if result["composed"]:
+        coverage += f", {result['composed']:,} with a word composed from subwords"
     print(f"{printable(result['file'])}: {scores}, {coverage}, vocabulary limit {result['limit']:,}")
     for name, section in result.get("sections", {}).items() if with_sections else ():
         accuracy = _shown(section["accuracy"], "{:.2f}%")

@@ -1,7 +1,7 @@
 """`fastvec convert` and `info`."""
 
 import fastvec
-from fastvec.cli._arguments import FORMAT_HELP, Arguments, CommandParser, print_json
+from fastvec.cli._arguments import FORMAT_HELP, Arguments, CommandParser, note_lost_subwords, print_json
 from fastvec.io.terminal import printable
 
 
@@ -10,12 +10,16 @@ def declare_convert(parser: CommandParser) -> None:
     suffixes = ".bin, .vec, .txt (GloVe), .tsv (projector) or .safetensors"
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help=suffixes)
     parser.add_argument("--format", help=FORMAT_HELP)
+    meaning = "float16 or int8 makes a smaller .safetensors file (default: float32)"
+    parser.add_argument("--dtype", default="float32", metavar="TYPE", help=meaning)
     parser.add_limit("keep only the first N rows")
 
 
 def _convert(arguments: Arguments) -> None:
     format = fastvec.Vectors.check_output(arguments.output, format=arguments.format, inputs=[arguments.vectors])
-    fastvec.Vectors.load(arguments.vectors, limit=arguments.limit).save(arguments.output, format=format)
+    vectors = fastvec.Vectors.load(arguments.vectors, limit=arguments.limit)
+    vectors.save(arguments.output, format=format, dtype=arguments.dtype)
+    note_lost_subwords(arguments, vectors, format)
 
 
 def declare_info(parser: CommandParser) -> None:

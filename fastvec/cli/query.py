@@ -69,9 +69,9 @@ def _analogy(arguments: Arguments) -> None:
 def _neighbours(arguments: Arguments) -> None:
     words = list(dict.fromkeys(fastvec.read_words(arguments.input)))
     vectors = load_vectors(arguments)
-    if arguments.skip_unknown and (unknown := [word for word in words if word not in vectors]):
+    if arguments.skip_unknown and (unknown := [word for word in words if not vectors.has_vector(word)]):
         warnings.warn(f"{len(unknown):,} of {len(words):,} words have no vector, such as {unknown[0]!r}", stacklevel=1)
-        words = [word for word in words if word in vectors]
+        words = list(filter(vectors.has_vector, words))
     found = vectors.neighbours(words, arguments.topn, limit=arguments.limit)
     if arguments.json:
         print_json({word: _as_objects(best) for word, best in zip(words, found, strict=True)})

@@ -7,7 +7,16 @@ from inspect import signature
 from typing import Any
 
 import fastvec
-from fastvec.cli._arguments import FORMAT_HELP, Arguments, CommandParser, add_option, given, listing, note
+from fastvec.cli._arguments import (
+    FORMAT_HELP,
+    Arguments,
+    CommandParser,
+    add_option,
+    given,
+    listing,
+    note,
+    note_lost_subwords,
+)
 from fastvec.errors import OptionError
 from fastvec.io.paths import CHECKPOINT_FILES, list_files
 from fastvec.io.write import check_output
@@ -99,6 +108,7 @@ def run(arguments: Arguments) -> None:
     model = (_update if "continue" in chosen else _fit)(files, chosen, not arguments.quiet)
     (model if format == "safetensors" else model.vectors).save(arguments.output, format=format)
     note(arguments, f"saved {len(model.vectors):,} vectors in {arguments.output} ({format})")
+    note_lost_subwords(arguments, model.vectors, format)
 
 
 def _fit(files: list[str], chosen: dict[str, Any], progress: bool) -> Any:

@@ -128,8 +128,9 @@ class FileReader:
     def _json_documents(self, name: str, texts: Iterable[str], field: str) -> Documents:
         errors = self.decoding.errors
         for line, record in json_records(name, texts):
+            plain = record.get(field) if type(record) is dict else None
             try:
-                for text in _field_texts(record, field, field):
+                for text in (plain,) if type(plain) is str else _field_texts(record, field, field):
                     yield text if not text or text.isascii() else text.encode("utf-8", errors).decode("utf-8", errors)
             except UnicodeEncodeError as error:
                 problem = f"{error.object[error.start]!r} is half of a character"
@@ -146,6 +147,10 @@ class FileReader:
             try:
                 name, rest = split_path(file.columns, self.text_field)
                 for (values,) in file.batches([name]):
+                    if not rest and set(map(type, values)) == {str} and max(map(len, values)) <= MAX_LINE_CHARACTERS:
+                        yield from _joined(values)
+                        row += len(values)
+                        continue
                     for value in values:
                         yield from _field_texts(value, rest, self.text_field)
                         row += 1
@@ -168,10 +173,13 @@ def _column(table: Table, field: str, is_archived: bool) -> Documents:
         ) from None
     if table.first and column < len(table.first.fields) and _PRINTED_LIST.fullmatch(table.first.fields[column]):
         raise table.error(table.first, "the text is a printed list; join its tokens with spaces, or save it as Parquet")
-    for row in table.rows():
-        if not column < len(row.fields) <= table.width:
-            raise table.wrong_width(row, ", or name the separator with --delimiter")
-        yield row.fields[column]
+    for block in table.columns([column], ", or name the separator with --delimiter"):
+        yield from _joined(block.values[0])
+
+
+def _joined(texts: list[str]) -> list[str]:
+    """As one document they pass on faster, but an empty one must be counted."""
+    return ["\n".join(texts)] if texts and all(texts) else texts
 
 
 def _missing_column_remedy(table: Table, is_archived: bool) -> str:

@@ -55,6 +55,7 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
         if fitted.vectors is None:
             matrix = self._config().word_vectors(fitted.arrays)
             fitted.vectors = Vectors(fitted.vocabulary.words, matrix, **fitted.spelling._asdict())
+            fitted.vectors.subwords = fitted.subwords
         return fitted.vectors
 
     @property
@@ -87,7 +88,8 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
         fitted.require_fit(self._config())
         arrays: Arrays = {**fitted.arrays, "vectors": self.vectors.matrix, "counts": fitted.vocabulary.counts}
         arrays |= fitted.vocabulary.rare.arrays()
-        return State(arrays, keys=fitted.vocabulary.words) | self._options_state(history=fitted.history)
+        subwords = self.vectors.subwords.to_state() if self.vectors.subwords else State()
+        return State(arrays, keys=fitted.vocabulary.words) | subwords | self._options_state(history=fitted.history)
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:

@@ -177,6 +177,9 @@ class ResumableModel(EmbeddingTransformer):
         folder = os.fspath(self.checkpoint)
         store = Checkpoint(folder, self.checkpoint_every, {"model": self.kind} | fixed, inputs, progress)
         with store.held(self.resume):
+            for name in sorted(fixed.keys() - store.options.keys()):  # An earlier release did not have these.
+                if fixed[name] != self._options[name].default:
+                    raise OptionError(name, f"was not set in the run of the checkpoint in {folder}; leave it out")
             self._set_options({name: value for name, value in store.options.items() if name in fixed})
             yield RunCheckpoint(store)
 

@@ -13,9 +13,11 @@ from fastvec.embeddings.huffman import read_tree
 from fastvec.errors import TrainingError
 from fastvec.io.modelfile import ModelFile
 from fastvec.text.normalize import Spelling
+from fastvec.vectors.subwords import Subwords
 from fastvec.vectors.vectors import Vectors
 
 MEAN = "mean"
+UNSMOOTHED = "unsmoothed"
 
 
 @dataclass
@@ -23,14 +25,15 @@ class TrainedEmbeddings:
     """A vocabulary with its weights, and the mean loss of each epoch that trained them."""
 
     vocabulary: Vocabulary
-    arrays: Arrays  # as in `EmbeddingConfig.shapes`, and word2vec's MEAN if its vectors are centred
+    arrays: Arrays  # as in `EmbeddingConfig.shapes`, and word2vec's MEAN and UNSMOOTHED vectors if it has those
     history: list[float]
     vectors: Vectors | None = None  # made when they are first needed
     new_words: list[Any] = field(default_factory=list)
     spelling: Spelling = field(default_factory=Spelling)
+    subwords: Subwords | None = None
 
     def fits(self, config: EmbeddingConfig) -> bool:
-        shapes = {name: array.shape for name, array in self.arrays.items() if name != MEAN}
+        shapes = {name: array.shape for name, array in self.arrays.items() if name not in (MEAN, UNSMOOTHED)}
         return shapes == config.shapes(len(self.vocabulary))
 
     def require_fit(self, config: EmbeddingConfig) -> None:
@@ -46,6 +49,8 @@ def read_embeddings(file: ModelFile, config: EmbeddingConfig) -> TrainedEmbeddin
     arrays = {name: _read_array(file, name, shape) for name, shape in config.shapes(len(words)).items()}
     if file.has(MEAN):
         arrays[MEAN] = file.array(MEAN, np.float32, config.dim)
+    if file.has(UNSMOOTHED):
+        arrays[UNSMOOTHED] = _read_array(file, UNSMOOTHED, arrays["vectors"].shape)
     rare = RareCounts()
     if file.has("rare_counts"):
         hashes = file.array("rare_hashes", np.uint32, None)

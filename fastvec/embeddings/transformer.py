@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._runtime.arrays import starts_of
+from fastvec._runtime.keys import index_keys
 from fastvec.corpus.blocks import as_list
 from fastvec.corpus.in_memory import documents_of
 from fastvec.embeddings.base import EmbeddingModel
@@ -22,13 +22,13 @@ class EmbeddingTransformer(MatrixTransformer, EmbeddingModel):
     """Turns a sentence into the mean of its words' vectors. `SentenceVectors` has other weightings."""
 
     def transform(self, sentences: Iterable[Any]) -> Any:
-        """Gives each sentence the mean of its known words' vectors.
+        """Gives each sentence the mean of its words' vectors.
 
         Args:
             sentences: strings, which are split as the corpus was, or lists of tokens or of ids.
 
         Returns:
-            A float32 row for each, which is zero if it has no known word.
+            A float32 row for each, which is zero if none of its words has a vector.
 
         Example:
             >>> fastvec.load("model.safetensors").transform(["paris rome", "xyzzy"]).any(axis=1).tolist()
@@ -36,10 +36,11 @@ class EmbeddingTransformer(MatrixTransformer, EmbeddingModel):
         """
         vectors = self.vectors
         documents = enumerate(documents_of(_in_memory(sentences), self.text_field), 1)
-        rows = [[row for row in map(vectors.find, self._words(*each)) if row is not None] for each in documents]
-        lengths = np.array(list(map(len, rows)), np.int64)
-        tokens = Tokens(np.fromiter(chain.from_iterable(rows), np.int64), np.empty(0, str), starts_of(lengths))
-        return self._as_output(tokens.sums(1 / lengths.repeat(lengths), vectors.matrix), sentences)
+        listed = [self._words(*each) for each in documents]
+        rows = index_keys(list(filter(vectors.has_vector, dict.fromkeys(chain.from_iterable(listed)))))
+        tokens = Tokens.of([[rows.get(word, -1) for word in words] for words in listed])
+        lengths = np.diff(tokens.starts)
+        return self._as_output(tokens.sums(1 / lengths.repeat(lengths), vectors[list(rows)]), sentences)
 
     def fit_transform(self, sentences: Iterable[Any], y: object = None, **arguments: Any) -> Any:
         """Trains on the sentences, and gives each its vector. This is what a `Pipeline` calls.

@@ -3,17 +3,20 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._runtime.keys import index_keys
 from fastvec._runtime.options import integer
 from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.word_benchmarks import WordSet, read_word_set
 from fastvec.io.read import FilePath
 from fastvec.text.normalize import lower_case
-from fastvec.vectors.search import solve_analogies, unit_rows
+from fastvec.vectors.search import Matrix, solve_analogies, unit_rows
+from fastvec.vectors.spelling import are_lower_case
 from fastvec.vectors.vectors import Vectors
 
 ANALOGY_LIMIT = 30_000
@@ -31,7 +34,7 @@ def evaluate(
     """Scores the vectors on a file of analogy questions or of rated word pairs.
 
     A word takes the row that is spelled exactly so, and without one the earliest row that differs only in case. Items
-    with an unknown word are skipped.
+    with an unknown word are skipped, unless the vectors have subwords. An analogy's answer must still be a key.
 
     Args:
         vectors: the vectors to score.
@@ -44,7 +47,8 @@ def evaluate(
     Returns:
         For analogies the `accuracy` in percent, the number `correct` and the `sections`, and for pairs `spearman` and
         `pearson`. A score is None if too few items were left. `covered` of the `total` items were scored, which is
-        `coverage` percent. The `file`, `task`, `limit` and `case_sensitive` say what was measured.
+        `coverage` percent, and `composed` of those have a word that was made from subwords.
+        The `file`, `task`, `limit` and `case_sensitive` say what was measured.
 
     Example:
         >>> scores = fastvec.evaluate(fastvec.Vectors.load("vectors.bin"), "questions-words.txt")
@@ -62,30 +66,47 @@ def evaluate(
         if len(plain_rows) > len(rows):
             word_set, rows, stand_ins = untagged, plain_rows, plain_stand_ins
     answers = [{rows[word] for word in words if word in rows} for words in word_set.answers]
+    composed, further = _composed(vectors, set(chain.from_iterable(word_set.rows)) - rows.keys(), case_sensitive)
+    rows |= {word: len(keys) + place for word, place in composed.items()}
     items = np.array([[rows.get(word, -1) for word in row] for row in word_set.rows])
     has_answer = np.array(list(map(bool, answers)) if is_analogy else True)
     covered = np.flatnonzero((items >= 0).all(axis=1) & has_answer)
+    items = items[covered]
 
     if is_analogy:
-        found = solve_analogies(vectors.matrix[: len(keys)], items[covered], stand_ins, multiplicative=multiplicative)
+        groups = np.append(stand_ins, len(keys) + np.arange(len(further)))
+        matrix = vectors._first_rows(len(keys) or None)
+        found = solve_analogies(matrix, items, groups, multiplicative=multiplicative, further=further)
         given = np.append(stand_ins, -1).take(found["row"], mode="clip").tolist()
         right = np.array([row in answers[item] for row, item in zip(given, covered.tolist(), strict=True)], bool)
         scores = _accuracies(word_set, covered, right)
     else:
-        pairs = unit_rows(vectors.matrix[items[covered]])
-        cosines = (pairs[:, 0] * pairs[:, 1]).sum(axis=1)
+        pairs = np.empty((len(items), 2, vectors.dim), np.float32)
+        pairs[items < len(keys)] = vectors[[vectors.keys[row] for row in items[items < len(keys)].tolist()]]
+        pairs[items >= len(keys)] = further[items[items >= len(keys)] - len(keys)]
+        cosines = unit_rows(pairs).prod(axis=1).sum(axis=1)
         ratings = np.array(word_set.ratings)[covered]
         scores = {"spearman": spearman(cosines, ratings), "pearson": pearson(cosines, ratings)}
     return {
         "file": word_set.name,
         "task": "analogy" if is_analogy else "similarity",
         "covered": len(covered),
-        "total": len(items),
-        "coverage": 100 * len(covered) / len(items),
+        "composed": int((items >= len(keys)).any(axis=1).sum()),
+        "total": len(word_set.rows),
+        "coverage": 100 * len(covered) / len(word_set.rows),
         "limit": len(keys),
         "case_sensitive": case_sensitive,
         **scores,
     }
+
+
+def _composed(vectors: Vectors, missing: set[str], case_sensitive: bool) -> tuple[dict[str, int], Matrix]:
+    """Vectors from subwords, and each word's place among them. A key past the limit stays unknown."""
+    words = sorted(missing) if vectors.subwords else []
+    is_lower = bool(words) and not case_sensitive and are_lower_case(vectors.keys)
+    spelled = {word: lower_case(word) if is_lower else word for word in words}
+    spelled = {word: key for word, key in spelled.items() if key not in vectors and word not in vectors}
+    return index_keys(list(spelled)), vectors[list(spelled.values())]
 
 
 def _match(keys: list[str], words: Iterable[str], case_sensitive: bool) -> tuple[dict[str, int], NDArray[np.intp]]:

@@ -213,7 +213,9 @@ def with_line_feeds(texts: Iterable[str]) -> Iterator[str]:
         if not line_end and ("\n" in text or len(waiting) > _SNIFFED_CHARACTERS):
             line_end = "\n" if "\n" in text else "\r" if "\r" in waiting else ""
         if line_end or "\r" not in waiting:
-            yield waiting.replace("\r\n", "\n").replace("\r", "\n" if line_end == "\r" else " ")
+            if "\r" in waiting:
+                waiting = waiting.replace("\r\n", "\n").replace("\r", "\n" if line_end == "\r" else " ")
+            yield waiting
             waiting = ""
     yield (waiting + newlines.decode("", final=True)).replace("\r", "\n")
 

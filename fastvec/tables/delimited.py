@@ -8,14 +8,14 @@ import csv
 import re
 import warnings
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 from fastvec.errors import InputError, line_error
 from fastvec.io.read import MAX_LINE_CHARACTERS, line_blocks
-from fastvec.tables.rows import Row, Schema, Table, plain_name
+from fastvec.tables.rows import Columns, Row, Schema, Table, plain_name
 
 MAX_TITLE_ROWS = 20
 
@@ -72,7 +72,7 @@ def read_delimited(
     return Table(name, _data(parser, layout, schema), layout.header, layout.first, layout.width, layout.separator)
 
 
-def _data(parser: "_Parser", layout: _Layout, schema: Schema) -> Iterator[list[Row]]:
+def _data(parser: "_Parser", layout: _Layout, schema: Schema) -> Iterator[list[Row] | Columns]:
     """Empties the titles, the header, which joined files repeat, and rows that hold only their own number."""
     above = max((row.number for row in [*layout.titles, *filter(None, [layout.header])]), default=0)
     names = list(map(plain_name, layout.header.fields)) if layout.header else []
@@ -85,10 +85,21 @@ def _data(parser: "_Parser", layout: _Layout, schema: Schema) -> Iterator[list[R
             return True
         return max(map(len, fields)) < longest and list(map(plain_name, fields)) == names
 
-    for batch in parser.batches():
+    def is_all_data(block: Columns) -> bool:
+        """A quick test, which may be wrong only by saying no."""
+        if block.numbers[0] <= above or not any(map(all, block.values[bool(is_numbered) :])):
+            return False
+        named = (pair for pair in zip(names, block.values, strict=False) if pair[0])
+        name, column = min(named, key=lambda pair: len(pair[1][0]), default=("\n", []))
+        return name not in plain_name(" ".join(column))
+
+    for block in parser.blocks():
+        if isinstance(block, Columns) and is_all_data(block):
+            yield block
+            continue
         yield [
             Row(row.number, []) if row.fields and (row.number <= above or is_empty(row.fields)) else row
-            for row in batch
+            for row in (block.rows() if isinstance(block, Columns) else block)
         ]
 
 
@@ -157,14 +168,51 @@ class _Parser:
         self._waiting = deque[str]()
         self._number = 1  # of the first waiting line
 
-    def batches(self) -> Iterator[list[Row]]:
+    def blocks(self) -> Iterator[list[Row] | Columns]:
         """The rows that start in each block of lines."""
         while self._has_lines():
             stop = self._number + len(self._waiting)
+            if together := self._together():
+                yield together
             batch = []
             while self._number < stop:
                 batch.append(self._row())
-            yield batch
+            if batch:
+                yield batch
+
+    def _together(self) -> list[Row] | Columns | None:
+        """Splits the waiting lines at once, as far as they need no rule but CSV's."""
+        separator, width, lines = self._separator, self._width, self._waiting
+        if self._schema.comment or self._takes_spaces or separator == " " or not width:
+            return None
+        numbers: Sequence[int] = range(self._number, self._number + len(lines))
+        if not any(map(str.__contains__, lines, repeat('"'))):
+            if set(map(str.count, lines, repeat(separator))) != {width - 1}:
+                return None
+            fields = separator.join(lines).split(separator)
+            self._number += len(lines)
+            lines.clear()
+        elif separator.isspace():
+            return None
+        else:
+            numbers, records = self._records()
+            if set(map(len, records)) != {width}:
+                return list(map(self._tidy, numbers, records))
+            fields = list(chain.from_iterable(records))
+        return Columns(numbers, [list(map(str.strip, fields[column::width])) for column in range(width)])
+
+    def _records(self) -> tuple[list[int], list[list[str]]]:
+        """Stops before a record that is faulty, or that goes on in the next block."""
+        lines = map(str.__add__, self._waiting, repeat("\n"))
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        numbers, records = [self._number], []
+        with suppress(csv.Error):
+            for record in reader:
+                records.append(record)
+                numbers.append(self._number + reader.line_num)
+        self._waiting = deque(islice(self._waiting, numbers[-1] - self._number, None))
+        self._number = numbers.pop()
+        return numbers, records
 
     def rows(self) -> Iterator[Row]:
         while self._has_lines():
@@ -185,7 +233,9 @@ class _Parser:
             return Row(number, [], line)
         if self._separator == " " or (self._takes_spaces and "\t" not in line.rstrip()):
             return Row(number, self._split_at_spaces(line))
-        fields = line.split(self._separator) if '"' not in line else self._unquoted(line)
+        return self._tidy(number, line.split(self._separator) if '"' not in line else self._unquoted(line))
+
+    def _tidy(self, number: int, fields: list[str]) -> Row:
         fields = list(map(str.strip, fields))
         while len(fields) > max(self._width, 2) and not fields[-1]:
             fields.pop()

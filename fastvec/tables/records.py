@@ -37,6 +37,7 @@ def json_records(name: str, texts: Iterable[str]) -> Iterator[tuple[int, Any]]:
     if reader.next_character() != "[" or reader.continues_with(_ARRAY_ON_EACH_LINE):
         while reader.next_character():
             yield reader.line, reader.value()
+            yield from reader.next_lines()
         return
     while reader.take("["):
         if not reader.take("]"):
@@ -81,6 +82,20 @@ class _JsonReader:
             if not self.take(",") and self.next_character():
                 raise line_error(self._name, self.line, "not JSON (a comma is missing between two records)")
         raise line_error(self._name, self.line, "not JSON (the array is not closed); the file may be truncated")
+
+    def next_lines(self) -> Iterator[tuple[int, Any]]:
+        """A shortcut for objects that each start a line. It leaves a faulty or cut one for `value`."""
+        text, scan = self._text, self._decode
+        while text.startswith("\n{", self._at):
+            try:
+                value, stop = scan(text, self._at + 1)
+            except (ValueError, RecursionError):
+                return
+            if stop - self._at > MAX_LINE_CHARACTERS or text.find("\n", self._at + 1, stop) >= 0:
+                return
+            self._at = stop
+            self.line += 1
+            yield self.line, value
 
     def value(self) -> Any:
         while True:

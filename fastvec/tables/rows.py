@@ -20,6 +20,17 @@ class Row(NamedTuple):
     comment: str = ""
 
 
+class Columns(NamedTuple):
+    """Rows of one width, kept by column, which spares the cost of an object for each."""
+
+    numbers: Sequence[int]
+    values: list[list[str]]
+
+    def rows(self) -> list[Row]:
+        rows = zip(self.numbers, zip(*self.values, strict=True), strict=True)
+        return [Row(number, list(fields) if any(fields) else []) for number, fields in rows]
+
+
 @dataclass(frozen=True)
 class Schema:
     """What a format tells the reader, so that it can find the separator and the header."""
@@ -35,20 +46,36 @@ class Schema:
 class Table:
     """`header` has the names of the columns, if the schema knew them, and `width` is then their number.
 
-    Otherwise it is that of the `first` row. The batches can be read once.
+    Otherwise it is that of the `first` row. The blocks can be read once, and no row of `Columns` is empty.
     """
 
     name: str
-    batches: Iterable[list[Row]]
+    blocks: Iterable[list[Row] | Columns]
     header: Row | None
     first: Row | None
     width: int
     separator: str = ""  # none for JSON, Parquet and DataFrames
     unit: str = "line"
 
+    @property
+    def batches(self) -> Iterator[list[Row]]:
+        return (block.rows() if isinstance(block, Columns) else block for block in self.blocks)
+
     def rows(self) -> Iterator[Row]:
         """Those that have fields."""
         return (row for row in chain.from_iterable(self.batches) if row.fields)
+
+    def columns(self, wanted: Sequence[int], remedy: str = "") -> Iterator[Columns]:
+        """Some columns of the rows that have fields. A row that lacks one, or is too wide, is an error."""
+        last = max(wanted)
+        for block in self.blocks:
+            if isinstance(block, Columns):
+                yield Columns(block.numbers, [block.values[column] for column in wanted])
+                continue
+            rows = [row for row in block if row.fields]
+            if wrong := next((row for row in rows if not last < len(row.fields) <= self.width), None):
+                raise self.wrong_width(wrong, remedy)
+            yield Columns([row.number for row in rows], [[row.fields[column] for row in rows] for column in wanted])
 
     def where(self, row: Row) -> str:
         return f"{self.name}, {self.unit} {row.number}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
+from itertools import compress, filterfalse
 from numbers import Real
 from typing import Any, TypeGuard
 
@@ -18,6 +19,8 @@ from fastvec.text.normalize import Spelling
 from fastvec.training.resources import require_memory
 from fastvec.vectors.search import Matrix
 from fastvec.vectors.spelling import close_spellings
+from fastvec.vectors.stores import Store, expanded, first_rows
+from fastvec.vectors.subwords import Subwords
 
 _SPELLED_ID = re.compile(r"-?[0-9]{1,19}")
 _MARKERS = ("</s>", "<unk>")  # word2vec.c and GloVe add these rows to every file
@@ -33,7 +36,8 @@ class KeyedMatrix:
         self.keys = plain_keys(column_values(keys) if is_column(keys) else keys)
         self.lowercase = boolean("lowercase", lowercase)
         self.tokenize = boolean("tokenize", tokenize)
-        self.matrix: NDArray[np.float32] = np.ascontiguousarray(matrix, np.float32)
+        self.subwords: Subwords | None = None
+        self._store: Store = np.ascontiguousarray(matrix, np.float32)
         if self.matrix.ndim != 2 or len(self.matrix) != len(self.keys) or not self.matrix.shape[1]:
             raise InputError(f"{len(self.keys)} keys need a matrix with a row each, not shape {self.matrix.shape}")
         require_valid_keys(self.keys)
@@ -45,9 +49,19 @@ class KeyedMatrix:
         return index_keys(self.keys)
 
     @property
+    def matrix(self) -> Matrix:
+        """A float32 row for each key. Asking for it expands the whole of a quantized or fastText file."""
+        self._store = expanded(self._store)
+        return self._store
+
+    @matrix.setter
+    def matrix(self, matrix: Matrix) -> None:
+        self._store = matrix
+
+    @property
     def dim(self) -> int:
         """The dimension of the vectors."""
-        return int(self.matrix.shape[1])
+        return int(self._store.shape[1])
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -59,12 +73,14 @@ class KeyedMatrix:
         return self.find(key) is not None
 
     def __getitem__(self, key: Any) -> NDArray[np.float32]:
-        """A copy of one key's vector, or a matrix for a list, array or column of keys."""
-        rows = np.fromiter(map(self.index, column_values(key)), np.intp) if _are_keys(key) else self.index(key)
-        return self.matrix.take(rows, axis=0)
+        """A copy of one key's vector, or a matrix for a list, array or column of keys.
+
+        With subwords, any other word gets a vector too.
+        """
+        return self._vectors(list(column_values(key))) if _are_keys(key) else self._vectors([key])[0]
 
     def __repr__(self) -> str:
-        return f"<Vectors: {len(self):,} keys, dim {self.dim}>"
+        return f"<Vectors: {len(self):,} keys, dim {self.dim}{', with subwords' if self.subwords else ''}>"
 
     def index(self, key: Key) -> int:
         """Finds a key's row.
@@ -103,6 +119,22 @@ class KeyedMatrix:
             return self._rows.get(Spelling(self.lowercase, self.tokenize).of(key))
         return row
 
+    def has_vector(self, key: object) -> bool:
+        """Says whether a lookup would succeed. `in` asks only whether the key is in the vocabulary.
+
+        Args:
+            key: a word or id.
+
+        Returns:
+            True for a key and, if there are subwords, for any other word.
+
+        Example:
+            >>> vectors = fastvec.Word2Vec(dim=8, subwords=True).fit("corpus.txt", progress=False).vectors
+            >>> "parisian" in vectors, vectors.has_vector("parisian")
+            (False, True)
+        """
+        return (self.subwords is not None and isinstance(key, str) and bool(key)) or key in self
+
     def get(self, key: Any, default: Any = None) -> Any:
         """Gives a key's vector, or else a default, as a dict does.
 
@@ -119,11 +151,11 @@ class KeyedMatrix:
             (None, [[3.0, 4.0], [0.0, 0.0]])
         """
         if not _are_keys(key):
-            return default if (row := self.find(key)) is None else self.matrix[row].copy()
+            return self[key] if self.has_vector(key) else default
         listed = self._of_own_kind(list(column_values(key)))
-        rows = np.array([-1 if (row := self.find(each)) is None else row for each in listed], np.intp)
-        found = np.full((len(rows), self.dim), 0 if default is None else default, np.float32)
-        found[rows >= 0] = self.matrix[rows[rows >= 0]]
+        known = np.fromiter(map(self.has_vector, listed), bool)
+        found = np.full((len(listed), self.dim), 0 if default is None else default, np.float32)
+        found[known] = self._vectors(list(compress(listed, known)))
         return found
 
     def by_id(self, rows: int | None = None, *, fill: float = 0.0) -> Matrix:
@@ -146,8 +178,23 @@ class KeyedMatrix:
         height = integer("rows", max(ids) + 1 if rows is None else rows, max(ids) + 1, 2**63)
         require_memory(4 * height * self.dim, f"a matrix of {height:,} rows", _IN_ID_ORDER)
         matrix = np.full((height, self.dim), fill, np.float32)
-        matrix[ids] = self.matrix[kept]
+        matrix[ids] = self._store[kept]
         return matrix
+
+    def _first_rows(self, limit: int | None) -> Store:
+        return first_rows(self._store, None if limit is None else integer("limit", limit, 1))
+
+    def _vectors(self, keys: list[Any]) -> Matrix:
+        rows = np.array([-1 if (row := self.find(key)) is None else row for key in keys], np.int64)
+        if not (unknown := [keys[place] for place in np.flatnonzero(rows < 0).tolist()]):
+            return self._store[rows]
+        for key in filterfalse(self.has_vector, unknown):
+            self.index(key)
+        assert self.subwords
+        found = np.empty((len(keys), self.dim), np.float32)
+        found[rows >= 0] = self._store[rows[rows >= 0]]
+        found[rows < 0] = self.subwords.compose(list(map(Spelling(self.lowercase, self.tokenize).of, unknown)))
+        return found
 
     def _of_own_kind(self, asked: list[Any]) -> list[Any]:
         """Where unknown keys are passed over, ids that were read as text would all be."""
@@ -172,7 +219,8 @@ class KeyedMatrix:
         return list(rows), slice(None) if len(rows) == len(self) else list(rows.values())
 
     def _require_finite(self) -> None:
-        if (row := first_non_finite_row(self.matrix)) is not None:
+        """Any other store is checked as it is read."""
+        if isinstance(self._store, np.ndarray) and (row := first_non_finite_row(self._store)) is not None:
             raise InputError(f"row {row + 1}: the vector of {self.keys[row]!r} holds a number that is not finite")
 
 

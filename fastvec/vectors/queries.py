@@ -15,12 +15,13 @@ from fastvec.tables.frames import column_values, is_column, is_frame
 from fastvec.vectors.kmeans import MAX_CLASSES, k_means
 from fastvec.vectors.lookup import KeyedMatrix, is_key
 from fastvec.vectors.search import Matrix, cosine_blocks, highest, nearest, unit_rows
+from fastvec.vectors.stores import expanded
 
 Term = Key | NDArray[np.floating]
 Terms = Term | Iterable[Term | tuple[Term, float]]
 Neighbours = list[tuple[Any, float]]
 
-_ANSWERS_TOGETHER = 1 << 16
+_ANSWERS_TOGETHER = 1 << 15
 _QUERIES_TOGETHER = (256, 4096)  # the fewest and the most
 
 
@@ -89,7 +90,7 @@ class QueryableMatrix(KeyedMatrix):
             raise OptionError("topn", "cannot be None, as in gensim: use cosines for the score of every row")
         topn = integer("topn", topn, 1)
         terms = self._weighted(positive, negative)
-        asked = {self.index(term) for term, _ in terms if is_key(term)}
+        asked = {self.find(term) for term, _ in terms if is_key(term)}
         if multiplicative:
             units, weights = self._units(terms)
             factors = ((1 + self._cosines(units, limit)) / 2) ** np.abs(weights)[:, None]
@@ -143,7 +144,7 @@ class QueryableMatrix(KeyedMatrix):
         """
         listed = self._of_own_kind(_listed(queries))
         rows = len(self._first_rows(limit))
-        skipped = [skip_unknown and (term is None or (is_key(term) and term not in self)) for term in listed]
+        skipped = [skip_unknown and (term is None or (is_key(term) and not self.has_vector(term))) for term in listed]
         places = np.flatnonzero(~np.array(skipped, bool))
         asked = [listed[place] for place in places.tolist()]
         width = max(min(integer("topn", topn, 1), rows - any(map(is_key, listed))), 0)
@@ -211,7 +212,7 @@ class QueryableMatrix(KeyedMatrix):
             >>> fastvec.Vectors(["cat", "dog", "oak"], [[1, 0], [4, 1], [0, 1]]).clusters(2)
             {'cat': 0, 'dog': 0, 'oak': 1}
         """
-        matrix = self._first_rows(limit)
+        matrix = expanded(self._first_rows(limit))
         count = integer("count", count, 1, min(len(matrix), MAX_CLASSES))
         classes = k_means(matrix, count, np.random.default_rng(integer("seed", seed, 0)))
         return dict(zip(self.keys, classes.tolist(), strict=False))
@@ -220,7 +221,8 @@ class QueryableMatrix(KeyedMatrix):
         self, terms: Sequence[Term], topn: int, limit: int | None
     ) -> Iterator[tuple[slice, NDArray[np.void], NDArray[np.int64]]]:
         """For each batch of terms, their best rows with one to spare, and each key's own row or -1."""
-        own = np.array([self.index(term) if is_key(term) else -1 for term in terms], np.int64)
+        rows = (self.find(term) if is_key(term) else None for term in terms)
+        own = np.array([-1 if row is None else row for row in rows], np.int64)
         step = int(np.clip(_ANSWERS_TOGETHER // (topn + 1), *_QUERIES_TOGETHER))
         for start in range(0, len(terms), step):
             part = slice(start, start + step)
@@ -228,11 +230,8 @@ class QueryableMatrix(KeyedMatrix):
             best["score"] = best["score"].clip(-1, 1)
             yield part, best, own[part]
 
-    def _answers(self, found: list[tuple[float, int]], asked: Container[int]) -> Neighbours:
+    def _answers(self, found: list[tuple[float, int]], asked: Container[int | None]) -> Neighbours:
         return [(self.keys[row], score) for score, row in found if row not in asked]
-
-    def _first_rows(self, limit: int | None) -> Matrix:
-        return self.matrix[: None if limit is None else integer("limit", limit, 1)]
 
     def _cosines(self, queries: Matrix, limit: int | None) -> Matrix:
         blocks = [scores for _, scores in cosine_blocks(queries, self._first_rows(limit))]
@@ -248,11 +247,12 @@ class QueryableMatrix(KeyedMatrix):
         weights = np.array([weight for _, weight in terms], np.float32)
         if not np.isfinite(weights).all():
             raise InputError("a term's weight must be finite")
-        return unit_rows(np.array([self._vector_of(term) for term, _ in terms])), weights
+        given = {k: term for k, (term, _) in enumerate(terms) if isinstance(term, np.ndarray | list | tuple)}
+        looked_up = iter(self._vectors([term for k, (term, _) in enumerate(terms) if k not in given]))
+        vectors = [self._checked_vector(given[k]) if k in given else next(looked_up) for k in range(len(terms))]
+        return unit_rows(np.array(vectors)), weights
 
-    def _vector_of(self, term: Term) -> Matrix:
-        if not isinstance(term, np.ndarray | list | tuple):
-            return self.matrix[self.index(term), :]
+    def _checked_vector(self, term: object) -> Matrix:
         vector = np.asarray(term)
         if vector.shape != (self.dim,) or vector.dtype.kind not in "iuf" or not np.isfinite(vector).all():
             raise InputError(f"a vector in a query must hold {self.dim} finite numbers")

@@ -41,7 +41,6 @@ _ABSURD_SIZE = 1e15
 _MOST_PARSERS = 8  # one reader cannot feed more
 _SPACED_KEY = re.compile(rb"[^\t\n ]* [^\t\n]*\t")
 _OTHER_FORMATS = {
-    rb"\xba\x16\x4f\x2f": "a fastText model; use its .vec file",
     rb"\x80[\x02-\x05]": "a Python pickle; if gensim saved it, export it with save_word2vec_format",
     rb"\x93NUMPY": "a NumPy array, which has no keys; pass it and its keys to fastvec.Vectors",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.search import SCORED, answer, keep_best
 from fastvec._runtime.arrays import row_blocks
+from fastvec.vectors.stores import Store
 
 Matrix = NDArray[np.float32]
 
@@ -35,14 +36,14 @@ def lengths(rows: Matrix) -> Matrix:
     return np.where(found > 0, found, np.float32(1))
 
 
-def cosine_blocks(queries: Matrix, matrix: Matrix) -> Iterator[tuple[slice, Matrix]]:
+def cosine_blocks(queries: Matrix, matrix: Store) -> Iterator[tuple[slice, Matrix]]:
     """For each block of the matrix, the products of the queries with its unit rows."""
-    for block in row_blocks(len(matrix), max(matrix.shape[1], len(queries) // 2)):
+    for block in row_blocks(len(matrix), max(matrix.shape[1], len(queries))):
         rows = matrix[block]
         yield block, queries @ unit_rows(rows).T if len(queries) > matrix.shape[1] else queries @ rows.T / lengths(rows)
 
 
-def nearest(queries: Matrix, matrix: Matrix, count: int, penalties: Matrix | None = None) -> NDArray[np.void]:
+def nearest(queries: Matrix, matrix: Store, count: int, penalties: Matrix | None = None) -> NDArray[np.void]:
     """Each unit query's best rows, best first, as `score` and `row`. A row scores its cosine less its penalty."""
     best = _empty_results((len(queries), min(count, len(matrix))))
     for start in range(0, len(queries), _QUERIES_TOGETHER):
@@ -61,11 +62,17 @@ def highest(scores: Matrix, count: int) -> NDArray[np.void]:
 
 
 def solve_analogies(
-    matrix: Matrix, questions: NDArray[np.intp], groups: NDArray[np.integer], *, multiplicative: bool = False
+    matrix: Store,
+    questions: NDArray[np.intp],
+    groups: NDArray[np.integer],
+    *,
+    multiplicative: bool = False,
+    further: Matrix | None = None,
 ) -> NDArray[np.void]:
     """For rows a, b and c, the row nearest to b - a + c that shares no group with them, or NO_ROW.
 
     Questions use few distinct words, so each word meets the matrix once, and a question only adds up three cosines.
+    The `further` vectors follow the matrix in questions and groups, but are never answers.
     """
     best = _empty_results((len(questions),))
     grouped = groups.astype(np.uint32)
@@ -73,9 +80,12 @@ def solve_analogies(
         part = slice(start, start + _QUESTIONS_TOGETHER)
         words, places = np.unique(questions[part], return_inverse=True)
         asked = places.reshape(-1, 3).astype(np.uint32)
-        units = unit_rows(matrix[words])
+        vectors = matrix[words[words < len(matrix)]]
+        if further is not None:
+            vectors = np.concatenate([vectors, further[words[len(vectors) :] - len(matrix)]])
+        units = unit_rows(vectors)
         for first in range(0, len(matrix), _ANSWERS_TOGETHER):
-            block = slice(first, first + _ANSWERS_TOGETHER)
+            block = slice(first, min(first + _ANSWERS_TOGETHER, len(matrix)))
             scores = units @ unit_rows(matrix[block]).T
             if multiplicative:
                 scores += 1

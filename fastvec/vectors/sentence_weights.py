@@ -1,12 +1,14 @@
 """The weights of words in a sentence's vector, and learning them from scored pairs of sentences."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.arrays import row_blocks
+from fastvec._runtime.arrays import row_blocks, starts_of
 from fastvec.vectors.search import Matrix
 
 Weights = NDArray[np.float64]
@@ -24,6 +26,13 @@ class Tokens:
     rows: NDArray[np.int64]
     tags: NDArray[np.str_]
     starts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, sentences: list[list[int]], tags: Iterable[str] | None = None) -> Self:
+        """From the row of each word, which is -1 if it has none."""
+        rows = np.fromiter(chain.from_iterable(sentences), np.int64)
+        listed = np.full(len(rows), "") if tags is None else np.array(list(tags), str)
+        return cls(rows[rows >= 0], listed[rows >= 0], starts_of(rows >= 0)[starts_of(list(map(len, sentences)))])
 
     @property
     def sentence_ids(self) -> NDArray[np.intp]:

@@ -3,20 +3,20 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.options import one_of, option
 from fastvec.errors import InputError, OptionError
 from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import FilePath
 from fastvec.tables.frames import column_at, column_names, column_values, is_frame, reusable
+from fastvec.text.normalize import lower_case
 from fastvec.text.ptb_tokenizer import PTBTokenizer, Word
 from fastvec.text.segmentation import letters_pattern
 from fastvec.text.tokenize import checked_words
@@ -25,6 +25,7 @@ from fastvec.training.model import Model
 from fastvec.vectors.pretrained import KEPT_VECTORS, as_vectors, find_row
 from fastvec.vectors.search import Matrix
 from fastvec.vectors.sentence_weights import TAG_WEIGHTS, PairLoss, Tokens, Weights, idf_weights, sif_weights
+from fastvec.vectors.spelling import are_lower_case
 from fastvec.vectors.vectors import Vectors
 
 Sentences = Iterable[str | Sequence[str]]
@@ -49,6 +50,10 @@ class _Weighting:
     def tokenizer(self) -> PTBTokenizer:
         return PTBTokenizer(self.vectors.keys[:KEPT_VECTORS])
 
+    @cached_property
+    def is_lower_case(self) -> bool:
+        return are_lower_case(self.vectors.keys)
+
     def split(self, row_of: Callable[[str], int | None], chunk: str) -> list[str]:
         """Splits a run without spaces at its punctuation, or as the keys are tokenized if more of that is known."""
         pieces = _pieces(row_of, chunk)
@@ -62,13 +67,22 @@ class _Weighting:
 
         return max(pieces, as_keys, key=coverage)
 
-    def compose(self, tokens: Tokens) -> Matrix:
-        weights = self.word_weights[tokens.rows]
+    @cached_property
+    def composed_weight(self) -> float:
+        """Most keys are rare, and so weigh what a word that is no key should."""
+        return float(np.median(self.word_weights))
+
+    def compose(self, tokens: Tokens, composed: Sequence[str] = ()) -> Matrix:
+        """The rows after those of the keys stand for the `composed` words."""
+        used, places = np.unique(tokens.rows, return_inverse=True)
+        known = used[used < len(self.vectors)]
+        matrix = self.vectors[[*map(self.vectors.keys.__getitem__, known.tolist()), *composed]]
+        weights = np.append(self.word_weights[known], [self.composed_weight for _ in composed])[places]
         if self.tag_weights:
             weights *= [self.tag_weights.get(tag, self.tag_weights[""]) for tag in tokens.tags.tolist()]
         if self.averaged:
             weights /= np.diff(tokens.starts)[tokens.sentence_ids]
-        sums: Matrix = tokens.sums(weights, self.vectors.matrix)
+        sums: Matrix = replace(tokens, rows=places).sums(weights, matrix)
         return sums if self.common is None else sums - np.outer(np.einsum("sd,d->s", sums, self.common), self.common)
 
 
@@ -164,9 +178,12 @@ class SentenceVectors(MatrixTransformer, Model[_Weighting]):
         fitted = self._require_fitted()
         if fitted.tag_weights and self.tagger is None:
             raise OptionError("tagger", "is missing, and these weights depend on tags")
-        tokens = self._tokens(fitted, sentences, tagged=bool(fitted.tag_weights))
+        composed: dict[str, int] = {}
+        tokens = self._tokens(
+            fitted, sentences, composed if fitted.vectors.subwords else None, tagged=bool(fitted.tag_weights)
+        )
         fitted.empty_count = int((np.diff(tokens.starts) == 0).sum())
-        return self._as_output(fitted.compose(tokens), sentences)
+        return self._as_output(fitted.compose(tokens, list(composed)), sentences)
 
     def fit_transform(self, sentences: Sentences, y: object = None) -> Any:
         """Fits on the sentences, and makes a vector of each.
@@ -187,10 +204,10 @@ class SentenceVectors(MatrixTransformer, Model[_Weighting]):
 
     def to_state(self) -> State:
         fitted = self._require_fitted()
-        arrays: dict[str, Any] = {"vectors": fitted.vectors.matrix, "weights": fitted.word_weights}
+        arrays: dict[str, Any] = {"weights": fitted.word_weights}
         arrays |= {} if fitted.common is None else {"common": fitted.common}
         details = self._options_state(tags=fitted.tag_weights, averaged=fitted.averaged)
-        return State(arrays, keys=fitted.vectors.keys) | details
+        return fitted.vectors.to_state() | State(arrays) | details
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
@@ -225,17 +242,26 @@ class SentenceVectors(MatrixTransformer, Model[_Weighting]):
             fitted.tag_weights = {"": float(np.median(tag_factors))}
             fitted.tag_weights.update(zip(loss.tags.tolist(), tag_factors.tolist(), strict=True))
 
-    def _tokens(self, fitted: _Weighting, sentences: Sentences, *, tagged: bool) -> Tokens:
+    def _tokens(
+        self, fitted: _Weighting, sentences: Sentences, composed: dict[str, int] | None = None, *, tagged: bool
+    ) -> Tokens:
+        """`composed` gets each word that is no key, with a row after those of the keys. Otherwise it is left out."""
         row_of = cache(partial(find_row, fitted.vectors))
         pieces_of = cache(partial(fitted.split, row_of))
         listed = [
             list(chain.from_iterable(map(pieces_of, each.split()))) if isinstance(each, str) else checked_words(each, n)
             for n, each in enumerate(_listed(sentences), 1)
         ]
-        rows = np.array([-1 if (row := row_of(word)) is None else row for word in chain(*listed)], np.int64)
-        tags = np.array([*chain(*self.tagger.tag(listed))], str) if tagged and self.tagger else np.full(len(rows), "")
-        starts = starts_of((rows >= 0).astype(int))[starts_of(list(map(len, listed)))]
-        return Tokens(rows[rows >= 0], tags[rows >= 0], starts)
+
+        @cache
+        def any_row(word: str) -> int:
+            if (row := row_of(word)) is not None or composed is None or not any(map(str.isalnum, word)):
+                return -1 if row is None else row
+            spelled = lower_case(word) if fitted.is_lower_case else word
+            return composed.setdefault(spelled, len(fitted.vectors) + len(composed))
+
+        tags = chain.from_iterable(self.tagger.tag(listed)) if tagged and self.tagger else None
+        return Tokens.of([list(map(any_row, words)) for words in listed], tags)
 
     def _require_inputs(self) -> None:
         if self.tagger is not None and not hasattr(self.tagger, "tag"):

@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from fastvec.text.normalize import lower_case
@@ -18,6 +18,11 @@ def spellings(word: str) -> list[str]:
         return [word, word.lower()]
     cases = (word, lower_case(word), word.lower())
     return [key for case in cases for key in (case, *(unicodedata.normalize(form, case) for form in ("NFC", "NFD")))]
+
+
+def are_lower_case(keys: Sequence[str]) -> bool:
+    """Whether the corpus seems to have been, so that a new word's n-grams should be too."""
+    return all(key == key.lower() for key in keys[:_COMPARED_KEYS])
 
 
 def close_spellings(word: object, rows: Mapping[str, int]) -> list[str]:

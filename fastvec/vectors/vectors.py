@@ -6,15 +6,17 @@ from typing import Any, ClassVar, Self
 
 from fastvec._runtime.gensim_names import explains_arguments
 from fastvec._runtime.keys import RepeatedKeyError, are_ids, plain_keys, require_valid_keys
-from fastvec._runtime.options import integer
-from fastvec.errors import InputError, needs_package
-from fastvec.io.modelfile import ModelFile, State, Storable, is_model_file, read_model
+from fastvec._runtime.options import boolean, choice, integer
+from fastvec.errors import InputError, OptionError, needs_package
+from fastvec.io.modelfile import SUFFIX, ModelFile, State, Storable, is_model_file, read_model, write_model
 from fastvec.io.read import FilePath, display_name, open_input
 from fastvec.io.urls import is_url, local_path
 from fastvec.text.normalize import Spelling
+from fastvec.vectors.fasttext_file import START_BYTES, is_fasttext, read_fasttext, write_fasttext
 from fastvec.vectors.queries import QueryableMatrix
 from fastvec.vectors.readers import read_vectors, without_repeats
-from fastvec.vectors.search import Matrix
+from fastvec.vectors.stores import DTYPES, Store, first_rows, read_store, stored_arrays
+from fastvec.vectors.subwords import Subwords
 from fastvec.vectors.writers import check_vector_output, choose_format, write_projector, write_vectors
 
 
@@ -22,7 +24,7 @@ class Vectors(QueryableMatrix, Storable):
     """Keys with a vector each, and the queries on them.
 
     `keys[k]` names row k of the float32 `matrix`. Trained keys go by falling frequency. An integer is always a key,
-    and never a row number.
+    and never a row number. Vectors that have `subwords` compose one for any other word, in every query.
 
     Args:
         keys: distinct strings, or distinct integer ids.
@@ -38,26 +40,32 @@ class Vectors(QueryableMatrix, Storable):
     kind: ClassVar[str] = "vectors"
 
     @explains_arguments
-    def save(self, path: FilePath, *, format: str | None = None) -> None:
+    def save(self, path: FilePath, *, format: str | None = None, dtype: Any = "float32") -> None:
         """Writes a vector file, whole or not at all. Only safetensors keeps ids as integers; the others spell them out.
 
         Args:
             path: the file, whose suffix names the format: .bin, .vec, .txt, .tsv or .safetensors. The first three may
                 be followed by .gz, .bz2, .xz or .zst.
-            format: overrides the suffix: "word2vec-binary", "word2vec-text", "glove-text", "projector" or
-                "safetensors".
+            format: overrides the suffix: "word2vec-binary", "word2vec-text", "glove-text", "projector",
+                "safetensors" or "fasttext". Only the last two keep subwords.
+            dtype: "float16" or "int8" makes a safetensors file a half or a quarter of the size.
 
         Example:
             >>> fastvec.Vectors.load("vectors.bin").save("vectors.vec.gz")
         """
         chosen = choose_format(path, format)
+        dtype = choice("dtype", getattr(dtype, "__name__", str(dtype)), DTYPES)
+        if dtype != "float32" and chosen != "safetensors":
+            raise OptionError("dtype", f"must be float32 for {chosen}; for {dtype}, end the name in {SUFFIX}")
         self._require_finite()
         if chosen == "safetensors":
-            super().save(path)
+            write_model(path, self.kind, self.to_state(dtype))
+        elif chosen == "fasttext":
+            write_fasttext(path, self.with_string_keys().keys, self._store, self.subwords)
         elif chosen == "projector":
-            write_projector(path, self.with_string_keys().keys, self.matrix)
+            write_projector(path, self.with_string_keys().keys, self._store)
         else:
-            write_vectors(path, self.with_string_keys().keys, self.matrix, chosen)
+            write_vectors(path, self.with_string_keys().keys, self._store, chosen)
 
     @staticmethod
     def check_output(path: FilePath, *, format: str | None = None, inputs: Sequence[FilePath] = ()) -> str:
@@ -79,7 +87,7 @@ class Vectors(QueryableMatrix, Storable):
     @classmethod
     @explains_arguments
     def load(cls, path: FilePath, *, limit: int | None = None, ids: bool = False) -> Self:
-        """Reads word2vec text or binary, GloVe text, fastText's .vec, the projector's .tsv or a model file.
+        """Reads word2vec text or binary, GloVe text, fastText's .vec or .bin, the projector's .tsv or a model file.
 
         Args:
             path: a file or URL, or "-" for standard input. Its content decides the format and the compression.
@@ -87,7 +95,7 @@ class Vectors(QueryableMatrix, Storable):
             ids: make integers of keys that spell them out. The rows </s> and <unk> are then left out.
 
         Returns:
-            The vectors. A model file is mapped, so processes share it until they change `matrix`.
+            The vectors. A model file or fastText's is mapped, so processes share it.
 
         Raises:
             InputError: if the file holds no vectors or is damaged. The message names the line or row.
@@ -100,13 +108,15 @@ class Vectors(QueryableMatrix, Storable):
         if not ids or are_ids(vectors.keys):
             return vectors
         keys, rows = vectors._ids(f"{display_name(path)}: ids=True")
-        return cls._of_finite(plain_keys(keys), vectors.matrix[rows])
+        return cls._of_finite(plain_keys(keys), vectors._store[rows])
 
     @classmethod
     def _read(cls, path: FilePath, limit: int | None) -> Self:
         name = display_name(path)
         with open_input(path) as stream:
-            start = stream.read(9)
+            start = stream.read(START_BYTES)
+            if is_fasttext(start):
+                return cls._of_fasttext(name, *read_fasttext(name, start, stream, limit))
             rows = None if is_model_file(start) else read_vectors(path, start, stream, limit)
         if rows is not None:
             try:
@@ -164,24 +174,43 @@ class Vectors(QueryableMatrix, Storable):
         return converted
 
     @classmethod
-    def _of_finite(cls, keys: list[Any], matrix: Matrix) -> Self:
-        """Spares a second pass over numbers that were checked as they were read."""
-        vectors = cls.__new__(cls)
-        vectors.keys = keys
-        vectors.matrix = matrix
-        vectors.lowercase = vectors.tokenize = False
-        require_valid_keys(keys)
+    def _of_fasttext(cls, name: str, keys: list[str], store: Store, subwords: Subwords | None) -> Self:
+        vectors = cls._unchecked(keys, store)
+        vectors.subwords = subwords
+        if len(vectors._rows) < len(keys):  # The index is needed anyway, and a set of millions of keys is large.
+            raise InputError(f"{name} is a damaged fastText model: a word appears twice")
         return vectors
 
-    def to_state(self) -> State:
+    @classmethod
+    def _of_finite(cls, keys: list[Any], store: Store) -> Self:
+        """Spares a second pass over numbers that were checked as they were read."""
+        require_valid_keys(keys)
+        return cls._unchecked(keys, store)
+
+    @classmethod
+    def _unchecked(cls, keys: list[Any], store: Store) -> Self:
+        vectors = cls.__new__(cls)
+        vectors.keys = keys
+        vectors._store = store
+        vectors.subwords = None
+        vectors.lowercase = vectors.tokenize = False
+        return vectors
+
+    def to_state(self, dtype: str = "float32") -> State:
         spelling = Spelling(self.lowercase, self.tokenize)
-        return State({"vectors": self.matrix}, {"options": spelling._asdict()} if any(spelling) else {}, self.keys)
+        details = {"options": spelling._asdict()} if any(spelling) else {}
+        state = State(stored_arrays("vectors", self._store, dtype), details, self.keys)
+        return state | self.subwords.to_state(dtype) if self.subwords else state
 
     @classmethod
     def from_state(cls, file: ModelFile, limit: int | None = None) -> Self:
         keys = file.keys()
-        spelling = {name: file.details.get("options", {}).get(name, False) for name in Spelling._fields}
-        return cls(keys[:limit], file.mapped_matrix("vectors", len(keys))[:limit], **spelling)
+        vectors = cls._of_finite(keys[:limit], first_rows(read_store(file, "vectors", len(keys)), limit))
+        vectors._require_finite()
+        for name in Spelling._fields:
+            setattr(vectors, name, boolean(name, file.details.get("options", {}).get(name, False)))
+        vectors.subwords = Subwords.from_state(file, vectors.dim)
+        return vectors
 
     def with_string_keys(self) -> "Vectors":
         """Spells ids out as strings, so that they can be looked up from text.
@@ -193,4 +222,4 @@ class Vectors(QueryableMatrix, Storable):
             >>> fastvec.Vectors([7, 3], np.eye(2)).with_string_keys().keys
             ['7', '3']
         """
-        return self._of_finite(list(map(str, self.keys)), self.matrix) if are_ids(self.keys) else self
+        return self._of_finite(list(map(str, self.keys)), self._store) if are_ids(self.keys) else self

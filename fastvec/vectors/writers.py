@@ -25,6 +25,7 @@ from fastvec.io.read import FilePath, require_no_training_text
 from fastvec.io.write import atomic_output, check_output, is_stream, number_lines
 from fastvec.vectors.layout import are_coordinates
 from fastvec.vectors.search import Matrix
+from fastvec.vectors.stores import Store
 
 FORMATS = {
     ".bin": "word2vec-binary",
@@ -46,7 +47,7 @@ def named_format(path: FilePath) -> str | None:
 def choose_format(path: FilePath, format: str | None) -> str:
     """The given format, or else the one that the name stands for."""
     require_no_training_text(path)
-    chosen = named_format(path) if format is None else choice("format", format, FORMATS.values())
+    chosen = named_format(path) if format is None else choice("format", format, [*FORMATS.values(), "fasttext"])
     if chosen is None:
         known = ", ".join(f"{suffix} ({name})" for suffix, name in FORMATS.items())
         raise InputError(f"the name {path} does not say which format to write; end it in {known}, or give a format")
@@ -69,7 +70,7 @@ def check_vector_output(path: FilePath, format: str | None, inputs: Sequence[Fil
 def write_vectors(
     path: FilePath,
     keys: Sequence[str],
-    matrix: Matrix,
+    matrix: Store,
     format: str,
     *,
     six_decimals: bool = False,
@@ -84,7 +85,7 @@ def write_vectors(
     if format == "glove-text" and are_coordinates(keys):
         raise InputError("keys that are all numbers would read back as a column of the vectors; use .vec")
 
-    def content_of(matrix: Matrix, first_key: int, block: slice) -> bytes:
+    def content_of(matrix: Store, first_key: int, block: slice) -> bytes:
         if format == "word2vec-binary":
             numbers = np.ascontiguousarray(matrix[block], "<f4").view(np.uint8)
             rows = np.insert(numbers, 0, ord(" "), axis=1).view(f"V{numbers.shape[1] + 1}").ravel().tolist()
@@ -105,7 +106,7 @@ def write_vectors(
         _write_blocks(file, partial(content_of, matrix, len(keys) - len(matrix)), matrix)
 
 
-def write_projector(path: FilePath, keys: Sequence[str], matrix: Matrix) -> None:
+def write_projector(path: FilePath, keys: Sequence[str], matrix: Store) -> None:
     """The two files of the TensorBoard projector: the numbers, and beside them NAME.metadata.tsv with the keys."""
     _check_keys(keys, "the projector", r"[\t\r\n]|^\s*$", "is blank or has a tab or line end")
     _require_own_metadata(path)
@@ -137,7 +138,7 @@ def _check_keys(keys: Sequence[str], format: str, pattern: str, problem: str) ->
         raise InputError(f"{format} cannot hold the key {excerpt(key)}, which {problem}; use {SUFFIX}")
 
 
-def _write_blocks(file: IO[bytes], content_of: Callable[[slice], bytes], matrix: Matrix) -> None:
+def _write_blocks(file: IO[bytes], content_of: Callable[[slice], bytes], matrix: Store) -> None:
     blocks = row_blocks(len(matrix), 8 * matrix.shape[1])
     with closing(map_in_order(content_of, blocks, min(usable_cores(), _MOST_FORMATTERS))) as contents:
         file.writelines(contents)

@@ -55,6 +55,11 @@ def test_a_cluster_learns_what_one_machine_does(client, mixed, name, capsys):
     assert keys_left(client) == 0
 
 
+def test_subwords_on_a_cluster(client, mixed):
+    vectors = MODELS["skipgram"](cluster=client, subwords=True).fit(mixed, progress=False).vectors
+    assert vectors.most_similar("t3w77")[0][0][:2] == "t3"
+
+
 @pytest.mark.filterwarnings("ignore:the vectors are still")
 def test_many_rows_in_many_kinds_of_files_are_counted_exactly(client, file, tmp_path, few_cycles):
     """Enough rows for several owners, waves and passes."""

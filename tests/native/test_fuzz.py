@@ -12,9 +12,11 @@ import pytest
 
 import fastvec
 from fastvec._native.cooccurrence import CELL
+from fastvec._native.subwords import read_dictionary
 from fastvec._native.text import LINE_END, TokenTable
 from fastvec._native.vector_text import read_rows
 from fastvec.cli import main
+from tests.data.fasttext import old_format
 from tests.native.conftest import FUZZ_CASES, FUZZ_SEED
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -112,3 +114,23 @@ def test_model_files_that_open_can_be_trained(tmp_path, kind):
             else:
                 loaded.update([*words, ["e"] * 5], epochs=1, threads=1, progress=False)
     assert 0 < opened < 2 * FUZZ_CASES
+
+
+@pytest.mark.parametrize("format", ["fasttext", "old-fasttext", "float16", "int8"])
+def test_files_with_subwords(tmp_path, format):
+    path, refused = tmp_path / "model", 0
+    model = fastvec.Word2Vec(dim=2, sample=0, epochs=1, subwords=True, buckets=5)
+    vectors = model.fit([["cats", "é", "cat"]] * 30, progress=False).vectors
+    vectors.save(path, **{"format": "fasttext"} if "fasttext" in format else {"format": "safetensors", "dtype": format})
+    good = old_format(path.read_bytes(), vectors) if format == "old-fasttext" else path.read_bytes()
+    for content in (good, *mutants(good)):
+        read_dictionary(exact(content[92:]), 3)
+        path.unlink()  # An earlier one may still be mapped.
+        path.write_bytes(content)
+        try:
+            loaded = fastvec.Vectors.load(path)
+            assert np.isfinite(loaded.get(["cats", "dogs"])).all() and np.isfinite(loaded.matrix).all()
+        except fastvec.InputError:
+            assert content != good
+            refused += 1
+    assert 0 < refused < FUZZ_CASES

@@ -210,7 +210,7 @@ def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
         ("a 1 2\n\n. . 1 2\nb 1 1_0\n", "line 4: '1_0' is not a number"),
         ("a 1 2\nb 1 1e39\n", "row 2: 'b'.*not finite"),
         ("1 99999999999\na 1\n", "past the limit"),
-        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText model; use its .vec"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "truncated or damaged fastText model"),
         (pickle.dumps([1]), "pickle"),
         (TEXT.encode("utf-16"), "UTF-16"),
     ],

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fastvec._runtime.arrays import keep_rows
 from fastvec.embeddings.config import Arrays, EmbeddingConfig, Shapes
 from fastvec.embeddings.huffman import pruned_tree
+from fastvec.vectors.subwords import NgramRule
 
 DEFAULT_RATES = {"skipgram": 0.03, "cbow": 0.05, "ivlbl": 0.03, "vlbl": 0.05}
 CONTRASTIVE = ("vlbl", "ivlbl")
@@ -26,11 +27,19 @@ class Word2VecConfig(EmbeddingConfig):
     hs: bool
     sample: float | None
     rate: float | None
+    subwords: bool = False
+    min_n: int = 3
+    max_n: int = 6
+    buckets: int = 2_000_000
     one_rate: bool = False  # the original's rule: all rows share a rate, and the input vectors are given as they are
 
     @property
     def cbow(self) -> bool:
         return self.model in ("cbow", "vlbl")
+
+    @property
+    def ngram_rule(self) -> NgramRule:
+        return NgramRule(self.min_n, self.max_n, self.buckets)
 
     @property
     def contrastive(self) -> bool:
@@ -49,6 +58,10 @@ class Word2VecConfig(EmbeddingConfig):
     @property
     def first_rate(self) -> float:
         return self.rate or DEFAULT_RATES[self.model]
+
+    def subword_bytes(self, words: int) -> int:
+        """About two groups of n-grams for each word, its dual variable, its smoothed vector and its index."""
+        return (4 * self.dim * (2 * words + min(2 * words, self.buckets)) + 200 * words) if self.subwords else 0
 
     def with_words(self, arrays: Arrays, kept: NDArray[np.bool_]) -> Arrays:
         arrays = super().with_words(arrays, kept)

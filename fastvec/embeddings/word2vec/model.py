@@ -1,17 +1,23 @@
 """The Word2Vec model and its options."""
 
+from functools import partial
 from typing import ClassVar
 
-from fastvec._runtime.options import BOOLEANS, one_of, option, variant
+from fastvec._runtime.options import BOOLEANS, integers, one_of, option, variant
 from fastvec.cooccurrence.counter import WINDOW
 from fastvec.distributed import merging
 from fastvec.embeddings.config import NEGATIVE, NEGATIVE_POWER, SAMPLE
 from fastvec.embeddings.resumable import ResumableModel
 from fastvec.embeddings.word2vec.config import CONTRASTIVE, DEFAULT_RATES, Word2VecConfig
 from fastvec.embeddings.word2vec.distributed import train_word2vec_on_cluster
+from fastvec.embeddings.word2vec.subwords import train_with_subwords
 from fastvec.embeddings.word2vec.trainer import train_word2vec
 from fastvec.errors import OptionError
 from fastvec.training.model import EPOCHS, RATE
+from fastvec.vectors.subwords import MAX_BUCKETS, MAX_N
+
+_NGRAM_DEFAULTS = {name: getattr(Word2VecConfig, name) for name in ("min_n", "max_n", "buckets")}
+_PLAIN_DEFAULTS = {"hs": False, "subwords": False} | _NGRAM_DEFAULTS
 
 
 class Word2Vec(ResumableModel):
@@ -41,16 +47,34 @@ class Word2Vec(ResumableModel):
     hs: bool = option(False, BOOLEANS, "add hierarchical softmax; with 0 negative samples it is used alone")
     sample: float | None = variant(SAMPLE, note="chosen from the corpus; 2e-4 for a large text")
     rate: float | None = variant(RATE, help="learning rate, which in skipgram and cbow scales each word's own")
+    subwords: bool = option(
+        False, BOOLEANS, "also learn character n-grams, as fastText does, so that any word has a vector"
+    )
+    min_n: int = option(
+        Word2VecConfig.min_n, integers(1, MAX_N), "with subwords, the characters of the shortest n-gram"
+    )
+    max_n: int = option(Word2VecConfig.max_n, integers(1, MAX_N), "with subwords, the characters of the longest n-gram")
+    buckets: int = option(
+        Word2VecConfig.buckets,
+        integers(1, MAX_BUCKETS),
+        "with subwords, the n-grams' hash buckets; unused ones cost nothing",
+    )
 
     kind: ClassVar[str] = "word2vec"
     _model_defaults: ClassVar = {
-        model: {"rate": rate, "hs": None if model in CONTRASTIVE else False} for model, rate in DEFAULT_RATES.items()
+        model: {"rate": rate} | ({} if model in CONTRASTIVE else _PLAIN_DEFAULTS)
+        for model, rate in DEFAULT_RATES.items()
     }
     _config_class: ClassVar = Word2VecConfig
-    _local_trainer: ClassVar = train_word2vec
-    _cluster_trainer: ClassVar = train_word2vec_on_cluster
+    _local_trainer: ClassVar = staticmethod(partial(train_with_subwords, train_word2vec))
+    _cluster_trainer: ClassVar = staticmethod(partial(train_with_subwords, train_word2vec_on_cluster))
 
     def _check_combinations(self) -> None:
+        for name, default in _NGRAM_DEFAULTS.items():
+            if not self.subwords and getattr(self, name) != default:
+                raise OptionError(name, "needs subwords=True (--subwords)")
+        if self.min_n > self.max_n:
+            raise OptionError("min_n", f"must be at most the longest n-gram's {self.max_n}, not {self.min_n}")
         if self.model in CONTRASTIVE and self.cluster is not None:
             raise OptionError("cluster", f"does not apply to the model {self.model}")
         if self.cluster is not None and self.dim > merging.MAX_DIM:

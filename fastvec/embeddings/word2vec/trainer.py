@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fastvec._native.word2vec import REACH, AliasTable, Replica, Word2VecKernel
 from fastvec._runtime.arrays import padded_zeros
 from fastvec._runtime.hardware import instruction_set, thread_count
+from fastvec._runtime.keys import are_ids
 from fastvec.corpus.encoded import EncodedCorpus, LineStats
 from fastvec.corpus.sources import Corpus
 from fastvec.corpus.vocabulary import Vocabulary
@@ -20,6 +21,7 @@ from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.word2vec.config import Word2VecConfig
 from fastvec.embeddings.word2vec.schedule import Schedule
 from fastvec.embeddings.word2vec.weights import Word2VecWeights
+from fastvec.errors import OptionError
 from fastvec.io.modelfile import State
 from fastvec.training.loop import LossStats, run_epochs
 from fastvec.training.resources import ResourceEstimate
@@ -92,6 +94,9 @@ def starting_weights(
     config: Word2VecConfig, vocabulary: Vocabulary, lines: LineStats, context: FitContext, beside: ResourceEstimate
 ) -> Word2VecWeights:
     """`beside` is what the run needs apart from them."""
+    if config.subwords and are_ids(vocabulary.words):
+        raise OptionError("subwords", "does not apply to integer ids")
+    beside += ResourceEstimate(config.subword_bytes(len(vocabulary)))
     context.require_room(vocabulary, len(vocabulary) * config.word_bytes(), beside)
     start = context.start
     placement = start.place(vocabulary, context.progress)

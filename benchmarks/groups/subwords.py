@@ -27,9 +27,8 @@ print(int(status.split("RssAnon:")[1].split()[0]) / 2**10)
 
 
 def subwords(bench: Bench) -> None:
-    """Skip-gram with subwords, against fastText at its defaults and gensim."""
-    corpus = bench.data.scored_corpus()
-    _compare(bench, "skipgram-subwords", "Skip-gram with subwords", corpus, "skipgram", with_gensim=True)
+    """Skip-gram with subwords, against fastText at its defaults."""
+    _compare(bench, "skipgram-subwords", "Skip-gram with subwords", bench.data.scored_corpus(), "skipgram")
 
 
 def subwords_cbow(bench: Bench) -> None:

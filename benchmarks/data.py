@@ -37,6 +37,10 @@ class Data:
     def corpus(self, pattern: str = CORPUS) -> Path:
         return self._copy(pattern, QUICK_TEXT_BYTES, b"\n")
 
+    def whole(self, pattern: str) -> Path:
+        """Even in a quick run."""
+        return self._copy(pattern, 0, b"")
+
     def scored_corpus(self) -> Path:
         """Misses the word sets before any training, not after it."""
         self.word_sets()
@@ -60,7 +64,7 @@ class Data:
         copy = self.copies / f"{path.parent.name}-{path.name.removesuffix('.gz')}"
         if not copy.exists():
             with open_input(path) as source, open(copy, "wb") as plain:
-                if self.quick:
+                if self.quick and quick_bytes:
                     plain.write(source.read(quick_bytes).rpartition(end)[0] + end)
                 else:
                     shutil.copyfileobj(source, plain)

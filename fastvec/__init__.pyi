@@ -28,6 +28,7 @@ from .formats.sentence_pairs import load_pairs as load_pairs
 from .formats.sentence_pairs import load_sentences as load_sentences
 from .formats.sentence_pairs import read_sentences as read_sentences
 from .phrases import Phrases as Phrases
+from .tasks.classifier.model import Classifier as Classifier
 from .tasks.constituency.model import Constituency as Constituency
 from .tasks.constituency.parse import Parse as Parse
 from .tasks.kb.model import KnowledgeBase as KnowledgeBase
@@ -40,6 +41,7 @@ from .vectors.alignment import Alignment as Alignment
 from .vectors.plotting import plot as plot
 from .vectors.sentences import SentenceVectors as SentenceVectors
 from .vectors.vectors import Vectors as Vectors
+from .viz.confusion import confusion_svg as confusion_svg
 from .viz.svg import to_svg as to_svg
 
 __version__: str

@@ -1,16 +1,13 @@
 """Opening and describing a file of any kind."""
 
-import os
-from contextlib import suppress
 from typing import Any
 
 import fastvec
 from fastvec.errors import InputError
 from fastvec.io.modelfile import Storable, is_model_path, read_model
-from fastvec.io.read import FilePath, display_name, open_input
-from fastvec.io.urls import local_path
+from fastvec.io.read import FilePath, display_name
 from fastvec.training import checkpoint
-from fastvec.vectors.fasttext_file import START_BYTES, is_fasttext
+from fastvec.vectors.fasttext_file import is_fasttext_path, load_fasttext
 from fastvec.vectors.vectors import Vectors
 
 
@@ -24,7 +21,7 @@ def load(path: FilePath) -> Any:
     """Opens a model file of any kind.
 
     Args:
-        path: a .safetensors file that a `save` method or a command wrote, or its URL. Or fastText's .bin.
+        path: a .safetensors file that a `save` method or a command wrote, or its URL. Or fastText's .bin or .ftz.
 
     Returns:
         The model, `Vectors` or `Cooccurrences` that it holds.
@@ -33,8 +30,11 @@ def load(path: FilePath) -> Any:
         >>> fastvec.load("model.safetensors").dim
         8
     """
-    if _is_fasttext_path(path):
-        return Vectors.load(path)
+    if not is_model_path(path) and is_fasttext_path(path):
+        model = load_fasttext(path)
+        if model.is_supervised:
+            return fastvec.Classifier._of_fasttext(display_name(path), model)
+        return Vectors._of_fasttext(display_name(path), model, None)
     with read_model(path) as file:
         name = display_name(path)
         classes = storable_classes()
@@ -60,6 +60,9 @@ def describe(path: FilePath) -> dict[str, Any]:
         'word2vec'
     """
     if not is_model_path(path):
+        if is_fasttext_path(path) and (model := load_fasttext(path)).is_supervised:
+            sizes = {"words": len(model.words), "labels": len(model.labels), "dim": model.options.dim}
+            return {"kind": "classifier", **sizes, "first": model.words[:10]}
         vectors = Vectors.load(path)
         return {"kind": "vectors", "words": len(vectors), **_facts_of(vectors), "first": vectors.keys[:10]}
     with read_model(path) as file:
@@ -71,12 +74,3 @@ def describe(path: FilePath) -> dict[str, Any]:
 
 def _facts_of(vectors: Vectors) -> dict[str, Any]:
     return {"dim": vectors.dim} | ({"subwords": vectors.subwords.rule._asdict()} if vectors.subwords else {})
-
-
-def _is_fasttext_path(path: FilePath) -> bool:
-    """False for a pipe or a URL, which looking could use up."""
-    if not os.path.isfile(local_path(path)):
-        return False
-    with suppress(InputError), open_input(path) as stream:
-        return is_fasttext(stream.read(START_BYTES))
-    return False

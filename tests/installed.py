@@ -36,6 +36,8 @@ def check_training():
         assert trained.returncode == 0, trained.stderr
         nearest = json.loads(run("similar", "vectors.bin", "c3", "-n", "5", "--json").stdout)
         assert [answer["word"][0] for answer in nearest] == ["c"] * 5, nearest
+    assert fastvec.Word2Vec(dim=8, subwords=True).fit("corpus.txt", progress=False).vectors["c33"].any()
+    assert fastvec.Classifier().fit(["good", "bad"], [1, 0], progress=False).predict(["so good"]).tolist() == [1]
     fastvec.GloVe(dim=8).fit("corpus.txt", progress=False).save("glove.safetensors")
     assert fastvec.load("glove.safetensors").vectors.matrix.shape == (80, 8)
 

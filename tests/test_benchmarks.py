@@ -16,10 +16,11 @@ from benchmarks.groups import GROUPS, graphs
 from benchmarks.peers.finding import PACKAGES, Peers
 from benchmarks.peers.numpy_rntn import Data, NumpyRNTN
 from benchmarks.tables import Table
+from fastvec import fasttext
 from fastvec.formats.sst import read_sentiment_trees
 from fastvec.tasks.sentiment.classifier import encode
 from tests.conftest import STORED
-from tests.data import names, phrases, reviews, treebank
+from tests.data import labelled, names, phrases, reviews, treebank
 from tests.data.facts import KINDS, facts
 from tests.data.pairs import scored_pairs
 
@@ -94,6 +95,13 @@ def data_sets(file):
         file(content, f"data/{name.format(part)}")
     for part in ("train", "trial", "test"):
         file(pairs, f"data/sick/SICK_{part}.txt")
+    texts, labels = labelled.examples(150)
+    for part in ("train", "test"):
+        file("".join(map("{},{}\n".format, labels, texts)), f"data/classify/ag_news/{part}.csv")
+        for kind, lines in (("text", texts), ("labels", labels)):
+            file("\n".join(lines), f"data/classify/tweeteval-emoji/{part}_{kind}.txt")
+    identifier = fasttext.train_supervised(file(labelled.label_lines(3)), verbose=0)
+    identifier.save_model(file("", "data/fasttext/lid.176.ftz"))
     file(facts(40, 0), "data/wn11/train.txt")
     file(": all\nt0w0 t0w1 t1w0 t1w1\n", "data/wordeval/questions-words.txt")
 

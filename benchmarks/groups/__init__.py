@@ -5,6 +5,7 @@ from collections.abc import Callable
 from benchmarks.bench import Bench
 from benchmarks.groups import (
     alignment,
+    classifier,
     cluster,
     constituency,
     curves,
@@ -32,7 +33,7 @@ _IN_ORDER = (
     *(word2vec.skipgram, word2vec.cbow, word2vec.hierarchical, word2vec.wide, word2vec.demo, glove.glove),
     *(limits.limits, limits.serial, models.models, models.networks, language.perplexity),
     *(scale.copies, scale.lines, scale.inputs, scale.checkpoints, scale.distinct, graphs.graphs, cluster.clusters),
-    *(tables.tables, tables.search),
+    *(tables.tables, tables.search, classifier.classifier, classifier.fasttext),
     *(vectors.files, alignment.alignment, parser.parser, parser.udpipe, constituency.constituency),
     *(ner.crfsuite, ner.entities, sentiment.sentiment, sentiment.rntn),
     *(relatedness.relatedness, relatedness.sentences, knowledge.knowledge),

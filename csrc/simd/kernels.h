@@ -6,6 +6,7 @@
 
 #include "layers/layers.h"
 #include "adagrad/adagrad.h"
+#include "classifier/classifier.h"
 #include "crf/crf.h"
 #include "feedforward/feedforward.h"
 #include "glove/glove.h"
@@ -18,6 +19,8 @@
 #define FV_KERNELS(X) \
     X(affine_forward) \
     X(sparse_adagrad_step) \
+    X(classifier_train) \
+    X(classifier_predict) \
     X(crf_learn) \
     X(crf_decode) \
     X(feedforward_train) \
@@ -50,4 +53,7 @@
 #include "reranker/reranker_kernel.h"
 #include "trees/trees_kernel.h"
 #include "word2vec/word2vec_kernel.h"
+
+/* This one is built from word2vec's. */
+#include "classifier/classifier_kernel.h"
 #endif

@@ -5,6 +5,7 @@ cdef extern from "subwords/ngrams.h" nogil:
         uint32_t min_n, max_n, buckets
 
     const size_t FV_MAX_SUBWORD_CHARACTERS
+    uint32_t fv_hash_bytes(const uint8_t *, size_t)
     size_t fv_ngram_buckets(const uint8_t *, size_t, fv_ngram_rule, uint32_t *)
     void fv_sum_rows(const uint8_t *, size_t, const int64_t *, size_t, float, float *)
 

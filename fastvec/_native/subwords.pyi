@@ -11,6 +11,7 @@ def ngram_buckets(
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The bucket of each n-gram in fastText's order, and where each word's start. The word `without` has none."""
 
+def hash_bytes(ngram: bytes) -> int: ...
 def sum_rows(
     matrix: NDArray[np.uint8], rows: NDArray[np.int64], starts: NDArray[np.int64], scales: NDArray[np.float32]
 ) -> NDArray[np.float32]:

@@ -24,6 +24,10 @@ def ngram_buckets(words, uint32_t min_n, uint32_t max_n, uint32_t buckets, witho
     return np.asarray(found)[: starts[len(marked)]], np.asarray(starts)
 
 
+def hash_bytes(bytes ngram not None):
+    return fv_hash_bytes(ngram, len(ngram))
+
+
 def sum_rows(
     const uint8_t[:, ::1] matrix not None, const int64_t[::1] rows not None, const int64_t[::1] starts not None,
     const float[::1] scales not None,

@@ -15,6 +15,13 @@ cdef extern from "text/encode.h" nogil:
     ctypedef struct fv_separators:
         uint64_t all, line_ends
 
+    ctypedef struct fv_token:
+        const uint8_t *bytes
+        uint32_t length
+        uint64_t head
+
+    fv_token fv_token_of(const fv_table *, uint32_t)
+    uint64_t fv_token_hash(const uint8_t *, uint32_t, uint64_t)
     const uint32_t FV_DROP
     const size_t FV_MAX_TOKEN_BYTES
     uint64_t fv_token_head(const uint8_t *, size_t)
@@ -45,3 +52,7 @@ cdef extern from "text/phrases.h" nogil:
     uint64_t fv_word_sign(uint64_t, size_t)
     uint32_t fv_pair_mark(uint64_t, uint64_t, uint32_t)
     size_t fv_join_phrases(fv_joiner *, const uint8_t *, size_t, uint8_t *)
+
+
+cdef class TokenTable:
+    cdef fv_table table

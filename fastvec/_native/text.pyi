@@ -27,6 +27,10 @@ class TokenTable:
         A token over MAX_TOKEN_BYTES raises OverflowError.
         """
 
+    def split_names(self, names: TokenTable, values: NDArray[np.int64]) -> NDArray[np.uint32]:
+        """Counts the tokens that have these ids in `names`, and returns their ids here."""
+
+    def hashes(self) -> NDArray[np.uint64]: ...
     def merge(self, part: TokenTable) -> NDArray[np.uint32]:
         """Adds another table's counts, and returns the id here of each id there."""
 

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from fastvec._native.common cimport FV_LINE_END, check, require
+from fastvec._native.common cimport FV_LINE_END, FV_OK, check, fv_status, require
 
 import numpy as np
 
@@ -23,8 +23,6 @@ cdef fv_separators separators_of(bytes spaces, bytes line_ends) except *:
 
 
 cdef class TokenTable:
-    cdef fv_table table
-
     def __dealloc__(self):
         fv_table_free(&self.table)
 
@@ -55,6 +53,31 @@ cdef class TokenTable:
             status = fv_split(&text[0], text.shape[0], separators, &self.table, &view[0], &count)
         check(status)
         return ids[:count]
+
+    def hashes(self):
+        cdef uint64_t[::1] found = np.empty(self.table.size + 1, np.uint64)
+        cdef fv_token token
+        cdef uint32_t id
+        for id in range(self.table.size):
+            token = fv_token_of(&self.table, id)
+            found[id] = fv_token_hash(token.bytes, token.length, token.head)
+        return np.asarray(found)[: self.table.size]
+
+    def split_names(self, TokenTable names not None, const int64_t[::1] values not None):
+        cdef uint32_t[::1] ids = np.empty(values.shape[0] + 1, np.uint32)
+        cdef fv_token token
+        cdef fv_status status = FV_OK
+        cdef Py_ssize_t k
+        require(names is not self, "a table cannot name its own tokens")
+        require(not len(values) or 0 <= np.min(values) <= np.max(values) < names.table.size, "a value has no name")
+        with nogil:
+            for k in range(values.shape[0]):
+                token = fv_token_of(&names.table, values[k])
+                status = fv_table_add(&self.table, token.bytes, token.length, token.head, 1, &ids[k])
+                if status != FV_OK:
+                    break
+        check(status)
+        return np.asarray(ids)[: values.shape[0]]
 
     def merge(self, TokenTable part not None):
         require(part is not self, "a table cannot be merged into itself")

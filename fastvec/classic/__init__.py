@@ -16,6 +16,7 @@ _PLACES_AND_SUMMARIES = {
     "cooccur": ("glove_filters:COOCCUR", "the original GloVe tool that counts pairs"),
     "shuffle": ("glove_filters:SHUFFLE", "the original GloVe tool that shuffles records"),
     "glove": ("glove:TOOL", "the original GloVe tool that trains"),
+    "fasttext": ("fasttext:TOOL", "the original fastText tool, with its subcommands"),
 }
 TOOLS = {name: summary for name, (_, summary) in _PLACES_AND_SUMMARIES.items()}
 

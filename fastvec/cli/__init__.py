@@ -43,6 +43,7 @@ COMMANDS = {
         "info": ("files:declare_info", "describe a vector or model file"),
     },
     "train and run sentence models": {
+        "classifier": ("classifier:declare", "learn and predict labels for texts"),
         "parser": ("parser:declare", "tokenize, tag and parse into Universal Dependencies"),
         "constituency": ("constituency:declare", "parse into phrases, each with a vector"),
         "ner": ("ner:declare", "find named entities"),

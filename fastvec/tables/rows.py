@@ -118,7 +118,9 @@ def named_column(names: Sequence[str], wanted: str) -> int:
     if not columns and 0 < column_number(wanted) <= len(names):
         return column_number(wanted) - 1
     if not columns:
-        raise ValueError(f"there is no column {excerpt(wanted)}, only {listed_names(names)}")
+        raise ValueError(
+            f"there is no column {excerpt(wanted)}, only {listed_names(names) if any(names) else len(names)}"
+        )
     return columns[0]
 
 

@@ -1,17 +1,17 @@
-"""fastText's model file, the .bin. It is mapped, and a word's vector is composed only when it is asked for.
+"""fastText's model files, the .bin and the quantized .ftz. They are mapped, not copied.
 
-The file has a magic number and a version, the training options, the dictionary, and then the input and the output
-matrix. The input matrix has a row for each word and then for each bucket. Files from before 2017 lack the first two
-numbers, and the parts that quantization added.
+A file has a magic number and a version, the training options, the dictionary, and then the input and the output
+matrix. Files from before 2017 lack the first two numbers, and the parts that quantization added.
 """
 
 import mmap
+import os
 import shutil
 import struct
 import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack
-from typing import IO, Any, NamedTuple
+from contextlib import ExitStack, suppress
+from itertools import chain
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,143 +20,114 @@ from fastvec._native.subwords import read_dictionary
 from fastvec._runtime.arrays import row_blocks
 from fastvec._runtime.options import MAX_DIM
 from fastvec.errors import InputError, excerpt
-from fastvec.io.read import FilePath, known_size
+from fastvec.io.read import FilePath, display_name, known_size, open_input
 from fastvec.io.scratch import scratch_folder
+from fastvec.io.urls import is_url, local_path
 from fastvec.io.write import atomic_output
-from fastvec.vectors.stores import LazyMatrix, Matrix, Store
-from fastvec.vectors.subwords import LINE_END, MAX_N, NgramRule, Subwords, require_finite, summed
+from fastvec.vectors.fasttext_model import LOSSES, MODELS, FastTextModel, FastTextOptions
+from fastvec.vectors.product_quantizer import CENTROIDS, ProductQuantized
+from fastvec.vectors.stores import Store
+from fastvec.vectors.subwords import MAX_N
 
 START_BYTES = 64
+MAX_PRUNED_BUCKETS = 1 << 27  # Predicting takes a table of them all.
 
 _MAGIC = struct.pack("<i", 793712314)
 _VERSION = 12
 _OPTIONS = struct.Struct("<12id")
-_NEGATIVE_SAMPLING, _SKIPGRAM, _SUPERVISED = 2, 2, 3
-_PRUNED_ENTRY_BYTES = 8
-
-
-class _Options(NamedTuple):
-    dim: int
-    window: int = 5
-    epochs: int = 5
-    min_count: int = 1
-    negative: int = 5
-    word_ngrams: int = 1
-    loss: int = _NEGATIVE_SAMPLING
-    model: int = _SKIPGRAM
-    buckets: int = 0
-    min_n: int = 0
-    max_n: int = 0
-    rate_update: int = 100
-    sample: float = 1e-4
-
-
-class ComposedMatrix(LazyMatrix):
-    """The vector of a known word is the mean of its own row and its n-grams' rows."""
-
-    def __init__(
-        self, keys: list[str], inputs: Matrix, words: int, rule: NgramRule | None, is_old: bool = False
-    ) -> None:
-        self._keys = keys
-        self._inputs = inputs
-        self._words = words  # in the file, of which the keys may be the first
-        self._rule = rule
-        self._without = None if is_old else LINE_END  # The first releases gave it n-grams too.
-        self._searched = np.empty((0, inputs.shape[1]), np.float32)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self._keys), self._inputs.shape[1]
-
-    def first(self, count: int | None) -> Matrix:
-        """Composing takes some twenty times as long as a search, so the rows are kept for the next."""
-        if len(self._searched) < len(range(len(self))[:count]):
-            self._searched = super().expanded(count)
-        return self._searched[:count]
-
-    def expanded(self, count: int | None = None) -> Matrix:
-        return self.first(count)
-
-    def _take(self, rows: NDArray[np.int64]) -> Matrix:
-        if self._rule is None:
-            return require_finite(self._inputs[rows])
-        buckets, starts = self._rule.buckets_of([self._keys[row] for row in rows.tolist()], self._without)
-        parts = np.insert(buckets.astype(np.int64) + self._words, starts[:-1], rows)
-        starts += np.arange(len(starts))
-        return require_finite(summed(self._inputs, parts, starts, (1 / np.diff(starts)).astype(np.float32)))
+_ENTRY_TAIL = struct.Struct("<xq?")
 
 
 def is_fasttext(start: bytes) -> bool:
     """An old file has no magic number, but no text has the zero bytes of its small numbers."""
     if start.startswith(_MAGIC) or len(start) < _OPTIONS.size:
         return start.startswith(_MAGIC)
-    options = _Options._make(_OPTIONS.unpack_from(start))
-    return 0 < options.dim <= MAX_DIM and 0 < options.loss <= 4 and 0 < options.model <= _SUPERVISED
+    return _are_plausible(FastTextOptions._make(_OPTIONS.unpack_from(start)))
 
 
-def read_fasttext(
-    name: str, start: bytes, stream: IO[bytes], limit: int | None
-) -> tuple[list[str], ComposedMatrix, Subwords | None]:
-    """`start` holds the bytes already taken from the stream. A classifier's labels are left out."""
+def is_fasttext_path(path: FilePath) -> bool:
+    """False for a pipe, which looking would use up."""
+    if is_url(path) or os.path.isfile(local_path(path)):
+        with suppress(InputError), open_input(path) as stream:
+            return is_fasttext(stream.read(START_BYTES))
+    return False
+
+
+def load_fasttext(path: FilePath) -> FastTextModel:
+    with open_input(path) as stream:
+        if not is_fasttext(start := stream.read(START_BYTES)):
+            raise InputError(f"{display_name(path)} is not a fastText model, which is a .bin or .ftz file")
+        return read_fasttext(display_name(path), start, stream)
+
+
+def read_fasttext(name: str, start: bytes, stream: IO[bytes]) -> FastTextModel:
+    """`start` holds the bytes already taken from the stream."""
     file = _Cursor(name, _mapped(start, stream))
     version = file.numbers("<4xi")[0] if start.startswith(_MAGIC) else 0
     if version > _VERSION:
         raise InputError(f"{name} has version {version} of fastText's format, and the last known is {_VERSION}")
-    options = _Options._make(file.numbers(_OPTIONS.format))
-    entries, words, labels, _ = file.numbers("<3iq")
+    options = FastTextOptions._make(file.numbers(_OPTIONS.format))
+    file.require(_are_plausible(options), "its options are impossible")
+    is_supervised = options.model == MODELS["supervised"]
+    if is_supervised and version < _VERSION:  # Those took no character n-grams, whatever their options say.
+        options = options._replace(max_n=0)
+    if max(options.max_n, options.word_ngrams) > MAX_N:
+        raise InputError(
+            f"{name} has n-grams of {max(options.max_n, options.word_ngrams):,}, past the limit of {MAX_N}"
+        )
+    options = options._replace(min_n=min(options.min_n, MAX_N))
+    entries, word_count, label_count, tokens = file.numbers("<3iq")
     pruned = file.numbers("<q")[0] if version else -1
-    file.require(0 < words <= entries == words + labels, "its dictionary's sizes do not add up")
-    file.require(0 < options.dim <= MAX_DIM and min(options.buckets, options.min_n, options.max_n) >= 0, "bad options")
-    keys = file.words(entries, min(words, limit or words))
-    file.skip(_PRUNED_ENTRY_BYTES * max(pruned, 0))
-    if version and file.numbers("<?")[0]:
-        raise InputError(f"{name} is a quantized fastText model; use the .bin that it was made from")
-    file.require(pruned < 0, "it is pruned, but not quantized")
-    inputs = file.matrix(options.dim)
-    file.skip(1 if version else 0)
-    file.matrix(options.dim)
-    # Classifiers of version 11 and before took no character n-grams, whatever their options say.
-    has_ngrams = options.buckets and options.max_n and (version == _VERSION or options.model != _SUPERVISED)
-    file.require(len(inputs) == words + options.buckets, "its matrix does not fit its dictionary")
-    if not has_ngrams:
-        return keys, ComposedMatrix(keys, inputs, words, None), None
-    if options.max_n > MAX_N:
-        raise InputError(f"{name} has n-grams of up to {options.max_n:,} characters, past the limit of {MAX_N}")
-    rule = NgramRule(min(options.min_n, MAX_N), options.max_n, options.buckets)
-    return keys, ComposedMatrix(keys, inputs, words, rule, not version), Subwords(rule, inputs[words:])
+    file.require(0 <= word_count <= entries == word_count + label_count > 0, "its dictionary's sizes do not add up")
+    words, counts = file.dictionary(entries)
+    labels = words[word_count:]
+    del words[word_count:]
+    kept = file.kept_buckets(pruned, options.buckets) if pruned >= 0 else None
+    is_quantized = bool(version and file.numbers("<?")[0])
+    file.require(is_quantized or kept is None, "it is pruned, but not quantized")
+    inputs = file.matrix(options.dim, is_quantized)
+    outputs = file.matrix(options.dim, bool(version and file.numbers("<?")[0] and is_quantized))
+    fits = len(inputs) == word_count + (options.buckets if kept is None else len(kept))
+    fits &= len(outputs) == (label_count if is_supervised else word_count) > 0
+    file.require(fits, "its matrices do not fit its dictionary")
+    return FastTextModel(options, words, labels, counts, tokens, inputs, outputs, kept, is_old=not version)
 
 
-def write_fasttext(path: FilePath, keys: Sequence[str], matrix: Store, subwords: Subwords | None) -> None:
-    """The counts only keep the order of the keys, and the output matrix is zero. No lookup uses either."""
-    if (key := next((key for key in keys if "\0" in key), None)) is not None:
+def write_fasttext(path: FilePath, model: FastTextModel) -> None:
+    if (key := next((key for key in model.words if "\0" in key), None)) is not None:
         raise InputError(f"fasttext cannot hold the key {excerpt(key)}, which has a NUL; use .safetensors")
-    words, dim = matrix.shape
-    options = _Options(dim, **subwords.rule._asdict()) if subwords else _Options(dim)
-    counts = (100 * words // np.arange(1, words + 1)).tolist()
+    words, labels, kept = len(model.words), len(model.labels), model.kept_buckets
+    entries = enumerate(zip(chain(model.words, model.labels), model.counts.tolist(), strict=True))
     with atomic_output(path) as file:
-        file.write(_MAGIC + struct.pack("<i", _VERSION) + _OPTIONS.pack(*options))
-        file.write(struct.pack("<3iqq", words, words, 0, sum(counts), -1))
-        for key, count in zip(keys, counts, strict=True):
-            file.write(key.encode("utf-8", "surrogateescape") + struct.pack("<xqx", count))
-        file.write(struct.pack("<xqq", words + options.buckets, dim))
-        for block in row_blocks(words, 8 * dim):
-            file.write(_own_rows(keys[block], matrix[block], subwords).astype("<f4").data)
-        for block in row_blocks(options.buckets, dim) if subwords else ():
-            assert subwords
-            rows = subwords.rows_of(np.arange(block.start, block.stop, dtype=np.uint32))
-            dense = np.zeros((len(rows), dim), "<f4")
-            dense[rows >= 0] = subwords.matrix[rows[rows >= 0]]
-            file.write(dense.data)
-        file.write(struct.pack("<xqq", words, dim))
-        file.writelines(bytes(4 * dim * (block.stop - block.start)) for block in row_blocks(words, dim))
+        file.write(_MAGIC + struct.pack("<i", _VERSION) + _OPTIONS.pack(*model.options))
+        file.write(struct.pack("<3iqq", words + labels, words, labels, model.tokens, -1 if kept is None else len(kept)))
+        file.writelines(
+            key.encode("utf-8", "surrogateescape") + _ENTRY_TAIL.pack(count, place >= words)
+            for place, (key, count) in entries
+        )
+        if kept is not None:
+            file.write(np.column_stack([kept, np.arange(len(kept))]).astype("<i4").tobytes())
+        _write_matrix(file, model.inputs)
+        _write_matrix(file, model.outputs)
 
 
-def _own_rows(keys: Sequence[str], vectors: Matrix, subwords: Subwords | None) -> NDArray[Any]:
-    """The rows whose means with the n-grams' rows are these vectors."""
-    if subwords is None:
-        return vectors
-    sums, counts = subwords.sums(keys)
-    return np.asarray(vectors * (counts[:, None] + 1.0) - sums)
+def _are_plausible(options: FastTextOptions) -> bool:
+    is_known = options.loss in LOSSES.values() and options.model in MODELS.values()
+    return is_known and 0 < options.dim <= MAX_DIM and min(options.buckets, options.min_n, options.max_n) >= 0
+
+
+def _write_matrix(file: IO[bytes], matrix: Store) -> None:
+    if not isinstance(matrix, ProductQuantized):
+        file.write(struct.pack("<?qq", False, *matrix.shape))
+        for block in row_blocks(*matrix.shape):
+            file.write(np.ascontiguousarray(matrix[block], "<f4").data)
+        return
+    file.write(struct.pack("<??qqi", True, bool(matrix.norms), *matrix.shape, matrix.codes.size))
+    for part in filter(None, (matrix, matrix.norms)):
+        dim, stretches = part.shape[1], part.codes.shape[1]
+        file.write(part.codes.tobytes())
+        file.write(struct.pack("<4i", dim, stretches, part.stretch, dim - (stretches - 1) * part.stretch))
+        file.write(part.centroids.astype("<f4").tobytes())
 
 
 def _mapped(start: bytes, stream: IO[bytes]) -> mmap.mmap:
@@ -193,17 +164,37 @@ class _Cursor:
     def numbers(self, layout: str) -> tuple[Any, ...]:
         return struct.unpack(layout, self.skip(struct.calcsize(layout)).data)
 
-    def words(self, entries: int, kept: int) -> list[str]:
-        """The first `kept` of a dictionary's entries."""
+    def dictionary(self, entries: int) -> tuple[list[str], NDArray[np.int64]]:
+        """The words and labels, with their counts."""
         found = read_dictionary(self._content[self._at :], entries)
         self.require(found, f"it ends within the {entries:,} words of its dictionary")
         assert found
-        self.skip(found[1])
-        words = str(found[0].data, "utf-8", "surrogateescape").split("\0", kept)
-        words.pop()
-        return words
+        text, size = found
+        numbers = np.ndarray((size - 7,), "<i8", self.skip(size).data, strides=(1,))  # one that starts at each byte
+        counts = numbers[np.flatnonzero(text == 0) + 1 + (_ENTRY_TAIL.size - 1) * np.arange(entries)]
+        return str(text[:-1].data, "utf-8", "surrogateescape").split("\0"), counts
 
-    def matrix(self, dim: int) -> Matrix:
+    def kept_buckets(self, count: int, buckets: int) -> NDArray[np.uint32]:
+        """In the order of their rows."""
+        kept, rows = self.skip(8 * count).view("<u4").reshape(-1, 2).T
+        self.require(buckets <= MAX_PRUNED_BUCKETS, f"it has more buckets than the limit of {MAX_PRUNED_BUCKETS:,}")
+        self.require((kept < buckets).all() and (np.sort(rows) == np.arange(count)).all(), "a bucket lies outside it")
+        return np.array(kept[np.argsort(rows)])
+
+    def matrix(self, dim: int, is_quantized: bool) -> Store:
+        has_norms = is_quantized and self.numbers("<?")[0]
         rows, columns = self.numbers("<qq")
         self.require(columns == dim, f"a matrix has {columns:,} columns, and its options say {dim:,}")
-        return self.skip(4 * rows * dim).view("<f4").reshape(rows, dim)
+        if not is_quantized:
+            return self.skip(4 * rows * dim).view("<f4").reshape(rows, dim)
+        matrix = self._quantized(rows, dim, self.numbers("<i")[0])
+        matrix.norms = self._quantized(rows, 1, rows) if has_norms else None
+        return matrix
+
+    def _quantized(self, rows: int, dim: int, size: int) -> ProductQuantized:
+        codes = self.skip(size)
+        stored_dim, stretches, stretch, _ = self.numbers("<4i")
+        fits = stored_dim == dim and stretch > 0 and stretches == -(-dim // stretch) and rows * stretches == size
+        self.require(fits, "its codes do not fit its centroids")
+        centroids = np.array(self.skip(4 * CENTROIDS * dim).view("<f4"))
+        return ProductQuantized(codes.reshape(rows, stretches), stretch, centroids)

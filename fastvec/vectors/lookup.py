@@ -23,12 +23,15 @@ from fastvec.vectors.stores import Store, expanded, first_rows
 from fastvec.vectors.subwords import Subwords
 
 _SPELLED_ID = re.compile(r"-?[0-9]{1,19}")
+_LEAST_SCANNED = 500_000
 _MARKERS = ("</s>", "<unk>")  # word2vec.c and GloVe add these rows to every file
 _IN_ID_ORDER = "for only the rows that exist, in id order, use vectors[sorted(vectors, key=int)]"
 
 
 class KeyedMatrix:
     """The part of `Vectors` that looks keys up."""
+
+    _scans_left = 8
 
     def __init__(
         self, keys: Iterable[Key], matrix: ArrayLike, *, lowercase: bool = False, tokenize: bool = False
@@ -115,8 +118,8 @@ class KeyedMatrix:
             >>> fastvec.Vectors(["cat", "dog"], np.eye(2), lowercase=True).find("Dog")
             1
         """
-        if (row := self._rows.get(key)) is None and (self.lowercase or self.tokenize):
-            return self._rows.get(Spelling(self.lowercase, self.tokenize).of(key))
+        if (row := self._row_of(key)) is None and (self.lowercase or self.tokenize):
+            return self._row_of(Spelling(self.lowercase, self.tokenize).of(key))
         return row
 
     def has_vector(self, key: object) -> bool:
@@ -180,6 +183,13 @@ class KeyedMatrix:
         matrix = np.full((height, self.dim), fill, np.float32)
         matrix[ids] = self._store[kept]
         return matrix
+
+    def _row_of(self, key: object) -> int | None:
+        """An index of millions of keys costs as much as dozens of scans, which a command seldom needs."""
+        if self._scans_left and len(self.keys) > _LEAST_SCANNED and isinstance(key, str):
+            self._scans_left -= 1
+            return self.keys.index(key) if key in self.keys else None
+        return self._rows.get(key)
 
     def _first_rows(self, limit: int | None) -> Store:
         return first_rows(self._store, None if limit is None else integer("limit", limit, 1))

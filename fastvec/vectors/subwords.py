@@ -101,7 +101,7 @@ class Subwords:
 
 def summed(matrix: Store, rows: NDArray[np.int64], starts: NDArray[np.int64], scales: Matrix) -> Matrix:
     """Result k is scales[k] times the sum of the rows from starts[k] up to starts[k + 1]."""
-    if not isinstance(matrix, np.ndarray):
+    if not (isinstance(matrix, np.ndarray) and matrix.flags.c_contiguous):
         distinct, rows = np.unique(rows, return_inverse=True)
         matrix = matrix[distinct]
     return sum_rows(matrix.view(np.uint8), rows, starts, scales)

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from fastvec._runtime.gensim_names import explains_arguments
 from fastvec._runtime.keys import RepeatedKeyError, are_ids, plain_keys, require_valid_keys
 from fastvec._runtime.options import boolean, choice, integer
@@ -13,6 +15,7 @@ from fastvec.io.read import FilePath, display_name, open_input
 from fastvec.io.urls import is_url, local_path
 from fastvec.text.normalize import Spelling
 from fastvec.vectors.fasttext_file import START_BYTES, is_fasttext, read_fasttext, write_fasttext
+from fastvec.vectors.fasttext_model import ComposedMatrix, FastTextModel
 from fastvec.vectors.queries import QueryableMatrix
 from fastvec.vectors.readers import read_vectors, without_repeats
 from fastvec.vectors.stores import DTYPES, Store, first_rows, read_store, stored_arrays
@@ -61,7 +64,7 @@ class Vectors(QueryableMatrix, Storable):
         if chosen == "safetensors":
             write_model(path, self.kind, self.to_state(dtype))
         elif chosen == "fasttext":
-            write_fasttext(path, self.with_string_keys().keys, self._store, self.subwords)
+            write_fasttext(path, FastTextModel.of_vectors(self.with_string_keys().keys, self._store, self.subwords))
         elif chosen == "projector":
             write_projector(path, self.with_string_keys().keys, self._store)
         else:
@@ -116,7 +119,7 @@ class Vectors(QueryableMatrix, Storable):
         with open_input(path) as stream:
             start = stream.read(START_BYTES)
             if is_fasttext(start):
-                return cls._of_fasttext(name, *read_fasttext(name, start, stream, limit))
+                return cls._of_fasttext(name, read_fasttext(name, start, stream), limit)
             rows = None if is_model_file(start) else read_vectors(path, start, stream, limit)
         if rows is not None:
             try:
@@ -174,11 +177,13 @@ class Vectors(QueryableMatrix, Storable):
         return converted
 
     @classmethod
-    def _of_fasttext(cls, name: str, keys: list[str], store: Store, subwords: Subwords | None) -> Self:
-        vectors = cls._unchecked(keys, store)
-        vectors.subwords = subwords
-        if len(vectors._rows) < len(keys):  # The index is needed anyway, and a set of millions of keys is large.
-            raise InputError(f"{name} is a damaged fastText model: a word appears twice")
+    def _of_fasttext(cls, name: str, model: FastTextModel, limit: int | None) -> Self:
+        """A classifier's labels are left out."""
+        if not isinstance(model.inputs, np.ndarray) or not model.words:
+            raise InputError(f"{name} is a quantized fastText model; run it with `classifier predict` or `fasttext`")
+        keys = model.words if limit is None else model.words[:limit]
+        vectors = cls._unchecked(keys, ComposedMatrix(model, len(keys)))
+        vectors.subwords = model.rule and Subwords(model.rule, model.inputs[len(model.words) :])
         return vectors
 
     @classmethod

@@ -1,4 +1,4 @@
-"""What the pictures of trees share. Users' text stays text in all of them."""
+"""What the pictures share. Users' text stays text in all of them."""
 
 import re
 import unicodedata
@@ -70,6 +70,10 @@ def to_svg(sentences: Iterable[Drawable]) -> str:
         shapes, right, height = sentence._svg_shapes(height)
         parts += shapes
         width = max(width, right)
+    return svg_document(parts, width, height)
+
+
+def svg_document(parts: list[str], width: int, height: int) -> str:
     size = f'width="{width}" height="{height or 1}" viewBox="0 0 {width} {height or 1}"'
     font = 'font-family="sans-serif" font-size="14" text-anchor="middle"'
     background = '<rect width="100%" height="100%" fill="white"/>'

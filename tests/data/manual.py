@@ -40,6 +40,9 @@ def files_for(page):
     files |= dict.fromkeys(["sentences.txt", "phrases.txt", "candidates.txt", "starts.txt", "reviews.txt"], LINES)
     files |= dict.fromkeys(["train.tsv", "test.tsv"], "".join(f"{word}\t{word}\n" for word in WORDS))
     files["reviews.csv"] = "stars,review\n" + "".join(f"5,{line}\n" for line in text.splitlines())
+    opinions = [("positive", "a good film"), ("positive", "good acting"), ("negative", "a dull film")] * 5
+    files["labelled.csv"] = "label,text\n" + "".join(f"{label},{line}\n" for label, line in opinions)
+    files["labelled.txt"] = "".join(f"__label__{label} {line}\n" for label, line in opinions)
     files |= {"words.txt": "paris\nrome\n", "keep.txt": "paris\n", "pairs.txt": PAIRS, "scored.tsv": PAIRS}
     files |= {
         "questions-words.txt": ": all\nman king woman queen\n",
@@ -67,6 +70,7 @@ def furnish(page):
     for name, kind in MODELS.items():
         shutil.copy(STORED / f"{kind}.safetensors", f"{name}.safetensors")
     fastvec.Word2Vec(dim=8).fit("corpus.txt", progress=False).save("model.safetensors")
+    fastvec.Classifier(buckets=999).fit("labelled.csv", progress=False).save("classifier.safetensors")
     walks = random.integers(20, size=(200, 10))
     variables = {"fastvec": fastvec, "np": np, "vectors": vectors, "english": vectors, "german": vectors}
     variables |= {"walks": walks, "padded": walks, "values": walks.ravel(), "offsets": range(0, walks.size, 10)}

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 
 import fastvec
+from fastvec import fasttext
+from fastvec._native.classifier import split_labels
 from fastvec._native.cooccurrence import CELL
 from fastvec._native.subwords import read_dictionary
 from fastvec._native.text import LINE_END, TokenTable
@@ -130,6 +132,29 @@ def test_files_with_subwords(tmp_path, format):
         try:
             loaded = fastvec.Vectors.load(path)
             assert np.isfinite(loaded.get(["cats", "dogs"])).all() and np.isfinite(loaded.matrix).all()
+        except fastvec.InputError:
+            assert content != good
+            refused += 1
+    assert 0 < refused < FUZZ_CASES
+
+
+@pytest.mark.parametrize("kind", ["bin", "ftz", "safetensors"])
+def test_classifiers(file, tmp_path, kind):
+    lines, refused = file("__label__a x é\n__label__b y z\n__label__c z\n"), 0
+    model = fasttext.train_supervised(lines, dim=1, maxn=2, bucket=5, wordNgrams=2, loss="hs", verbose=0)
+    if kind == "ftz":
+        model.quantize(cutoff=7, qnorm=True, qout=True)
+    model.save_model(path := tmp_path / "model")
+    if kind == "safetensors":
+        fastvec.Classifier(buckets=5).fit(lines, progress=False).save(path)
+    good = path.read_bytes()
+    for content in (good, *mutants(good)):
+        split_labels(exact(content), b"\0")
+        path.unlink()
+        path.write_bytes(content)
+        try:
+            found = fastvec.Classifier.load(path).predict_proba([content.decode("utf-8", "surrogateescape"), "x z"])
+            assert np.isfinite(found).all()
         except fastvec.InputError:
             assert content != good
             refused += 1

@@ -1,0 +1,1 @@
+"""The text classifier: a linear model over words and their n-grams."""

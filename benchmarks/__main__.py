@@ -46,6 +46,7 @@ def new_parser() -> argparse.ArgumentParser:
     add("--word2vec", type=Path, metavar="PATH", help="word2vec.c's program, at revision d83ccfb")
     add("--pword2vec", type=Path, metavar="PATH", help="Intel's pWord2Vec program")
     add("--fasttext", type=Path, metavar="PATH", help="fastText's program, built by its own Makefile")
+    add("--pecanpy", type=Path, metavar="PATH", help="PecanPy's program, which needs an environment of its own")
     add("--glove", type=Path, metavar="DIR", help="the folder of Stanford GloVe's four programs")
     add("--models", type=Path, metavar="DIR", help="keeps the models that groups share, for later runs (default: none)")
     add("--results", type=Path, default=Path("build/benchmarks"), metavar="DIR", help="(default: build/benchmarks)")
@@ -56,7 +57,7 @@ def new_parser() -> argparse.ArgumentParser:
 def run_groups(arguments: argparse.Namespace) -> list[str]:
     """Returns the errors. One group's failure does not cost the others their turn."""
     programs = {"word2vec.c": arguments.word2vec, "pWord2Vec": arguments.pword2vec, FASTTEXT: arguments.fasttext}
-    peers = Peers.find(programs, arguments.glove)
+    peers = Peers.find(programs | {"PecanPy": arguments.pecanpy}, arguments.glove)
     names, errors = arguments.groups or list(GROUPS), []
     if arguments.publish:
         report.require_recorded_peers(names, peers)

@@ -7,6 +7,7 @@ from .classic import run_tool as run_tool
 from .cooccurrence.matrix import Cooccurrences as Cooccurrences
 from .cooccurrence.ratios import ratios as ratios
 from .corpus.id_sequences import Sequences as Sequences
+from .corpus.walks import Walks as Walks
 from .embeddings.count.model import CountModel as CountModel
 from .embeddings.glove.model import GloVe as GloVe
 from .embeddings.lm.language import LanguageModel as LanguageModel
@@ -19,6 +20,8 @@ from .errors import MissingPackageError as MissingPackageError
 from .errors import OptionError as OptionError
 from .errors import TrainingError as TrainingError
 from .errors import UnknownWordError as UnknownWordError
+from .evaluation.items import evaluate_next as evaluate_next
+from .evaluation.items import evaluate_nodes as evaluate_nodes
 from .evaluation.words import evaluate as evaluate
 from .formats.bio import Entity as Entity
 from .formats.conllu import Sentence as Sentence
@@ -38,6 +41,7 @@ from .tasks.relatedness.model import Relatedness as Relatedness
 from .tasks.sentiment.model import Sentiment as Sentiment
 from .tasks.sentiment.result import SentimentResult as SentimentResult
 from .vectors.alignment import Alignment as Alignment
+from .vectors.node_plot import plot_nodes as plot_nodes
 from .vectors.plotting import plot as plot
 from .vectors.sentences import SentenceVectors as SentenceVectors
 from .vectors.vectors import Vectors as Vectors

@@ -100,6 +100,10 @@ def data_sets(file):
         file("".join(map("{},{}\n".format, labels, texts)), f"data/classify/ag_news/{part}.csv")
         for kind, lines in (("text", texts), ("labels", labels)):
             file("\n".join(lines), f"data/classify/tweeteval-emoji/{part}_{kind}.txt")
+    events = (f"{k % 40},{k % 4 * 10 + k * k % 9},{k}\n" for k in range(600))
+    file("userId,movieId,timestamp\n" + "".join(events), "data/events/ml-toy/ratings.csv")
+    file("".join(f"{node} {(node + 2) % 20}\n" for node in range(20)), "data/graphs/cora/edgelist.txt")
+    file("".join(f"{node} {node % 2}\n" for node in range(20)), "data/graphs/cora/labels.txt")
     identifier = fasttext.train_supervised(file(labelled.label_lines(3)), verbose=0)
     identifier.save_model(file("", "data/fasttext/lid.176.ftz"))
     file(facts(40, 0), "data/wn11/train.txt")

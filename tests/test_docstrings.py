@@ -13,7 +13,14 @@ import fastvec
 from tests.data.manual import furnish
 
 # These serve scikit-learn, and need only their purpose.
-PROTOCOLS = {"get_params", "set_params", "get_feature_names_out", "set_output", "CountModel.fit_transform"}
+PROTOCOLS = {
+    "get_params",
+    "set_params",
+    "get_feature_names_out",
+    "set_output",
+    "CountModel.fit_transform",
+    "Classifier.score",
+}
 # `Storable` explains these for all its subclasses.
 INHERITED = {"to_state", "from_state"}
 

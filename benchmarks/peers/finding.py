@@ -11,10 +11,11 @@ from typing import Self
 from fastvec import InputError
 
 PACKAGES = {"gensim": "gensim", "fastText": "fasttext", "UDPipe": "ufal.udpipe", "CRFsuite": "python-crfsuite"}
+PACKAGES |= {"implicit": "implicit"}
 STANFORD = "Stanford GloVe"
 FASTTEXT = "fastText's program"
 GLOVE_TOOLS = ["vocab_count", "cooccur", "shuffle", "glove"]
-PEERS = [*PACKAGES, "word2vec.c", "pWord2Vec", FASTTEXT, STANFORD]
+PEERS = [*PACKAGES, "word2vec.c", "pWord2Vec", "PecanPy", FASTTEXT, STANFORD]
 
 
 @dataclass

@@ -10,7 +10,8 @@
 #include "layers/layers.h"
 #include "word2vec/word2vec.h"
 
-typedef enum { FV_HIERARCHICAL = 1, FV_NEGATIVE_SAMPLING, FV_SOFTMAX, FV_ONE_VS_ALL } fv_label_loss; /* as in fastText */
+/* The numbers are fastText's. */
+typedef enum { FV_HIERARCHICAL = 1, FV_NEGATIVE_SAMPLING, FV_SOFTMAX, FV_ONE_VS_ALL } fv_label_loss;
 
 typedef struct {
     uint8_t *inputs; /* In a mapped file they are neither aligned nor padded, and cannot be trained. */
@@ -37,7 +38,7 @@ typedef struct {
     double loss;
 } fv_classifier_training;
 
-/* Room for one text: two padded rows of `dim`, the padded scores, and a feature for each label, negative and one more. */
+/* Room for one text: two padded rows, the padded scores, and a feature for each label, each negative and one more. */
 typedef struct {
     float *rows, *scores;
     fv_feature *targets;

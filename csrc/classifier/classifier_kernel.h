@@ -58,8 +58,8 @@ static size_t some_targets(const fv_classifier *model, fv_classifier_training *t
     }
     targets[count++] = (fv_feature){label, 1};
     for (uint32_t draws = 0; count <= training->negative && draws < 64 * training->negative; draws++) {
-        targets[count] = (fv_feature){fv_alias_draw(training->noise, model->labels, fv_random_next(&training->random)), 0};
-        count += targets[count].row != label;
+        const uint32_t drawn = fv_alias_draw(training->noise, model->labels, fv_random_next(&training->random));
+        if (drawn != label) targets[count++] = (fv_feature){drawn, 0};
     }
     return count;
 }
@@ -120,7 +120,8 @@ static void classifier_train(const fv_classifier *model, fv_feature_batch *batch
         const size_t right_count = (size_t)(training->spans[1] - training->spans[0]);
         if (!right_count && model->loss != FV_ONE_VS_ALL) continue;
         gather_rows(training->inputs, features, count, scratch->rows, width);
-        const float *gradient = train_outputs(model, training, training->labels + training->spans[0], right_count, scratch);
+        const uint32_t *right = training->labels + training->spans[0];
+        const float *gradient = train_outputs(model, training, right, right_count, scratch);
         step_rows(training->inputs, training->input_sums, features, count, gradient, width, training->rate);
     }
     for (uint32_t row = 0; row < training->inputs.hot; row++) replica_merge(&training->inputs, row);

@@ -42,6 +42,13 @@ FV_INLINE size_t mark_size(const uint8_t *at, size_t left) {
     return *at == 0xF0 && at[1] == 0x9F && left >= 4 ? 4 : 0;
 }
 
+/* Whether a mark is one of Unicode's spaces. */
+FV_INLINE int is_blank(const uint8_t *mark, size_t size) {
+    if (size == 2) return mark[0] == 0xC2 && mark[1] == 0xA0;
+    if (size != 3 || mark[1] != 0x80) return 0;
+    return mark[0] == 0xE2 ? mark[2] <= 0x8B || mark[2] == 0xAF : mark[0] == 0xE3 && mark[2] == 0x80;
+}
+
 /* The bytes of a token's first piece, which is one mark or all up to the next. */
 static size_t piece_size(const uint8_t *token, size_t size) {
     size_t length = mark_size(token, size);
@@ -78,7 +85,9 @@ static int add_character_ngrams(const fv_featurizer *rule, fv_token word, fv_lis
     return 1;
 }
 
-FV_INLINE uint64_t tail_of(fv_token word) { return word.length > 8 ? fv_token_head(word.bytes + word.length - 8, 8) : 0; }
+FV_INLINE uint64_t tail_of(fv_token word) {
+    return word.length > 8 ? fv_token_head(word.bytes + word.length - 8, 8) : 0;
+}
 
 /* Only a word of up to 16 bytes has a place, since its first and last eight tell it from any other. */
 FV_INLINE fv_recent_word *recent_place(const fv_feature_batch *batch, fv_token word) {
@@ -140,7 +149,9 @@ static int add_words(const fv_featurizer *rule, const uint8_t *line, size_t leng
         if (starts_with(line + start, stop - start, rule->label_prefix, rule->prefix_length)) continue;
         for (size_t size; start < stop; start += size) {
             size = rule->split_marks ? piece_size(line + start, stop - start) : stop - start;
-            const fv_token word = words[count++] = (fv_token){line + start, (uint32_t)size, fv_head_within(line, start, size, length)};
+            if (rule->split_marks && is_blank(line + start, size)) continue;
+            const fv_token word = {line + start, (uint32_t)size, fv_head_within(line, start, size, length)};
+            words[count++] = word;
             const fv_recent_word *place = recent_place(batch, word);
             if (place) FV_PREFETCH(place);
             else fv_table_prefetch(rule->dictionary, word);
@@ -223,8 +234,9 @@ static int add_line(const fv_featurizer *rule, const uint8_t *line, size_t lengt
     size_t count = add_known(rule, &batch->known, features);
     if (rule->tfidf) {
         if (!has_room(&batch->slots, 8 * hashed + 4)) return 0;
-        count += weigh(rule, batch->rows.items, of_characters, features + count, batch->slots.items);
-        count += weigh(rule, batch->rows.items + of_characters, hashed - of_characters, features + count, batch->slots.items);
+        const uint32_t *rows = batch->rows.items;
+        count += weigh(rule, rows, of_characters, features + count, batch->slots.items);
+        count += weigh(rule, rows + of_characters, hashed - of_characters, features + count, batch->slots.items);
     } else {
         for (size_t k = 0; k < hashed; k++) features[count++].row = batch->rows.items[k];
         for (size_t k = 0; k < count; k++) features[k].weight = 1 / (float)count;

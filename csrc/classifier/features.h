@@ -60,8 +60,8 @@ void fv_feature_batch_free(fv_feature_batch *batch);
 fv_status fv_featurize(const fv_featurizer *rule, const uint8_t *text, const int64_t *spans, size_t lines,
                        fv_feature_batch *batch);
 
-/* Moves the tokens that start with the prefix to `labels`, and the others to `words`. Both keep the line feeds, and need
- * room for length + 1 bytes. `sizes` gets their bytes. */
+/* Moves the tokens that start with the prefix to `labels`, and the others to `words`. Both keep the line feeds, and
+ * need room for length + 1 bytes. `sizes` gets their bytes. */
 void fv_split_labels(const uint8_t *text, size_t length, const uint8_t *prefix, size_t prefix_length, uint8_t *words,
                      uint8_t *labels, size_t sizes[2]);
 

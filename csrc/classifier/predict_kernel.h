@@ -7,7 +7,8 @@ typedef struct {
 } label_heap;
 
 FV_INLINE void sift_up(fv_feature *items, size_t hole, fv_feature item) {
-    for (; hole && items[(hole - 1) / 2].weight > item.weight; hole = (hole - 1) / 2) items[hole] = items[(hole - 1) / 2];
+    for (; hole && items[(hole - 1) / 2].weight > item.weight; hole = (hole - 1) / 2)
+        items[hole] = items[(hole - 1) / 2];
     items[hole] = item;
 }
 

@@ -59,15 +59,15 @@ cdef class Featurizer:
 
     def __init__(
         self, TokenTable dictionary not None, uint32_t words, bytes label_prefix not None, *, uint32_t min_n,
-        uint32_t max_n, uint32_t buckets, uint32_t word_ngrams, bint tfidf, bint split_marks, bucket_rows=None, idf=None,
-        vectors=None,
+        uint32_t max_n, uint32_t buckets, uint32_t word_ngrams, bint tfidf, bint split_marks, bucket_rows=None,
+        idf=None, vectors=None,
     ):
         require(words <= len(dictionary) and max(max_n, word_ngrams) <= 64, "the features do not fit together")
         self.batches = []
         self.borrowed = dictionary, label_prefix, bucket_rows, idf, vectors
         self.rule = fv_featurizer(
-            &dictionary.table, words, label_prefix, len(label_prefix), fv_ngram_rule(min_n, max_n, buckets), word_ngrams,
-            tfidf, split_marks, words, NULL, NULL, NULL, 0,
+            &dictionary.table, words, label_prefix, len(label_prefix), fv_ngram_rule(min_n, max_n, buckets),
+            word_ngrams, tfidf, split_marks, words, NULL, NULL, NULL, 0,
         )
         if vectors is not None:
             self.rule.first_bucket = self.rule.vector_dim = vectors.shape[1]
@@ -97,7 +97,9 @@ cdef class Featurizer:
         self.fill(held, &line[0], span, 1)
         return np.frombuffer((<char *> held.batch.features)[: held.batch.starts[1] * sizeof(fv_feature)], FEATURE)
 
-    def count(self, const uint8_t[::1] text not None, const int64_t[:, ::1] spans not None, uint32_t[::1] counts not None):
+    def count(
+        self, const uint8_t[::1] text not None, const int64_t[:, ::1] spans not None, uint32_t[::1] counts not None
+    ):
         cdef Batch held = self.take_batch()
         cdef Py_ssize_t done = 0
         cdef size_t k
@@ -123,7 +125,8 @@ cdef class ClassifierKernel:
         self, str isa, Featurizer featurizer not None, inputs, size_t dim, outputs, bias, uint32_t labels, int loss, *,
         children=None, bint as_fasttext=False,
     ):
-        require(inputs.ndim == 2 and inputs.shape[0] >= featurizer.rows and inputs.shape[1] >= dim > 0, "too few inputs")
+        require(inputs.ndim == 2 and inputs.shape[0] >= featurizer.rows, "there are too few inputs")
+        require(inputs.shape[1] >= dim > 0, "the inputs are too narrow")
         require(0 < labels < 2**31 and FV_HIERARCHICAL <= loss <= FV_ONE_VS_ALL, "needs labels and a loss")
         self.kernels = <const classifier_kernels *> kernels(isa)
         self.featurizer, self.inputs, self.outputs = featurizer, inputs, outputs
@@ -152,7 +155,9 @@ cdef class ClassifierKernel:
         scratch[0] = fv_classifier_scratch(start, start + rows, <fv_feature *> (start + rows + scores))
         return memory
 
-    def predict(self, const uint8_t[::1] text not None, const int64_t[:, ::1] spans not None, size_t topn, float threshold):
+    def predict(
+        self, const uint8_t[::1] text not None, const int64_t[:, ::1] spans not None, size_t topn, float threshold
+    ):
         cdef fv_classifier_scratch scratch
         cdef Batch held = self.featurizer.take_batch()
         cdef Py_ssize_t done = 0, lines
@@ -164,16 +169,17 @@ cdef class ClassifierKernel:
         with nogil:
             while done < spans.shape[0]:
                 lines = self.featurizer.fill(held, &text[0], &spans[done, 0], spans.shape[0] - done)
-                self.kernels.classifier_predict(&self.model, &held.batch, topn, threshold, found + done * topn, &scratch)
+                self.kernels.classifier_predict(&self.model, &held.batch, topn, threshold, found, &scratch)
+                found += lines * topn
                 done += lines
         self.featurizer.batches.append(held)
         return best[: spans.shape[0] * topn].reshape(-1, topn)
 
     def train(
-        self, const uint8_t[::1] text not None, const int64_t[:, ::1] spans not None, const uint32_t[::1] labels not None,
-        const int64_t[:, ::1] label_spans not None, float rate, uint64_t seed, *, float dropout=0, input_sums=None,
-        output_sums=None, noise=None, uint32_t negative=0, uint32_t hot_inputs=0, bint hot_outputs=False,
-        float damping=0,
+        self, const uint8_t[::1] text not None, const int64_t[:, ::1] spans not None,
+        const uint32_t[::1] labels not None, const int64_t[:, ::1] label_spans not None, float rate, uint64_t seed, *,
+        float dropout=0, input_sums=None, output_sums=None, noise=None, uint32_t negative=0, uint32_t hot_inputs=0,
+        bint hot_outputs=False, float damping=0,
     ):
         cdef fv_classifier_scratch scratch
         cdef fv_classifier_training training

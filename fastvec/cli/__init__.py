@@ -21,7 +21,7 @@ from fastvec.errors import FastvecError, OptionError
 # By purpose: each command, the function that declares its arguments, and what it does.
 COMMANDS = {
     "train word vectors": {
-        "train": ("train:declare", "train word vectors on a corpus"),
+        "train": ("train:declare", "train vectors on a corpus, an event log or a graph"),
         "phrases": ("phrases:declare", "find phrases such as new_york, and join them in any text"),
         "ratios": ("ratios:declare", "compare how likely words are near A and near B"),
         "demo": ("demo:declare", "train on the docstrings of Python, NumPy and SciPy"),
@@ -30,11 +30,12 @@ COMMANDS = {
         "similar": ("query:declare_similar", "list the words nearest to a word"),
         "analogy": ("query:declare_analogy", "answer: A is to B as C is to what"),
         "neighbours": ("query:declare_neighbours", "list the nearest words of each word in a file"),
+        "recommend": ("query:declare_recommend", "list the items that suit a history"),
         "similarity": ("query:declare_similarity", "give the cosine between two words"),
         "odd-one-out": ("query:declare_odd_one_out", "name the word least like the others"),
     },
     "inspect and use vectors": {
-        "evaluate": ("evaluate:declare", "score vectors on analogies and word similarity"),
+        "evaluate": ("evaluate:declare", "score vectors on analogies, similarity, next items or labels"),
         "plot": ("plot:declare", "draw words in two dimensions"),
         "cluster": ("query:declare_cluster", "group words by k-means"),
         "align": ("align:declare", "map one language's vectors onto another's, and translate"),

@@ -17,13 +17,21 @@ def declare(parser: CommandParser) -> None:
     add("--arrows", nargs="+", default=[], metavar="WORD", help="pairs of words to join: man woman king queen")
     add("--method", choices=("tsne", "pca"), help="projection (default: tsne, but pca with arrows)")
     add("--clusters", type=int, metavar="N", help="colours, by k-means (default: by the number of words)")
+    add("--labels", metavar="FILE", help="draw nodes as dots, coloured by the labels in this file")
     add("--seed", type=int, default=1, metavar="N", help="random seed (default: 1)")
 
 
 def run(arguments: Arguments) -> None:
     if len(arguments.arrows) % 2:
         raise OptionError("arrows", "must be pairs of words, but one word is left over")
-    check_output(arguments.output, filter(None, (arguments.vectors, arguments.words_file)))
+    check_output(arguments.output, filter(None, (arguments.vectors, arguments.words_file, arguments.labels)))
+    if arguments.labels:
+        if any(given(arguments, "words", "words_file", "neighbours", "top", "arrows", "clusters").values()):
+            raise OptionError("labels", "chooses the nodes and their colours itself")
+        fastvec.plot_nodes(
+            load_vectors(arguments), arguments.output, arguments.labels, **given(arguments, "method", "seed")
+        )
+        return
     words = arguments.words + (fastvec.read_words(arguments.words_file) if arguments.words_file else [])
     if arguments.words_file and not words:
         raise InputError(f"{arguments.words_file} is empty: it holds no words")

@@ -1,11 +1,13 @@
-"""`fastvec similar`, `analogy`, `neighbours`, `similarity`, `odd-one-out` and `cluster`."""
+"""`fastvec similar`, `analogy`, `neighbours`, `recommend`, `similarity`, `odd-one-out` and `cluster`."""
 
 import warnings
+from itertools import chain, filterfalse
 
 import fastvec
 from fastvec.cli._arguments import Arguments, CommandParser, Run, given, load_vectors, print_json, print_result
 from fastvec.io.terminal import print_table
 
+_WORDS_TOGETHER = 4096
 _MULTIPLICATIVE = "multiply the cosines, as in 3CosMul (default: add them)"
 
 
@@ -26,7 +28,13 @@ def declare_analogy(parser: CommandParser) -> None:
 def declare_neighbours(parser: CommandParser) -> None:
     _declare_search(parser, _neighbours, "neighbours vectors.bin words.txt")
     parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="words (default: standard input)")
+    parser.add_switch("--all", "answer for every word of the vectors, and read no input")
     parser.add_switch("--skip-unknown", "pass over the words that have no vector, and count them (default: an error)")
+
+
+def declare_recommend(parser: CommandParser) -> None:
+    _declare_search(parser, _recommend, "recommend vectors.bin paris rome")
+    parser.add_argument("items", nargs="+", metavar="ITEM", help="the history, with the latest last")
 
 
 def declare_similarity(parser: CommandParser) -> None:
@@ -67,17 +75,28 @@ def _analogy(arguments: Arguments) -> None:
 
 
 def _neighbours(arguments: Arguments) -> None:
-    words = list(dict.fromkeys(fastvec.read_words(arguments.input)))
+    if arguments.all and arguments.input != "-":
+        raise fastvec.OptionError("all", "takes no input")
+    words = [] if arguments.all else list(dict.fromkeys(fastvec.read_words(arguments.input)))
     vectors = load_vectors(arguments)
+    words = vectors.keys[: arguments.limit] if arguments.all else words
     if arguments.skip_unknown and (unknown := [word for word in words if not vectors.has_vector(word)]):
         warnings.warn(f"{len(unknown):,} of {len(words):,} words have no vector, such as {unknown[0]!r}", stacklevel=1)
         words = list(filter(vectors.has_vector, words))
-    found = vectors.neighbours(words, arguments.topn, limit=arguments.limit)
+    for word in filterfalse(vectors.has_vector, words):
+        vectors.index(word)  # This fails before anything is written.
+    parts = (words[start : start + _WORDS_TOGETHER] for start in range(0, len(words), _WORDS_TOGETHER))
+    found = chain.from_iterable(vectors.neighbours(part, arguments.topn, limit=arguments.limit) for part in parts)
     if arguments.json:
         print_json({word: _as_objects(best) for word, best in zip(words, found, strict=True)})
         return
     for word, best in zip(words, found, strict=True):
         print_table((word, other, f"{cosine:.4f}") for other, cosine in best)
+
+
+def _recommend(arguments: Arguments) -> None:
+    found = load_vectors(arguments).recommend(arguments.items, arguments.topn, limit=arguments.limit)
+    print_result(arguments, _as_objects(found), ((item, f"{cosine:.4f}") for item, cosine in found))
 
 
 def _similarity(arguments: Arguments) -> None:

@@ -17,6 +17,7 @@ from fastvec.cli._arguments import (
     note,
     note_lost_subwords,
 )
+from fastvec.cli._sequences import add_events, add_graph, corpus_of
 from fastvec.errors import OptionError
 from fastvec.io.paths import CHECKPOINT_FILES, list_files
 from fastvec.io.write import check_output
@@ -57,6 +58,9 @@ def declare(parser: CommandParser) -> None:
         help="one of the above (default: skipgram)",
     )
     parser.add_quiet()
+
+    add_events(parser, "leave out this share at the end of each sequence, for `evaluate`")
+    add_graph(parser)
 
     title = "starting from earlier work (word2vec's models and glove; --vectors also the neural networks)"
     add = parser.add_argument_group(title, argument_default=argparse.SUPPRESS).add_argument
@@ -105,23 +109,26 @@ def run(arguments: Arguments) -> None:
         raise OptionError("checkpoint_every", "needs the folder of a checkpoint (--checkpoint)")
     if chosen.pop("freeze_all", False) and chosen.setdefault("freeze", True) is not True:
         raise OptionError("freeze_all", "cannot be combined with --freeze")
-    model = (_update if "continue" in chosen else _fit)(files, chosen, not arguments.quiet)
+    if (corpus := corpus_of(files, arguments)) is not files:
+        note(arguments, f"read {repr(corpus).partition(': ')[2][:-1]}")
+        chosen.pop("delimiter", None)
+    model = (_update if "continue" in chosen else _fit)(corpus, chosen, not arguments.quiet)
     (model if format == "safetensors" else model.vectors).save(arguments.output, format=format)
     note(arguments, f"saved {len(model.vectors):,} vectors in {arguments.output} ({format})")
     note_lost_subwords(arguments, model.vectors, format)
 
 
-def _fit(files: list[str], chosen: dict[str, Any], progress: bool) -> Any:
+def _fit(corpus: Any, chosen: dict[str, Any], progress: bool) -> Any:
     kind = MODELS[chosen.setdefault("model", "skipgram")]
     inputs = {name: chosen.pop(name) for name in _INPUTS if name in chosen and name in signature(kind.fit).parameters}
     options = _options_of(kind, chosen["model"], chosen)
     if "vectors" in inputs:
         inputs["vectors"] = fastvec.Vectors.load(inputs["vectors"])
         options.setdefault("dim", inputs["vectors"].dim // (2 if options.get("combine") == "joined" else 1))
-    return kind(**options).fit(files, **inputs, progress=progress)
+    return kind(**options).fit(corpus, **inputs, progress=progress)
 
 
-def _update(files: list[str], chosen: dict[str, Any], progress: bool) -> Any:
+def _update(corpus: Any, chosen: dict[str, Any], progress: bool) -> Any:
     path = chosen.pop("continue")
     model = fastvec.load(path)
     if not hasattr(model, "update"):
@@ -137,7 +144,7 @@ def _update(files: list[str], chosen: dict[str, Any], progress: bool) -> Any:
         raise OptionError(option, "cannot be combined with --continue")
     freeze = chosen.pop("freeze", False)
     options = {"threads": -1} | _options_of(type(model), name, chosen)  # the model may come from another machine
-    return model.update(files, freeze=freeze, progress=progress, **options)
+    return model.update(corpus, freeze=freeze, progress=progress, **options)
 
 
 def _options_of(kind: Any, model: str, chosen: dict[str, Any]) -> dict[str, Any]:

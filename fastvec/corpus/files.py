@@ -218,6 +218,7 @@ def _unless_table(name: str, suffix: str, texts: Iterator[str]) -> Iterator[str]
         raise InputError(f"{name} is JSON with the fields {fields}, not plain text; {_NAME_THE_COLUMN}")
     if _is_table(suffix, start) and (first := _sample_table(suffix, start).first):
         remedy = "by its number if there is no header; if each field is a token, pass --delimiter"
+        remedy += "; for events, --group and --item; for edges, --graph"
         columns = listed_names(first.fields)
         raise InputError(f"{name} is a table with the columns {columns}; {_NAME_THE_COLUMN}, {remedy}")
     yield from rest

@@ -30,8 +30,8 @@ from fastvec.tables.rows import listed_names
 
 _KINDS = "a corpus is a path, a list of paths, or an iterable of strings or of token lists"
 _FRAME_REMEDIES = (
-    "For text, pass its column, or name that with text_field. For events, make each user's items one sequence, as "
-    "in table.sort_values('time').groupby('user')['item'].agg(list). For a sequence in each row, pass table.to_numpy()"
+    "For text, pass its column, or name that with text_field. For events, pass Sequences.from_events(table, group=, "
+    "item=, order=), and for edges Walks(table). For a sequence in each row, pass table.to_numpy()"
 )
 
 

@@ -18,10 +18,12 @@ from fastvec.corpus.blocks import SENTENCES, UNNAMED, Block, Separators
 from fastvec.corpus.files import FileReader
 from fastvec.corpus.id_sequences import IdBlock, Sequences, array_blocks
 from fastvec.corpus.in_memory import documents_of, memory_blocks
+from fastvec.corpus.walks import Walks
 from fastvec.errors import OptionError
 from fastvec.io.paths import list_files, matching
 from fastvec.io.read import ENCODING, ERRORS, FilePath, chosen_decoding, display_name
 from fastvec.io.urls import is_url, local_path
+from fastvec.tables.reader import check_delimiter
 from fastvec.text.normalize import normalize_text
 
 Corpus = FilePath | Sequence[FilePath] | Iterable[Any] | Sequences
@@ -29,20 +31,12 @@ Corpus = FilePath | Sequence[FilePath] | Iterable[Any] | Sequences
 _LIKE_A_PATH = re.compile(r"\S{1,4096}|.{1,4096}\.[A-Za-z][A-Za-z0-9]{1,7}")
 
 
-def _check_delimiter(option: str, given: object) -> str | None:
-    """A shell makes a tab hard to type, so it has two names."""
-    delimiter = "\t" if given in ("\\t", "tab") else given
-    if not isinstance(delimiter, str) or len(delimiter) > 1 or delimiter in ('"', "\n", "\r"):
-        raise OptionError(option, f"must be one character other than a quotation mark, or tab, not {given!r}")
-    return delimiter or None
-
-
 LOWERCASE = option(False, BOOLEANS, "lower-case the text")
 TOKENIZE = option(False, BOOLEANS, "split punctuation from words")
 TEXT_FIELD = option(None, NAMES, "column or field of the text in CSV, TSV, JSON or Parquet, by name or number")
 DELIMITER = option(
     None,
-    Values(_check_delimiter, metavar="CHAR"),
+    Values(check_delimiter, metavar="CHAR"),
     "what separates a table's fields; with no text field, each field is a token",
     "found from the first lines",
 )
@@ -59,6 +53,7 @@ class Source:
     size: int = 0  # The blocks will hold about this many bytes or more.
     lowercase: bool = False
     tokenize: bool = False
+    is_graph: bool = False
     _digests: list[tuple[str, Any]] = field(default_factory=list)
 
     def split(self, block: Block | IdBlock) -> tuple[TokenTable, NDArray[np.uint32]]:
@@ -120,7 +115,14 @@ class ReadOptions(Configurable):
         """Tells what kind of `Corpus` this is. No file is read until the blocks are."""
         if found := array_blocks(corpus):
             blocks, size = found
-            source = Source(UNNAMED, SENTENCES, blocks, has_ids=True, size=size)
+            source = Source(
+                UNNAMED,
+                SENTENCES,
+                blocks,
+                has_ids=not isinstance(getattr(corpus, "_keys", None), list),
+                size=size,
+                is_graph=isinstance(corpus, Walks),
+            )
         elif paths := named_paths(corpus):
             source = self._open_files(paths)
         else:

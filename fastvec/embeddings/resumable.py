@@ -77,7 +77,7 @@ class ResumableModel(EmbeddingTransformer):
 
         Args:
             corpus: files, folders, patterns, URLs or "-"; an iterable or column of strings, of lists of tokens or
-                of lists of ids; a DataFrame, with `text_field`; a 2-D array of ids; or `Sequences`.
+                of lists of ids; a DataFrame, with `text_field`; a 2-D array of ids; `Sequences`; or `Walks`.
             y: ignored. scikit-learn passes it.
             vocab: a list or file of the only words to train, or a mapping or file of words with their counts.
             vectors: pretrained vectors, or their file. The words that they hold start from them.

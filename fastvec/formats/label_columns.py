@@ -1,6 +1,7 @@
 """Which columns of a table hold its texts and its labels."""
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from itertools import chain
 from fastvec.errors import InputError
 from fastvec.formats.label_lines import LABEL_PREFIX
 from fastvec.tables.rows import (
-    Columns,
+    Row,
     Table,
     column_number,
     find_columns,
@@ -49,6 +50,10 @@ class ColumnChoice:
         if (found := _usual_column(names, _TEXT_NAMES)) is None and len(names) == 2:
             label = named_column(names, self.label_field) if self.label_field else _usual_column(names, _LABEL_NAMES)
             found = None if label is None else 1 - label
+        if found is None and len(names) == 1 and _usual_column(names, _LABEL_NAMES) is not None:
+            raise ValueError(
+                f"the only column is {listed_names(names)}; if that is the text, name it with --text-field"
+            )
         if found is None and len(names) != 1:
             raise ValueError(f"the text could be any of the columns {listed_names(names)}; name it with --text-field")
         return [found or 0]
@@ -74,12 +79,12 @@ class ColumnChoice:
             raise ValueError(f"expected {LABEL_PREFIX} lines, or a table with columns of texts and labels")
         if table.header:
             return [*self.text_columns(table.header.fields), self.label_column(table.header.fields)]
-        assert table.first
-        names, blank = table.first.fields, [""] * table.width
+        rows = _first_rows(table)
+        names, blank = rows[0] if rows else [], [""] * table.width
         if any(field and not re.fullmatch("[0-9,]+", field) for field in (self.text_field, self.label_field)):
             raise ValueError(f"there are only the columns {listed_names(names)}; {_NAME_THEM}")
         texts = self.text_columns(blank) if self.text_field else []
-        labels = [named_column(blank, self.label_field)] if self.label_field else _repeating_columns(table)
+        labels = [named_column(blank, self.label_field)] if self.label_field else _repeating_columns(rows, table.width)
         if len(labels) != 1 or labels[0] in texts:
             raise ValueError(f"cannot tell the texts and labels among {listed_names(names)}; {_NAME_THEM}")
         return [*(texts or sorted(set(range(table.width)) - set(labels))), *labels]
@@ -96,18 +101,28 @@ def _usual_column(names: Sequence[str], patterns: Iterable[re.Pattern[str]]) -> 
     return found[0] if len(found) == 1 else None
 
 
-def _repeating_columns(table: Table) -> list[int]:
-    """The first row's value must come again, or that row may be a header. The table's blocks are put back."""
-    blocks, seen, rows = iter(table.blocks), [], []
-    for block in blocks:
-        seen.append(block)
-        rows += [row.fields for row in (block.rows() if isinstance(block, Columns) else block) if row.fields]
+def _first_rows(table: Table) -> list[list[str]]:
+    """They are put back, but for a title: a first row of one cell above rows of more."""
+    batches, rows = table.batches, list[Row]()
+    for batch in batches:
+        rows += [row for row in batch if row.fields]
         if len(rows) >= _SAMPLE_ROWS:
             break
-    table.blocks = chain(seen, blocks)
-    columns = list(zip(*(row for row in rows if len(row) == table.width), strict=True))
+    if rows[1:] and sum(map(bool, rows[0].fields)) == 1 < sum(map(bool, rows[1].fields)):
+        warnings.warn(f"{table.where(rows.pop(0))}: passed over as a title", stacklevel=1)
+    table.blocks = chain([rows], table.blocks)
+    return [row.fields for row in rows]
+
+
+def _repeating_columns(rows: list[list[str]], width: int) -> list[int]:
+    """The first row's value must come again, or that row may be a header."""
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
     sizes = [len(set(values)) for values in columns]
-    return [place for place, values in enumerate(columns) if 2 * sizes[place] <= max(sizes) and values[0] in values[1:]]
+    return [
+        place
+        for place, values in enumerate(columns)
+        if 2 * sizes[place] <= max(sizes) and values[0].lower() in map(str.lower, values[1:])
+    ]
 
 
 @contextmanager

@@ -21,6 +21,7 @@ MAX_TITLE_ROWS = 20
 
 _SAMPLE_LINES = 200
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_SPACES = " \t\v\f\x1c\x1d\x1e\x1f"
 _WORDS = re.compile("[^ \t]+")
 _QUOTING = 'a quoted field must end in ", and a " inside it must be doubled, not escaped'
 
@@ -183,13 +184,15 @@ class _Parser:
     def _together(self) -> list[Row] | Columns | None:
         """Splits the waiting lines at once, as far as they need no rule but CSV's."""
         separator, width, lines = self._separator, self._width, self._waiting
-        if self._schema.comment or self._takes_spaces or separator == " " or not width:
+        if self._takes_spaces or not width or (self._schema.comment and any(map(self._schema.comment.match, lines))):
             return None
         numbers: Sequence[int] = range(self._number, self._number + len(lines))
-        if not any(map(str.__contains__, lines, repeat('"'))):
-            if set(map(str.count, lines, repeat(separator))) != {width - 1}:
+        text = separator.join(lines)
+        if '"' not in text:
+            fields = text.split(separator)
+            is_regular = set(map(str.count, lines, repeat(separator))) == {width - 1}
+            if not is_regular or (separator == " " and ("\t" in text or not all(fields))):
                 return None
-            fields = separator.join(lines).split(separator)
             self._number += len(lines)
             lines.clear()
         elif separator.isspace():
@@ -199,7 +202,9 @@ class _Parser:
             if set(map(len, records)) != {width}:
                 return list(map(self._tidy, numbers, records))
             fields = list(chain.from_iterable(records))
-        return Columns(numbers, [list(map(str.strip, fields[column::width])) for column in range(width)])
+        if not text.isascii() or any(space in text for space in _SPACES.replace(separator, "")) or '"' in text:
+            fields = list(map(str.strip, fields))
+        return Columns(numbers, [fields[column::width] for column in range(width)])
 
     def _records(self) -> tuple[list[int], list[list[str]]]:
         """Stops before a record that is faulty, or that goes on in the next block."""

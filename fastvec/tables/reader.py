@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
-from fastvec.errors import InputError, line_error
+from fastvec.errors import InputError, OptionError, line_error
 from fastvec.io.archives import Member
 from fastvec.io.decoding import PARQUET_START, Decoding
 from fastvec.io.read import FilePath, SizeLimit, member_text, open_member, peek_text, with_line_feeds
@@ -27,7 +27,11 @@ _UTF8 = Decoding()
 
 @contextmanager
 def open_table(
-    given: FilePath | Any, schema: Schema, decoding: Decoding = _UTF8, limit: SizeLimit | None = None
+    given: FilePath | Any,
+    schema: Schema,
+    decoding: Decoding = _UTF8,
+    limit: SizeLimit | None = None,
+    separator: str | None = None,
 ) -> Iterator[Table]:
     """`given` is a path or a DataFrame. A reader that keeps all the rows gives a `limit`."""
     if is_frame(given):
@@ -47,7 +51,15 @@ def open_table(
         if is_json(member.suffix, start):
             yield _of_json(member.name, json_records(member.name, rest), schema)
         else:
-            yield read_delimited(member.name, rest, schema, suffix=member.suffix)
+            yield read_delimited(member.name, rest, schema, separator, member.suffix)
+
+
+def check_delimiter(option: str, given: object) -> str | None:
+    """A shell makes a tab hard to type, so it has two names."""
+    delimiter = "\t" if given in ("\\t", "tab") else given
+    if not isinstance(delimiter, str) or len(delimiter) > 1 or delimiter in ('"', "\n", "\r"):
+        raise OptionError(option, f"must be one character other than a quotation mark, or tab, not {given!r}")
+    return delimiter or None
 
 
 def is_parquet(member: Member) -> bool:

@@ -87,6 +87,8 @@ class Table:
         like = "the header's" if self.header else "the first row's"
         if len(row.fields) > self.width and self.separator.strip():
             remedy = f"; quote a field that holds {self.separator!r}{remedy}"
+        elif remedy.startswith(", or "):
+            remedy = f"; mend the row{remedy}"
         return self.error(row, f"expected {self.width} columns like {like}, found {len(row.fields)}{remedy}")
 
 

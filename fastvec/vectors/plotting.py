@@ -1,6 +1,7 @@
 """Pictures of words in two dimensions. They need matplotlib, and for t-SNE scikit-learn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from numbers import Integral
 from pathlib import Path
@@ -25,7 +26,7 @@ DEFAULT_WORDS = 150
 
 _LONGEST_LABEL = 40
 # Dark enough to read as text.
-_COLOURS = (
+COLOURS = (
     "#1f5fa8",
     "#c8500a",
     "#2a7f3b",
@@ -37,7 +38,7 @@ _COLOURS = (
     "#77700a",
     "#444444",
 )
-_MARKERS = "os^Dv"
+MARKERS = "os^Dv"
 # A label may lie in one of these directions from its point, at one of these gaps in pixels.
 _POINT_RADIUS = 4
 _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
@@ -80,25 +81,45 @@ def plot(
         >>> list(fastvec.plot(vectors, "capitals.svg", arrows=[("france", "paris"), ("italy", "rome")]))
         ['france', 'paris', 'italy', 'rome']
     """
-    if Path(path).suffix.lower() not in (".png", ".svg"):
-        raise InputError(f"the name {path} must end in .png or .svg")
-    check_output(path)
+    check_picture(path)
     pairs = [tuple(_keys_of(vectors, pair)) for pair in arrows]
     chosen = _keys_of(vectors, [words] if isinstance(words, str | Integral) else words)
     if any(len(pair) != 2 for pair in pairs):
         raise OptionError("arrows", "must be pairs of words")
     keys = _choose(vectors, [*chosen, *chain(*pairs)], integer("neighbours", neighbours, 0, MAX_WORDS), top)
     method = choice("method", method or ("pca" if pairs else "tsne"), ("tsne", "pca"))
-    count = len(chosen) if neighbours and len(chosen) > 1 else min(round((len(keys) / 2) ** 0.5), len(_COLOURS))
-    count = count if clusters is None else integer("clusters", clusters, 1, len(_COLOURS) * len(_MARKERS))
+    count = len(chosen) if neighbours and len(chosen) > 1 else min(round((len(keys) / 2) ** 0.5), len(COLOURS))
+    count = count if clusters is None else integer("clusters", clusters, 1, len(COLOURS) * len(MARKERS))
     units = unit_rows(vectors[keys])
     seed = integer("seed", seed, 0, 2**32 - 1)
     classes = k_means(units, min(count, len(keys)), np.random.default_rng(seed))
     with needs_package("a package for plots", "matplotlib scikit-learn"):
-        points = _project(units, method, seed)
+        points = project(units, method, seed)
         places = {key: (x, y) for key, (x, y) in zip(keys, points.tolist(), strict=True)}
         _draw(path, places, classes.tolist(), pairs, bold=set(chosen if len(chosen) < len(keys) else ()))
     return places
+
+
+def check_picture(path: FilePath) -> None:
+    if Path(path).suffix.lower() not in (".png", ".svg"):
+        raise InputError(f"the name {path} must end in .png or .svg")
+    check_output(path)
+
+
+@contextmanager
+def drawing(path: FilePath, width: float, height: float) -> Iterator[Any]:
+    """A figure that is saved at the end. Users' words are never read as TeX, and stay text in an SVG."""
+    import matplotlib
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    settings = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "fastvec"}
+    with matplotlib.rc_context(settings):
+        FigureCanvasAgg(figure := Figure((width, height), dpi=110))
+        yield figure
+        format = Path(path).suffix.lower()[1:]
+        with atomic_output(path) as file:
+            figure.savefig(file, format=format, facecolor="white", metadata={"Date": None} if format == "svg" else None)
 
 
 def _keys_of(vectors: Vectors, words: Iterable[Any]) -> list[Any]:
@@ -117,7 +138,7 @@ def _choose(vectors: Vectors, words: list[str], neighbours: int, top: int | None
     return keys
 
 
-def _project(units: Matrix, method: str, seed: int) -> Points:
+def project(units: Matrix, method: str, seed: int) -> Points:
     left, sizes, _ = np.linalg.svd((units - units.mean(axis=0)).astype(float), full_matrices=False)
     points = np.pad(left * sizes, ((0, 0), (0, 1)))[:, :2]
     if method == "pca" or len(units) < 4 or sizes[0] < 1e-6:  # t-SNE has nothing to add to these
@@ -134,16 +155,9 @@ def _project(units: Matrix, method: str, seed: int) -> Points:
 
 
 def _draw(path: FilePath, places: dict[Any, Any], classes: list[int], arrows: Sequence[Any], bold: set[Any]) -> None:
-    import matplotlib
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
-
-    # Users' words are never read as TeX, and stay text in an SVG.
-    settings = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "fastvec"}
-    with matplotlib.rc_context(settings):
-        width = max(7, 0.95 * len(places) ** 0.5)
-        figure = Figure((width, 0.7 * width), dpi=110)
-        renderer = FigureCanvasAgg(figure).get_renderer()
+    width = max(7, 0.95 * len(places) ** 0.5)
+    with drawing(path, width, 0.7 * width) as figure:
+        renderer = figure.canvas.get_renderer()
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
         points = np.array(list(places.values()))
@@ -151,8 +165,8 @@ def _draw(path: FilePath, places: dict[Any, Any], classes: list[int], arrows: Se
         xlim, ylim = np.transpose([points.min(axis=0) - room, points.max(axis=0) + room])
         axes.set(xlim=xlim, ylim=ylim)
         for group in sorted(set(classes)):
-            marker, colour = divmod(group % (len(_COLOURS) * len(_MARKERS)), len(_COLOURS))
-            axes.scatter(*points[np.equal(classes, group)].T, s=14, color=_COLOURS[colour], marker=_MARKERS[marker])
+            marker, colour = divmod(group % (len(COLOURS) * len(MARKERS)), len(COLOURS))
+            axes.scatter(*points[np.equal(classes, group)].T, s=14, color=COLOURS[colour], marker=MARKERS[marker])
         for start, end in arrows:
             axes.annotate("", places[end], places[start], arrowprops={"arrowstyle": "->", "color": "#999999"}, zorder=0)
         labels = [_label(axes, str(key), group, key in bold) for key, group in zip(places, classes, strict=True)]
@@ -163,14 +177,11 @@ def _draw(path: FilePath, places: dict[Any, Any], classes: list[int], arrows: Se
             label.set_position(centre)
             if is_far:
                 axes.plot(*np.transpose([point, centre]), color="#cccccc", linewidth=0.6, zorder=0)
-        format = Path(path).suffix.lower()[1:]
-        with atomic_output(path) as file:
-            figure.savefig(file, format=format, facecolor="white", metadata={"Date": None} if format == "svg" else None)
 
 
 def _label(axes: Any, key: str, group: int, bold: bool) -> Any:
     text = drawable(key if len(key) <= _LONGEST_LABEL else key[: _LONGEST_LABEL - 1] + "…")
-    style = {"color": _COLOURS[group % len(_COLOURS)], "weight": "bold" if bold else "normal"}
+    style = {"color": COLOURS[group % len(COLOURS)], "weight": "bold" if bold else "normal"}
     return axes.text(0, 0, text, ha="center", va="center", fontsize=10, **style)
 
 

@@ -1,5 +1,6 @@
 """The queries on vectors: cosines, neighbours, analogies and clusters."""
 
+import warnings
 from collections.abc import Container, Iterable, Iterator, Sequence
 from numbers import Real
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from fastvec._runtime.gensim_names import explains_arguments
 from fastvec._runtime.keys import Key, are_ids
 from fastvec._runtime.options import integer
-from fastvec.errors import InputError, OptionError
+from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.tables.frames import column_values, is_column, is_frame
 from fastvec.vectors.kmeans import MAX_CLASSES, k_means
 from fastvec.vectors.lookup import KeyedMatrix, is_key
@@ -21,6 +22,7 @@ Term = Key | NDArray[np.floating]
 Terms = Term | Iterable[Term | tuple[Term, float]]
 Neighbours = list[tuple[Any, float]]
 
+_RECENCY = 1.0  # The k-th item from a history's end has the weight k ** -_RECENCY.
 _ANSWERS_TOGETHER = 1 << 15
 _QUERIES_TOGETHER = (256, 4096)  # the fewest and the most
 
@@ -98,7 +100,9 @@ class QueryableMatrix(KeyedMatrix):
         elif (query := self._query(terms)).any():
             scores = self._cosines(query[None], limit)[0]
         else:
-            raise InputError("the query adds up to a vector of zeros, which has no neighbours")
+            unknown = [term for term, _ in terms if isinstance(term, str) and term not in self]
+            cause = f"; the model knows no n-gram of {excerpt(unknown[0])}" if unknown else ""
+            raise InputError(f"the query adds up to a vector of zeros, which has no neighbours{cause}")
         return self._answers(highest(scores, topn + len(asked)).tolist(), asked)[:topn]
 
     def neighbours(self, terms: Iterable[Term], topn: int = 10, *, limit: int | None = None) -> list[Neighbours]:
@@ -158,6 +162,31 @@ class QueryableMatrix(KeyedMatrix):
             keys[places[part]] = np.fromiter(found, keys.dtype).reshape(answers.shape)
             cosines[places[part]] = answers["score"]
         return keys, cosines
+
+    def recommend(self, history: Iterable[Key], topn: int = 10, *, limit: int | None = None) -> Neighbours:
+        """Finds the items that suit a history, and that it does not hold. Its later items count for more.
+
+        Args:
+            history: items, with the latest last. Those without a vector are passed over, with a warning.
+            topn, limit: as in `most_similar`.
+
+        Returns:
+            Pairs of an item and its cosine, best first.
+
+        Raises:
+            UnknownWordError: if no item of the history has a vector.
+
+        Example:
+            >>> vectors = fastvec.Vectors(["tea", "cup", "saw", "nail"], [[1, 0], [4, 1], [0, 1], [1, 4]])
+            >>> vectors.recommend(["tea", "saw"], topn=1)
+            [('nail', 0.9...)]
+        """
+        listed = self._of_own_kind(_listed(history))
+        known = list(filter(self.has_vector, listed)) or listed
+        if unknown := len(listed) - len(known):
+            warnings.warn(f"{unknown:,} of the history's {len(listed):,} items have no vector", stacklevel=2)
+        weights = np.arange(len(known), 0, -1.0) ** -_RECENCY
+        return self.most_similar(list(zip(known, weights.tolist(), strict=True)), topn=topn, limit=limit)
 
     def analogy(
         self, a: Key, b: Key, c: Key, topn: int = 10, *, limit: int | None = None, multiplicative: bool = False

@@ -43,6 +43,11 @@ def files_for(page):
     opinions = [("positive", "a good film"), ("positive", "good acting"), ("negative", "a dull film")] * 5
     files["labelled.csv"] = "label,text\n" + "".join(f"{label},{line}\n" for label, line in opinions)
     files["labelled.txt"] = "".join(f"__label__{label} {line}\n" for label, line in opinions)
+    events = (f"{k % 40},{k % 4 * 10 + k * k % 9 + 1},4,{10**9 + 60 * k}\n" for k in range(600))
+    files["ratings.csv"] = "userId,movieId,rating,timestamp\n" + "".join(events)
+    files["baskets.csv"] = "whole milk,rye bread,tea\n" * 20
+    files["edges.txt"] = "".join(f"{node} {(node + step) % 20}\n" for node in range(20) for step in (2, 4))
+    files["labels.txt"] = "".join(f"{node} {node % 2}\n" for node in range(20))
     files |= {"words.txt": "paris\nrome\n", "keep.txt": "paris\n", "pairs.txt": PAIRS, "scored.tsv": PAIRS}
     files |= {
         "questions-words.txt": ": all\nman king woman queen\n",

@@ -68,6 +68,17 @@ def test_every_layout_gives_the_same_model(file, name):
     assert model.predict(file(content, name)).tolist() == LABELS
 
 
+def test_small_differences_of_spelling(file):
+    titled = "Report,\n,\n" + as_csv("", "{1},{0}\n") + "Tool,\n\xe9,x\ne\u0301,y\n"
+    with pytest.warns(UserWarning) as warned:
+        model = fit(file(titled, "t.csv"))
+    said = " ".join(str(each.message) for each in warned)
+    assert (
+        "line 1: passed over as a title" in said and "1 of 303 texts are empty" in said and "'tool' and 'Tool'" in said
+    )
+    assert len(model.classes_) == 5 and model.top_labels(["a\xa0b\u202fc\u3000d"]) == model.top_labels(["a b c d"])
+
+
 def test_frames_parquet_and_scikit_learn(tmp_path):
     frame = pytest.importorskip("pandas").DataFrame({"id": range(300), "text": TEXTS, "label": np.arange(300) // 100})
     frame.to_parquet(tmp_path / "t.parquet")
@@ -146,6 +157,7 @@ def test_the_commands(cli, piped, file):
             'text;prediction\n"a;\nplum";x\n;y\n',
             'text;prediction;prediction_;probability\n"a;\nplum";x;fruit;',
         ),
+        ("one.csv", "text\nplum\n", "text,prediction,probability\nplum,fruit,"),
         ("t.jsonl", '{"n": [1], "text": "saw"}\n', '{"n": [1], "text": "saw", "prediction": {"label": "tool", '),
     ],
 )

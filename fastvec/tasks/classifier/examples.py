@@ -13,6 +13,7 @@ from fastvec.errors import InputError
 from fastvec.formats.label_lines import LABEL_PREFIX, Labelled
 from fastvec.io.scratch import ScratchFile
 from fastvec.tasks.classifier.features import Spans, line_spans
+from fastvec.text.tokenize import composed
 
 Numbers = NDArray[np.int64]
 
@@ -115,4 +116,4 @@ class Examples:
 
 
 def plain_label(label: Any) -> str:
-    return str(label).removeprefix(LABEL_PREFIX)
+    return composed(str(label)).removeprefix(LABEL_PREFIX)

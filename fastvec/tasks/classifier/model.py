@@ -1,9 +1,11 @@
 """The text classifier."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, ClassVar, NamedTuple, Self
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,7 @@ from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.options import MAX_DIM, NAMES, between, floats, integer, integers, one_of, option, variant
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.sources import DELIMITER, LOWERCASE, TEXT_FIELD, TOKENIZE, corpus_name, named_paths
-from fastvec.errors import InputError, OptionError
+from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.evaluation.labels import LabelScores
 from fastvec.formats.label_columns import ColumnChoice, explained
 from fastvec.formats.label_lines import Labelled, as_lines, text_of
@@ -24,10 +26,11 @@ from fastvec.io.read import ENCODING, ERRORS, FilePath, chosen_decoding, display
 from fastvec.tables.frames import column_at, column_names, column_values, is_frame
 from fastvec.tasks.classifier.examples import Examples, plain_label
 from fastvec.tasks.classifier.fasttext import network_of
-from fastvec.tasks.classifier.features import FeatureRule
+from fastvec.tasks.classifier.features import FeatureRule, line_spans
 from fastvec.tasks.classifier.network import Network, Ranking, is_pipe, map_batches, ranked_pairs
 from fastvec.tasks.classifier.streams import Texts, read_texts
 from fastvec.tasks.classifier.training import Trainer
+from fastvec.text.tokenize import composed
 from fastvec.training.model import EPOCHS, RATE, SEED, Model
 from fastvec.training.progress import Progress
 from fastvec.vectors.fasttext_file import MAX_PRUNED_BUCKETS, is_fasttext_path, load_fasttext
@@ -140,6 +143,7 @@ class Classifier(Model[Network]):
             raise InputError(f"{name} has only the label {examples.labels[0]!r}; a classifier needs two or more")
         if len(examples) > 100 and examples.counts[0] == 1:
             raise InputError(f"every text of {name} has a label of its own; check the column of the label")
+        _warn_of_near_doubles(examples.labels)
         checked = None if dev is None else spooled(*self._labelled(*dev if _is_pair(dev) else (dev, None)))
         if checked:
             checked.renumber(examples.labels)
@@ -292,7 +296,7 @@ class Classifier(Model[Network]):
         Example:
             >>> model = fastvec.Classifier.load("classifier.safetensors")
         """
-        if not is_model_path(path) and is_fasttext_path(path):
+        if not is_model_path(path) and (is_fasttext_path(path) or os.fspath(path).endswith((".bin", ".ftz"))):
             return cls._of_fasttext(display_name(path), load_fasttext(path))
         return super().load(path)
 
@@ -328,11 +332,17 @@ class Classifier(Model[Network]):
         return ColumnChoice(self.text_field, self.label_field)
 
     def _labelled(self, texts: Any, labels: Iterable[Any] | None) -> tuple[str, Iterator[Labelled]]:
+        if is_frame(labels) and len(column_names(labels)) == 1:
+            labels = column_at(labels, 0)
+        name, batches = self._as_read(texts, labels)
+        return name, _checked(name, batches)
+
+    def _as_read(self, texts: Any, labels: Iterable[Any] | None) -> tuple[str, Iterator[Labelled]]:
         decoding = chosen_decoding(self.encoding, self.errors)
         reader = LabelledReader(decoding, self._columns, self.delimiter, self.label_separator)
         if labels is not None:
             if isinstance(texts, str | os.PathLike) or isinstance(labels, str | os.PathLike) or is_frame(labels):
-                raise OptionError("labels", "must be a list or column, beside one of texts; a file holds its own")
+                raise OptionError("labels", "must be one list or column, as the texts are; for a file, leave them out")
             return "the data", reader.of_lists(self._in_memory(texts), labels)
         if is_frame(texts):
             return "the table", reader.of_frame(texts)
@@ -388,6 +398,30 @@ class Classifier(Model[Network]):
     def _as_array(self, rows: NDArray[np.integer]) -> NDArray[Any]:
         labels = self._require_fitted().labels
         return np.asarray(np.array(labels, object if any(isinstance(label, str) for label in labels) else None)[rows])
+
+
+def _checked(name: str, batches: Iterator[Labelled]) -> Iterator[Labelled]:
+    """Composes the labels' accents, and counts the empty texts."""
+    empty = total = 0
+    for batch in batches:
+        sizes = np.diff(line_spans(batch.text))
+        empty += int((sizes == 1).sum())
+        total += len(sizes)
+        yield batch._replace(names=[composed(label) if isinstance(label, str) else label for label in batch.names])
+    if empty == total > 0:
+        raise InputError(f"{name}: all the texts are empty; check the column of the text")
+    if empty:
+        warnings.warn(f"{name}: {empty:,} of {total:,} texts are empty", stacklevel=1)
+
+
+def _warn_of_near_doubles(labels: list[Any]) -> None:
+    firsts: dict[str, str] = {}
+    for label in (label for label in labels if isinstance(label, str)):
+        if (first := firsts.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)) != label:
+            warnings.warn(
+                f"{excerpt(first)} and {excerpt(label)} are two labels; if not, spell them alike", stacklevel=3
+            )
+            return
 
 
 def _is_pair(dev: Any) -> bool:

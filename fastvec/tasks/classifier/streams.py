@@ -62,13 +62,14 @@ def _of_table(table: Table, columns: ColumnChoice) -> Iterator[Texts]:
         else:
             wanted = columns.table_columns(table)[:-1]
     header = table.header and table.header.fields
-    yield Texts(b"", [], header, table.separator)
+    separator = table.separator if table.width > 1 or table.separator == "\t" else ","
+    yield Texts(b"", [], header, separator)
     for batch in table.batches:
         rows = [row for row in batch if row.fields]
         if wrong := next((row for row in rows if len(row.fields) > table.width), None):
             raise table.wrong_width(wrong)
         fields = [row.fields + [""] * (table.width - len(row.fields)) for row in rows]
-        yield Texts(as_lines([" ".join(row[at] for at in wanted) for row in fields]), fields, None, table.separator)
+        yield Texts(as_lines([" ".join(row[at] for at in wanted) for row in fields]), fields, None, separator)
 
 
 def _of_records(name: str, unit: str, records: Iterable[tuple[int, Any]], columns: ColumnChoice) -> Iterator[Texts]:

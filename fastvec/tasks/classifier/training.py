@@ -23,13 +23,12 @@ from fastvec.vectors.vectors import Vectors
 
 MOST_SOFTMAX_LABELS = 4096  # Beyond this, scoring every label is too slow.
 MOST_WEIGHTS = 1 << 26  # The rarest features are left out to stay below this.
-MIN_COUNT = 2
-SMALL_SET = 2000
+MIN_COUNT = 2  # the texts that must have a feature
+SMALL_SET = 2000  # With so few texts, one is enough.
 RATE = 0.4
-FIRST_SUM = 0.1
+FIRST_SUM = 0.1  # of AdaGrad
 DROPOUT = 0.4
-VECTOR_SCALE = 1.0
-OUTPUT_LENGTH = 1.0
+HALF_WEIGHT_RANK = 50  # of a pretrained vector
 
 HELD_OUT = 0.1, 5000  # the share, and the most
 FEWEST_HELD_OUT = 150
@@ -99,7 +98,7 @@ class Trainer:
         labels, shares = examples.labels, (examples.counts + 0.5) / (len(examples) + 1)
         outputs = None if is_direct else padded_zeros(len(labels), dim)
         if outputs is not None:
-            fill_uniform(outputs[:, :dim], OUTPUT_LENGTH * math.sqrt(3 / dim), np.random.default_rng(self.seed))
+            fill_uniform(outputs[:, :dim], math.sqrt(3 / dim), np.random.default_rng(self.seed))
         bias = np.log(shares / (1 - shares) if loss == "ova" else shares).astype(np.float32)
         inputs = padded_zeros(features.featurizer.rows, dim)
         return Network(features, labels, examples.counts, loss, dim, inputs, outputs, bias, examples.multilabel)
@@ -159,7 +158,7 @@ def _pretrained(vectors: Vectors, rule: FeatureRule) -> tuple[list[str], Matrix]
     rows = dict(sorted(rows.items(), key=lambda entry: entry[1]))
     ranks = np.arange(1, len(rows) + 1, dtype=np.float32)[:, None]
     matrix = centred_directions(vectors[[vectors.keys[row] for row in rows.values()]])
-    return list(rows), np.ascontiguousarray(VECTOR_SCALE * matrix * ranks / (ranks + 50))
+    return list(rows), np.ascontiguousarray(matrix * ranks / (ranks + HALF_WEIGHT_RANK))
 
 
 def _finished(network: Network, sharpness: float) -> Network:

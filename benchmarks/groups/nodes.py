@@ -18,7 +18,7 @@ NODES, EDGES = 1_000_000, 10_000_000
 
 _WALK = """
 import sys, fastvec
-walks = fastvec.Walks(sys.argv[1], walks=1, p=0.5, q=2)
+walks = fastvec.Walks(sys.argv[1], walks=1, walk_length=80, p=0.5, q=2)
 sum(len(block.values) for block in walks._keyed_blocks())
 """
 

@@ -14,19 +14,19 @@ _READING = "delimiter", "encoding", "errors"
 
 def add_events(parser: CommandParser, hold_out: str) -> None:
     add = parser.add_argument_group("a table of events", argument_default=argparse.SUPPRESS).add_argument
-    add("--group", metavar="NAME", help="column of the user, session or basket, by name or number")
-    add("--item", metavar="NAME", help="column of the item")
+    add("--group", metavar="NAME", help="column of the user, session or basket, by name or number (default: none)")
+    add("--item", metavar="NAME", help="column of the item (default: none)")
     add("--order", metavar="NAME", help="column of the time, as numbers or ISO dates (default: the rows' order)")
     add("--gap", metavar="TIME", help="a longer pause ends a sequence: 30m, 2h, 7d, or a number (default: none)")
-    add("--hold-out", type=float, metavar="X", help=hold_out)
+    add("--hold-out", type=float, metavar="X", help=f"{hold_out} (default: none)")
 
 
 def add_graph(parser: CommandParser) -> None:
     add = parser.add_argument_group("a graph", argument_default=argparse.SUPPRESS).add_argument
     add("--graph", action="store_true", help="train on random walks over these edges or adjacency lists")
     add("--directed", action="store_true", help="follow an edge only from its first node")
-    add("--walks", type=int, metavar="N", help="walks from each node (default: 10)")
-    add("--walk-length", type=int, metavar="N", help="nodes of a walk (default: 80)")
+    add("--walks", type=int, metavar="N", help="walks from each node (default: 80)")
+    add("--walk-length", type=int, metavar="N", help="nodes of a walk (default: 10)")
     add("--p", type=float, metavar="X", help="node2vec's return parameter; below 1 a walk steps back (default: 1)")
     add("--q", type=float, metavar="X", help="node2vec's in-out parameter; below 1 a walk moves away (default: 1)")
     add("--graph-format", metavar="NAME", help="edges or adjacency (default: by the lengths of the rows)")

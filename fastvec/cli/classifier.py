@@ -30,14 +30,19 @@ def declare(group: CommandParser) -> None:
     add = predict.add_argument
     add("-n", "--topn", type=int, metavar="N", help="labels for each text (default: 1, or of several those over 0.5)")
     add("--threshold", type=float, default=0.0, metavar="X", help="leave out less likely labels (default: 0)")
-    add("--explain", type=int, metavar="N", help="also give the N words that weighed most for the best label")
+    add(
+        "--explain",
+        type=int,
+        metavar="N",
+        help="also give the N words that weighed most for the best label (default: none)",
+    )
     add("--format", help="input format: lines or table (default: by suffix and first line)")
     predict.add_options(fastvec.Classifier, "text_field", "delimiter")
     predict.add_json(tasks.JSON_LINES)
 
     example = "classifier evaluate classifier.safetensors labelled.csv --confusion confusion.svg"
     evaluate = tasks.add_evaluate(group, "give the accuracy, F1 and each label's scores", example, _evaluate, _DATA)
-    evaluate.add_argument("--confusion", metavar="FILE.svg", help="draw the confusion matrix")
+    evaluate.add_argument("--confusion", metavar="FILE.svg", help="draw the confusion matrix (default: no picture)")
     evaluate.add_options(fastvec.Classifier, *_COLUMNS)
 
 

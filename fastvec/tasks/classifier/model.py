@@ -86,7 +86,7 @@ class Classifier(Model[Network]):
         TEXT_FIELD, help="column of the text, by name or number, or several between commas", note="a usual name"
     )
     label_field: str | None = option(None, NAMES, "column of the label, by name or number", "a usual name")
-    label_separator: str | None = option(None, NAMES, "what separates several labels in one cell")
+    label_separator: str | None = option(None, NAMES, "what separates several labels in one cell", "none")
     delimiter: str | None = variant(DELIMITER, help="what separates a table's fields", stored=False)
     encoding: str = variant(ENCODING, stored=False)
     errors: str = variant(ERRORS, stored=False)

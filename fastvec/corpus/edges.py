@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -89,7 +90,9 @@ def _of_tuples(edges: list[Any]) -> Edges:
         if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) not in (2, 3):
             raise InputError(f"the edges, row {number}: expected two nodes and any weight")
         rows.append(Row(number, ["" if is_missing(cell) else spelled(cell) for cell in edge]))
-    table = Table("the edges", [rows], None, rows[0] if rows else None, len(edges[0]) if edges else 2, unit="row")
+    table = Table(
+        "the list of edges", [rows], None, rows[0] if rows else None, len(edges[0]) if edges else 2, unit="row"
+    )
     found = _joined([table], "edges")
     is_text = isinstance(edges[0][0], str) and isinstance(found.keys, np.ndarray)
     return found._replace(keys=list(map(str, found.keys))) if is_text else found
@@ -110,7 +113,7 @@ def _joined(tables: Iterable[Table], format: str | None) -> Edges:
             if not (all(sources) and all(targets)):
                 place = next(at for at, pair in enumerate(zip(sources, targets, strict=True)) if not all(pair))
                 raise InputError(f"{name}, {table.unit} {numbers[place]}: a node is empty")
-            weights = _parsed_weights(cells[0], f"{name}, {table.unit}", numbers) if cells else None
+            weights = _parsed_weights(cells[0], f"{name}, {table.unit}", numbers, bool(table.header)) if cells else None
             parts.append((names.numbers_of(sources), names.numbers_of(targets), weights))
     if not len(names.table):
         raise InputError(f"{name} holds no edge")
@@ -155,7 +158,9 @@ def _edge_blocks(table: Table, format: str | None) -> Iterator[Columns]:
 def _are_nearly_edges(rows: list[Row]) -> bool:
     """A stray row among edges is a mistake, and must not make every weight a node."""
     sources = [row.fields[0] for row in rows]
-    return len(set(sources)) < len(sources) and max(len(row.fields) for row in rows) <= 4
+    has_weights = any("." in cell and parse_score(cell) for row in rows for cell in row.fields[2:3])
+    is_edge_like = len(set(sources)) < len(sources) or has_weights or any("#" in row.fields for row in rows)
+    return is_edge_like and max(len(row.fields) for row in rows) <= 4
 
 
 def _first_rows(table: Table) -> list[Row]:
@@ -172,14 +177,20 @@ def _first_rows(table: Table) -> list[Row]:
     def is_numeric(row: Row) -> bool:
         return parse_score(row.fields[0]) is not None
 
+    if rows and not table.header and not rows[0].fields[0]:
+        raise table.error(rows[0], "the first column has no name; drop it if it is an index, or name source and target")
     if rows[2:] and not table.header and not is_numeric(rows[0]) and all(map(is_numeric, rows[1:1000])):
         header = rows.pop(0)
         seen[-1].remove(header)
+    elif rows[2:] and not table.header and not is_numeric(rows[0]) and table.width == 2:
+        if set(rows[0].fields).isdisjoint(chain.from_iterable(row.fields for row in rows[1:])):
+            remedy = "if it is a header, name the columns source and target"
+            warnings.warn(f"{table.where(rows[0])}: read as an edge; {remedy}", stacklevel=1)
     table.blocks = chain(seen, table.blocks if isinstance(table.blocks, Iterator) else ())
     return rows
 
 
-def _parsed_weights(cells: list[str], where: str, numbers: Sequence[int]) -> NDArray[np.float64]:
+def _parsed_weights(cells: list[str], where: str, numbers: Sequence[int], has_header: bool) -> NDArray[np.float64]:
     try:
         return _checked_weights(np.array(cells, np.float64), where, numbers)
     except ValueError as error:
@@ -188,14 +199,13 @@ def _parsed_weights(cells: list[str], where: str, numbers: Sequence[int]) -> NDA
     weights = [parse_score((data[1] or "1") if (data := _NETWORKX_DATA.fullmatch(cell)) else cell) for cell in cells]
     if None in weights:
         place = weights.index(None)
-        problem = f"the weight {excerpt(cells[place])} is not a number; if it is a node, pass --graph-format adjacency"
+        problem = f"the weight {excerpt(cells[place])} is not a number"
+        problem += "; if it is a node, pass --graph-format adjacency" * (bool(cells[place]) and not has_header)
         raise InputError(f"{where} {numbers[place]}: {problem}")
     return _checked_weights(np.array(weights, np.float64), where, numbers)
 
 
 def _checked_weights(weights: NDArray[np.float64], where: str, numbers: Any) -> NDArray[np.float64]:
-    if len(wrong := np.flatnonzero(~((weights >= 0) & (weights < 1e300)))):
-        raise InputError(
-            f"{where} {numbers[wrong[0]]}: a weight must be finite and 0 or more, not {weights[wrong[0]]:g}"
-        )
+    if len(wrong := np.flatnonzero(~((weights >= 0) & (weights <= 1e299)))):
+        raise InputError(f"{where} {numbers[wrong[0]]}: a weight must be from 0 to 1e299, not {weights[wrong[0]]:g}")
     return weights

@@ -17,7 +17,7 @@ from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.names import Keys, Names, spelled
-from fastvec.corpus.times import are_dates, parse_gap, parse_times, ticks_per_second
+from fastvec.corpus.times import are_dates, origin_of, parse_gap, parse_times, ticks_per_second
 from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.io.decoding import Decoding
 from fastvec.io.paths import list_files
@@ -96,7 +96,7 @@ class _Encoder:
         self.items = Names()
         self.has_dates: bool | None = None
         self.latest = -np.inf
-        self._count = 0
+        self._count = self._origin = 0
 
     def runs(self, blocks: Iterator[_Block], most: int) -> Iterator[NDArray[np.void]]:
         held: list[NDArray[np.void]] = []
@@ -122,13 +122,20 @@ class _Encoder:
 
     def _times(self, block: _Block) -> NDArray[np.float64]:
         cells = block.columns[2]
-        self.has_dates = are_dates(cells) if self.has_dates is None else self.has_dates
-        if (times := parse_times(cells, self.has_dates)) is None:
-            bad = (at for at in range(len(cells)) if parse_times(cells[at : at + 1], self.has_dates) is None)
+        if isinstance(cells, np.ndarray) and cells.dtype.kind == "m":
+            cells = cells + np.datetime64(0, "s")
+        if self.has_dates is None:
+            self.has_dates, self._origin = are_dates(cells), origin_of(cells)
+        if (times := parse_times(cells, self.has_dates, self._origin)) is None:
+            bad = (
+                at for at in range(len(cells)) if parse_times(cells[at : at + 1], self.has_dates, self._origin) is None
+            )
             place = next(bad, 0)
             expected = "an ISO date such as 2024-01-31 09:30:00" + ("" if self.has_dates else ", or a number")
+            if place and are_dates(cells[place:]) != self.has_dates:
+                expected = f"{'an ISO date' if self.has_dates else 'a number'}, as the first is"
             raise block.error(place, f"the time {excerpt(str(cells[place]))} is not {expected}")
-        self.latest = max(self.latest, times.max())
+        self.latest = max(self.latest, times.max() + self._origin)
         return times
 
 

@@ -13,6 +13,7 @@ from fastvec.errors import InputError
 Keys = list[str] | NDArray[np.int64]
 
 _INTEGER = re.compile("0|[1-9][0-9]{0,17}")
+_FLOAT = re.compile(r"[0-9]+\.(0+|[0-9]+e\+[0-9]{2})")  # as pandas and NumPy write a column of them
 
 
 class Names:
@@ -33,7 +34,13 @@ class Names:
 
     def keys(self) -> Keys:
         names = b"\0".join(self.table.tokens(np.arange(len(self.table)))).decode("utf-8", "surrogateescape").split("\0")
-        return np.array(list(map(int, names)), np.int64) if all(map(_INTEGER.fullmatch, names)) else names
+        if all(map(_INTEGER.fullmatch, names)):
+            return np.array(list(map(int, names)), np.int64)
+        if all(map(_FLOAT.fullmatch, names)):
+            numbers = np.array(names, float)
+            if numbers.max() < 2**53 and (numbers % 1 == 0).all() and len(np.unique(numbers)) == len(names):
+                return numbers.astype(np.int64)
+        return names
 
 
 def spelled(value: Any) -> str:

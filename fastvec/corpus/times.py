@@ -16,7 +16,7 @@ Times = NDArray[np.float64]
 _UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _DURATION = re.compile(rf"(\d{{1,15}}(?:\.\d*)?) ?({'|'.join(_UNITS)})?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d")
-_YEAR_1973, _YEAR_5138 = 1e8, 1e11  # as Unix times
+_YEAR_1980, _YEAR_2200 = 3.15e8, 7.26e9  # as Unix times
 
 
 def are_dates(values: Any) -> bool:
@@ -24,19 +24,28 @@ def are_dates(values: Any) -> bool:
     return bool(_ISO_DATE.match(str(values[0])))
 
 
-def parse_times(values: Any, dates: bool) -> Times | None:
+def origin_of(values: Any) -> int:
+    """What to take from whole numbers that are too large for a float to tell apart, such as nanoseconds."""
+    return int(values[0]) if re.fullmatch("[0-9]{17,19}", str(values[0])) and int(values[0]) < 2**63 else 0
+
+
+def parse_times(values: Any, dates: bool, origin: int) -> Times | None:
     """Dates become Unix times. Returns None if any value is unreadable."""
     try:
+        if origin:
+            return (np.array(values, np.int64) - origin).astype(np.float64)
         if not dates:
             has_comma = isinstance(values[0], str) and "," in "".join(values)
             times = np.array([value.replace(",", ".") for value in values] if has_comma else values, np.float64)
             return times if np.isfinite(times).all() else None
         if isinstance(values[0], str) and not all(map(_ISO_DATE.match, values)):  # NumPy takes a number for a year.
             return None
+        if isinstance(values[0], str) and values[0].endswith(" UTC"):
+            values = [value.removesuffix(" UTC") for value in values]
         with warnings.catch_warnings(action="ignore"):  # It warns that it applies a time zone and then forgets it.
             moments = np.array(values, "datetime64[us]")
         return None if np.isnat(moments).any() else moments.view(np.int64) / 1e6
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         return None
 
 
@@ -54,6 +63,6 @@ def parse_gap(gap: Any) -> tuple[float, bool]:
 def ticks_per_second(latest: float) -> float:
     """A Unix time in seconds, milliseconds, microseconds or nanoseconds shows its unit by its size."""
     for ticks in (1, 1e3, 1e6, 1e9):
-        if _YEAR_1973 <= latest / ticks < _YEAR_5138:
+        if _YEAR_1980 <= latest / ticks < _YEAR_2200:
             return ticks
     raise OptionError("gap", "has a unit, but the times are not Unix times or dates; give a number in their own unit")

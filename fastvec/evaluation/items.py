@@ -89,6 +89,10 @@ def evaluate_nodes(vectors: Vectors, labels: Any, *, labelled: float = 0.5, seed
     """
     named, given = vectors.with_string_keys(), read_node_labels(labels)
     nodes = [node for node in given if node in named]
+    if not nodes:
+        raise InputError(
+            f"no labelled node, such as {next(iter(given))!r:.60}, has a vector, as {named.keys[0]!r:.60} has"
+        )
     names = {label: place for place, label in enumerate(sorted({label for node in nodes for label in given[node]}))}
     count = round(between("labelled", labelled, 0, 1) * len(nodes))
     if len(names) < 2 or not 0 < count < len(nodes):

@@ -23,8 +23,8 @@ def read_node_labels(given: Any) -> dict[str, list[str]]:
     """From a file, a DataFrame or a mapping. A node may have several rows."""
     found: dict[str, list[str]] = {}
     if isinstance(given, Mapping):
-        for node, labels in given.items():
-            found[str(node)] = list(map(str, labels if isinstance(labels, list | tuple | set) else [labels]))
+        for key, labels in given.items():
+            found[str(key)] = list(map(str, labels if isinstance(labels, list | tuple | set) else [labels]))
     else:
         with open_table(given, _SCHEMA, limit=SizeLimit(MAX_VOCABULARY)) as table:
             names = table.header.fields if table.header else []
@@ -32,7 +32,9 @@ def read_node_labels(given: Any) -> dict[str, list[str]]:
                 if names and len(row.fields) != table.width:
                     raise table.wrong_width(row)
                 cells = [row.fields[column] for column in find_columns(names, _LABEL)] if names else row.fields[1:]
-                found.setdefault(row.fields[find_column(names, _NODE) or 0], []).extend(filter(None, cells))
+                if not (node := row.fields[find_column(names, _NODE) or 0]):
+                    raise table.error(row, "the node is empty")
+                found.setdefault(node, []).extend(filter(None, cells))
     if not any(found.values()):
         raise InputError("no node has a label; expected a node and its labels on each row")
     return {node: list(dict.fromkeys(labels)) for node, labels in found.items() if labels}

@@ -21,6 +21,7 @@ MAX_TITLE_ROWS = 20
 
 _SAMPLE_LINES = 200
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_EXCEL_SEPARATOR = re.compile(r"sep=([,;|\t])")
 _SPACES = " \t\v\f\x1c\x1d\x1e\x1f"
 _WORDS = re.compile("[^ \t]+")
 _QUOTING = 'a quoted field must end in ", and a " inside it must be doubled, not escaped'
@@ -53,6 +54,8 @@ def read_delimited(
     start: list[str] = []
     sample: list[str] = []
     for _, lines in blocks:
+        if not start and lines and (named := _EXCEL_SEPARATOR.fullmatch(lines[0])):
+            separator, lines[0] = separator or named[1], ""
         start += lines
         sample += [line for line in lines[: 50 * _SAMPLE_LINES] if line.strip() and not _is_comment(schema, line)]
         if sample or len(start) > MAX_LINE_CHARACTERS // 16:

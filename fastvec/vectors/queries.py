@@ -182,6 +182,8 @@ class QueryableMatrix(KeyedMatrix):
             [('nail', 0.9...)]
         """
         listed = self._of_own_kind(_listed(history))
+        if not listed:
+            raise InputError("the history is empty")
         known = list(filter(self.has_vector, listed)) or listed
         if unknown := len(listed) - len(known):
             warnings.warn(f"{unknown:,} of the history's {len(listed):,} items have no vector", stacklevel=2)

@@ -13,6 +13,8 @@ EVENTS = [("ann", "green tea", 0), ("bob", "saw", 5), ("ann", "cup", 60), ("ann"
 TIMES = {
     "seconds": lambda at: START + at,
     "milliseconds": lambda at: (START + at) * 1000,
+    "nanoseconds": lambda at: START * 10**9 + (at if at < 10 else at * 10**9),
+    "UTC": lambda at: f"{datetime(2024, 1, 1) + timedelta(seconds=at)} UTC",
     "decimal commas": lambda at: f"{START + at},5",
     "dates": lambda at: datetime(2024, 1, 1) + timedelta(seconds=at),
     "zones": lambda at: f"{datetime(2024, 1, 1, at % 2) + timedelta(seconds=at):%FT%T}+0{at % 2}:00",
@@ -41,6 +43,8 @@ def test_frames(library):
     columns = {"user": [7, 8, 7], "item": [3, 1, 2], "time": [datetime(2024, 1, day) for day in (3, 1, 2)]}
     frame = pytest.importorskip(library).DataFrame(columns)
     assert sorted(Sequences.from_events(frame, **FIELDS, gap="1d")) == [[1], [2, 3]]
+    spans = type(frame)(columns | {"time": [timedelta(minutes=minutes) for minutes in (9, 0, 0)]})
+    assert sorted(Sequences.from_events(spans, **FIELDS, gap="10m")) == [[1], [2, 3]]
     with pytest.raises(InputError, match="row 2: the item is empty"):
         Sequences.from_events(type(frame)(columns | {"item": [3, None, 2]}), **FIELDS)
 

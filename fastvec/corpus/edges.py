@@ -182,12 +182,16 @@ def _first_rows(table: Table) -> list[Row]:
     if rows[2:] and not table.header and not is_numeric(rows[0]) and all(map(is_numeric, rows[1:1000])):
         header = rows.pop(0)
         seen[-1].remove(header)
-    elif rows[2:] and not table.header and not is_numeric(rows[0]) and table.width == 2:
-        if set(rows[0].fields).isdisjoint(chain.from_iterable(row.fields for row in rows[1:])):
-            remedy = "if it is a header, name the columns source and target"
-            warnings.warn(f"{table.where(rows[0])}: read as an edge; {remedy}", stacklevel=1)
+    elif rows[2:] and not table.header and not is_numeric(rows[0]) and _is_isolated(rows):
+        remedy = "if it is a header, name the columns source and target"
+        warnings.warn(f"{table.where(rows[0])}: read as an edge; {remedy}", stacklevel=1)
     table.blocks = chain(seen, table.blocks if isinstance(table.blocks, Iterator) else ())
     return rows
+
+
+def _is_isolated(rows: list[Row]) -> bool:
+    """Whether the first row's nodes never come again."""
+    return set(rows[0].fields[:2]).isdisjoint(chain.from_iterable(row.fields for row in rows[1:]))
 
 
 def _parsed_weights(cells: list[str], where: str, numbers: Sequence[int], has_header: bool) -> NDArray[np.float64]:

@@ -75,13 +75,13 @@ class ClassifierKernel:
         rate: float,
         seed: int,
         *,
-        dropout: float = 0,
+        dropout: float = 0.0,
         input_sums: _Floats | None = None,
         output_sums: _Floats | None = None,
         noise: _Ids | None = None,
         negative: int = 0,
         hot_inputs: int = 0,
         hot_outputs: bool = False,
-        damping: float = 0,
+        damping: float = 0.0,
     ) -> float:
         """Returns the summed loss. It trains its own copies of the hot rows, as in fv_replica."""

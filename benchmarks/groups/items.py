@@ -33,8 +33,8 @@ def items(bench: Bench) -> None:
         for name, matrix_of in contenders.items():
             if bench.takes_turn(name, seed, table):
                 scores = fastvec.evaluate_next(fastvec.Vectors(ours.keys, matrix_of()), test, TOPN)
-                table.add(name, _cells(scores))
-        table.add("Popularity", _cells(scores["popularity"]))
+                table.add(name, _cells(scores, scores["coverage"]))
+        table.add("Popularity", _cells(scores["popularity"], scores["coverage"]))
 
 
 def events(bench: Bench) -> None:
@@ -65,8 +65,12 @@ def _write_csv(frame: Any, path: Path) -> None:
     csv.write_csv(pyarrow.table(frame), path)
 
 
-def _cells(scores: dict[str, Any]) -> Figures:
-    return {f"Recall@{TOPN}": scores["recall"], "MRR": scores["mrr"]}
+def _cells(scores: dict[str, Any], coverage: float) -> Figures:
+    return {
+        f"Recall@{TOPN}": scores["recall"],
+        "MRR": scores["mrr"],
+        "Recall of all steps": scores["recall"] * coverage / 100,
+    }
 
 
 def _seen(histories: list[list[int]], vectors: fastvec.Vectors) -> Any:

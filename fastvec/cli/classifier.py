@@ -102,7 +102,7 @@ def _table(read: Any, labels: list[Any], words: list[Any], arguments: Arguments,
         writer.writerow([*read.header, *(_unused(name, read.header) for name in added)])
     for row, pairs, weights in zip(read.rows, labels, words, strict=True):
         found = between.join(str(label) for label, _ in pairs), between.join(f"{share:.5f}" for _, share in pairs)
-        writer.writerow([*row, *found, *([] if weights is None else [" ".join(word for word, _ in weights)])])
+        writer.writerow(row and [*row, *found, *([] if weights is None else [" ".join(word for word, _ in weights)])])
     return text.getvalue()
 
 

@@ -16,7 +16,7 @@ IDS = st.integers(-3, 9) | st.sampled_from([-(2**63), 2**63 - 1, 2**32, 10 << 56
 @given(st.lists(st.lists(IDS, max_size=9), max_size=9).filter(any), st.integers(1, 12))
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_every_layout_gives_the_same_sequences(monkeypatch, lines, block):
-    monkeypatch.setattr(sequences, "_BLOCK_IDS", block)
+    monkeypatch.setattr(sequences, "BLOCK_IDS", block)
     values, offsets = np.array([id for line in lines for id in line]), np.cumsum([0, *map(len, lines)])
     padded = np.ma.masked_all((len(lines), 9), np.int64)
     for row, line in zip(padded, lines, strict=True):

@@ -65,7 +65,7 @@ def test_every_layout_gives_the_same_model(file, name):
     model = fit(file(content, name), **options)
     assert (model.predict_proba(TEXTS) == fit().predict_proba(TEXTS)).all()
     assert model.evaluate(file(content, name))["accuracy"] == 100
-    assert model.predict(file(content, name)).tolist() == LABELS
+    assert model.predict(file(content, name))[:300].tolist() == LABELS
 
 
 def test_small_differences_of_spelling(file):
@@ -157,7 +157,7 @@ def test_the_commands(cli, piped, file):
             'text;prediction\n"a;\nplum";x\n;y\n',
             'text;prediction;prediction_;probability\n"a;\nplum";x;fruit;',
         ),
-        ("one.csv", "text\nplum\n", "text,prediction,probability\nplum,fruit,"),
+        ("one.csv", "text\n\nplum\n", "text,prediction,probability\n\nplum,fruit,"),
         ("t.jsonl", '{"n": [1], "text": "saw"}\n', '{"n": [1], "text": "saw", "prediction": {"label": "tool", '),
     ],
 )

@@ -65,11 +65,12 @@ def _of_table(table: Table, columns: ColumnChoice) -> Iterator[Texts]:
     separator = table.separator if table.width > 1 or table.separator == "\t" else ","
     yield Texts(b"", [], header, separator)
     for batch in table.batches:
-        rows = [row for row in batch if row.fields]
+        rows = [row for row in batch if row.fields or row.number > top.number]
         if wrong := next((row for row in rows if len(row.fields) > table.width), None):
             raise table.wrong_width(wrong)
-        fields = [row.fields + [""] * (table.width - len(row.fields)) for row in rows]
-        yield Texts(as_lines([" ".join(row[at] for at in wanted) for row in fields]), fields, None, separator)
+        fields = [row.fields and row.fields + [""] * (table.width - len(row.fields)) for row in rows]
+        texts = [" ".join(row[at] for at in wanted) if row else "" for row in fields]
+        yield Texts(as_lines(texts), fields, None, separator)
 
 
 def _of_records(name: str, unit: str, records: Iterable[tuple[int, Any]], columns: ColumnChoice) -> Iterator[Texts]:

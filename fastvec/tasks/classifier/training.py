@@ -35,6 +35,7 @@ FEWEST_HELD_OUT = 150
 UNCHECKED_EPOCHS = 20  # with too few texts to hold any out
 MOST_EPOCHS = 50
 LEAST_GAIN = 0.002
+CHANCE_LOSS = 6.0  # With very many labels the loss stays above this for some epochs, and then falls.
 RANKED = 16  # The development loss is that among a text's best labels.
 SHARPNESSES = np.geomspace(0.25, 4, 25)
 
@@ -116,6 +117,8 @@ class Trainer:
             return f", dev loss {loss:.4f}, accuracy {accuracy:.2f}"
 
         def should_stop() -> bool:
+            if checked[-1][0] > CHANCE_LOSS and len(checked) < UNCHECKED_EPOCHS:
+                return False
             return len(checked) > 1 and checked[-1][0] > (1 - LEAST_GAIN) * checked[-2][0] - 1e-3
 
         losses = steps.run(network, examples, self.epochs or MOST_EPOCHS, assess, should_stop)

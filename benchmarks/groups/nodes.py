@@ -13,7 +13,7 @@ GRAPHS = {
     "Cora": ("cora/*edgelist*", "cora/*labels*"),
     "Wiki": ("wiki/*edgelist*", "wiki/*category*"),
 }
-PECANPY, MODES = "PecanPy", ("SparseOTF", "DenseOTF")
+PECANPY, MODES = "PecanPy", ("SparseOTF",)
 NODES, EDGES = 1_000_000, 10_000_000
 
 _WALK = """

@@ -16,7 +16,7 @@ from fastvec._runtime.options import floats, one_of, option, size, variant
 from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.corpus.blocks import SENTENCES, TEXT, Block, Separators, sentence_blocks
 from fastvec.corpus.in_memory import documents_of
-from fastvec.corpus.scan import MEMORY, MIN_COUNT, count_corpus
+from fastvec.corpus.scan import MEMORY, MIN_COUNT, USUAL_MIN_COUNT, count_corpus
 from fastvec.corpus.sources import DELIMITER, LOWERCASE, TEXT_FIELD, TOKENIZE, Corpus, ReadOptions, Source
 from fastvec.errors import InputError, OptionError
 from fastvec.io.modelfile import ModelFile, State, pack_strings
@@ -87,7 +87,9 @@ class Phrases(Transformer, Model[PhraseSet]):
         {('new', 'york'): 168.33...}
     """
 
-    min_count: int = variant(MIN_COUNT, help="words and pairs that occur fewer times make no phrase")
+    min_count: int = variant(
+        MIN_COUNT, default=USUAL_MIN_COUNT, note="", help="words and pairs that occur fewer times make no phrase"
+    )
     scoring: str = option(
         "word2phrase",
         one_of(word2phrase="the original tool's", npmi="normalized pointwise mutual information, from -1 to 1"),

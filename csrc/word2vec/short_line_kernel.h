@@ -25,6 +25,16 @@ typedef struct {
     float pairs[SHORT_LINE];              /* of each input */
 } short_line;
 
+/* A word that comes k times would take k * k steps at once, which diverges. Such lines are common in random walks and
+ * in logs, and go position by position. */
+FV_INLINE int repeats_words(const uint32_t *words, size_t count) {
+    int equal_pairs = 0;
+    for (size_t i = 1; i < count; i++) {
+        for (size_t j = 0; j < i; j++) equal_pairs += words[i] == words[j];
+    }
+    return equal_pairs > 2;
+}
+
 /* Moves the short lines that lie wholly within the span from `kept` to `lines`, and returns their length. */
 static size_t set_short_lines_aside(const fv_word2vec *model, walk *state, uint32_t *lines) {
     const size_t longest = FV_MIN(SHORT_LINE, model->window + 3), margin = model->window + AHEAD + 2 * PATH_AHEAD + 1;
@@ -34,7 +44,7 @@ static size_t set_short_lines_aside(const fv_word2vec *model, walk *state, uint3
     for (size_t pos = start; pos < state->last; pos++) {
         if (kept[pos] != FV_LINE_END) continue;
         const size_t size = pos + 1 - start;
-        if (!whole || size > longest + 1) {
+        if (!whole || size > longest + 1 || repeats_words(kept + start, size - 1)) {
             memmove(kept + stays, kept + start, size * sizeof *kept);
             stays += size;
         } else if (size > 2) {

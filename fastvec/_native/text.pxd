@@ -33,6 +33,11 @@ cdef extern from "text/encode.h" nogil:
     fv_status fv_split_integers(const int64_t *, size_t, const int64_t *, size_t, fv_table *, uint32_t *)
     size_t fv_renumber(uint32_t *, size_t, const uint32_t *, size_t)
 
+cdef extern from "text/columns.h" nogil:
+    int fv_split_columns(const uint8_t *, size_t, uint8_t, size_t, uint8_t *, int64_t *)
+    int fv_hash_fields(const uint8_t *, size_t, uint64_t *, size_t)
+    int fv_parse_integers(const uint8_t *, size_t, int64_t *, size_t)
+
 cdef extern from "text/spill.h" nogil:
     const size_t FV_SPILL_BUCKETS, FV_ENTRY_BYTES
     void fv_table_spill(fv_table *, int64_t *, int64_t *, uint8_t *)

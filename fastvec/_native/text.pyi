@@ -57,6 +57,15 @@ class TokenTable:
 
     def tokens(self, ids: NDArray[np.int64]) -> list[bytes]: ...
 
+def split_columns(text: bytes, separator: int, width: int) -> list[bytes] | None:
+    """Each column's fields with NULs between them, or None unless all are plain; see fv_split_columns."""
+
+def hash_fields(text: bytes, count: int) -> NDArray[np.uint64] | None:
+    """None unless the text is `count` tokens with NULs between them."""
+
+def parse_integers(text: bytes, count: int) -> NDArray[np.int64] | None:
+    """None unless the text is `count` numbers of up to 18 digits, with NULs between them."""
+
 def renumber(ids: NDArray[np.uint32], targets: NDArray[np.uint32]) -> int:
     """Maps `ids` through `targets` in place, and returns how many remain.
 

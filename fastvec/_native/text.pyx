@@ -153,6 +153,31 @@ cdef class TokenTable:
         return found
 
 
+def split_columns(const uint8_t[::1] text not None, uint8_t separator, Py_ssize_t width):
+    require(width > 0 and text.shape[0] and text[text.shape[0] - 1] == 10, "expected columns and whole lines")
+    require(separator != 10, "a line feed cannot separate fields")
+    cdef uint8_t[::1] columns = np.empty(text.shape[0], np.uint8)
+    cdef int64_t[::1] ends = np.zeros(width + 1, np.int64)
+    with nogil:
+        is_plain = fv_split_columns(&text[0], text.shape[0], separator, width, &columns[0], &ends[1])
+    cdef const char *start = <const char *> &columns[0]
+    return [start[ends[column] : ends[column + 1] - 1] for column in range(width)] if is_plain else None
+
+
+def hash_fields(const uint8_t[::1] text not None, size_t count):
+    cdef uint64_t[::1] hashes = np.empty(count + 1, np.uint64)
+    with nogil:
+        is_read = fv_hash_fields(&text[0], text.shape[0], &hashes[0], count)
+    return np.asarray(hashes)[:count] if is_read else None
+
+
+def parse_integers(const uint8_t[::1] text not None, size_t count):
+    cdef int64_t[::1] values = np.empty(count + 1, np.int64)
+    with nogil:
+        is_read = fv_parse_integers(&text[0], text.shape[0], &values[0], count)
+    return np.asarray(values)[:count] if is_read else None
+
+
 def renumber(uint32_t[::1] ids not None, const uint32_t[::1] targets not None):
     with nogil:
         count = fv_renumber(&ids[0], ids.shape[0], &targets[0], targets.shape[0])

@@ -37,10 +37,10 @@ def run(flags: SimpleNamespace) -> None:
     log = PrintedProgress(flags.debug > 0)
     context = FitContext(PrintedProgress(flags.debug > 1), model.threads)
     print(f"Starting training using file {display_name(flags.train)}", flush=True)
-    listed = _read_vocabulary(flags.read_vocab, model.min_count) if flags.read_vocab else None
+    listed = _read_vocabulary(flags.read_vocab, flags.min_count) if flags.read_vocab else None
     text = OriginalText(corpus)
     with context.count(text.source()) as counted:
-        vocabulary, line_ends = _split_off_line_end(listed or counted.vocabulary(model.min_count))
+        vocabulary, line_ends = _split_off_line_end(listed or counted.vocabulary(flags.min_count))
         if listed is None:
             line_ends = text.line_feeds + int(counted.counts_of([LINE_END])[0])
         full = Vocabulary([LINE_END, *vocabulary.words], np.append(line_ends, vocabulary.counts))

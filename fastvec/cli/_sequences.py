@@ -26,7 +26,7 @@ def add_graph(parser: CommandParser) -> None:
     add("--graph", action="store_true", help="train on random walks over these edges or adjacency lists")
     add("--directed", action="store_true", help="follow an edge only from its first node")
     add("--walks", type=int, metavar="N", help="walks from each node (default: 80)")
-    add("--walk-length", type=int, metavar="N", help="nodes of a walk (default: 10)")
+    add("--walk-length", type=int, metavar="N", help="nodes of a walk (default: 10 to 30, by the mean degree)")
     add("--p", type=float, metavar="X", help="node2vec's return parameter; below 1 a walk steps back (default: 1)")
     add("--q", type=float, metavar="X", help="node2vec's in-out parameter; below 1 a walk moves away (default: 1)")
     add("--graph-format", metavar="NAME", help="edges or adjacency (default: by the lengths of the rows)")

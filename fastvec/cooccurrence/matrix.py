@@ -12,7 +12,7 @@ from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.keys import Key, plain_keys, require_valid_keys
 from fastvec.cooccurrence import counter
 from fastvec.cooccurrence.counter import CellCounter, CellStream, Window, add_row_lengths, first_bad_count
-from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, encode_corpus
+from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, encode_corpus, min_count_for
 from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.errors import InputError
@@ -30,14 +30,14 @@ class CountingOptions(ReadOptions):
     window: int = counter.WINDOW
     weighting: str = counter.WEIGHTING
     left_only: bool = counter.LEFT_ONLY
-    min_count: int = MIN_COUNT
+    min_count: int | None = MIN_COUNT
     max_vocab: int | None = MAX_VOCAB
     memory: int = MEMORY
     threads: int = THREADS
 
-    def count(self, source: Source, progress: Progress) -> tuple[Vocabulary, CellStream]:
+    def count(self, source: Source, min_count: int, progress: Progress) -> tuple[Vocabulary, CellStream]:
         threads = thread_count(self.threads)
-        encoded = encode_corpus(source, self.min_count, threads, progress, self.memory, self.max_vocab)
+        encoded = encode_corpus(source, min_count, threads, progress, self.memory, self.max_vocab)
         window = Window.checked(self.window, self.weighting, self.left_only)
         return encoded.vocabulary, CellCounter(encoded, window, self.memory, threads).cells(progress)
 
@@ -109,7 +109,9 @@ class Cooccurrences(Storable):
             (['a', 'b', 'c'], [0.0, 1.0, 0.5])
         """
         counting = CountingOptions(**options)
-        vocabulary, cells = counting.count(counting.open(corpus), Progress(progress))
+        vocabulary, cells = counting.count(
+            counting.open(corpus), min_count_for(corpus, counting.min_count), Progress(progress)
+        )
         return cls(to_sparse(cells, len(vocabulary), len(vocabulary)), vocabulary.words, vocabulary.counts)
 
     def __repr__(self) -> str:

@@ -11,6 +11,7 @@ from fastvec._runtime.keys import index_keys
 from fastvec._runtime.options import integer
 from fastvec.cooccurrence.counter import CellStream
 from fastvec.cooccurrence.matrix import CountingOptions
+from fastvec.corpus.scan import min_count_for
 from fastvec.corpus.sources import Corpus
 from fastvec.errors import InputError
 from fastvec.text.normalize import Spelling
@@ -51,12 +52,13 @@ def ratios(
         raise InputError(f"ratios needs two different words, not {first!r} twice")
     integer("topn", topn, 1)
     source = counting.open(corpus)
-    vocabulary, cells = counting.count(source, Progress(progress))
+    min_count = min_count_for(corpus, counting.min_count)
+    vocabulary, cells = counting.count(source, min_count, Progress(progress))
     ids = index_keys(vocabulary.words)
 
     def id_of(word: str) -> int:
         if spelled(word) not in ids:
-            raise InputError(f"{word!r} is not in {source.name}, or is rarer than min-count {counting.min_count}")
+            raise InputError(f"{word!r} is not in {source.name}, or is rarer than min-count {min_count}")
         return ids[spelled(word)]
 
     rows = [id_of(first), id_of(second)]

@@ -16,7 +16,7 @@ from fastvec.io.decoding import Decoding
 from fastvec.io.paths import list_files
 from fastvec.tables.frames import is_frame, is_missing
 from fastvec.tables.reader import open_table
-from fastvec.tables.rows import Columns, Row, Schema, Table, find_column, parse_score
+from fastvec.tables.rows import GRAPH_COMMENT, Columns, Row, Schema, Table, find_column, is_filled, parse_score
 
 FORMATS = "edges", "adjacency"
 
@@ -28,7 +28,7 @@ _NAME_THE_FORMAT = "say which with --graph-format edges or adjacency"
 _SCHEMA = Schema(
     is_header=lambda names: None not in (find_column(names, _SOURCE), find_column(names, _TARGET)),
     is_data=lambda fields: len(fields) > 1,
-    comment=re.compile(r"#[ \t#]|#$|%"),
+    comment=GRAPH_COMMENT,
     spaces=True,
 )
 
@@ -110,7 +110,7 @@ def _joined(tables: Iterable[Table], format: str | None) -> Edges:
     for table in tables:
         name = table.name
         for numbers, (sources, targets, *cells) in _edge_blocks(table, format):
-            if not (all(sources) and all(targets)):
+            if not (is_filled(sources) and is_filled(targets)):
                 place = next(at for at, pair in enumerate(zip(sources, targets, strict=True)) if not all(pair))
                 raise InputError(f"{name}, {table.unit} {numbers[place]}: a node is empty")
             weights = _parsed_weights(cells[0], f"{name}, {table.unit}", numbers, bool(table.header)) if cells else None
@@ -165,13 +165,9 @@ def _are_nearly_edges(rows: list[Row]) -> bool:
 
 def _first_rows(table: Table) -> list[Row]:
     """They are put back, but for a header of unknown names, which shows by being the only row that is not numbers."""
-    blocks, seen = iter(table.batches), []
-    for batch in blocks:
-        seen.append(batch)
-        if any(row.fields for row in batch):
-            break
-    rows = [row for row in chain(*seen) if row.fields]
-    if any(row.comment.startswith("%%MatrixMarket") for row in chain(*seen)):
+    seen = table.peek(1)
+    rows = [row for row in seen if row.fields]
+    if any(row.comment.startswith("%%MatrixMarket") for row in seen):
         raise InputError(f"{table.name} is a Matrix Market file; pass the result of scipy.io.mmread to fastvec.Walks")
 
     def is_numeric(row: Row) -> bool:
@@ -180,12 +176,10 @@ def _first_rows(table: Table) -> list[Row]:
     if rows and not table.header and not rows[0].fields[0]:
         raise table.error(rows[0], "the first column has no name; drop it if it is an index, or name source and target")
     if rows[2:] and not table.header and not is_numeric(rows[0]) and all(map(is_numeric, rows[1:1000])):
-        header = rows.pop(0)
-        seen[-1].remove(header)
+        seen.remove(rows.pop(0))
     elif rows[2:] and not table.header and not is_numeric(rows[0]) and _is_isolated(rows):
         remedy = "if it is a header, name the columns source and target"
         warnings.warn(f"{table.where(rows[0])}: read as an edge; {remedy}", stacklevel=1)
-    table.blocks = chain(seen, table.blocks if isinstance(table.blocks, Iterator) else ())
     return rows
 
 
@@ -194,19 +188,25 @@ def _is_isolated(rows: list[Row]) -> bool:
     return set(rows[0].fields[:2]).isdisjoint(chain.from_iterable(row.fields for row in rows[1:]))
 
 
-def _parsed_weights(cells: list[str], where: str, numbers: Sequence[int], has_header: bool) -> NDArray[np.float64]:
+def _parsed_weights(cells: Sequence[str], where: str, numbers: Sequence[int], has_header: bool) -> NDArray[np.float64]:
     try:
-        return _checked_weights(np.array(cells, np.float64), where, numbers)
-    except ValueError as error:
-        if isinstance(error, InputError):
-            raise
+        weights = np.array(list(cells), np.float64)
+    except ValueError:
+        weights = _irregular_weights(cells, where, numbers, has_header)
+    return _checked_weights(weights, where, numbers)
+
+
+def _irregular_weights(
+    cells: Sequence[str], where: str, numbers: Sequence[int], has_header: bool
+) -> NDArray[np.float64]:
+    """Those with a decimal comma, or as NetworkX writes them."""
     weights = [parse_score((data[1] or "1") if (data := _NETWORKX_DATA.fullmatch(cell)) else cell) for cell in cells]
     if None in weights:
         place = weights.index(None)
         problem = f"the weight {excerpt(cells[place])} is not a number"
         problem += "; if it is a node, pass --graph-format adjacency" * (bool(cells[place]) and not has_header)
         raise InputError(f"{where} {numbers[place]}: {problem}")
-    return _checked_weights(np.array(weights, np.float64), where, numbers)
+    return np.array(weights, np.float64)
 
 
 def _checked_weights(weights: NDArray[np.float64], where: str, numbers: Any) -> NDArray[np.float64]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from fastvec._runtime.arrays import starts_of
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.threads import map_in_order
-from fastvec.corpus.names import Keys, Names, spelled
+from fastvec.corpus.names import Keys, Names, hashes_of, spelled
 from fastvec.corpus.times import are_dates, origin_of, parse_gap, parse_times, ticks_per_second
 from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.io.decoding import Decoding
@@ -24,12 +24,12 @@ from fastvec.io.paths import list_files
 from fastvec.io.scratch import ScratchFile
 from fastvec.tables.frames import column_at, column_names, is_frame, is_missing
 from fastvec.tables.reader import open_table
-from fastvec.tables.rows import Schema, column_number, named_column, named_columns
+from fastvec.tables.rows import Schema, column_number, explained, is_filled, named_column, named_columns
 from fastvec.training.resources import require_memory
 
 _EVENT = np.dtype([("group", np.uint64), ("time", np.float64), ("item", np.int64)])
 _SHARDS = 256
-_MOST_HELD = 1 << 20  # events, before they are spilled
+_MOST_HELD = 1 << 18  # events, before they are spilled; these are dealt to their shards in cache
 _SORTING_BYTES = 4 * _EVENT.itemsize  # for each event
 
 
@@ -100,22 +100,20 @@ class _Encoder:
 
     def runs(self, blocks: Iterator[_Block], most: int) -> Iterator[NDArray[np.void]]:
         held: list[NDArray[np.void]] = []
-        for block in blocks:
-            held.append(self._events(block))
-            if sum(map(len, held)) >= min(most, _MOST_HELD):
-                yield np.concatenate(held)
-                held.clear()
+        with closing(map_in_order(self._events, blocks, 1)) as encoded:  # Meanwhile this thread reads and spills.
+            for events in encoded:
+                held.append(events)
+                if sum(map(len, held)) >= min(most, _MOST_HELD):
+                    yield np.concatenate(held)
+                    held.clear()
         if held:
             yield np.concatenate(held)
 
     def _events(self, block: _Block) -> NDArray[np.void]:
         events = np.empty(len(block.numbers), _EVENT)
         groups, items = (_named(block, place, what) for place, what in enumerate(("group", "item")))
-        if isinstance(groups, list):
-            numbers = (names := Names()).numbers_of(groups)
-            groups = names.table.hashes()[numbers]
-        events["group"] = _mixed(groups)
-        events["item"] = self.items.numbers_of(items) if isinstance(items, list) else items
+        events["group"] = _mixed(hashes_of(groups) if isinstance(groups, Sequence) else groups)
+        events["item"] = self.items.numbers_of(items) if isinstance(items, Sequence) else items
         events["time"] = self._times(block) if block.columns[2:] else self._count + np.arange(len(events))
         self._count += len(events)
         return events
@@ -139,12 +137,14 @@ class _Encoder:
         return times
 
 
-def _named(block: _Block, column: int, what: str) -> list[str] | NDArray[np.integer]:
+def _named(block: _Block, column: int, what: str) -> Sequence[str] | NDArray[np.integer]:
     cells = block.columns[column]
     if isinstance(cells, np.ndarray) and np.can_cast(cells.dtype, np.int64):
         return cells
-    names = cells if isinstance(cells, list) else ["" if is_missing(cell) else spelled(cell) for cell in cells.tolist()]
-    if not all(names):
+    names = (
+        cells if isinstance(cells, Sequence) else ["" if is_missing(cell) else spelled(cell) for cell in cells.tolist()]
+    )
+    if not is_filled(names):
         raise block.error(names.index(""), f"the {what} is empty")
     return names
 
@@ -164,19 +164,31 @@ def _sorted_shard(
     events = np.empty(starts[-1], _EVENT)
     for run, offset in enumerate(bounds[:, shard].tolist()):
         file.read_into(offset, events[starts[run] : starts[run + 1]])
-    ties = _mixed(events["group"] + (events["item"].astype(np.uint64) if items is None else items[events["item"]]))
-    order = np.argsort(ties)
-    order = order[np.lexsort((events["time"][order], events["group"][order]))]
+    keys = _ranks(events["group"]) * len(events) + _ranks(events["time"])
+    order = np.argsort(keys)
+    is_tied = np.diff(keys[order]) == 0
+    places = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied))
+    tied = events[order[places]]
+    ties = _mixed(tied["group"] + (tied["item"].astype(np.uint64) if items is None else items[tied["item"]]))
+    order[places] = order[places][np.lexsort((ties, keys[order[places]]))]
     groups, times = events["group"][order], events["time"][order]
     is_first = np.append(True, (groups[1:] != groups[:-1]) | (np.diff(times) > pause))
     return events["item"][order], np.flatnonzero(is_first)
 
 
+def _ranks(values: NDArray[Any]) -> NDArray[np.int64]:
+    """Equal values have equal ranks. Three sorts that need not be stable are far faster than one `lexsort`."""
+    order = np.argsort(values := np.ascontiguousarray(values))
+    ordered, ranks = values[order], np.zeros(len(values), np.int64)
+    ranks[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1])
+    return ranks
+
+
 def _frame_blocks(frame: Any, fields: list[str]) -> Iterator[_Block]:
     places = _columns("the table", column_names(frame), fields)
     columns = [np.asarray(column_at(frame, place)) for place in places]
-    for start in range(0, len(columns[0]), _MOST_HELD // 4):
-        parts = [column[start : start + _MOST_HELD // 4] for column in columns]
+    for start in range(0, len(columns[0]), _MOST_HELD):
+        parts = [column[start : start + _MOST_HELD] for column in columns]
         yield _Block("the table", "row", range(start + 1, start + 1 + len(parts[0])), parts)
 
 
@@ -194,10 +206,8 @@ def _file_blocks(paths: Any, fields: list[str], decoding: Decoding, delimiter: s
 
 
 def _columns(where: str, names: list[str], fields: list[str]) -> list[int]:
-    try:
+    with explained(where):
         places = [named_column(names, field) for field in fields]
-    except ValueError as error:
-        raise InputError(f"{where}: {error}") from None
     if len(set(places)) < len(places):
         raise InputError(f"{where}: the group, the item and the order must be different columns")
     return places

@@ -174,7 +174,7 @@ def _column(table: Table, field: str, is_archived: bool) -> Documents:
     if table.first and column < len(table.first.fields) and _PRINTED_LIST.fullmatch(table.first.fields[column]):
         raise table.error(table.first, "the text is a printed list; join its tokens with spaces, or save it as Parquet")
     for block in table.columns([column], ", or name the separator with --delimiter"):
-        yield from _joined(block.values[0])
+        yield from _joined(list(block.values[0]))
 
 
 def _joined(texts: list[str]) -> list[str]:

@@ -56,6 +56,12 @@ class IdCorpus(ABC):
 
     _keys: Keys | None = None
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self._summary()}>"
+
+    @abstractmethod
+    def _summary(self) -> str: ...
+
     @abstractmethod
     def _blocks(self) -> Iterator[IdBlock]: ...
 
@@ -176,8 +182,8 @@ class Sequences(IdCorpus):
     def __len__(self) -> int:
         return len(self._offsets) - int(self._offsets[-1] == self._values.size)
 
-    def __repr__(self) -> str:
-        return f"<Sequences: {len(self):,} sequences, {self._values.size:,} items>"
+    def _summary(self) -> str:
+        return f"{len(self):,} sequences, {self._values.size:,} items"
 
     @classmethod
     def _of(cls, values: NDArray[Any], offsets: NDArray[Any], keys: Keys | None) -> Self:

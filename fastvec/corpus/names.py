@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.text import LINE_END, TokenTable
+from fastvec._native.text import LINE_END, TokenTable, hash_fields
 from fastvec.errors import InputError
+from fastvec.tables.rows import joined_cells
 
 Keys = list[str] | NDArray[np.int64]
 
 _INTEGER = re.compile("0|[1-9][0-9]{0,17}")
 _FLOAT = re.compile(r"[0-9]+\.(0+|[0-9]+e\+[0-9]{2})")  # as pandas and NumPy write a column of them
+_BAD_NAME = "a name is empty, longer than the limit of 1 MiB, or holds a NUL, \\x01 or half of a character"
 
 
 class Names:
@@ -25,11 +27,11 @@ class Names:
     def numbers_of(self, names: Sequence[str]) -> NDArray[np.uint32]:
         """None of them is empty."""
         try:
-            numbers = self.table.split("\0".join(names).encode("utf-8", "surrogateescape"), b"\0", b"\x01")
-        except (OverflowError, UnicodeEncodeError):
-            raise InputError("a name is longer than the limit of 1 MiB, or holds half of a character") from None
+            numbers = self.table.split(_encoded(names), b"\0", b"\x01")
+        except OverflowError:
+            raise InputError(_BAD_NAME) from None
         if len(numbers) != len(names) or (numbers == LINE_END).any():
-            raise InputError("a name is empty, or holds a NUL or the control character \\x01")
+            raise InputError(_BAD_NAME)
         return numbers
 
     def keys(self) -> Keys:
@@ -41,6 +43,19 @@ class Names:
             if numbers.max() < 2**53 and (numbers % 1 == 0).all() and len(np.unique(numbers)) == len(names):
                 return numbers.astype(np.int64)
         return names
+
+
+def hashes_of(names: Sequence[str]) -> NDArray[np.uint64]:
+    if (hashes := hash_fields(_encoded(names), len(names))) is None:
+        raise InputError(_BAD_NAME)
+    return hashes
+
+
+def _encoded(names: Sequence[str]) -> bytes:
+    try:
+        return joined_cells(names).encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        raise InputError(_BAD_NAME) from None
 
 
 def spelled(value: Any) -> str:

@@ -32,12 +32,14 @@ from fastvec.corpus.rare_counts import MOST_RARE_WORDS, RareCounts, token_hashes
 from fastvec.corpus.sources import Source
 from fastvec.corpus.token_counts import TokenCounts
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary, require_frequent
+from fastvec.corpus.walks import Walks
 from fastvec.errors import InputError, excerpt
 from fastvec.io.scratch import ScratchFile, scratch_folder
 from fastvec.training.progress import Progress
 from fastvec.training.resources import require_disk, require_memory
 
-MIN_COUNT = option(5, integers(0), "leave out words that occur fewer times")
+USUAL_MIN_COUNT = 5
+MIN_COUNT = option(None, integers(0), "leave out words that occur fewer times", "5, or 1 for a graph")
 MAX_VOCAB = option(None, CAPS, "keep only this many of the most frequent words", "0, no limit")
 MEMORY = option("2G", SIZES, "memory budget for counting, such as 512M; the rest goes to disk")
 TEMP_DIR = option(None, FOLDERS, "folder of the temporary files", "TMPDIR", stored=False)
@@ -250,6 +252,13 @@ def count_corpus(
         if source.separators == TEXT:  # Lists of tokens were split by their caller.
             coverage += sample.advice(source.tokenize)
         yield CountedCorpus(source.name, counts, spool, bounds, threads, sample, coverage, source.has_ids)
+
+
+def min_count_for(corpus: object, given: int | None) -> int:
+    """A node's count is only that of its walks, so by default every node stays."""
+    if given is not None:
+        return given
+    return 1 if isinstance(corpus, Walks) else USUAL_MIN_COUNT
 
 
 def encode_corpus(

@@ -18,7 +18,6 @@ from fastvec.corpus.blocks import SENTENCES, UNNAMED, Block, Separators
 from fastvec.corpus.files import FileReader
 from fastvec.corpus.id_sequences import IdBlock, Sequences, array_blocks
 from fastvec.corpus.in_memory import documents_of, memory_blocks
-from fastvec.corpus.walks import Walks
 from fastvec.errors import OptionError
 from fastvec.io.paths import list_files, matching
 from fastvec.io.read import ENCODING, ERRORS, FilePath, chosen_decoding, display_name
@@ -53,7 +52,6 @@ class Source:
     size: int = 0  # The blocks will hold about this many bytes or more.
     lowercase: bool = False
     tokenize: bool = False
-    is_graph: bool = False
     _digests: list[tuple[str, Any]] = field(default_factory=list)
 
     def split(self, block: Block | IdBlock) -> tuple[TokenTable, NDArray[np.uint32]]:
@@ -116,12 +114,7 @@ class ReadOptions(Configurable):
         if found := array_blocks(corpus):
             blocks, size = found
             source = Source(
-                UNNAMED,
-                SENTENCES,
-                blocks,
-                has_ids=not isinstance(getattr(corpus, "_keys", None), list),
-                size=size,
-                is_graph=isinstance(corpus, Walks),
+                UNNAMED, SENTENCES, blocks, has_ids=not isinstance(getattr(corpus, "_keys", None), list), size=size
             )
         elif paths := named_paths(corpus):
             source = self._open_files(paths)

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._native.text import parse_integers
 from fastvec._runtime.options import positive_float
 from fastvec.errors import OptionError
+from fastvec.tables.rows import Cells
 
 Times = NDArray[np.float64]
 
@@ -31,6 +33,8 @@ def origin_of(values: Any) -> int:
 
 def parse_times(values: Any, dates: bool, origin: int) -> Times | None:
     """Dates become Unix times. Returns None if any value is unreadable."""
+    if not dates and isinstance(values, Cells) and (integers := parse_integers(values.joined, len(values))) is not None:
+        values = integers
     try:
         if origin:
             return (np.array(values, np.int64) - origin).astype(np.float64)

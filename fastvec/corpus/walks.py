@@ -30,7 +30,7 @@ class Walks(IdCorpus):
         graph: files or a DataFrame of edges or adjacency lists; an array or list of pairs, each with any weight; a
             SciPy sparse matrix; or a NetworkX graph. Nodes are integers or strings.
         walks: how many start from each node.
-        walk_length: the nodes of a walk, unless it meets a dead end.
+        walk_length: the nodes of a walk, unless it meets a dead end. By default 10, or up to 30 in a dense graph.
         p: node2vec's return parameter. Below 1, a walk tends to step back.
         q: its in-out parameter. Below 1 a walk tends to move away, and above 1 to stay near.
         directed: follow an edge only from its first node. By default that holds for a matrix and a NetworkX `DiGraph`.
@@ -52,7 +52,7 @@ class Walks(IdCorpus):
         graph: Any,
         *,
         walks: int = 80,
-        walk_length: int = 10,
+        walk_length: int | None = None,
         p: float = 1.0,
         q: float = 1.0,
         directed: bool | None = None,
@@ -63,7 +63,7 @@ class Walks(IdCorpus):
         errors: str = "strict",
     ) -> None:
         self._walks = integer("walks", walks, 1, 1_000_000)
-        self._length = integer("walk_length", walk_length, 2, MAX_WALK_LENGTH)
+        length = None if walk_length is None else integer("walk_length", walk_length, 2, MAX_WALK_LENGTH)
         self._seed = integer("seed", seed, 0)
         biases = between("p", p, *BIAS_RANGE), between("q", q, *BIAS_RANGE)
         format = format and choice("graph_format", format, FORMATS)
@@ -85,13 +85,14 @@ class Walks(IdCorpus):
             self._before[neighbours] = np.arange(len(starts) - 1, dtype=np.int32).repeat(np.diff(starts))
             self._before[np.diff(starts) > 0] = -1
         self._firsts = np.flatnonzero((np.diff(starts) > 0) | (self._before >= 0))
+        self._length = length or _usual_length(matrix.nnz / len(self._firsts))
 
     def __len__(self) -> int:
         return self._walks * len(self._firsts)
 
-    def __repr__(self) -> str:
+    def _summary(self) -> str:
         kind = ("directed" if self._is_directed else "undirected") + ", weighted" * self._is_weighted
-        return f"<Walks: {len(self._firsts):,} nodes, {self._edges:,} edges ({kind}), {len(self):,} walks>"
+        return f"{len(self._firsts):,} nodes, {self._edges:,} edges ({kind}), {len(self):,} walks"
 
     def _least_ids(self) -> int:
         return len(self) * (2 if self._is_directed else self._length)
@@ -115,6 +116,11 @@ class Walks(IdCorpus):
 
         with closing(map_in_order(walked, parts(), usable_cores())) as blocks:
             yield from blocks
+
+
+def _usual_length(mean_degree: float) -> int:
+    """A node with more edges needs more steps to show them. In a sparse graph, long walks blur the neighbourhoods."""
+    return int(np.clip(4 * mean_degree**0.5, 10, 30))
 
 
 def _adjacency(edges: Edges, is_directed: bool) -> Any:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastvec._runtime import options
 from fastvec._runtime.hardware import THREADS
 from fastvec._runtime.options import MAX_DIM, integers, option
-from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, TEMP_DIR
+from fastvec.corpus.scan import MAX_VOCAB, MEMORY, MIN_COUNT, TEMP_DIR, min_count_for
 from fastvec.corpus.sources import DELIMITER, LOWERCASE, TEXT_FIELD, TOKENIZE, ReadOptions
 from fastvec.embeddings.config import Arrays, EmbeddingConfig
 from fastvec.embeddings.fit_context import FitContext
@@ -33,7 +33,7 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
     """A subclass adds its options, and its `fit` hands a config and a `FitContext` to a trainer."""
 
     dim: int = DIM
-    min_count: int = MIN_COUNT
+    min_count: int | None = MIN_COUNT
     max_vocab: int | None = MAX_VOCAB
     lowercase: bool = LOWERCASE
     tokenize: bool = TOKENIZE
@@ -106,14 +106,14 @@ class EmbeddingModel(Model[TrainedEmbeddings]):
         return self._config_class.of(vars(self))
 
     @contextmanager
-    def _context(self, progress: bool, **fields: Any) -> Iterator[FitContext]:
+    def _context(self, corpus: object, progress: bool, **fields: Any) -> Iterator[FitContext]:
         """Within the block, temporary files go to `temp_dir`."""
         temp_dir = options.folder("temp_dir", self.temp_dir)
         context = FitContext(
             Progress(progress),
             threads=self.threads,
             reading=ReadOptions.of(self),
-            min_count=self.min_count,
+            min_count=min_count_for(corpus, self.min_count),
             max_vocab=self.max_vocab,
             memory=options.size("memory", self.memory),
             temp_dir=temp_dir,

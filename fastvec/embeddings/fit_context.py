@@ -14,7 +14,7 @@ from fastvec._runtime.hardware import thread_count
 from fastvec.corpus.coverage import Coverage
 from fastvec.corpus.encoded import EncodedCorpus
 from fastvec.corpus.rare_counts import RareCounts
-from fastvec.corpus.scan import MIN_COUNT, CorpusCounts, CountedCorpus, count_corpus, describe
+from fastvec.corpus.scan import CorpusCounts, CountedCorpus, count_corpus, describe
 from fastvec.corpus.sources import Corpus, ReadOptions, Source
 from fastvec.corpus.vocabulary import SMALLER_MODEL, WORD_BYTES, Vocabulary
 from fastvec.embeddings.config import Arrays, EmbeddingConfig
@@ -49,8 +49,6 @@ class FitContext:
     def encode(self, corpus: Corpus, word_bytes: int = 0) -> EncodedCorpus:
         """Reads the corpus once, chooses its vocabulary and turns it into ids."""
         source = self.reading.open(corpus)
-        if source.is_graph and self.min_count == MIN_COUNT.default:  # A node's count is only that of its walks.
-            self.min_count = 1
         if self.checkpoint.store:
             source = source.hashed()
         with self.count(source) as counted:

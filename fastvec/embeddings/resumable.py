@@ -149,7 +149,7 @@ class ResumableModel(EmbeddingTransformer):
         train = type(self)._local_trainer if self.cluster is None else type(self)._cluster_trainer
         shown = None if callback is None else partial(self._call_back, callback)
         with (
-            self._context(progress, start=start, callback=shown, cluster=self.cluster) as context,
+            self._context(corpus, progress, start=start, callback=shown, cluster=self.cluster) as context,
             self._hold_checkpoint(start, context.progress) as context.checkpoint,
         ):
             try:

@@ -2,15 +2,11 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
-from fastvec.errors import InputError
 from fastvec.formats.label_lines import LABEL_PREFIX
 from fastvec.tables.rows import (
-    Row,
     Table,
     column_number,
     find_columns,
@@ -103,14 +99,9 @@ def _usual_column(names: Sequence[str], patterns: Iterable[re.Pattern[str]]) -> 
 
 def _first_rows(table: Table) -> list[list[str]]:
     """They are put back, but for a title: a first row of one cell above rows of more."""
-    batches, rows = table.batches, list[Row]()
-    for batch in batches:
-        rows += [row for row in batch if row.fields]
-        if len(rows) >= _SAMPLE_ROWS:
-            break
+    rows = table.peek(_SAMPLE_ROWS)
     if rows[1:] and sum(map(bool, rows[0].fields)) == 1 < sum(map(bool, rows[1].fields)):
         warnings.warn(f"{table.where(rows.pop(0))}: passed over as a title", stacklevel=1)
-    table.blocks = chain([rows], table.blocks)
     return [row.fields for row in rows]
 
 
@@ -123,13 +114,3 @@ def _repeating_columns(rows: list[list[str]], width: int) -> list[int]:
         for place, values in enumerate(columns)
         if 2 * sizes[place] <= max(sizes) and values[0].lower() in map(str.lower, values[1:])
     ]
-
-
-@contextmanager
-def explained(where: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(f"{where}: {error}") from None

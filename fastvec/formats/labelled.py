@@ -10,7 +10,7 @@ import numpy as np
 
 from fastvec._runtime.threads import map_in_order
 from fastvec.errors import InputError, OptionError, line_error
-from fastvec.formats.label_columns import ColumnChoice, explained
+from fastvec.formats.label_columns import ColumnChoice
 from fastvec.formats.label_lines import (
     LABEL_PREFIX,
     Labelled,
@@ -31,6 +31,7 @@ from fastvec.tables.records import field_values, json_records, shown, split_path
 from fastvec.tables.rows import (
     Schema,
     Table,
+    explained,
 )
 
 BATCH_ROWS = 4096
@@ -102,7 +103,7 @@ class LabelledReader:
             if cells and not self.label_separator and _PRINTED_LIST.fullmatch(cells[0]):
                 problem = "the labels are a printed list; join them with | and pass --label-separator '|'"
                 raise line_error(table.name, numbers[0], problem)
-            texts = parts[0] if len(parts) == 1 else list(map(" ".join, zip(*parts, strict=True)))
+            texts = list(parts[0]) if len(parts) == 1 else list(map(" ".join, zip(*parts, strict=True)))
             labels = {cell: self._labels_of(cell) for cell in set(cells)}
             yield unlabelled.without(Labelled.of(texts, list(map(labels.__getitem__, cells))), numbers)
         unlabelled.report()

@@ -13,9 +13,10 @@ from contextlib import suppress
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
+from fastvec._native.text import split_columns
 from fastvec.errors import InputError, line_error
 from fastvec.io.read import MAX_LINE_CHARACTERS, line_blocks
-from fastvec.tables.rows import Columns, Row, Schema, Table, plain_name
+from fastvec.tables.rows import Cells, Columns, Row, Schema, Table, is_filled, joined_cells, plain_name
 
 MAX_TITLE_ROWS = 20
 
@@ -91,11 +92,11 @@ def _data(parser: "_Parser", layout: _Layout, schema: Schema) -> Iterator[list[R
 
     def is_all_data(block: Columns) -> bool:
         """A quick test, which may be wrong only by saying no."""
-        if block.numbers[0] <= above or not any(map(all, block.values[bool(is_numbered) :])):
+        if block.numbers[0] <= above or not any(map(is_filled, block.values[bool(is_numbered) :])):
             return False
         named = (pair for pair in zip(names, block.values, strict=False) if pair[0])
         name, column = min(named, key=lambda pair: len(pair[1][0]), default=("\n", []))
-        return name not in plain_name(" ".join(column))
+        return name not in plain_name(joined_cells(column))
 
     for block in parser.blocks():
         if isinstance(block, Columns) and is_all_data(block):
@@ -190,7 +191,12 @@ class _Parser:
         if self._takes_spaces or not width or (self._schema.comment and any(map(self._schema.comment.match, lines))):
             return None
         numbers: Sequence[int] = range(self._number, self._number + len(lines))
-        text = separator.join(lines)
+        text = "\n".join(lines) + "\n"
+        if text.isascii() and separator.isascii() and (columns := split_columns(text.encode(), ord(separator), width)):
+            self._number += len(lines)
+            lines.clear()
+            return Columns(numbers, [Cells(column, len(numbers)) for column in columns])
+        text = text[:-1].replace("\n", separator)
         if '"' not in text:
             fields = text.split(separator)
             is_regular = set(map(str.count, lines, repeat(separator))) == {width - 1}

@@ -3,11 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastvec.errors import InputError, excerpt
+
+GRAPH_COMMENT = re.compile(r"#[ \t#]|#$|%")  # A node's name may be a hashtag.
 
 _LISTED_COLUMNS = 20
 
@@ -20,11 +24,41 @@ class Row(NamedTuple):
     comment: str = ""
 
 
+class Cells(Sequence[str]):
+    """ASCII fields, none of them empty, which stay `joined` by NULs unless a reader needs them as strings."""
+
+    def __init__(self, joined: bytes, count: int) -> None:
+        self.joined = joined
+        self._count = count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._strings)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.joined.partition(b"\0")[0].decode() if place == 0 else self._strings[place]
+
+    @cached_property
+    def _strings(self) -> list[str]:
+        return self.joined.decode().split("\0")
+
+
+def is_filled(cells: Sequence[str]) -> bool:
+    return isinstance(cells, Cells) or all(cells)
+
+
+def joined_cells(cells: Sequence[str]) -> str:
+    """With NULs between them."""
+    return cells.joined.decode() if isinstance(cells, Cells) else "\0".join(cells)
+
+
 class Columns(NamedTuple):
     """Rows of one width, kept by column, which spares the cost of an object for each."""
 
     numbers: Sequence[int]
-    values: list[list[str]]
+    values: list[Sequence[str]]
 
     def rows(self) -> list[Row]:
         rows = zip(self.numbers, zip(*self.values, strict=True), strict=True)
@@ -59,11 +93,21 @@ class Table:
 
     @property
     def batches(self) -> Iterator[list[Row]]:
-        return (block.rows() if isinstance(block, Columns) else block for block in self.blocks)
+        return map(_rows_of, self.blocks)
 
     def rows(self) -> Iterator[Row]:
         """Those that have fields."""
         return (row for row in chain.from_iterable(self.batches) if row.fields)
+
+    def peek(self, count: int) -> list[Row]:
+        """The first `count` rows with fields or more, and any comments. What stays in the list stays in the table."""
+        blocks, rows = iter(self.blocks), list[Row]()
+        for block in blocks:
+            rows += [row for row in _rows_of(block) if row.fields or row.comment]
+            if sum(bool(row.fields) for row in rows) >= count:
+                break
+        self.blocks = chain([rows], blocks)
+        return rows
 
     def columns(self, wanted: Sequence[int], remedy: str = "") -> Iterator[Columns]:
         """Some columns of the rows that have fields. A row that lacks one, or is too wide, is an error."""
@@ -90,6 +134,21 @@ class Table:
         elif remedy.startswith(", or "):
             remedy = f"; mend the row{remedy}"
         return self.error(row, f"expected {self.width} columns like {like}, found {len(row.fields)}{remedy}")
+
+
+def _rows_of(block: list[Row] | Columns) -> list[Row]:
+    return block.rows() if isinstance(block, Columns) else block
+
+
+@contextmanager
+def explained(where: str) -> Iterator[None]:
+    """Turns a ValueError, such as that of `named_column`, into an error that says where."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
 def plain_name(name: str) -> str:

@@ -114,3 +114,19 @@ def test_the_scores_of_nodes_are_those_of_scikit_learn():
         scores.append([100 * metrics.f1_score(labels[test], predicted, average=kind) for kind in ("micro", "macro")])
     found = fastvec.evaluate_nodes(Vectors(range(200), matrix), dict(enumerate(labels)))
     assert [found["micro_f1"], found["macro_f1"]] == pytest.approx(np.mean(scores, axis=0), abs=0.3)
+
+
+@pytest.mark.parametrize("kind", [fastvec.Word2Vec, fastvec.GloVe, fastvec.CountModel])
+def test_every_node_is_kept_unless_a_min_count_is_given(kind):
+    walks = Walks([(leaf % 2, leaf) for leaf in range(2, 30)], walks=1, walk_length=4)
+    assert len(kind(dim=2).fit(walks, progress=False).vectors) == 30
+    assert len(kind(dim=1, min_count=5).fit(walks, progress=False).vectors) < 10
+
+
+@pytest.mark.parametrize("window", [5, 10])
+def test_short_lines_that_repeat_a_word_do_not_diverge(window):
+    random = np.random.default_rng(0)
+    lines = [
+        [first] * 8 if first % 5 == 0 else random.integers(500, size=8) for first in random.integers(500, size=5000)
+    ]
+    assert max(fastvec.Word2Vec(window=window, epochs=3).fit(np.array(lines), progress=False).history) < 4.2

@@ -6,7 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvec._native.text import DROP, LINE_END, MAX_TOKEN_BYTES, TokenTable, renumber
+from fastvec._native.text import (
+    DROP,
+    LINE_END,
+    MAX_TOKEN_BYTES,
+    TokenTable,
+    hash_fields,
+    parse_integers,
+    renumber,
+    split_columns,
+)
 from fastvec._native.vector_text import format_rows, read_rows
 
 PIECES = st.sampled_from([b" ", b"\n", b"\t", b"\r\n", b"a", b"abcdefgh", b"\x01", b"!", b"\xc2\xa0", b"\xff", b"\0"])
@@ -101,3 +110,22 @@ def test_a_row_is_read_rightly_or_left_alone(text):
     numbers = np.empty((1, 1), np.float32)
     keys, used, _ = read_rows(f"k {text}\n".encode(), False, numbers)
     assert numbers[0, 0] == np.float32(float(text)) if keys else used == 0
+
+
+@given(st.lists(st.lists(st.text('ab ",\t\0', max_size=3), min_size=1, max_size=3), min_size=1, max_size=3))
+def test_plain_rows_are_split_into_columns(rows):
+    lines = [",".join(row) for row in rows]
+    fields = [line.split(",") for line in lines]
+    is_plain = all(len(row) == 2 and all(re.fullmatch("[ab]([ab ]*[ab])?", each) for each in row) for row in fields)
+    expected = ["\0".join(column).encode() for column in zip(*fields, strict=True)] if is_plain else None
+    assert split_columns("".join(f"{line}\n" for line in lines).encode(), ord(","), 2) == expected
+    assert split_columns(b"a b,1\nc,23\n", ord(","), 2) == [b"a b\0c", b"1\x0023"]
+
+
+@given(st.lists(st.text("09x", max_size=20) | st.integers(0, 10**19).map(str), min_size=1, max_size=4))
+def test_fields_are_hashed_and_parsed(fields):
+    text, table = "\0".join(fields).encode(), TokenTable()
+    ids = table.split(text, b"\0", b"\n")
+    assert np.array_equal(hash_fields(text, len(fields)), table.hashes()[ids] if all(fields) else None)
+    are_integers = all(re.fullmatch("[0-9]{1,18}", field) for field in fields)
+    assert np.array_equal(parse_integers(text, len(fields)), list(map(int, fields)) if are_integers else None)

@@ -102,7 +102,7 @@ class CountModel(EmbeddingModel):
             True
         """
         self._check_options()
-        with self._context(progress) as context:
+        with self._context(corpus, progress) as context:
             vocabulary, matrix = self._count(as_cooccurrences(corpus, keys) or corpus, context)
         require_two_words(vocabulary)
         if not matrix.nnz:
@@ -130,7 +130,7 @@ class CountModel(EmbeddingModel):
             return Vocabulary(corpus.keys, corpus.counts), corpus.matrix[:, np.sort(frequent)]
         source = context.reading.open(corpus)
         threads = thread_count(self.threads)
-        encoded = encode_corpus(source, self.min_count, threads, context.progress, context.memory, self.max_vocab)
+        encoded = encode_corpus(source, context.min_count, threads, context.progress, context.memory, self.max_vocab)
         if self.model == "lsa":
             return encoded.vocabulary, word_document_matrix(encoded)
         if sample := self._setting("sample"):

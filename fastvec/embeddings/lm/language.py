@@ -79,7 +79,7 @@ class LanguageModel(ContextModel):
         """
         self._check_options()
         config = self._config()
-        with self._context(progress, start=WarmStart.new(self.dim, vectors)) as context:
+        with self._context(corpus, progress, start=WarmStart.new(self.dim, vectors)) as context:
             encoded, rare = encode_training(corpus, context, config.word_bytes())
             vocabulary = encoded.vocabulary
             held_out = None if dev is None else encode_held_out(dev, vocabulary, context)
@@ -105,7 +105,7 @@ class LanguageModel(ContextModel):
             >>> fastvec.load("lm.safetensors").evaluate([["a3", "b0", "novel"]])
             {'perplexity': ..., 'words': 3, 'lines': 1, 'unknown': 1}
         """
-        with self._context(progress=False) as context:
+        with self._context(test, progress=False) as context:
             context.reading = replace(context.reading, encoding=encoding, errors=errors)
             encoded = encode_held_out(test, self._scorer.vocabulary, context)
         return measure_perplexity(self._scorer.network, encoded, thread_count(self.threads))

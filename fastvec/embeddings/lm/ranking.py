@@ -69,9 +69,9 @@ class RankingModel(ContextModel):
         """
         self._check_options()
         config = self._config()
-        with self._context(progress, start=WarmStart.new(self.dim, vectors)) as context:
+        with self._context(corpus, progress, start=WarmStart.new(self.dim, vectors)) as context:
             with context.count(context.reading.open(corpus)) as counted:
-                vocabulary = counted.vocabulary(self.min_count, self.max_vocab, config.word_bytes())
+                vocabulary = counted.vocabulary(context.min_count, self.max_vocab, config.word_bytes())
                 require_two_words(vocabulary)
                 encoded = counted.encode(vocabulary)
             context.describe(vocabulary, encoded.tokens, counted.coverage)

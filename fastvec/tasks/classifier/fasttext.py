@@ -45,7 +45,7 @@ def network_of(name: str, model: FastTextModel, inputs: Matrix | None = None) ->
         multilabel=loss == "ova",
     )
     try:
-        assert network.kernel
+        network.check()
     except ValueError as error:
         raise InputError(f"{name} is a damaged fastText model: {error}") from None
     return network

@@ -17,13 +17,14 @@ from fastvec._runtime.threads import map_in_order
 from fastvec.corpus.sources import DELIMITER, LOWERCASE, TEXT_FIELD, TOKENIZE, corpus_name, named_paths
 from fastvec.errors import InputError, OptionError, excerpt
 from fastvec.evaluation.labels import LabelScores
-from fastvec.formats.label_columns import ColumnChoice, explained
+from fastvec.formats.label_columns import ColumnChoice
 from fastvec.formats.label_lines import Labelled, as_lines, text_of
 from fastvec.formats.labelled import BATCH_ROWS, LabelledReader
 from fastvec.io.modelfile import ModelFile, State, is_model_path
 from fastvec.io.paths import list_files
 from fastvec.io.read import ENCODING, ERRORS, FilePath, chosen_decoding, display_name, plain_text
 from fastvec.tables.frames import column_at, column_names, column_values, is_frame
+from fastvec.tables.rows import explained
 from fastvec.tasks.classifier.examples import Examples, plain_label
 from fastvec.tasks.classifier.fasttext import network_of
 from fastvec.tasks.classifier.features import FeatureRule, line_spans

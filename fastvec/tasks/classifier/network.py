@@ -88,6 +88,10 @@ class Network:
             as_fasttext=not self.features.rule.tfidf,
         )
 
+    def check(self) -> None:
+        """Raises ValueError unless the parts fit, which making the kernel tests."""
+        _ = self.kernel
+
     def rank(self, text: bytes, topn: int, threshold: float = 0.0, threads: int = 1) -> Ranking:
         """For each line."""
         text = self.features.rule.spelled(text)
@@ -164,7 +168,7 @@ class Network:
             file.array("bias", np.float32, len(labels)),
             boolean("multilabel", file.details["multilabel"]),
         )
-        assert network.kernel  # It checks that the parts fit.
+        network.check()
         return network
 
 

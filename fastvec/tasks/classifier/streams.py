@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from fastvec._runtime.options import choice
-from fastvec.formats.label_columns import ColumnChoice, explained
+from fastvec.formats.label_columns import ColumnChoice
 from fastvec.formats.label_lines import as_lines, line_chunks, text_of
 from fastvec.formats.labelled import BATCH_ROWS
 from fastvec.io.decoding import Decoding
@@ -15,7 +15,7 @@ from fastvec.tables.delimited import read_delimited
 from fastvec.tables.parquet import open_parquet
 from fastvec.tables.reader import DELIMITED_SUFFIXES, is_json, is_parquet
 from fastvec.tables.records import field_values, json_records, shown
-from fastvec.tables.rows import Schema, Table
+from fastvec.tables.rows import Schema, Table, explained
 
 FORMATS = "lines", "table"
 

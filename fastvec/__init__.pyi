@@ -27,9 +27,9 @@ from .formats.bio import Entity as Entity
 from .formats.conllu import Sentence as Sentence
 from .formats.dictionaries import read_dictionary as read_dictionary
 from .formats.dictionaries import read_words as read_words
+from .formats.sentence_lines import load_sentences as load_sentences
+from .formats.sentence_lines import read_sentences as read_sentences
 from .formats.sentence_pairs import load_pairs as load_pairs
-from .formats.sentence_pairs import load_sentences as load_sentences
-from .formats.sentence_pairs import read_sentences as read_sentences
 from .phrases import Phrases as Phrases
 from .tasks.classifier.model import Classifier as Classifier
 from .tasks.constituency.model import Constituency as Constituency

@@ -14,6 +14,7 @@ from fastvec.io.write import number_lines
 
 # The weightings that each of these files serves.
 _USES = {"fit": ("idf", "sif"), "parser": ("pos", "learned"), "pairs": ("learned",)}
+_SCALE = "min_score", "max_score"
 
 
 def declare(parser: CommandParser) -> None:
@@ -23,22 +24,25 @@ def declare(parser: CommandParser) -> None:
     add = tasks.with_streams(parser).add_argument
     add("--fit", metavar="FILE", help="sentences to fit idf or sif on (default: the input)")
     add("--parser", metavar="FILE", help=f"{tasks.PARSER}, for pos and learned")
-    add("--pairs", metavar="FILE", help="sentence pairs with scores from 1 to 5, for learned")
+    add("--pairs", metavar="FILE", help="sentence pairs with scores on any scale, for learned")
 
 
 def _rows(arguments: Arguments) -> Iterator[bytes]:
     if (arguments.output or "").lower().endswith((".npy", ".npz")):
         raise OptionError("output", "is written as text, which numpy.loadtxt reads; end its name in .tsv")
-    model = fastvec.SentenceVectors(arguments.vectors, **given(arguments, "weighting"))
+    model = fastvec.SentenceVectors(arguments.vectors, **given(arguments, "weighting", *_SCALE))
     decoding = tasks.decoding(arguments)
     for name, weightings in _USES.items():
         if getattr(arguments, name) and model.weighting not in weightings:
             raise OptionError(name, f"does not apply to the weighting {model.weighting}")
+    if model.weighting != "learned" and (ends := given(arguments, *_SCALE)):
+        raise OptionError(next(iter(ends)), f"does not apply to the weighting {model.weighting}")
     if arguments.parser:
         model.tagger = tasks.load(fastvec.Parser, arguments, arguments.parser)
     elif model.weighting == "pos":
         raise OptionError("parser", "is needed for the weighting pos")
-    model.pairs = arguments.pairs and fastvec.load_pairs(arguments.pairs, **decoding)
+    if arguments.pairs:
+        _set_pairs(model, arguments)
     if model.weighting in _USES["fit"] and not arguments.fit:
         batches: Iterable[Any] = list(fastvec.read_sentences(arguments.input, **decoding, whole=True))
         model.fit(chain.from_iterable(batches))
@@ -53,3 +57,13 @@ def _rows(arguments: Arguments) -> Iterator[bytes]:
         empty += model.empty_count - blank
     if empty:
         warnings.warn(f"{empty:,} of {total:,} sentences have no known word, and got zeros", stacklevel=1)
+
+
+def _set_pairs(model: "fastvec.SentenceVectors", arguments: Arguments) -> None:
+    """The scores are checked here, where their lines are known. A model that has its scale does not check again."""
+    ends = given(arguments, *_SCALE)
+    model.pairs = pairs = fastvec.load_pairs(arguments.pairs, **tasks.decoding(arguments), **ends)
+    scores = {pair.score for pair in pairs}
+    if len(scores) > 1:
+        model.min_score = ends.get("min_score", min(scores))
+        model.max_score = ends.get("max_score", max(scores))

@@ -10,7 +10,7 @@ from fastvec.cli._arguments import Arguments, CommandParser
 from fastvec.io.terminal import print_table, table_row
 from fastvec.io.write import number_lines
 
-_PAIRS = "sentence pairs with scores from 1 to 5"
+_PAIRS = "sentence pairs with scores on any scale"
 
 
 def declare(group: CommandParser) -> None:
@@ -57,5 +57,6 @@ def _rankings(arguments: Arguments) -> Iterator[str]:
         listed = {name: [{"sentence": text, "score": score} for text, score in each] for name, each in rankings.items()}
         yield tasks.json_lines([listed])
         return
-    for name, title in (("model", "By the model (1 to 5)"), ("mean", "\nBy mean word vectors (cosine)")):
+    low, high = model.scale
+    for name, title in (("model", f"By the model ({low:g} to {high:g})"), ("mean", "\nBy mean word vectors (cosine)")):
         yield f"{title}\n" + "".join(table_row(f"{score:.2f}", sentence) for sentence, score in rankings[name])

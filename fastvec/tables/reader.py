@@ -47,11 +47,18 @@ def open_table(
                 yield _of_values(member.name, file.columns, enumerate(_parquet_rows(file, limit), 1), schema)
             return
         texts = with_line_feeds(member_text(member, decoding, promptly=True))
-        start, rest = peek_text(limit.checked(member.name, texts) if limit else texts, str.strip)
-        if is_json(member.suffix, start):
-            yield _of_json(member.name, json_records(member.name, rest), schema)
-        else:
-            yield read_delimited(member.name, rest, schema, separator, member.suffix)
+        texts = limit.checked(member.name, texts) if limit else texts
+        yield text_table(member.name, texts, schema, separator, member.suffix)
+
+
+def text_table(
+    name: str, texts: Iterator[str], schema: Schema, separator: str | None = None, suffix: str = ""
+) -> Table:
+    """The rows of JSON or of delimited text, which arrives in blocks."""
+    start, rest = peek_text(texts, str.strip)
+    if is_json(suffix, start):
+        return _of_json(name, json_records(name, rest), schema)
+    return read_delimited(name, rest, schema, separator, suffix)
 
 
 def check_delimiter(option: str, given: object) -> str | None:

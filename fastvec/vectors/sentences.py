@@ -10,9 +10,11 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from fastvec._runtime.options import one_of, option
+from fastvec._runtime.options import one_of, option, variant
 from fastvec.errors import InputError, OptionError
-from fastvec.formats.sentence_pairs import Pairs, load_pairs, sentences_of
+from fastvec.formats.pair_tables import sentences_of
+from fastvec.formats.score_scale import MAX_SCORE_OPTION, MIN_SCORE_OPTION, SICK_SCALE, training_scale
+from fastvec.formats.sentence_pairs import Pairs, load_scored_pairs
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import FilePath
 from fastvec.tables.frames import column_at, column_names, column_values, is_frame, reusable
@@ -95,7 +97,7 @@ class SentenceVectors(MatrixTransformer, Model[_Weighting]):
     Args:
         vectors: word vectors, their file, or a model. One that is not trained yet learns from what `fit` is given.
         tagger: a `Parser`, which "pos" needs and "learned" can use.
-        pairs: for "learned", sentence pairs with scores from 1 to 5, as `Relatedness` takes them.
+        pairs: for "learned", sentence pairs with scores on any scale, as `Relatedness` takes them.
 
     Example:
         >>> vectors = fastvec.Vectors(["cat", "dog"], [[1, 0], [0, 1]])
@@ -118,6 +120,8 @@ class SentenceVectors(MatrixTransformer, Model[_Weighting]):
     )
     tagger: PosTagger | None = None
     pairs: Pairs | None = None
+    min_score: float | None = variant(MIN_SCORE_OPTION, stored=False)
+    max_score: float | None = variant(MAX_SCORE_OPTION, stored=False)
 
     kind: ClassVar[str] = "sentence-vectors"
 
@@ -230,12 +234,16 @@ class SentenceVectors(MatrixTransformer, Model[_Weighting]):
         return as_vectors(given)
 
     def _learn(self, fitted: _Weighting, given: Pairs) -> None:
-        pairs = load_pairs(given, scored=True)
+        pairs, columns = load_scored_pairs(given)
+        shares = training_scale(columns, self.min_score, self.max_score).shares(
+            np.array([pair.score for pair in pairs])
+        )
         tokens = self._tokens(fitted, sentences_of(pairs), tagged=self.tagger is not None)
         if not len(tokens.rows):
             raise InputError("the vectors hold no word of the pairs")
         fitted.word_weights = 1 + idf_weights(tokens, len(fitted.vectors))
-        loss = PairLoss(tokens, fitted.vectors.matrix, fitted.word_weights, np.array([pair.score for pair in pairs]))
+        # The penalty on the weights was chosen for errors on SICK's scale.
+        loss = PairLoss(tokens, fitted.vectors.matrix, fitted.word_weights, SICK_SCALE.low + SICK_SCALE.span * shares)
         word_factors, tag_factors = loss.minimize()
         fitted.word_weights[loss.words] *= word_factors
         if self.tagger is not None:

@@ -58,6 +58,7 @@ USES = {
     "parser-v1": parse,
     "sentiment-v1": predict,
     "relatedness-v1": relate,
+    "relatedness-v3": relate,
     "constituency-v2": parse_phrases,
     "ner-v2": predict,
     "kb-v2": infer,

@@ -89,7 +89,7 @@ def test_entities_come_for_each_line(rows, lines, options):
 )
 def test_a_line_without_a_pair_gives_an_empty_row(rows, lines, filled):
     assert list(map(bool, rows(lines, "relatedness", "predict", RELATEDNESS))) == filled
-    assert [not math.isnan(score) for score in fastvec.load(RELATEDNESS).predict("corpus")] == filled
+    assert [not math.isnan(score) for score in fastvec.load(RELATEDNESS).predict(Path("corpus"))] == filled
 
 
 def test_pairs_are_not_taken_for_sentences(piped, file):

@@ -1,17 +1,20 @@
 """The Relatedness model: its options, and the ways in and out of its scorer."""
 
 import math
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.options import integer, integers, one_of, option, variant
-from fastvec.errors import InputError
+from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.examples import batched
-from fastvec.formats.sentence_pairs import Pairs, load_pairs, read_pairs
+from fastvec.formats.pair_tables import Pair, is_blank, read_pair_text, read_pairs
+from fastvec.formats.score_scale import MAX_SCORE_OPTION, MIN_SCORE_OPTION, check_held_out, training_scale
+from fastvec.formats.sentence_pairs import Pairs, as_text, listed_pairs, load_scored_pairs
 from fastvec.io.read import FilePath
 from fastvec.tasks.base import TaskModel
 from fastvec.tasks.parser.model import Parser, pipeline_of
@@ -21,10 +24,10 @@ from fastvec.vectors.vectors import Vectors
 
 
 class Relatedness(TaskModel[PairScorer, float]):
-    """Scores how related two sentences are, from 1 to 5, with a Tree-LSTM over their dependency trees.
+    """Scores how related two sentences are, on the scale of its training pairs, with a Tree-LSTM over their trees.
 
-    `predict` takes pairs of raw sentences, or the path of a file with a pair on each line, and gives each one's score.
-    That is NaN for a header, a blank line or a pair with a blank sentence.
+    `predict` gives a score for each pair of a list, or for each line of a `Path` or a string. A pair in a list is two
+    sentences, raw or as lists of words, or a line of a file. A header, a blank line or a blank sentence gives NaN.
 
     Example:
         >>> (score,) = fastvec.load("sick.safetensors").predict([("The cat sees the dog.", "The dog sees the cat.")])
@@ -38,11 +41,18 @@ class Relatedness(TaskModel[PairScorer, float]):
     dim: int | None = option(None, integers(1, 512), "dimension of the sentence vectors")
     epochs: int | None = variant(TaskModel.options()["epochs"], note="")
     batch: int | None = variant(TaskModel.options()["batch"], note="")
+    min_score: float | None = MIN_SCORE_OPTION
+    max_score: float | None = MAX_SCORE_OPTION
 
     kind: ClassVar[str] = "relatedness"
     _predictor: ClassVar = PairScorer
-    _strings_are_paths: ClassVar = True
     _model_defaults: ClassVar = {name: vars(each.config) | {"dim": each.dim} for name, each in PRESETS.items()}
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The lowest and the highest score that the model can give."""
+        low, high = self._require_fitted().scale
+        return low, high
 
     def fit(
         self,
@@ -56,7 +66,7 @@ class Relatedness(TaskModel[PairScorer, float]):
         """Trains the network. The model keeps the parser and the vectors, which do not change.
 
         Args:
-            train: a file of scored pairs, or (sentence, sentence, score) triples.
+            train: files of scored pairs, or (sentence, sentence, score) triples. The scores may have any scale.
             dev: more of the same. The model then keeps its best epoch, and can stop early.
             vectors: pretrained word vectors, or their file.
             parser: a trained `Parser`, or its file.
@@ -70,19 +80,23 @@ class Relatedness(TaskModel[PairScorer, float]):
             >>> model = model.fit("pairs.txt", vectors="vectors.bin", parser="en.safetensors", progress=False)
         """
         training = self._training(progress)
-        pairs = load_pairs(train, self.encoding, self.errors, scored=True)
-        held_out = [] if dev is None else load_pairs(dev, self.encoding, self.errors, scored=True)
+        pairs, columns = load_scored_pairs(train, self.encoding, self.errors)
+        scale = training_scale(columns, self.min_score, self.max_score)
+        held_out, columns = ([], []) if dev is None else load_scored_pairs(dev, self.encoding, self.errors)
+        check_held_out(columns, scale)
         pipeline = pipeline_of(parser)
         preset = PRESETS[self.model]
         preset = preset._replace(dim=self._setting("dim"), config=self._train_config(preset.config))
-        self._fitted, self.history = train_scorer(pipeline, pairs, held_out, as_vectors(vectors), preset, training)
+        self._fitted, self.history = train_scorer(
+            pipeline, pairs, held_out, scale, as_vectors(vectors), preset, training
+        )
         return self
 
     def evaluate(self, test: Pairs, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float | None]:
-        """Compares the model's scores with the gold ones.
+        """Compares the model's scores with the gold ones, and warns if those seem to have another scale.
 
         Args:
-            test: a file of scored pairs, or (sentence, sentence, score) triples.
+            test: files of scored pairs, or (sentence, sentence, score) triples.
             encoding, errors: how the file is decoded, as in `open`.
 
         Returns:
@@ -92,17 +106,18 @@ class Relatedness(TaskModel[PairScorer, float]):
             >>> sorted(fastvec.load("sick.safetensors").evaluate("pairs.txt"))
             ['mse', 'pearson', 'spearman']
         """
-        pairs = load_pairs(test, encoding, errors, scored=True)
-        found = np.array(self.predict(pairs))
+        pairs, columns = load_scored_pairs(test, encoding, errors)
+        check_held_out(columns, self._require_fitted().scale)
+        found = np.array(self._scores(pairs))
         wanted = np.array([pair.score for pair in pairs])
         error = float(np.mean((found - wanted) ** 2))
         return {"pearson": pearson(found, wanted), "spearman": spearman(found, wanted), "mse": error}
 
-    def encode(self, sentences: Iterable[str]) -> NDArray[np.float32]:
+    def encode(self, sentences: Iterable[str | Sequence[str]]) -> NDArray[np.float32]:
         """Finds sentence vectors: the state of each tree's root.
 
         Args:
-            sentences: raw sentences.
+            sentences: raw sentences, or lists of words.
 
         Returns:
             A row for each. A blank one has zeros.
@@ -112,9 +127,11 @@ class Relatedness(TaskModel[PairScorer, float]):
             2
         """
         scorer = self._require_fitted()
-        listed = _listed(sentences)
+        if isinstance(sentences, str) or not isinstance(sentences, Iterable):
+            raise InputError("pass the sentences as a list of strings")
+        listed = [as_text(sentence, number) for number, sentence in enumerate(sentences, 1)]
         rows = np.zeros((len(listed), scorer.network.design.dim), np.float32)
-        for places in batched([place for place, sentence in enumerate(listed) if sentence.strip()]):
+        for places in batched([place for place, sentence in enumerate(listed) if not is_blank(sentence)]):
             rows[places] = scorer.root_vectors([listed[place] for place in places], self._threads)
         return rows
 
@@ -163,14 +180,26 @@ class Relatedness(TaskModel[PairScorer, float]):
             scored["mean"] += zip(part, cosines.tolist(), strict=True)
         return {name: sorted(each, key=lambda pair: -pair[1])[:count] for name, each in scored.items()}
 
-    def _predict_list(self, inputs: Iterable[Any]) -> list[float]:
-        pairs = load_pairs(inputs, scored=False)
+    def _scores(self, pairs: Sequence[Pair]) -> list[float]:
         complete = [pair for pair in pairs if pair.is_complete]
         scores = iter(self._require_fitted().scores(complete, self._threads).tolist())
         return [next(scores) if pair.is_complete else math.nan for pair in pairs]
 
+    def _predict_list(self, inputs: Iterable[Any]) -> list[float]:
+        return self._scores(listed_pairs(inputs))
+
     def _predict_path(self, path: FilePath, encoding: str, errors: str) -> Iterator[list[float]]:
-        return map(self._predict_list, read_pairs(path, encoding, errors, scored=False))
+        return map(self._scores, read_pairs(path, encoding, errors))
+
+    def _predict_text(self, name: str, texts: Iterator[str]) -> Iterator[list[float]]:
+        text = "".join(texts)
+        try:
+            batches = list(read_pair_text(name, iter([text])))
+        except InputError:
+            if os.path.isfile(text):
+                raise InputError(f"a string is read as text; to read the file {excerpt(text)}, pass a Path") from None
+            raise
+        return map(self._scores, batches)
 
 
 def _listed(sentences: Iterable[str]) -> list[str]:

@@ -14,8 +14,9 @@ from fastvec._native.trees import CLASSES, NO_NODE, Forest
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.metrics import pearson
-from fastvec.formats.conllu import HEAD, Sentence
-from fastvec.formats.sentence_pairs import LOWEST_SCORE, Pair, sentences_of
+from fastvec.formats.conllu import HEAD, Sentence, sentence_of
+from fastvec.formats.pair_tables import Pair, Text, sentences_of
+from fastvec.formats.score_scale import MAX_SCORE, SICK_SCALE, Scale
 from fastvec.io.modelfile import ModelFile, State, nest
 from fastvec.nn.parameters import Matrix
 from fastvec.nn.trainer import DevScore, TrainConfig, Training
@@ -49,20 +50,22 @@ PRESETS = {
 }
 
 
-def parse(pipeline: ParserPipeline, sentences: Sequence[str], threads: int) -> list[Sentence]:
+def parse(pipeline: ParserPipeline, sentences: Sequence[Text], threads: int) -> list[Sentence]:
     """A tree for each sentence. One that repeats is parsed once."""
-    spaced = {text: " ".join(text.split()) for text in sentences}
+    spaced = {text: " ".join(text.split()) for text in sentences if isinstance(text, str)}
     for text in spaced.values():
         if not 0 < len(text) <= PIECE_CHARACTERS:
             raise InputError(f"a sentence must have from 1 to {PIECE_CHARACTERS:,} characters, unlike {excerpt(text)}")
-    distinct = pipeline.tokenizer.split(list(spaced.values()), threads, whole=True)
-    pipeline.annotate(distinct, False, 1, threads)
-    parses = dict(zip(spaced, distinct, strict=True))
+    split = pipeline.tokenizer.split(list(spaced.values()), threads, whole=True) if spaced else []
+    parses: dict[Text, Sentence] = dict(zip(spaced, split, strict=True))
+    parses |= {words: sentence_of(words) for words in sentences if isinstance(words, tuple)}
+    pipeline.annotate(list(parses.values()), False, 1, threads)
     return [parses[text] for text in sentences]
 
 
-def expected_scores(probabilities: Matrix) -> NDArray[np.float64]:
-    scores = np.arange(CLASSES) + float(LOWEST_SCORE)
+def expected_scores(probabilities: Matrix, scale: Scale) -> NDArray[np.float64]:
+    """The classes stand for evenly spaced scores."""
+    scores = np.linspace(scale.low, scale.high, CLASSES)
     return np.asarray(np.einsum("pc,c->p", probabilities, scores).clip(scores[0], scores[-1]))
 
 
@@ -73,18 +76,20 @@ class PairScorer:
     pipeline: ParserPipeline
     rows: dict[str, int]  # of the word vectors, from SPARE_ROWS on
     network: TreeNetwork
+    scale: Scale
 
-    def encode(self, sentences: Sequence[str], threads: int) -> Trees:
+    def encode(self, sentences: Sequence[Text], threads: int) -> Trees:
         return _look_up(parse(self.pipeline, sentences, threads), self.rows)
 
     def scores(self, pairs: Sequence[Pair], threads: int) -> NDArray[np.float64]:
-        return expected_scores(self.network.predict(self.encode(sentences_of(pairs), threads), threads)[0])
+        probabilities, _ = self.network.predict(self.encode(sentences_of(pairs), threads), threads)
+        return expected_scores(probabilities, self.scale)
 
-    def root_vectors(self, sentences: Sequence[str], threads: int) -> Matrix:
+    def root_vectors(self, sentences: Sequence[Text], threads: int) -> Matrix:
         order = np.arange(len(sentences) + len(sentences) % 2) % len(sentences)  # The head takes its trees in twos.
         return self.network.predict(self.encode(sentences, threads), threads, order)[1][: len(sentences)]
 
-    def compare_with_first(self, sentences: Sequence[str], threads: int) -> tuple[NDArray[np.float64], Matrix]:
+    def compare_with_first(self, sentences: Sequence[Text], threads: int) -> tuple[NDArray[np.float64], Matrix]:
         """Each later sentence's score against the first, and the cosine between their mean word vectors."""
         data = self.encode(sentences, threads)
         others = np.arange(1, len(sentences))
@@ -92,10 +97,11 @@ class PairScorer:
         starts = data.forest.starts
         sums = np.add.reduceat(self.network.word_vectors[data.words], starts[:-1])
         means = unit_rows((sums / np.diff(starts)[:, None]).astype(np.float32))
-        return expected_scores(probabilities), (means[1:] @ means[0]).clip(-1, 1)
+        return expected_scores(probabilities, self.scale), (means[1:] @ means[0]).clip(-1, 1)
 
     def to_state(self) -> State:
-        return nest(network=self.network.to_state(), parser=self.pipeline.to_state()) | State(keys=list(self.rows))
+        parts = nest(network=self.network.to_state(), parser=self.pipeline.to_state())
+        return parts | State(details={"scale": list(self.scale)}, keys=list(self.rows))
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
@@ -103,7 +109,10 @@ class PairScorer:
         network = TreeNetwork.from_state(file.part("network"))
         if len(network.word_vectors) != SPARE_ROWS + len(rows) or not network.design.hidden:
             raise ValueError("the network does not fit the words or the task")
-        scorer = cls(ParserPipeline.from_state(file.part("parser")), rows, network)
+        scale = Scale(*map(float, file.details.get("scale", SICK_SCALE)))  # Older files all have SICK's.
+        if not -MAX_SCORE <= scale.low < scale.high <= MAX_SCORE:
+            raise ValueError("the scale of the scores is impossible")
+        scorer = cls(ParserPipeline.from_state(file.part("parser")), rows, network, scale)
         scorer.scores([Pair("a", "b")], 1)  # This raises now, while the file can be blamed, if the composer is wrong.
         return scorer
 
@@ -112,6 +121,7 @@ def train_scorer(
     pipeline: ParserPipeline,
     train: Sequence[Pair],
     dev: Sequence[Pair],
+    scale: Scale,
     vectors: Vectors,
     preset: PairPreset,
     training: Training,
@@ -126,18 +136,21 @@ def train_scorer(
     rows = dict(zip(keys, count(SPARE_ROWS)))
     data, dev_data = _look_up(parsed, rows), _look_up(held_out, rows)
     missing = 100 * np.mean(data.words < SPARE_ROWS)
-    training.progress.note(f"{len(train):,} pairs of sentences; {missing:.1f}% of their words have no vector")
+    training.progress.note(
+        f"{len(train):,} pairs of sentences, scored from {scale}; {missing:.1f}% of their words have no vector"
+    )
 
     architecture = TreeArchitecture(preset.composer, preset.dim or vectors.dim, vectors.dim, SIMILARITY_UNITS)
     network = TreeNetwork.untrained(architecture, table, training.random, frozen=True)
     wanted = np.array([pair.score for pair in dev])
 
     def measure() -> float:
-        return 100 * (pearson(expected_scores(network.predict(dev_data, training.threads)[0]), wanted) or 0)
+        probabilities, _ = network.predict(dev_data, training.threads)
+        return 100 * (pearson(expected_scores(probabilities, scale), wanted) or 0)
 
     score = DevScore("Pearson x 100", measure) if dev else None
-    history = network.train("relatedness", data, _targets(data, train), preset.config, score, training)
-    return PairScorer(pipeline, rows, network), history
+    history = network.train("relatedness", data, _targets(data, train, scale), preset.config, score, training)
+    return PairScorer(pipeline, rows, network, scale), history
 
 
 def _look_up(parses: Sequence[Sentence], rows: dict[str, int]) -> Trees:
@@ -166,9 +179,9 @@ def _row_of(form: str, rows: dict[str, int]) -> int:
     return zlib.crc32(_spellings(form)[0].encode("utf-8", "replace")) % SPARE_ROWS if key is None else rows[key]
 
 
-def _targets(data: Trees, pairs: Sequence[Pair]) -> Targets:
+def _targets(data: Trees, pairs: Sequence[Pair], scale: Scale) -> Targets:
     first_roots = np.flatnonzero(data.forest.parents == NO_NODE)[::2]
     targets = Targets(*np.zeros((2, len(data.words)), np.float32))
-    targets.classes[first_roots] = [pair.score - LOWEST_SCORE for pair in pairs]
+    targets.classes[first_roots] = scale.shares(np.array([pair.score for pair in pairs])) * (CLASSES - 1)
     targets.weights[first_roots] = 1
     return targets

@@ -27,6 +27,7 @@ from .formats.bio import Entity as Entity
 from .formats.conllu import Sentence as Sentence
 from .formats.dictionaries import read_dictionary as read_dictionary
 from .formats.dictionaries import read_words as read_words
+from .formats.entities import Entities as Entities
 from .formats.sentence_lines import load_sentences as load_sentences
 from .formats.sentence_lines import read_sentences as read_sentences
 from .formats.sentence_pairs import load_pairs as load_pairs
@@ -46,6 +47,7 @@ from .vectors.plotting import plot as plot
 from .vectors.sentences import SentenceVectors as SentenceVectors
 from .vectors.vectors import Vectors as Vectors
 from .viz.confusion import confusion_svg as confusion_svg
+from .viz.entities import to_html as to_html
 from .viz.svg import to_svg as to_svg
 
 __version__: str

@@ -11,7 +11,6 @@ from benchmarks.tables import Cells
 from fastvec._native.crf import NO_FEATURE
 from fastvec.evaluation.entities import entity_scores
 from fastvec.formats.bio import Span, spans_of, tags_of
-from fastvec.formats.conll import ColumnSpec, read_column_files
 from fastvec.tasks.ner.tagger import Words
 
 Items = list[list[list[str]]]
@@ -77,7 +76,7 @@ def _peer(bench: Bench, model: fastvec.NER) -> tuple[Cells, Cells]:
 def _featured(model: fastvec.NER, path: Path) -> tuple[Items, list[list[Span]]]:
     """The model's own features as CRFsuite's attributes, and the gold entities."""
     tagger = model._require_fitted()
-    sentences = read_column_files(path, ColumnSpec(), "utf-8", "strict")
-    data = tagger.crf_input(tagger.encoder.encode(Words.of(sentences), 1))
+    sentences = model._read(path, "utf-8", "strict").items
+    data = tagger.crf_input(tagger.encoder.encode(Words.of_tagged(sentences), 1))
     rows = [[str(feature) for feature in row if feature != NO_FEATURE] for row in data.features.tolist()]
-    return [rows[start:stop] for start, stop in pairwise(data.starts)], [spans_of(each.tags()) for each in sentences]
+    return [rows[start:stop] for start, stop in pairwise(data.starts)], [each.spans for each in sentences]

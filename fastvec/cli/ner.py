@@ -1,33 +1,48 @@
 """`fastvec ner train`, `predict` and `evaluate`."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import fastvec
 from fastvec.cli import _task_commands as tasks
-from fastvec.cli._arguments import Arguments, CommandParser
+from fastvec.cli._arguments import Arguments, CommandParser, given
+from fastvec.errors import OptionError
 from fastvec.io.terminal import print_table
 
-_COLUMNS = "CoNLL columns with IOB1, IOB2 or BIOES tags"
+_EXAMPLES = "CoNLL columns, or JSON with spans or tags"
 
 
 def declare(group: CommandParser) -> None:
     example = "ner train train.conll --dev dev.conll --vectors vectors.bin -o ner.safetensors"
     inputs = {"dev": tasks.DEV, "vectors": tasks.VECTORS, "parser": f"{tasks.PARSER}, whose tags become features"}
-    tasks.add_train(group, fastvec.NER, "learn a CRF from tagged sentences", example, _COLUMNS, **inputs)
+    tasks.add_train(group, fastvec.NER, "learn a CRF from tagged sentences", example, _EXAMPLES, **inputs)
 
     summary = "write a column file back with new tags, or give the entities of each line of text as JSON"
-    predict = tasks.add_predict(group, fastvec.NER, summary, "ner predict ner.safetensors news.txt", _text)
+    predict = tasks.add_filter(group, "predict", summary, "ner predict ner.safetensors news.txt", _predictions)
     raw = "lines (raw text, with a result for each line) or text (running text, with one for each sentence)"
-    predict.add_argument("--format", help=f"input format: columns, {raw} (default: columns or lines, by content)")
+    predict.add_argument("--format", help=f"input format: columns, json, {raw} (default: by content, but never text)")
+    predict.add_argument("--draw", choices=("html",), help="draw the entities in their text, as a page")
     predict.add_json("write JSON for a column file too")
 
     example = "ner evaluate ner.safetensors test.conll"
     run = partial(tasks.evaluate, fastvec.NER, _report)
-    evaluate = tasks.add_evaluate(group, "give conlleval's scores for each type", example, run, _COLUMNS)
+    evaluate = tasks.add_evaluate(group, "give conlleval's scores for each type", example, run, _EXAMPLES)
 
     for parser in (predict, evaluate):
         parser.add_options(fastvec.NER, "word_column", "tag_column")
+    evaluate.add_options(fastvec.NER, "tag_names")
+
+
+def _predictions(arguments: Arguments) -> Iterable[str]:
+    if arguments.draw and arguments.json:
+        raise OptionError("draw", "cannot go with --json")
+    settings = given(arguments, "format") | tasks.decoding(arguments)
+    model = tasks.load(fastvec.NER, arguments)
+    if arguments.draw:
+        return [fastvec.to_html(model.predict_file(arguments.input, **settings))]
+    batches = model.predict_batches(arguments.input, **settings)
+    return ("".join(_text(line, arguments) for line in batch) for batch in batches)
 
 
 def _text(line: tuple[str, list[fastvec.Entity], str | None], arguments: Arguments) -> str:

@@ -8,9 +8,15 @@ from fastvec.evaluation.metrics import match_scores
 from fastvec.formats.bio import Span
 
 
-def entity_scores(gold: Iterable[Sequence[Span]], found: Iterable[Sequence[Span]]) -> dict[str, Any]:
-    """`f1`, `precision` and `recall` in percent, the entities `right`, `found` and `gold`, and the same by `types`."""
+def entity_scores(
+    gold: Iterable[Sequence[Span]], found: Iterable[Sequence[Span]], missed: Iterable[str] = ()
+) -> dict[str, Any]:
+    """`f1`, `precision` and `recall` in percent, the entities `right`, `found` and `gold`, and the same by `types`.
+
+    `missed` has the type of each further gold entity, which is no span of whole words in one sentence.
+    """
     counts = {name: Counter[str]() for name in ("right", "found", "gold")}
+    counts["gold"].update(missed)
     for wanted, own in zip(gold, found, strict=True):
         for counter, spans in zip(counts.values(), (set(wanted) & set(own), own, wanted), strict=True):
             counter.update(span.type for span in spans)

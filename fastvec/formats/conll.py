@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.bio import SCHEMES, split_tag
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, read_examples
+from fastvec.errors import InputError, line_error
+from fastvec.formats.bio import OUTSIDE, PLAIN, USUAL, notation_of, split_tag
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS
 from fastvec.io.compression import format_suffix
-from fastvec.io.read import SizeLimit, line_blocks, peek_text
+from fastvec.io.read import line_blocks, peek_text
 from fastvec.text.tokenize import MAX_WORDS, split_tokens
 
 _SAMPLE_LINES = 2000
@@ -19,10 +19,14 @@ _DOCUMENT = "-DOCSTART-"
 _END_EACH = "end each with a blank line"
 _CHUNKS = frozenset(["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"])
 _BLANKS = frozenset("_-?")  # in place of a tag
-_PLAIN_TAG = re.compile(r"O|[BIESLU]-[^\W\d]\S*")
+_PLAIN_TAG = re.compile(r"O|[BIESLUM]-[^\W\d]\S*")
 _NOTE = re.compile(r"[ \t]*# +[^\t=]*=")
 _TABS = re.compile(r"[ \t]*\t[ \t]*")
-_SUFFIXES = (".conll", ".iob", ".iob1", ".iob2", ".bio", ".bioes")
+_SUFFIXES = (".conll", ".iob", ".iob1", ".iob2", ".bio", ".bioes", ".bmes", ".conllu")
+_CONLLU_WIDTH = 10
+_CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
+_FIRST_ID = re.compile(r"[01]\b")
+_MISC_TAG = re.compile(r"(?<![^|])(?:(name|ner?)=([^|]*)|(O|[BIESLUM]-[^|=]+))(?![^|])", re.IGNORECASE)
 
 
 class ColumnSpec(NamedTuple):
@@ -34,12 +38,16 @@ class ColumnSpec(NamedTuple):
 
 
 class ColumnLayout(NamedTuple):
-    """The columns of one file, from 0. `tag` is `width` if the file has no tags."""
+    """The columns of one file, from 0. `tag` is `width` if the file has no tags.
+
+    In CoNLL-U, the tags may be an `attribute` in the MISC column.
+    """
 
     width: int
     word: int
     tag: int
     pos: int | None
+    attribute: str = ""
 
 
 @dataclass
@@ -58,31 +66,32 @@ class ConllSentence:
 
     @property
     def words(self) -> list[str]:
-        return self.column(self.layout.word)
+        return [word or " " for word in self.column(self.layout.word)]
 
     def tags(self) -> list[str]:
-        """The column of tags, which must be those of a scheme."""
         if self.layout.tag == self.layout.width:
             raise self.error(0, "there is no column of tags")
-        tags = self.column(self.layout.tag)
-        for row, tag in enumerate(tags):
-            if not split_tag(tag):
-                problem = f"{excerpt(tag)} in column {self.layout.tag + 1} is in no known tag scheme"
-                raise self.error(row, f"{problem}: {', '.join(SCHEMES)}, whose tags are O, B-PER, I-PER and so on")
-        return tags
+        cells = self.column(self.layout.tag)
+        if not self.layout.attribute:
+            return cells
+        return [found[found.lastindex or 0] if found else OUTSIDE for found in map(_MISC_TAG.search, cells)]
 
     def with_tags(self, tags: Sequence[str]) -> str:
         """The lines as they were, but for the tags."""
         lines = list(self.lines)
         for place, row, tag in zip(self.line_indices, self.rows, tags, strict=True):
             line = lines[place]
+            # A space would end the cell.
+            written = tag if "\t" in line else tag.replace(" ", "_")
+            if self.layout.attribute:
+                written = _with_attribute(row[self.layout.tag], self.layout.attribute, written)
             stop = 0
             for cell in row[: self.layout.tag + 1]:
                 stop = line.index(cell, stop) + len(cell)
             if self.layout.tag < len(row):
-                lines[place] = line[: stop - len(row[self.layout.tag])] + tag + line[stop:]
+                lines[place] = line[: stop - len(row[self.layout.tag])] + written + line[stop:]
             else:
-                lines[place] = line[:stop] + (" " if len(row) > 1 and "\t" not in line else "\t") + tag
+                lines[place] = line[:stop] + (" " if len(row) > 1 and "\t" not in line else "\t") + written
         return "".join(f"{line}\n" for line in lines)
 
     def error(self, row: int, problem: str) -> InputError:
@@ -132,15 +141,13 @@ def read_columns(
             if characters > MAX_SENTENCE_CHARACTERS:
                 problem = f"a sentence, with its comments, is past the limit of {MAX_SENTENCE_CHARACTERS:,} characters"
                 raise line_error(name, number, f"{problem}; {_END_EACH}")
-            cells = split_tokens(line)
-            if len(cells) != layout.width and "\t" in line:  # a word may hold spaces
-                cells = _TABS.split(line.strip(" \t\v\f")) if cells else []
+            cells = _cells(line, layout)
             sentence.lines.append(line)
             if not line.strip() or cells[0].upper() == _DOCUMENT or cells[layout.word : layout.word + 1] == [_DOCUMENT]:
                 done.append(sentence)
                 sentence = ConllSentence(layout, origin=name, line=number + 1)
                 characters = 0
-            elif not (cells[0][0] == "#" and _is_comment(line, cells, layout, bool(sentence.rows))):
+            elif _is_word(line, cells, layout, bool(sentence.rows)):
                 sentence.rows.append(cells)
                 sentence.line_indices.append(len(sentence.lines) - 1)
                 if len(cells) != layout.width:
@@ -152,13 +159,29 @@ def read_columns(
     yield [sentence]
 
 
-def read_column_files(files: Files, spec: ColumnSpec, encoding: str, errors: str) -> list[ConllSentence]:
-    """The sentences of the files that have words."""
+def _cells(line: str, layout: ColumnLayout) -> list[str]:
+    """A word may hold spaces if tabs part the columns. It may also be blank, as a space among characters is."""
+    cells = split_tokens(line)
+    if len(cells) == layout.width or not cells:
+        return cells
+    if len(cells) == layout.width - 1 and layout.word < layout.tag < layout.width:
+        filled = [*cells[: layout.word], "", *cells[layout.word :]]
+        is_tabbed = filled == [cell.strip(" ") for cell in line.rstrip().split("\t")]
+        if is_tabbed or (layout.word == 0 and line[0] == " " and _is_tag(filled[layout.tag])):
+            return filled
+    return _TABS.split(line.strip(" \t\v\f")) if "\t" in line else cells
 
-    def read(name: str, texts: Iterator[str]) -> Iterator[list[ConllSentence]]:
-        return read_columns(name, *sample_of(texts), spec)
 
-    return read_examples(files, read, "words", encoding, errors, SizeLimit(), keep=lambda each: each.rows)
+def _is_tag(cell: str) -> bool:
+    return cell in _BLANKS or split_tag(cell, notation_of([cell])) is not None
+
+
+def _is_word(line: str, cells: list[str], layout: ColumnLayout, in_sentence: bool) -> bool:
+    """Comments are no words, and nor are CoNLL-U's multiword tokens and empty nodes."""
+    if cells[0].startswith("#"):
+        return not _is_comment(line, cells, layout, in_sentence)
+    is_conllu = layout.width == _CONLLU_WIDTH and layout.word == 1
+    return not (is_conllu and (found := _CONLLU_ID.fullmatch(cells[0])) and found[1])
 
 
 def _is_comment(line: str, cells: list[str], layout: ColumnLayout, in_sentence: bool) -> bool:
@@ -169,7 +192,7 @@ def _is_comment(line: str, cells: list[str], layout: ColumnLayout, in_sentence: 
         return not in_sentence and len(cells) > layout.width
     if len(cells) == layout.width:
         tag = cells[layout.tag] if layout.tag < layout.width else "_"
-        return layout.word > 0 or not ("\t" in line or split_tag(tag) or tag in _BLANKS)
+        return layout.word > 0 or not ("\t" in line or _is_tag(tag))
     return not in_sentence or (len(cells) > 1 and "\t" not in line)
 
 
@@ -188,11 +211,16 @@ def _find_layout(name: str, rows: list[list[str]], spec: ColumnSpec, trained: Co
             raise InputError(
                 f"{name} has no column {chosen} for {role}_column (--{role}-column): its lines have {width}"
             )
-    has_numbers = _is_numbered(columns) and not (width == 2 and _are_tags(columns[1]))
+    has_numbers = _is_numbered(columns) and not (width == 2 and _types(columns[1]) is not None)
     word = spec.word - 1 if spec.word else int(has_numbers)
     pos = spec.pos and spec.pos - 1
     others = [index for index in range(word + 1, width) if index != pos]
-    types = {index: _types(columns[index]) for index in others if _are_tags(columns[index])}
+    types = {index: own for index in others if (own := _types(columns[index])) is not None}
+    is_conllu = width == _CONLLU_WIDTH and has_numbers and spec.tag in (None, width)
+    if is_conllu and (attribute := _attribute(columns[-1], bool(types), trained)):
+        return ColumnLayout(width, word, width - 1, pos, attribute)
+    # Plain types look like any other words, and so come into question only where no column has prefixes.
+    types = types or {index: set(columns[index]) for index in others if OUTSIDE in columns[index]}
     # CoNLL-2003 also has a column of chunks, whose tags look the same.
     tagged = [index for index, own in types.items() if not (own and own <= _CHUNKS)]
     is_as_trained = trained and (trained.width, trained.word) == (width, word)
@@ -219,16 +247,35 @@ def _columns(rows: list[list[str]]) -> list[tuple[str, ...]]:
 
 
 def _is_numbered(columns: Sequence[Sequence[str]]) -> bool:
-    return len(columns) > 1 and all(map(str.isdecimal, columns[0])) and columns[0][:1] in (("0",), ("1",))
+    return (
+        len(columns) > 1 and all(map(_CONLLU_ID.fullmatch, columns[0])) and _FIRST_ID.match(columns[0][0]) is not None
+    )
 
 
 def _are_blank(cells: Sequence[str]) -> bool:
     return set(cells) <= _BLANKS or len(set(cells)) == 1 < len(cells)
 
 
-def _are_tags(cells: Sequence[str]) -> bool:
-    return 2 * sum(split_tag(cell) is not None for cell in cells) > len(cells)
+def _types(cells: Sequence[str]) -> set[str] | None:
+    """The types in a column, if most of it is O or has prefixes."""
+    notation = notation_of(cells)
+    parts = [each for cell in cells if (each := split_tag(cell, USUAL if notation == PLAIN else notation))]
+    return {kind.upper() for _, kind in parts if kind} if 2 * len(parts) > len(cells) else None
 
 
-def _types(cells: Sequence[str]) -> set[str]:
-    return {kind.upper() for _, kind in filter(None, map(split_tag, cells)) if kind}
+def _attribute(misc: Sequence[str], has_tag_column: bool, trained: ColumnLayout | None) -> str:
+    """The name under which CoNLL-U's MISC column holds the tags, if it does. Words outside entities may lack it."""
+    if names := [found[1] for found in map(_MISC_TAG.search, misc) if found and found[1]]:
+        return names[0]
+    if has_tag_column and not any("=" in cell for cell in misc if _MISC_TAG.search(cell)):
+        return ""
+    if trained:
+        return trained.attribute
+    return "" if notation_of(misc) == PLAIN and not any("=" in cell for cell in misc) else "name"
+
+
+def _with_attribute(misc: str, name: str, tag: str) -> str:
+    if found := _MISC_TAG.search(misc):
+        start, stop = found.span(found.lastindex or 0)
+        return misc[:start] + tag + misc[stop:]
+    return f"{name}={tag}" if misc == "_" else f"{misc}|{name}={tag}"

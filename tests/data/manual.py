@@ -54,6 +54,9 @@ def files_for(page):
         "wordsim353.tsv": "cat dog 9\ncat gas 1\nice a 2\n",
     }
     files |= {f"{part}.{suffix}": each for part in ("train", "dev", "test") for suffix, each in COLUMNS.items()}
+    files["annotated.jsonl"] = "".join(
+        json.dumps({"text": text, "label": spans}) + "\n" for text, spans in names.texts(20, 0)
+    )
     own = {"sentiment": reviews.trees(20, 0), "relatedness": PAIRS, "knowledge": facts(40, 0, True)}
     files |= dict.fromkeys(["train.txt", "dev.txt", "trial.txt", "test.txt"], own.get(page, text))
     files |= {"reviews.sst": own["sentiment"], "facts.tsv": facts(40, 0), "labelled.tsv": own["knowledge"]}

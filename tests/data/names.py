@@ -3,6 +3,7 @@
 import random
 
 from fastvec.formats.bio import Span, tags_of
+from fastvec.formats.entities import entities_over
 
 PEOPLE = [f"{stem}{end}" for stem in "BDGKLMNPRST" for end in ("anna", "ob", "ike")]
 PLACES = [f"{stem}{end}" for stem in "BDGKLMNPRST" for end in ("orton", "aris", "ondon")]
@@ -35,3 +36,10 @@ def columns(count, seed, scheme="IOB2", row="{word} {tag}", before="", **names):
         cells = enumerate(zip(words, tags_of(spans, len(words), scheme), strict=True), 1)
         passages.append(before + "".join(row.format(n=n, word=word, tag=tag) + "\n" for n, (word, tag) in cells))
     return "\n".join(passages)
+
+
+def texts(count, seed):
+    """Each sentence as raw text, with the start, end and type of its entities."""
+    for words, spans in sentences(count, seed):
+        found = entities_over(words, spans)
+        yield found.text, [(start, end, kind) for _, kind, start, end in found]

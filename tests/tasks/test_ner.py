@@ -16,17 +16,20 @@ from tests.data import names
 
 TEXT = "“is…” Bob Jr flew to Baris. We like Dondon and Mike Jr’s dog!"  # noqa: RUF001
 FOUND = [("Bob Jr", "PER", 6, 12), ("Baris", "LOC", 21, 26), ("Dondon", "LOC", 36, 42), ("Mike Jr", "PER", 47, 54)]
+SENTENCES = 60
 LAYOUTS = {
     "tabs": {"row": "{word}\t{tag}\t"},
     "conll2003": {"row": "{word} NN I-NP {tag}", "before": "-DOCSTART- -X- O O\n\n", "scheme": "IOB1"},
     "numbered": {"row": "{n}\t{word}\t{tag}\t-\t-", "before": "# text = a O\n#note\n", "scheme": "BIOES"},
     "aligned": {"row": "  {word:12}  {tag}", "before": "# a comment\n \n", "scheme": "BILOU"},
+    "bmes": {"row": "{word} {tag}", "scheme": "BMES"},
+    "conllu": {"row": "{n}\t{word}\t_\tX\t_\t_\t0\tdep\t_\tA=b|NE={tag}", "before": "1-2\tab" + "\t_" * 8 + "\n"},
 }
 
 
 def fit(path, **options):
     inputs = {name: options.pop(name, None) for name in ("vectors", "parser")}
-    return fastvec.NER(threads=1, **options).fit(path, **inputs, progress=False)
+    return fastvec.NER(threads=1, **{"epochs": 5} | options).fit(path, **inputs, progress=False)
 
 
 def weights(model):
@@ -36,7 +39,7 @@ def weights(model):
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("names")
-    (folder / "train").write_text(names.columns(300, 0))
+    (folder / "train").write_text(names.columns(SENTENCES, 0))
     fit(folder / "train").save(folder / "model")
     return folder / "model"
 
@@ -77,13 +80,48 @@ def test_raw_text_gives_entities_with_offsets(piped, stored, file):
 
 @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
 def test_every_layout_gives_the_same_model_and_is_written_back(piped, stored, file, layout):
-    text = names.columns(300, 0, **layout)
+    text = names.columns(SENTENCES, 0, **layout)
     model = fit(file(gzip.compress(("\ufeff" + text.replace("\n", "\r\n")).encode())))
     assert weights(model) == weights(fastvec.load(stored))
     model.save("m")
     for tag in ("{tag}", "O", "_"):
-        blanked = names.columns(300, 0, **layout | {"row": layout["row"].replace("{tag}", tag)})
+        blanked = names.columns(SENTENCES, 0, **layout | {"row": layout["row"].replace("{tag}", tag)})
         assert piped("ner", "predict", "m", file(blanked)).out == text
+
+
+@pytest.mark.parametrize(
+    ("tags", "kind"),
+    [("B I O", "ENTITY"), ("PER PER O", "PER"), ("B_PER I_PER O", "PER"), ("PER-B PER-E O", "PER"), ("A_B A_I O", "A")],
+)
+def test_tags_are_written_back_in_their_own_notation(piped, file, tags, kind):
+    text = "Mira {}\nHolt {}\nslept {}\n\n".format(*tags.split()) * 10
+    model = fit(file(text))
+    model.save("m")
+    assert model.predict("Mira Holt slept") == [("Mira Holt", kind, 0, 9)] and model.evaluate(file(text))["f1"] == 100
+    assert piped("ner", "predict", "m", file(text, "again.conll")).out == text
+
+
+@pytest.mark.parametrize("row", ["\tO", "  O", " \tO"])
+def test_a_blank_word_keeps_its_row(piped, file, row):
+    text = f"Mira\tB-PER\n{row}\nslept\tO\n\n" * 10
+    fit(file(text)).save("m")
+    assert piped("ner", "predict", "m", file(text.replace("B-PER", "O"))).out == text
+
+
+def test_conllu_may_name_only_the_words_of_entities(piped, file):
+    text = "1\tMira\t_\tX\t_\t_\t0\troot\t_\t{}\n2\tslept\t_\tX\t_\t_\t1\tdep\t_\t{}\n\n" * 10
+    fit(file(text.format(*["name=B-PER", "SpaceAfter=No"] * 10))).save("m")
+    found = piped("ner", "predict", "m", file(text.format(*["_", "SpaceAfter=No"] * 10))).out
+    assert found == text.format(*["name=B-PER", "SpaceAfter=No|name=O"] * 10)
+
+
+def test_a_list_gives_a_result_for_each_text_or_list_of_words(stored):
+    model = fastvec.load(stored)
+    found = pickle.loads(pickle.dumps(model.predict([["Bob", "Jr", "flew"], "", [], TEXT])))
+    assert found == [[("Bob Jr", "PER", 0, 6)], [], [], FOUND]
+    assert [each.text for each in found] == ["Bob Jr flew", "", "", TEXT] and model.evaluate(found)["f1"] == 100
+    assert model.predict("\ufeffBob Jr flew") == [("Bob Jr", "PER", 1, 7)]
+    assert model.predict("Bob\nJr\n\nflew\n", format="columns") == [[("Bob Jr", "PER", 0, 6)], []]
 
 
 def test_a_file_of_words_alone_gets_a_column_of_tags(piped, stored, file):
@@ -113,8 +151,11 @@ def test_initials_and_addresses_stay_whole():
 
 
 def test_the_commands_train_and_score(cli, file):
-    train, test = file(names.columns(300, 0), "train"), file(names.columns(50, 1).replace("B-LOC", "b-loc"), "test")
-    assert "dev F1" in cli("ner", "train", train, "--dev", test, "-o", "m").err
+    train, test = (
+        file(names.columns(SENTENCES, 0), "train"),
+        file(names.columns(50, 1).replace("B-LOC", "b-loc"), "test"),
+    )
+    assert "dev F1" in cli("ner", "train", train, "--dev", test, "-o", "m", "--epochs", 5, "--threads", 1).err
     scores = json.loads(cli("ner", "evaluate", "m", test, "--json").out)
     assert scores["f1"] == 100 and list(scores["types"]) == ["LOC", "PER"]
     assert cli("ner", "evaluate", "m", test).out.splitlines()[-1].startswith("all\t100.00")
@@ -139,7 +180,7 @@ def test_parts_of_speech_come_from_a_column_or_a_parser(cli, file):
     assert model.evaluate(train)["f1"] == 100 > fit(train).evaluate(train)["f1"]
     with pytest.raises(fastvec.InputError, match="--parser"):
         model.predict("a")
-    fit(file(names.columns(300, 0)), parser=STORED / "parser-v1.safetensors").save("m")
+    fit(file(names.columns(SENTENCES, 0)), parser=STORED / "parser-v1.safetensors").save("m")
     assert fastvec.load("m").predict(TEXT) == FOUND and ["pos:0"] in fastvec.load("m")._fitted.features.tables
 
 
@@ -149,10 +190,13 @@ def test_parts_of_speech_come_from_a_column_or_a_parser(cli, file):
         ("a O\nb B-X\nc\nd O\n", ["line 3", "ragged"]),
         ("a b O\nb B-X\nc O\nd O\n", ["line 1", "ragged"]),
         ("a O\n#b\nc B-X\n", ["line 2", "ragged"]),
-        ("a O\n\nb PER\nc O\n", ["line 3", "'PER'", "scheme"]),
+        ("a B-X\n\nb PER\nc O\n", ["line 3", "'PER'", "scheme"]),
         ("#b\na O\nc B-X\n", ["line 1", "ragged"]),
         ("#b B_X\na O\nc B-X\n", ["line 1", "'B_X'"]),
-        ("a X_B\nb X_I\n", ["line 1", "scheme"]),
+        ("a NN\nb VB\n", ["line 1", "scheme"]),
+        ("a X\nb X\nc X\nd O\ne B-X\n", ["line 5", "'B-X'"]),
+        ("word tag\na O\nb X\n", ["line 1", "'tag'"]),
+        ("1\ta\t_\tX\t_\t_\t0\troot\t_\t_\n", ["CoNLL-U", "name=B-PER"]),
         ("word tag\na O\nb B-X\n", ["line 1", "'tag'"]),
         ("a\nb\n", ["line 1", "no column of tags"]),
         ("a B-X B-Y\nb O O\n", ["columns 2 and 3", "--tag-column"]),

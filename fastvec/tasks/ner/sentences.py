@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from fastvec.text.ptb_tokenizer import PTBTokenizer, Word
+from fastvec.text.ptb_tokenizer import PTBTokenizer, Word, fold
 from fastvec.text.segmentation import is_unspaced
 from fastvec.text.tokenize import MAX_WORDS
 
 # Running text is split this many characters at a time, so no sentence in it can be much longer.
 PIECE_CHARACTERS = 2 * MAX_WORDS
 
-_LINE = re.compile(r"[^\r\n]+")
+_LINE = re.compile(r"(?!\A\ufeff)[^\r\n]+")
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
 _SPACE = re.compile(r"\s+")
 # Full stops, question marks and exclamation marks, in the scripts that have their own.
@@ -31,6 +31,12 @@ def sentences_in(text: str, tokenizer: PTBTokenizer) -> Iterator[list[Word]]:
             words.append(word)
         if words:
             yield words
+
+
+def form_of(text: str, word: Word, tokenizer: PTBTokenizer) -> str:
+    """The word as the text has it, unless the training data spells it otherwise."""
+    own = text[word.start : word.stop]
+    return word.spelling if own != word.spelling and fold(word.spelling) in tokenizer.known else own
 
 
 def running_sentences(texts: Iterable[str], tokenizer: PTBTokenizer) -> Iterator[list[tuple[str, list[Word]]]]:

@@ -28,6 +28,7 @@ from .formats.conllu import Sentence as Sentence
 from .formats.dictionaries import read_dictionary as read_dictionary
 from .formats.dictionaries import read_words as read_words
 from .formats.entities import Entities as Entities
+from .formats.nbest import Candidate as Candidate
 from .formats.sentence_lines import load_sentences as load_sentences
 from .formats.sentence_lines import read_sentences as read_sentences
 from .formats.sentence_pairs import load_pairs as load_pairs

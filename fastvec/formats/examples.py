@@ -1,11 +1,12 @@
 """Reading the examples in a user's files: whole and within limits, or in batches."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from fastvec.errors import InputError
+from fastvec.errors import InputError, excerpt
 from fastvec.io.paths import list_files
 from fastvec.io.read import FilePath, SizeLimit, display_name, stream_text
 
@@ -37,6 +38,12 @@ def read_examples(
     if not examples:
         raise InputError(f"no file of {what} was given")
     return examples
+
+
+def warn_if_file(text: str) -> None:
+    """For a model to which any string is valid text, even a file's name."""
+    if os.path.isfile(text):
+        warnings.warn(f"a string is read as text; to read the file {excerpt(text)}, pass a Path", stacklevel=3)
 
 
 def batched(items: Sequence[Example]) -> Iterator[Sequence[Example]]:

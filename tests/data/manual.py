@@ -45,6 +45,9 @@ def files_for(page):
     files["labelled.txt"] = "".join(f"__label__{label} {line}\n" for label, line in opinions)
     events = (f"{k % 40},{k % 4 * 10 + k * k % 9 + 1},4,{10**9 + 60 * k}\n" for k in range(600))
     files["ratings.csv"] = "userId,movieId,rating,timestamp\n" + "".join(events)
+    files["nbest.txt"] = (
+        "0 ||| the small is house ||| TM0= -2.9 ||| -4\n0 ||| the house is small ||| TM0= -3 ||| -4.1\n"
+    )
     files["baskets.csv"] = "whole milk,rye bread,tea\n" * 20
     files["edges.txt"] = "".join(f"{node} {(node + step) % 20}\n" for node in range(20) for step in (2, 4))
     files["labels.txt"] = "".join(f"{node} {node % 2}\n" for node in range(20))

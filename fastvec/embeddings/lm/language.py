@@ -1,6 +1,6 @@
 """The LanguageModel class and its options."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import Any, ClassVar, Self, cast
@@ -8,10 +8,11 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 
 from fastvec._runtime.hardware import thread_count
-from fastvec._runtime.options import integer, one_of, option
+from fastvec._runtime.options import between, integer, one_of, option
 from fastvec.corpus.sources import Corpus
 from fastvec.embeddings.config import Arrays
 from fastvec.embeddings.lm.base import ContextModel
+from fastvec.embeddings.lm.inputs import Inputs, file_lines, group_batches, sentence_batches, sniff_moses
 from fastvec.embeddings.lm.network import UNKNOWN
 from fastvec.embeddings.lm.scorer import LMScorer, SentenceText, measure_perplexity
 from fastvec.embeddings.lm.text import encode_held_out, encode_training, id_counts
@@ -19,12 +20,14 @@ from fastvec.embeddings.lm.trainer import LMTrainer
 from fastvec.embeddings.lm.unknown import rare_arrays, stored_rare_arrays
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.warm_start import WarmStart
+from fastvec.formats.nbest import Candidate, Group, read_nbest
 from fastvec.io.modelfile import ModelFile, State
-from fastvec.io.read import FilePath, line_blocks, plain_text
+from fastvec.io.read import FilePath
 from fastvec.vectors.vectors import Vectors
 
 # If the corpus has fewer unknown words than this for each known one, that many of each are read as unknown in an epoch.
 LEAST_UNKNOWN = 0.25
+MAX_WEIGHT = 1e6
 
 
 class LanguageModel(ContextModel):
@@ -110,11 +113,12 @@ class LanguageModel(ContextModel):
             encoded = encode_held_out(test, self._scorer.vocabulary, context)
         return measure_perplexity(self._scorer.network, encoded, thread_count(self.threads))
 
-    def predict(self, sentences: str | Iterable[SentenceText]) -> list[float]:
+    def predict(self, sentences: Inputs, *, encoding: str = "utf-8", errors: str = "strict") -> list[float]:
         """Scores sentences, as for choosing among candidates. An unknown word gets only its share of <unk>.
 
         Args:
-            sentences: strings or lists of words, or one string with a sentence on each line.
+            sentences: strings or lists of words, or one string or a `Path` with a sentence on each line.
+            encoding, errors: how a file is decoded.
 
         Returns:
             The natural logarithm of each sentence's probability, with its end.
@@ -124,24 +128,105 @@ class LanguageModel(ContextModel):
             >>> good > bad
             True
         """
-        return [each["log_probability"] for each in self.score(sentences)]
+        return [each["log_probability"] for each in self.score(sentences, encoding=encoding, errors=errors)]
 
-    def score(self, sentences: str | Iterable[SentenceText]) -> list[dict[str, Any]]:
-        """Scores sentences as `predict` does, and also counts their unknown words.
+    def score(
+        self, sentences: Inputs, *, words: bool = False, encoding: str = "utf-8", errors: str = "strict"
+    ) -> list[dict[str, Any]]:
+        """Scores sentences as `predict` does, and also counts their unknown words or scores each word.
 
         Args:
-            sentences: as in `predict`.
+            sentences, encoding, errors: as in `predict`.
+            words: whether to give each word's score.
 
         Returns:
-            Each sentence's `log_probability`, and its number of `unknown` words.
+            Each sentence's `log_probability`, and its number of `unknown` words. With `words`, that key has pairs of a
+            word, as the model reads it, and its log-probability. They end with "</s>", and sum to the sentence's.
 
         Example:
             >>> fastvec.load("lm.safetensors").score("a3 novel c3")
             [{'log_probability': -..., 'unknown': 1}]
+            >>> fastvec.load("lm.safetensors").score("a3 b0", words=True)[0]["words"]
+            [('a3', -...), ('b0', -...), ('</s>', -...)]
         """
-        if isinstance(sentences, str):
-            sentences = chain.from_iterable(lines for _, lines in line_blocks("the text", [plain_text(sentences)]))
-        return self._scorer.score(sentences, thread_count(self.threads))
+        scorer, threads = self._scorer, thread_count(self.threads)
+        batches = sentence_batches(sentences, encoding, errors)
+        return [score for batch in batches for score in scorer.score(batch, threads, words)]
+
+    def rescore(
+        self,
+        nbest: Inputs,
+        weight: float = 1.0,
+        *,
+        words: bool = False,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+    ) -> Iterator[list[Candidate]]:
+        """Adds the weighted log-probability to each score of an n-best list, and sorts each group of candidates.
+
+        Args:
+            nbest: a `Path`, a string or a list of lines, in Moses's format or as groups between blank lines. Or a list
+                of groups, in which a candidate is a string, a list of words, or a pair of one of those and its score.
+            weight: the factor of the log-probability.
+            words: whether to give each word's score.
+            encoding, errors: how a file is decoded.
+
+        Returns:
+            The groups, as they are read, each with its best candidate first.
+
+        Example:
+            >>> (group,) = fastvec.load("lm.safetensors").rescore([[("c3 b0 a3", -1.0), ("a3 b0 c3", -1.5)]], 0.5)
+            >>> group[0].text
+            'a3 b0 c3'
+        """
+        return chain.from_iterable(self._rescored(group_batches(nbest, encoding, errors), weight, words))
+
+    def rescore_batches(
+        self,
+        path: FilePath,
+        weight: float = 1.0,
+        *,
+        words: bool = False,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+    ) -> Iterator[list[list[Candidate]]]:
+        """Rescores a file or a pipe, and gives each batch of groups as soon as its text has arrived.
+
+        Args:
+            path: a file, a URL, or "-" for standard input.
+            weight, words, encoding, errors: as in `rescore`.
+
+        Returns:
+            Lists of groups.
+
+        Example:
+            >>> sum(map(len, fastvec.load("lm.safetensors").rescore_batches("nbest.txt")))
+            1
+        """
+        return self._rescored(read_nbest(*file_lines(path, encoding, errors)), weight, words)
+
+    def predict_batches(
+        self, path: FilePath, *, words: bool = False, encoding: str = "utf-8", errors: str = "strict"
+    ) -> Iterator[list[Any]]:
+        """Scores a file or a pipe, and gives each batch of results as soon as its text has arrived.
+
+        Args:
+            path: a file, a URL, or "-" for standard input.
+            words, encoding, errors: as in `score`.
+
+        Returns:
+            Lists of what `score` gives for a line. For an n-best list in Moses's format, what `rescore_batches` gives.
+
+        Example:
+            >>> sum(map(len, fastvec.load("lm.safetensors").predict_batches("sentences.txt")))
+            2
+        """
+        scorer, threads = self._scorer, thread_count(self.threads)
+        name, blocks = file_lines(path, encoding, errors)
+        is_nbest, blocks = sniff_moses(blocks)
+        if is_nbest:
+            return self._rescored(read_nbest(name, blocks), 1.0, words)
+        return (scorer.score(lines, threads, words) for _, lines in blocks)
 
     def next_words(self, start: SentenceText = "", topn: int | None = 10) -> list[tuple[Any, float]]:
         """Lists the likeliest words after the start of a sentence.
@@ -172,6 +257,11 @@ class LanguageModel(ContextModel):
     @property
     def _scorer(self) -> LMScorer:
         return cast(LMScorer, self._require_fitted())
+
+    def _rescored(self, batches: Iterator[list[Group]], weight: float, words: bool) -> Iterator[list[Group]]:
+        scorer, threads = self._scorer, thread_count(self.threads)
+        weight = between("weight", weight, -MAX_WEIGHT, MAX_WEIGHT)
+        return (scorer.rescore(groups, weight, threads, words) for groups in batches)
 
     def _new_scorer(self, trained: TrainedEmbeddings, rare: Arrays) -> LMScorer:
         return LMScorer(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, count, groupby, repeat
+from itertools import chain, compress, count, groupby, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from fastvec.embeddings.lm.text import END, UNKNOWN_WORD, Ids, score_lines
 from fastvec.embeddings.lm.unknown import UnknownWords
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.errors import InputError
+from fastvec.formats.nbest import Candidate, Group, sentence_of, with_feature
 from fastvec.nn.parameters import Matrix
 from fastvec.text.normalize import lower_case, normalized_keys, normalized_words
 
@@ -56,7 +57,7 @@ class LMScorer(TrainedEmbeddings):
     def _unknown_words(self) -> UnknownWords:
         return UnknownWords(self.vocabulary, self.rare)
 
-    def score(self, sentences: Iterable[SentenceText], threads: int) -> list[dict[str, Any]]:
+    def score(self, sentences: Iterable[SentenceText], threads: int, with_words: bool = False) -> list[dict[str, Any]]:
         words, starts = self.words_of(sentences)
         if not words:
             return []
@@ -66,7 +67,27 @@ class LMScorer(TrainedEmbeddings):
         logs[unknown] += self._log_shares(list(compress(words, unknown.tolist())))
         totals = np.add.reduceat(logs, starts).tolist()
         counts = np.add.reduceat(unknown, starts, dtype=int).tolist()
-        return [{"log_probability": total, "unknown": each} for total, each in zip(totals, counts, strict=True)]
+        scores = [{"log_probability": total, "unknown": each} for total, each in zip(totals, counts, strict=True)]
+        if with_words:
+            pairs = [(END if word == _LINE_END else word, log) for word, log in zip(words, logs.tolist(), strict=True)]
+            for score, (start, stop) in zip(scores, pairwise([*starts.tolist(), len(words)]), strict=True):
+                score["words"] = pairs[start:stop]
+        return scores
+
+    def rescore(self, groups: list[Group], weight: float, threads: int, with_words: bool) -> list[Group]:
+        """Candidates that tie keep their order."""
+        scores = iter(self.score(map(sentence_of, chain.from_iterable(groups)), threads, with_words))
+
+        def rescored(candidate: Candidate) -> Candidate:
+            found = next(scores)
+            log = found["log_probability"]
+            features = "" if candidate.id is None else with_feature(candidate.features, log)
+            total = (candidate.score or 0) + weight * log
+            return candidate._replace(
+                score=total, features=features, log_probability=log, unknown=found["unknown"], words=found.get("words")
+            )
+
+        return [sorted(map(rescored, group), key=lambda each: -(each.score or 0)) for group in groups]
 
     def next_words(self, start: SentenceText, topn: int | None) -> list[tuple[Any, float]]:
         _, codes = score_lines(self.network, self.ids_of(self.words_of([start])[0]), with_codes=True)
@@ -79,8 +100,6 @@ class LMScorer(TrainedEmbeddings):
 
     def words_of(self, sentences: Iterable[SentenceText]) -> tuple[list[str], NDArray[np.int64]]:
         """The words, with a line's end after each sentence, and where each sentence starts."""
-        if not isinstance(sentences, Iterable):
-            raise InputError(f"pass a string or a list of sentences, not {type(sentences).__name__}")
         bounds = text.bounds_of(self._ids)
         lines = []
         for number, sentence in enumerate(sentences, 1):

@@ -93,11 +93,13 @@ def _test(by_label: bool, model: FastText, path: str, k: int = 1, threshold: flo
     yield f"N\t{lines}\nP@{k}\t{precision:{digits}}\nR@{k}\t{recall:{digits}}\n"
 
 
-def _predict(with_shares: bool, model: FastText, path: str, k: int = 1, threshold: float = 0) -> Output:
+def _predict(with_probabilities: bool, model: FastText, path: str, k: int = 1, threshold: float = 0) -> Output:
     def lines_of(chunk: tuple[int, bytes], threads: int) -> str:
         found = ranked_pairs(model.labels, model._rank(chunk[1], k, threshold, threads))
-        if with_shares:
-            return "".join([" ".join([f"{label} {share:g}" for label, share in pairs]) + "\n" for pairs in found])
+        if with_probabilities:
+            return "".join(
+                [" ".join([f"{label} {probability:g}" for label, probability in pairs]) + "\n" for pairs in found]
+            )
         return "".join([" ".join([label for label, _ in pairs]) + "\n" for pairs in found])
 
     model._rank(b"", k, threshold, 1)  # This checks the model, and makes its kernel before the threads start.

@@ -66,7 +66,8 @@ def _predictions(arguments: Arguments) -> Iterator[str]:
         words: list[Any] = [None] * len(lines)
         if arguments.explain:
             texts = (line.decode("utf-8", "surrogateescape") for line in lines)
-            words = [model.explain(text, topn=arguments.explain) for text in texts]
+            best = (pairs[0][0] if pairs else None for pairs in labels)
+            words = [model.explain(*each, arguments.explain) for each in zip(texts, best, strict=True)]
         header = header or read.header
         if read.separator and not arguments.json:
             yield _table(read, labels, words, arguments, model.label_separator or "|")

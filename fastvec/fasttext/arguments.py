@@ -7,7 +7,7 @@ from typing import Any
 from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MAX_DIM, MAX_EPOCHS, MAX_WINDOW, choice, integer, positive_float
 from fastvec.errors import OptionError, UnknownOptionError
-from fastvec.tasks.classifier.steps import Steps
+from fastvec.tasks.classifier.optimizer import Optimizer
 from fastvec.training.progress import Progress
 from fastvec.vectors.fasttext_model import LOSSES, MODELS, FastTextOptions
 from fastvec.vectors.subwords import MAX_BUCKETS, MAX_N
@@ -78,7 +78,7 @@ def arguments_of(options: FastTextOptions) -> dict[str, Any]:
     return DEFAULTS | values
 
 
-def steps_of(arguments: Any) -> Steps:
+def optimizer_of(arguments: Any) -> Optimizer:
     """More threads than cores would only take turns."""
     threads = min(max(arguments.thread, 1), usable_cores())
-    return Steps(arguments.lr, threads, arguments.seed % 2**32, Progress(arguments.verbose > 0))
+    return Optimizer(arguments.lr, threads, arguments.seed % 2**32, Progress(arguments.verbose > 0))

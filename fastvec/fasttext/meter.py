@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.classifier import NO_ROW
+from fastvec._runtime.keys import index_keys
 from fastvec.formats.label_lines import Labelled
 from fastvec.tasks.classifier.network import Ranking
 
@@ -17,7 +18,7 @@ class Meter:
     """Only the model's own labels count, and only the lines that have one. A ratio with nothing to count is NaN."""
 
     def __init__(self, labels: list[str], ranked: Iterable[tuple[Labelled, Ranking]], keep_scores: bool) -> None:
-        self._rows = {label: row for row, label in enumerate(labels)}
+        self._rows = index_keys(labels)
         self._scored = [np.empty((0, 3))]  # a label, its probability or -1 if it was missed, and whether it is true
         self.lines = 0
         self._counts = np.zeros((3, len(labels)), np.int64)  # right, predicted and true

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from fastvec._native.subwords import hash_bytes
 from fastvec._runtime.hardware import usable_cores
+from fastvec._runtime.keys import index_keys
 from fastvec._runtime.options import MAX_DIM, integer, positive_float
 from fastvec.errors import InputError, OptionError
-from fastvec.fasttext.arguments import arguments_of, steps_of
+from fastvec.fasttext.arguments import arguments_of, optimizer_of
 from fastvec.fasttext.meter import Meter
 from fastvec.formats.label_lines import LABEL_PREFIX, Labelled, as_lines
 from fastvec.formats.labelled import LabelledReader
@@ -171,9 +172,7 @@ class FastText:
     ) -> Any:
         """The `k` best labels, or all for -1, and their probabilities. For a list of texts, lists of those."""
         lines = as_lines(_single_lines(text if isinstance(text, list) else [text]))
-        found = ranked_pairs(
-            self.labels, self._rank(lines, k, threshold, usable_cores() if len(lines) > 1 << 15 else 1)
-        )
+        found = ranked_pairs(self.labels, self._rank(lines, k, threshold, threads=-1))
         if not isinstance(text, list):
             return tuple(label for label, _ in found[0]), np.array([share for _, share in found[0]])
         labels = [[label for label, _ in pairs] for pairs in found]
@@ -216,12 +215,14 @@ class FastText:
             if retrain and input:
                 given = {"lr": lr and positive_float("lr", lr), "thread": thread, "verbose": verbose}
                 changes = {name: value for name, value in given.items() if value is not None}
-                steps = steps_of(SimpleNamespace(**vars(self._arguments) | changes))
+                optimizer = optimizer_of(SimpleNamespace(**vars(self._arguments) | changes))
                 examples = Examples.spool(labelled_lines(input, self._prefix), display_name(input))
                 examples.renumber(model.labels)
                 options = model.options._replace(epochs=integer("epoch", epoch or model.options.epochs, 1, 2**31 - 1))
                 inputs = padded(expanded(model.inputs))
-                model, _ = fasttext.train_further(self._name, replace(model, options=options), inputs, examples, steps)
+                model, _ = fasttext.train_further(
+                    self._name, replace(model, options=options), inputs, examples, optimizer
+                )
         outputs = ProductQuantized.of(model.outputs, 2, norms=qnorm) if qout else model.outputs
         self._change(replace(model, inputs=ProductQuantized.of(model.inputs, dsub, norms=qnorm), outputs=outputs))
 
@@ -235,7 +236,7 @@ class FastText:
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        return {entry: place for place, entry in enumerate(self._model.words + self._model.labels)}
+        return index_keys(self._model.words + self._model.labels)
 
     @cached_property
     def _prefix(self) -> str:

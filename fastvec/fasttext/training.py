@@ -9,7 +9,7 @@ from fastvec._runtime.options import choice
 from fastvec.embeddings.word2vec.config import DEFAULT_RATES
 from fastvec.embeddings.word2vec.model import Word2Vec
 from fastvec.errors import OptionError
-from fastvec.fasttext.arguments import DEFAULTS, STORED, SUPERVISED, checked_arguments, steps_of, stored_options
+from fastvec.fasttext.arguments import DEFAULTS, STORED, SUPERVISED, checked_arguments, optimizer_of, stored_options
 from fastvec.fasttext.model import FastText, labelled_lines
 from fastvec.io.read import display_name
 from fastvec.tasks.classifier import fasttext
@@ -23,7 +23,7 @@ def train_supervised(*positional: Any, **named: Any) -> FastText:
     choice("model", arguments.model, ["supervised"])
     vectors = Vectors.load(arguments.pretrainedVectors) if arguments.pretrainedVectors else None
     batches = labelled_lines(arguments.input, arguments.label)
-    settings = stored_options(arguments), steps_of(arguments), arguments.minCountLabel, vectors
+    settings = stored_options(arguments), optimizer_of(arguments), arguments.minCountLabel, vectors
     model, network = fasttext.train_supervised(display_name(arguments.input), batches, *settings)
     return FastText(model, vars(arguments), _network=network)
 
@@ -31,7 +31,7 @@ def train_supervised(*positional: Any, **named: Any) -> FastText:
 def train_unsupervised(*positional: Any, **named: Any) -> FastText:
     """Trains word vectors with subwords. The rule is `Word2Vec`'s, whose rate `lr` scales."""
     arguments = _arguments(DEFAULTS, list(DEFAULTS), positional, named)
-    kind, steps = choice("model", arguments.model, ["skipgram", "cbow"]), steps_of(arguments)
+    kind, optimizer = choice("model", arguments.model, ["skipgram", "cbow"]), optimizer_of(arguments)
     has_tree = choice("loss", arguments.loss, ["ns", "hs"]) == "hs"
     subwords = {"subwords": True, "min_n": max(arguments.minn, 1), "max_n": arguments.maxn, "buckets": arguments.bucket}
     try:
@@ -45,11 +45,11 @@ def train_unsupervised(*positional: Any, **named: Any) -> FastText:
             hs=has_tree,
             sample=arguments.t if arguments.t < 1 else 0,
             rate=DEFAULT_RATES[kind] * arguments.lr / DEFAULTS["lr"],
-            threads=steps.threads,
-            seed=steps.seed,
+            threads=optimizer.threads,
+            seed=optimizer.seed,
             errors="surrogateescape",
             **(subwords if arguments.maxn else {}),
-        ).fit(arguments.input, vectors=arguments.pretrainedVectors or None, progress=steps.progress.shown)
+        ).fit(arguments.input, vectors=arguments.pretrainedVectors or None, progress=optimizer.progress.shown)
     except OptionError as error:
         raise OptionError(STORED.get(error.option, error.option), error.problem) from None
     vectors, counts = trained.vectors, trained.counts

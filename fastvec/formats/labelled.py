@@ -22,11 +22,11 @@ from fastvec.formats.label_lines import (
 )
 from fastvec.io.archives import Member
 from fastvec.io.decoding import Decoding
-from fastvec.io.read import FilePath, member_text, open_members, peek_text, with_line_feeds
+from fastvec.io.read import FilePath, open_members
 from fastvec.tables.delimited import read_delimited
 from fastvec.tables.frames import column_at, column_names, column_values, is_missing
 from fastvec.tables.parquet import open_parquet
-from fastvec.tables.reader import is_json, is_parquet
+from fastvec.tables.reader import sniff_member
 from fastvec.tables.records import field_values, json_records, shown, split_path
 from fastvec.tables.rows import (
     Schema,
@@ -52,17 +52,16 @@ class LabelledReader:
         """With a `prefix`, the file is taken for label lines."""
         with open_members(path) as members:
             for member in members:
-                if is_parquet(member):
-                    yield from self._of_values(member.name, "row", self._parquet_values(member))
-                    continue
-                start, texts = peek_text(with_line_feeds(member_text(member, self.decoding)), str.strip)
-                if prefix or (not is_json(member.suffix, start) and self._has_label_lines(member.suffix, start)):
-                    yield from self._of_lines(member.name, line_chunks(member.name, texts), prefix or LABEL_PREFIX)
-                elif is_json(member.suffix, start):
-                    yield from self._of_values(member.name, "line", self._json_values(member.name, texts))
+                name, suffix, format, start, texts = sniff_member(member, self.decoding, promptly=False)
+                if format == "parquet":
+                    yield from self._of_values(name, "row", self._parquet_values(member))
+                elif prefix or (format == "text" and self._has_label_lines(suffix, start)):
+                    yield from self._of_lines(name, line_chunks(name, texts), prefix or LABEL_PREFIX)
+                elif format == "json":
+                    yield from self._of_values(name, "line", self._json_values(name, texts))
                 elif start.strip():
                     schema = Schema(self.columns.is_header)
-                    yield from self._of_table(read_delimited(member.name, texts, schema, self.delimiter, member.suffix))
+                    yield from self._of_table(read_delimited(name, texts, schema, self.delimiter, suffix))
 
     def of_frame(self, frame: Any) -> Iterator[Labelled]:
         names = column_names(frame)
@@ -79,6 +78,16 @@ class LabelledReader:
             chunks = ((1 + place * BATCH_ROWS, as_lines(batch)) for place, batch in batches)
             return self._of_lines("the texts", chunks, LABEL_PREFIX)
         return self._of_values("the texts", "row", enumerate(_paired(values, column_values(labels)), 1))
+
+    def of_pairs(self, examples: Iterable[Any]) -> Iterator[Labelled]:
+        """Each example is a text and its labels."""
+
+        def checked(number: int, example: Any) -> tuple[int, Sequence[Any]]:
+            if not isinstance(example, list | tuple) or len(example) != 2:
+                raise InputError(f"the texts, row {number}: expected a text and its label, found {shown(example)}")
+            return number, example
+
+        return self._of_values("the texts", "row", (checked(*each) for each in enumerate(examples, 1)))
 
     def _has_label_lines(self, suffix: str, start: str) -> bool:
         """A table may hold such labels too, but not as words of their own."""

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from fastvec.errors import InputError, OptionError, line_error
 from fastvec.io.archives import Member
@@ -25,6 +25,38 @@ _BATCH_ROWS = 1024
 _UTF8 = Decoding()
 
 
+class Content(NamedTuple):
+    """A file's format, and unless that is Parquet, the `start` of its text and all of it in blocks."""
+
+    name: str
+    suffix: str
+    format: Literal["parquet", "json", "text"]
+    start: str = ""
+    texts: Iterable[str] = ()
+
+
+def sniff_member(
+    member: Member,
+    decoding: Decoding,
+    *,
+    promptly: bool = True,
+    limit: SizeLimit | None = None,
+    enough: Callable[[str], object] = str.strip,
+) -> Content:
+    """Reads `enough` of an open file to tell its format."""
+    if is_parquet(member):
+        return Content(member.name, member.suffix, "parquet")
+    texts = with_line_feeds(member_text(member, decoding, promptly=promptly))
+    return sniff_text(member.name, limit.checked(member.name, texts) if limit else texts, member.suffix, enough)
+
+
+def sniff_text(
+    name: str, texts: Iterator[str], suffix: str = "", enough: Callable[[str], object] = str.strip
+) -> Content:
+    start, rest = peek_text(texts, enough)
+    return Content(name, suffix, "json" if start.strip() and is_json(suffix, start) else "text", start, rest)
+
+
 @contextmanager
 def open_table(
     given: FilePath | Any,
@@ -42,23 +74,19 @@ def open_table(
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"expected a file or a DataFrame, not a {type(given).__name__}")
     with open_member(given) as member:
-        if is_parquet(member):
+        content = sniff_member(member, decoding, limit=limit)
+        if content.format == "parquet":
             with open_parquet(member) as file:
                 yield _of_values(member.name, file.columns, enumerate(_parquet_rows(file, limit), 1), schema)
-            return
-        texts = with_line_feeds(member_text(member, decoding, promptly=True))
-        texts = limit.checked(member.name, texts) if limit else texts
-        yield text_table(member.name, texts, schema, separator, member.suffix)
+        else:
+            yield _of_text(content, schema, separator)
 
 
 def text_table(
     name: str, texts: Iterator[str], schema: Schema, separator: str | None = None, suffix: str = ""
 ) -> Table:
     """The rows of JSON or of delimited text, which arrives in blocks."""
-    start, rest = peek_text(texts, str.strip)
-    if is_json(suffix, start):
-        return _of_json(name, json_records(name, rest), schema)
-    return read_delimited(name, rest, schema, separator, suffix)
+    return _of_text(sniff_text(name, texts, suffix), schema, separator)
 
 
 def check_delimiter(option: str, given: object) -> str | None:
@@ -75,6 +103,12 @@ def is_parquet(member: Member) -> bool:
 
 def is_json(suffix: str, start: str) -> bool:
     return bool(_JSON_START.match(start)) or (suffix in JSON_SUFFIXES and start.lstrip()[:1] in "[{")
+
+
+def _of_text(content: Content, schema: Schema, separator: str | None) -> Table:
+    if content.format == "json":
+        return _of_json(content.name, json_records(content.name, content.texts), schema)
+    return read_delimited(content.name, content.texts, schema, separator, content.suffix)
 
 
 def _parquet_rows(file: Parquet, limit: SizeLimit | None) -> Iterator[tuple[Any, ...]]:

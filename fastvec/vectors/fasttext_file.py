@@ -124,9 +124,9 @@ def _write_matrix(file: IO[bytes], matrix: Store) -> None:
         return
     file.write(struct.pack("<??qqi", True, bool(matrix.norms), *matrix.shape, matrix.codes.size))
     for part in filter(None, (matrix, matrix.norms)):
-        dim, stretches = part.shape[1], part.codes.shape[1]
+        dim, subvectors = part.shape[1], part.codes.shape[1]
         file.write(part.codes.tobytes())
-        file.write(struct.pack("<4i", dim, stretches, part.stretch, dim - (stretches - 1) * part.stretch))
+        file.write(struct.pack("<4i", dim, subvectors, part.subvector_dim, dim - (subvectors - 1) * part.subvector_dim))
         file.write(part.centroids.astype("<f4").tobytes())
 
 
@@ -193,8 +193,8 @@ class _Cursor:
 
     def _quantized(self, rows: int, dim: int, size: int) -> ProductQuantized:
         codes = self.skip(size)
-        stored_dim, stretches, stretch, _ = self.numbers("<4i")
-        fits = stored_dim == dim and stretch > 0 and stretches == -(-dim // stretch) and rows * stretches == size
-        self.require(fits, "its codes do not fit its centroids")
+        stored_dim, subvectors, subvector_dim, _ = self.numbers("<4i")
+        fits = stored_dim == dim and subvector_dim > 0 and subvectors == -(-dim // subvector_dim)
+        self.require(fits and rows * subvectors == size, "its codes do not fit its centroids")
         centroids = np.array(self.skip(4 * CENTROIDS * dim).view("<f4"))
-        return ProductQuantized(codes.reshape(rows, stretches), stretch, centroids)
+        return ProductQuantized(codes.reshape(rows, subvectors), subvector_dim, centroids)

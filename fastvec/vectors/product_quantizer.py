@@ -1,4 +1,4 @@
-"""Product quantization, as in fastText's .ftz: each stretch of a row is the number of one of 256 centroids."""
+"""Product quantization, as in fastText's .ftz: each subvector of a row is the number of one of 256 centroids."""
 
 import warnings
 from dataclasses import dataclass
@@ -17,15 +17,15 @@ _SAMPLED_ROWS = 32 * CENTROIDS
 
 @dataclass(eq=False)
 class ProductQuantized(LazyMatrix):
-    """The last stretch may be narrower. With `norms`, the codes hold only each row's direction."""
+    """The last subvector may be narrower. With `norms`, the codes hold only each row's direction."""
 
     codes: NDArray[np.uint8]
-    stretch: int
-    centroids: Matrix  # flat: those of the first stretch, then of the next
+    subvector_dim: int
+    centroids: Matrix  # flat: those of the first subvector, then of the next
     norms: "ProductQuantized | None" = None
 
     @classmethod
-    def of(cls, matrix: Store, stretch: int, *, norms: bool = False) -> Self:
+    def of(cls, matrix: Store, subvector_dim: int, *, norms: bool = False) -> Self:
         """The first centroid is zero, since most buckets of a model were never trained."""
         from scipy.cluster.vq import kmeans2, vq
 
@@ -38,10 +38,10 @@ class ProductQuantized(LazyMatrix):
             scales[used, 0] = lengths(trained)
             trained /= scales[used]
         sample = np.random.default_rng(0).permutation(len(used))[:_SAMPLED_ROWS]
-        codes = np.zeros((rows, -(-dim // stretch)), np.uint8)
+        codes = np.zeros((rows, -(-dim // subvector_dim)), np.uint8)
         tables = []
-        for place, start in enumerate(range(0, dim, stretch)):
-            part = np.ascontiguousarray(trained[:, start : start + stretch])
+        for place, start in enumerate(range(0, dim, subvector_dim)):
+            part = np.ascontiguousarray(trained[:, start : start + subvector_dim])
             table = np.zeros((CENTROIDS, part.shape[1]), np.float32)
             if len(used):
                 with warnings.catch_warnings(action="ignore"):  # A centroid that loses its rows does no harm.
@@ -49,7 +49,7 @@ class ProductQuantized(LazyMatrix):
                 table[1 : 1 + len(found)] = found
                 codes[used, place] = vq(part, table)[0]
             tables.append(table.ravel())
-        return cls(codes, stretch, np.concatenate(tables), cls.of(scales, 1) if norms else None)
+        return cls(codes, subvector_dim, np.concatenate(tables), cls.of(scales, 1) if norms else None)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -59,7 +59,7 @@ class ProductQuantized(LazyMatrix):
         return self.expanded(count)
 
     def _take(self, rows: NDArray[np.int64]) -> Matrix:
-        tables = np.split(self.centroids, CENTROIDS * self.stretch * np.arange(1, self.codes.shape[1]))
+        tables = np.split(self.centroids, CENTROIDS * self.subvector_dim * np.arange(1, self.codes.shape[1]))
         parts = (table.reshape(CENTROIDS, -1)[codes] for table, codes in zip(tables, self.codes[rows].T, strict=True))
         with np.errstate(all="ignore"):  # Whoever uses the rows checks that they are finite.
             return np.asarray(np.hstack(list(parts)) * (self.norms[rows] if self.norms else 1))

@@ -165,7 +165,7 @@ def test_the_command_trains_vectors_that_know_the_topics(cli, corpus, name, tmp_
     options = "--model", name, "--epochs", 8, "--dim", 16, *own
     assert "epoch 8/8: loss" in cli("train", corpus, "-o", "m.safetensors", *options).err
     assert topic_purity(fastvec.load("m.safetensors").vectors) > floor
-    assert cli("train", corpus, "-o", "v.bin", *options, "--rate", 1e6).failed_with("diverged")
+    assert cli("train", corpus, "-o", "v.bin", *options, "--epochs", 1, "--rate", 1e6).failed_with("diverged")
     assert not (tmp_path / "v.bin").exists()
 
 

@@ -85,7 +85,9 @@ def test_frames_parquet_and_scikit_learn(tmp_path):
     assert saved_bytes(fit(frame), tmp_path) == saved_bytes(fit(tmp_path / "t.parquet"), tmp_path)
     assert fit(frame.text, frame.label).predict(frame).tolist() == frame.label.tolist()
     selection = pytest.importorskip("sklearn.model_selection")
-    search = selection.GridSearchCV(Classifier(buckets=999), {"word_ngrams": [1, 2]}, cv=2, scoring="neg_log_loss")
+    search = selection.GridSearchCV(
+        Classifier(buckets=999, threads=1), {"word_ngrams": [1, 2]}, cv=2, scoring="neg_log_loss"
+    )
     assert search.fit(frame.text, frame.label, progress=False).best_score_ > -0.3
 
 
@@ -208,3 +210,36 @@ def test_bad_input_is_explained(cli, file, content, message):
 def test_bad_labels_are_explained(labels, message):
     with pytest.raises(ValueError, match=message):
         fit(["x", "y"], labels)
+
+
+def test_a_development_set_may_follow_any_texts_that_have_their_labels(file):
+    rows, held_out = ROWS[::10], ROWS[1::20]
+    wanted = fit(*zip(*rows, strict=True), arguments={"dev": tuple(zip(*held_out, strict=True))}, epochs=2)
+
+    def as_file(pairs):
+        return file("".join(json.dumps({"text": a, "label": b}) + "\n" for a, b in pairs), str(len(pairs)))
+
+    def as_tokens(pairs):
+        return ([text.split(), label] for text, label in pairs)
+
+    for form in (list, iter, as_tokens, as_file, lambda pairs: [str(as_file(pairs))]):
+        model = fit(form(rows), form(held_out), epochs=2)
+        assert (model.predict_proba(TEXTS) == wanted.predict_proba(TEXTS)).all()
+        assert model.evaluate(form(held_out)) == wanted.evaluate(held_out)
+    with pytest.raises(InputError, match="row 2: expected a text and its label"):
+        fit([ROWS[0], "a text"])
+
+
+def test_two_tokens_with_two_labels_are_not_taken_for_examples():
+    model = fit([("red", "plum"), ("old", "saw")], [("ripe fruit", "food"), ("tool", "metal")], epochs=1)
+    assert model.classes_.tolist() == ["food", "metal", "ripe fruit", "tool"]
+    words = [("plum", "fruit"), ("saw", "tool")]
+    assert fit(words, words, epochs=1).classes_.tolist() == ["fruit", "tool"]
+
+
+@pytest.mark.parametrize("text", ["\ufeffplum\r\n\r\nsaw", "id,text\n1,plum\n,\n3,saw\n", '{"text": "plum"}\n', ""])
+def test_a_string_is_read_as_the_content_of_a_file(file, text):
+    model = fastvec.load(MODEL)
+    assert model.top_labels(text) == model.top_labels(file(text))
+    with pytest.warns(UserWarning, match="pass a Path"):
+        assert len(model.predict(str(file(text)))) == 1

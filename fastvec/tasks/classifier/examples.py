@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import starts_of
+from fastvec._runtime.keys import index_keys
 from fastvec.errors import InputError
 from fastvec.formats.label_lines import LABEL_PREFIX, Labelled
 from fastvec.io.scratch import ScratchFile
@@ -76,7 +77,7 @@ class Examples:
     def renumber(self, labels: list[Any]) -> None:
         """Takes a model's labels for its own. A label that is spelled the same counts as the same."""
         places = {plain_label(label): place for place, label in enumerate(labels)}
-        places |= {label: place for place, label in enumerate(labels)}
+        places |= index_keys(labels)
         found = np.array([places.get(label, places.get(plain_label(label), -1)) for label in self.labels])
         self.ranks = found[self.ranks]
         counts = np.zeros(len(labels), np.int64)

@@ -14,7 +14,7 @@ from fastvec.formats.label_lines import Labelled
 from fastvec.tasks.classifier.examples import Examples
 from fastvec.tasks.classifier.features import FeatureRule, Features
 from fastvec.tasks.classifier.network import Network, padded
-from fastvec.tasks.classifier.steps import Steps
+from fastvec.tasks.classifier.optimizer import Optimizer
 from fastvec.training.resources import require_memory
 from fastvec.vectors.fasttext_model import LOSSES, FastTextModel, FastTextOptions
 from fastvec.vectors.stores import Matrix, expanded
@@ -55,7 +55,7 @@ def train_supervised(
     name: str,
     batches: Iterator[Labelled],
     options: FastTextOptions,
-    steps: Steps,
+    optimizer: Optimizer,
     min_label_count: int,
     vectors: Vectors | None,
 ) -> tuple[FastTextModel, Network]:
@@ -68,7 +68,7 @@ def train_supervised(
         def split(batch: Labelled) -> tuple[Labelled, TokenTable]:
             return batch, Block(batch.text, name).split(_SEPARATORS)[0]
 
-        for batch, part in map_in_order(split, batches, steps.threads):
+        for batch, part in map_in_order(split, batches, optimizer.threads):
             table.merge(part)
             yield batch
 
@@ -91,23 +91,23 @@ def train_supervised(
     rows, dim = len(words) + options.buckets, options.dim
     require_memory(4 * rows * padded_width(dim), "the model", "lower -bucket or -dim")
     inputs = padded_zeros(rows, dim)
-    fill_uniform(inputs[: len(words), :dim], 1 / dim, np.random.default_rng(steps.seed))
+    fill_uniform(inputs[: len(words), :dim], 1 / dim, np.random.default_rng(optimizer.seed))
     if vectors:
         places = dict(zip(words, range(len(words)), strict=True))
         inputs[[places[key] for key in known], :dim] = vectors.with_string_keys()[known]
     all_counts = np.append([counts[word] for word in words], examples.counts)
     outputs = np.zeros((len(examples.labels), dim), np.float32)
     model = FastTextModel(options, words, examples.labels, all_counts, tokens, inputs[:, :dim], outputs)
-    steps.progress.note(f"Number of words:  {len(words)}")
-    steps.progress.note(f"Number of labels: {len(examples.labels)}")
-    return train_further(name, model, inputs, examples, steps)
+    optimizer.progress.note(f"Number of words:  {len(words)}")
+    optimizer.progress.note(f"Number of labels: {len(examples.labels)}")
+    return train_further(name, model, inputs, examples, optimizer)
 
 
 def train_further(
-    name: str, model: FastTextModel, inputs: Matrix, examples: Examples, steps: Steps
+    name: str, model: FastTextModel, inputs: Matrix, examples: Examples, optimizer: Optimizer
 ) -> tuple[FastTextModel, Network]:
     network = network_of(name, model, inputs)
-    replace(steps, negative=model.options.negative).run(network, examples, model.options.epochs)
+    replace(optimizer, negative=model.options.negative).run(network, examples, model.options.epochs)
     assert network.outputs is not None
     return replace(model, inputs=inputs[:, : network.dim], outputs=network.outputs[:, : network.dim]), network
 

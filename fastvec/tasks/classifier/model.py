@@ -1,11 +1,8 @@
 """The text classifier."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 from typing import Any, ClassVar, NamedTuple, Self
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,25 +11,23 @@ from fastvec._native.classifier import NO_ROW
 from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.options import MAX_DIM, NAMES, between, floats, integer, integers, one_of, option, variant
 from fastvec._runtime.threads import map_in_order
-from fastvec.corpus.sources import DELIMITER, LOWERCASE, TEXT_FIELD, TOKENIZE, corpus_name, named_paths
-from fastvec.errors import InputError, OptionError, excerpt
+from fastvec.corpus.sources import DELIMITER, LOWERCASE, TEXT_FIELD, TOKENIZE
+from fastvec.errors import InputError, OptionError
 from fastvec.evaluation.labels import LabelScores
 from fastvec.formats.label_columns import ColumnChoice
 from fastvec.formats.label_lines import Labelled, as_lines, text_of
-from fastvec.formats.labelled import BATCH_ROWS, LabelledReader
-from fastvec.io.modelfile import ModelFile, State, is_model_path
-from fastvec.io.paths import list_files
-from fastvec.io.read import ENCODING, ERRORS, FilePath, chosen_decoding, display_name, plain_text
-from fastvec.tables.frames import column_at, column_names, column_values, is_frame
-from fastvec.tables.rows import explained
+from fastvec.formats.labelled import LabelledReader
+from fastvec.io.modelfile import is_model_path
+from fastvec.io.read import ENCODING, ERRORS, FilePath, chosen_decoding, display_name
 from fastvec.tasks.classifier.examples import Examples, plain_label
 from fastvec.tasks.classifier.fasttext import network_of
-from fastvec.tasks.classifier.features import FeatureRule, line_spans
-from fastvec.tasks.classifier.network import Network, Ranking, is_pipe, map_batches, ranked_pairs
-from fastvec.tasks.classifier.streams import Texts, read_texts
+from fastvec.tasks.classifier.features import FeatureRule
+from fastvec.tasks.classifier.inputs import InputReader, split_arguments, warn_of_similar_labels
+from fastvec.tasks.classifier.network import MOST_CHOSEN, Network, Ranking, is_pipe, map_batches, ranked_pairs
+from fastvec.tasks.classifier.streams import Texts
 from fastvec.tasks.classifier.training import Trainer
-from fastvec.text.tokenize import composed
-from fastvec.training.model import EPOCHS, RATE, SEED, Model
+from fastvec.tasks.stored import SupervisedModel
+from fastvec.training.model import EPOCHS, RATE, SEED
 from fastvec.training.progress import Progress
 from fastvec.vectors.fasttext_file import MAX_PRUNED_BUCKETS, is_fasttext_path, load_fasttext
 from fastvec.vectors.fasttext_model import FastTextModel
@@ -42,9 +37,6 @@ from fastvec.vectors.vectors import Vectors
 
 Pairs = list[tuple[Any, float]]
 
-_MOST_CHOSEN = 100  # the labels of one text, if the model chooses how many
-_RANKED_TOGETHER = 1 << 20
-
 
 class Predictions(NamedTuple):
     """The best labels of some texts, with what was read."""
@@ -53,7 +45,7 @@ class Predictions(NamedTuple):
     read: Texts
 
 
-class Classifier(Model[Network]):
+class Classifier(SupervisedModel[Network]):
     """Labels texts, by a linear model over their words, word n-grams and character n-grams. It also runs fastText's.
 
     Texts are a list or column of strings or of token lists, a DataFrame, or a `Path`. A text has one label or several.
@@ -93,11 +85,8 @@ class Classifier(Model[Network]):
     errors: str = variant(ERRORS, stored=False)
 
     kind: ClassVar[str] = "classifier"
+    _predictor: ClassVar = Network
     _estimator_type: ClassVar[str] = "classifier"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.history: list[float] = []  # the mean loss of each epoch
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -116,8 +105,10 @@ class Classifier(Model[Network]):
         """Trains a new model. The texts are read once, and need not fit in memory.
 
         Args:
-            texts: the texts. Without `labels`: files of `__label__` lines or tables, a DataFrame, or such lines.
-            labels: for each text a string or number, or a list of them.
+            texts: the texts. Without `labels`: files of `__label__` lines or tables, a DataFrame, such lines, or
+                pairs of a text and its label.
+            labels: for each text a string or number, or a list of them. If the texts have their labels, `dev` may
+                stand here.
             dev: a development set to stop on, in any of those forms or as a pair of texts and labels.
             vectors: pretrained word vectors or their file, whose mean becomes further features.
             progress: whether to show a bar and log each epoch.
@@ -132,20 +123,22 @@ class Classifier(Model[Network]):
             >>> model = fastvec.Classifier().fit("labelled.csv", progress=False)
         """
         self._check_options()
+        if dev is None:
+            texts, labels, dev = split_arguments(texts, labels)
         pretrained = None if vectors is None else load_vectors(vectors)
         rule = FeatureRule(self.min_n, self.max_n, self.buckets, self.word_ngrams, True, self.tokenize, self.lowercase)
 
         def spooled(name: str, batches: Iterable[Labelled]) -> Examples:
             return Examples.spool((batch._replace(text=rule.spelled(batch.text)) for batch in batches), name)
 
-        name, batches = self._labelled(texts, labels)
+        name, batches = self._inputs.labelled(texts, labels)
         examples = spooled(name, batches)
         if len(examples.labels) < 2:
             raise InputError(f"{name} has only the label {examples.labels[0]!r}; a classifier needs two or more")
         if len(examples) > 100 and examples.counts[0] == 1:
             raise InputError(f"every text of {name} has a label of its own; check the column of the label")
-        _warn_of_near_doubles(examples.labels)
-        checked = None if dev is None else spooled(*self._labelled(*dev if _is_pair(dev) else (dev, None)))
+        warn_of_similar_labels(examples.labels)
+        checked = None if dev is None else spooled(*self._inputs.development(dev))
         if checked:
             checked.renumber(examples.labels)
         settings = self.dim, self.loss, self.epochs, self.rate, self.dropout, thread_count(self.threads), self.seed
@@ -156,7 +149,7 @@ class Classifier(Model[Network]):
         """Gives each text its label. One with no known feature, such as an empty one, gets the commonest.
 
         Args:
-            texts: the texts. A string stands for the lines of a file.
+            texts: the texts. A string stands for the content of a file.
 
         Returns:
             An array of labels. If texts may have several, a list for each: those over a half, or else the best.
@@ -167,7 +160,7 @@ class Classifier(Model[Network]):
         """
         if self._require_fitted().multilabel:
             return [[label for label, _ in pairs] for pairs in self.top_labels(texts)]
-        rows = [best["row"][:, 0] for _, best in self._rank(self._texts(texts, 1), 1, 0, True)]
+        rows = [best["row"][:, 0] for _, best in self._rank(self._inputs.unlabelled(texts, 1), 1, 0, True)]
         found = np.concatenate([np.empty(0, np.uint32), *rows])
         return self._as_array(np.where(found == NO_ROW, 0, found))
 
@@ -187,7 +180,7 @@ class Classifier(Model[Network]):
         order = self._sorted_rows()
         columns = np.append(np.argsort(order), len(order))
         parts = [np.empty((0, len(order)), np.float32)]
-        for _, best in self._rank(self._texts(texts, len(order)), len(order), 0, True):
+        for _, best in self._rank(self._inputs.unlabelled(texts, len(order)), len(order), 0, True):
             part = np.zeros((len(best), len(columns)), np.float32)
             np.put_along_axis(part, columns.take(best["row"], mode="clip"), best["weight"], axis=1)
             parts.append(part[:, :-1])
@@ -208,7 +201,7 @@ class Classifier(Model[Network]):
             >>> fastvec.load("classifier.safetensors").top_labels(["a good film"], 2)
             [[('positive', 0...), ('negative', 0...)]]
         """
-        ranked = self._rank(self._texts(texts, _MOST_CHOSEN), topn, threshold, True)
+        ranked = self._rank(self._inputs.unlabelled(texts, MOST_CHOSEN), topn, threshold, True)
         return [pairs for _, best in ranked for pairs in ranked_pairs(self._require_fitted().labels, best)]
 
     def predict_batches(
@@ -229,7 +222,7 @@ class Classifier(Model[Network]):
             >>> sum(len(batch.labels) for batch in model.predict_batches("sentences.txt"))
             2
         """
-        ranked = self._rank(self._read(path, format), topn, threshold, is_pipe(path))
+        ranked = self._rank(self._inputs.of_file(path, format), topn, threshold, is_pipe(path))
         return (Predictions(ranked_pairs(self._require_fitted().labels, best), read) for read, best in ranked)
 
     def explain(self, text: str, label: Any = None, topn: int = 10) -> list[tuple[str, float]]:
@@ -270,11 +263,11 @@ class Classifier(Model[Network]):
             100.0
         """
         network = self._require_fitted()
-        name, batches = self._labelled(texts, labels)
+        name, batches = self._inputs.labelled(texts, labels)
         scores = LabelScores(network.labels, plain_label)
 
         def predicted(batch: Labelled) -> tuple[Labelled, Ranking]:
-            return batch, self._chosen(batch.text, None, 0)
+            return batch, network.choose(batch.text, None, 0)
 
         for batch, best in map_in_order(predicted, batches, thread_count(self.threads)):
             scores.add(batch, np.where(best["row"] == NO_ROW, -1, best["row"].astype(np.int64)))
@@ -301,16 +294,6 @@ class Classifier(Model[Network]):
             return cls._of_fasttext(display_name(path), load_fasttext(path))
         return super().load(path)
 
-    def to_state(self) -> State:
-        return self._require_fitted().to_state() | self._options_state(history=self.history)
-
-    @classmethod
-    def from_state(cls, file: ModelFile) -> Self:
-        model = cls._with_stored_options(file, threads=-1)
-        model._fitted = Network.from_state(file)
-        model.history = [float(loss) for loss in file.details["history"]]
-        return model
-
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
 
@@ -329,66 +312,21 @@ class Classifier(Model[Network]):
             raise OptionError("min_n", f"must be at most the longest n-gram's {self.max_n}, not {self.min_n}")
 
     @property
-    def _columns(self) -> ColumnChoice:
-        return ColumnChoice(self.text_field, self.label_field)
-
-    def _labelled(self, texts: Any, labels: Iterable[Any] | None) -> tuple[str, Iterator[Labelled]]:
-        if is_frame(labels) and len(column_names(labels)) == 1:
-            labels = column_at(labels, 0)
-        name, batches = self._as_read(texts, labels)
-        return name, _checked(name, batches)
-
-    def _as_read(self, texts: Any, labels: Iterable[Any] | None) -> tuple[str, Iterator[Labelled]]:
+    def _inputs(self) -> InputReader:
         decoding = chosen_decoding(self.encoding, self.errors)
-        reader = LabelledReader(decoding, self._columns, self.delimiter, self.label_separator)
-        if labels is not None:
-            if isinstance(texts, str | os.PathLike) or isinstance(labels, str | os.PathLike) or is_frame(labels):
-                raise OptionError("labels", "must be one list or column, as the texts are; for a file, leave them out")
-            return "the data", reader.of_lists(self._in_memory(texts), labels)
-        if is_frame(texts):
-            return "the table", reader.of_frame(texts)
-        if files := list_files(paths) if (paths := named_paths(texts)) else []:
-            return corpus_name(files), chain.from_iterable(map(reader.of_file, files))
-        return "the data", reader.of_lists(self._in_memory(texts), None)
-
-    def _in_memory(self, texts: Any) -> Iterator[Any]:
-        if not isinstance(texts, Iterable) and not is_frame(texts):
-            raise InputError(f"expected texts, not a {type(texts).__name__}")
-        if not is_frame(texts):
-            return column_values(texts)
-        with explained("the table"):
-            columns = self._columns.text_columns(column_names(texts))
-        parts = (map(text_of, column_values(column_at(texts, column))) for column in columns)
-        return map(" ".join, zip(*parts, strict=True))
-
-    def _read(self, path: FilePath, format: str | None = None) -> Iterator[Texts]:
-        return read_texts(path, chosen_decoding(self.encoding, self.errors), self._columns, self.delimiter, format)
-
-    def _texts(self, texts: Any, topn: int) -> Iterator[Texts]:
-        if isinstance(texts, os.PathLike):
-            return self._read(texts)
-        if isinstance(texts, str):
-            texts = plain_text(texts).removesuffix("\n").split("\n")
-        values, size = map(text_of, self._in_memory(texts)), min(BATCH_ROWS, 1 + _RANKED_TOGETHER // topn)
-        return (Texts(as_lines(batch)) for batch in iter(lambda: list(islice(values, size)), []))
-
-    def _chosen(self, text: bytes, topn: int | None, threshold: float, threads: int = 1) -> Ranking:
-        network = self._require_fitted()
-        if topn is not None or not network.multilabel:
-            return network.rank(text, topn or 1, threshold, threads)
-        best = network.rank(text, _MOST_CHOSEN, threshold, threads)
-        best["row"][:, 1:][best["weight"][:, 1:] < 0.5] = NO_ROW
-        return best[:, : max(int((best["row"] != NO_ROW).sum(axis=1).max(initial=0)), 1)]
+        columns = ColumnChoice(self.text_field, self.label_field)
+        return InputReader(LabelledReader(decoding, columns, self.delimiter, self.label_separator))
 
     def _rank(
         self, batches: Iterable[Texts], topn: int | None, threshold: float, promptly: bool
     ) -> Iterator[tuple[Texts, Ranking]]:
         topn = None if topn is None else integer("topn", topn, 1)
         threshold = between("threshold", threshold, 0, 1)
-        assert self._require_fitted().kernel  # It is made once, before the threads start.
+        network = self._require_fitted()
+        assert network.kernel  # It is made once, before the threads start.
 
         def ranked(batch: Texts, threads: int) -> tuple[Texts, Ranking]:
-            return batch, self._chosen(batch.text, topn, threshold, threads)
+            return batch, network.choose(batch.text, topn, threshold, threads)
 
         return map_batches(ranked, batches, thread_count(self.threads), promptly=promptly)
 
@@ -399,31 +337,3 @@ class Classifier(Model[Network]):
     def _as_array(self, rows: NDArray[np.integer]) -> NDArray[Any]:
         labels = self._require_fitted().labels
         return np.asarray(np.array(labels, object if any(isinstance(label, str) for label in labels) else None)[rows])
-
-
-def _checked(name: str, batches: Iterator[Labelled]) -> Iterator[Labelled]:
-    """Composes the labels' accents, and counts the empty texts."""
-    empty = total = 0
-    for batch in batches:
-        sizes = np.diff(line_spans(batch.text))
-        empty += int((sizes == 1).sum())
-        total += len(sizes)
-        yield batch._replace(names=[composed(label) if isinstance(label, str) else label for label in batch.names])
-    if empty == total > 0:
-        raise InputError(f"{name}: all the texts are empty; check the column of the text")
-    if empty:
-        warnings.warn(f"{name}: {empty:,} of {total:,} texts are empty", stacklevel=1)
-
-
-def _warn_of_near_doubles(labels: list[Any]) -> None:
-    firsts: dict[str, str] = {}
-    for label in (label for label in labels if isinstance(label, str)):
-        if (first := firsts.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)) != label:
-            warnings.warn(
-                f"{excerpt(first)} and {excerpt(label)} are two labels; if not, spell them alike", stacklevel=3
-            )
-            return
-
-
-def _is_pair(dev: Any) -> bool:
-    return isinstance(dev, tuple) and len(dev) == 2 and not isinstance(dev[0], str | os.PathLike)

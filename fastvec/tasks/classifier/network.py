@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.classifier import NO_ROW, ClassifierKernel
 from fastvec._runtime.arrays import padded_width, padded_zeros
-from fastvec._runtime.hardware import instruction_set
+from fastvec._runtime.hardware import instruction_set, thread_count
 from fastvec._runtime.options import boolean, choice
 from fastvec._runtime.threads import map_in_order, on_threads
 from fastvec.errors import InputError
@@ -28,6 +28,7 @@ Ranking = NDArray[np.void]  # For each text its best labels as `row`, or NO_ROW,
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
+MOST_CHOSEN = 100  # the labels of one text, if the model chooses how many
 _LEAST_SHARED_BYTES = 1 << 14
 
 
@@ -93,17 +94,25 @@ class Network:
         _ = self.kernel
 
     def rank(self, text: bytes, topn: int, threshold: float = 0.0, threads: int = 1) -> Ranking:
-        """For each line."""
+        """For each line. Only a long text is worth counting the cores for, and sharing among `threads`."""
         text = self.features.rule.spelled(text)
         predict = partial(self.kernel.predict, text, topn=min(topn, len(self.labels)), threshold=threshold)
         spans = line_spans(text)
-        if threads > 1 and len(text) > _LEAST_SHARED_BYTES:
+        if len(text) > _LEAST_SHARED_BYTES and (threads := thread_count(threads)) > 1:
             best = np.concatenate(on_threads(predict, np.array_split(spans, threads), threads))
         else:
             best = predict(spans)
         if not np.isfinite(best["weight"]).all():
             raise InputError("the model is damaged: it holds a number that is not finite")
         return best
+
+    def choose(self, text: bytes, topn: int | None, threshold: float, threads: int = 1) -> Ranking:
+        """Without `topn`, the best label, and if a text may have several, the others over a half."""
+        if topn is not None or not self.multilabel:
+            return self.rank(text, topn or 1, threshold, threads)
+        best = self.rank(text, MOST_CHOSEN, threshold, threads)
+        best["row"][:, 1:][best["weight"][:, 1:] < 0.5] = NO_ROW
+        return best[:, : max(int((best["row"] != NO_ROW).sum(axis=1).max(initial=0)), 1)]
 
     def hidden(self, line: bytes) -> Matrix:
         features = self.features.featurizer.features(self.features.rule.spelled(line))

@@ -10,10 +10,10 @@ from fastvec.formats.label_columns import ColumnChoice
 from fastvec.formats.label_lines import as_lines, line_chunks, text_of
 from fastvec.formats.labelled import BATCH_ROWS
 from fastvec.io.decoding import Decoding
-from fastvec.io.read import FilePath, member_text, open_member, peek_text, with_line_feeds
+from fastvec.io.read import FilePath, open_member
 from fastvec.tables.delimited import read_delimited
 from fastvec.tables.parquet import open_parquet
-from fastvec.tables.reader import DELIMITED_SUFFIXES, is_json, is_parquet
+from fastvec.tables.reader import DELIMITED_SUFFIXES, Content, sniff_member
 from fastvec.tables.records import field_values, json_records, shown
 from fastvec.tables.rows import Schema, Table, explained
 
@@ -32,25 +32,31 @@ class Texts(NamedTuple):
 def read_texts(
     path: FilePath, decoding: Decoding, columns: ColumnChoice, delimiter: str | None, format: str | None
 ) -> Iterator[Texts]:
-    """Without a `format`, the suffix, JSON or a header with the text's column makes a table."""
     format = format and choice("format", format, FORMATS)
     with open_member(path) as member:
-        if is_parquet(member):
-            with open_parquet(member) as file:
-                rows = chain.from_iterable(zip(*batch, strict=True) for batch in file.batches(file.columns))
-                records = (dict(zip(file.columns, row, strict=True)) for row in rows)
-                yield from _of_records(member.name, "row", enumerate(records, 1), columns)
+        # A program may wait for the answer to a blank line, so any text is enough.
+        content = sniff_member(member, decoding, enough=bool)
+        if content.format != "parquet":
+            yield from content_texts(content, columns, delimiter, format)
             return
-        start, texts = peek_text(with_line_feeds(member_text(member, decoding, promptly=True)), bool)
-        names = re.split("[,;\t|]", start.lstrip().partition("\n")[0][:10_000])
-        has_header = len(names) > 1 and " " not in "".join(map(str.strip, names)) and columns.is_header(names)
-        if format != "lines" and start.strip() and is_json(member.suffix, start):
-            yield from _of_records(member.name, "line", json_records(member.name, texts), columns)
-        elif format == "table" or (not format and (member.suffix in DELIMITED_SUFFIXES or has_header)):
-            schema = Schema(columns.is_header)
-            yield from _of_table(read_delimited(member.name, texts, schema, delimiter, member.suffix), columns)
-        else:
-            yield from (Texts(chunk.removesuffix(b"\n") + b"\n") for _, chunk in line_chunks(member.name, texts))
+        with open_parquet(member) as file:
+            rows = chain.from_iterable(zip(*batch, strict=True) for batch in file.batches(file.columns))
+            records = (dict(zip(file.columns, row, strict=True)) for row in rows)
+            yield from _of_records(member.name, "row", enumerate(records, 1), columns)
+
+
+def content_texts(
+    content: Content, columns: ColumnChoice, delimiter: str | None, format: str | None = None
+) -> Iterator[Texts]:
+    """Without a `format`, the suffix, JSON or a header with the text's column makes a table."""
+    name, suffix, found, start, texts = content
+    names = re.split("[,;\t|]", start.lstrip().partition("\n")[0][:10_000])
+    has_header = len(names) > 1 and " " not in "".join(map(str.strip, names)) and columns.is_header(names)
+    if format != "lines" and found == "json":
+        return _of_records(name, "line", json_records(name, texts), columns)
+    if format == "table" or (not format and (suffix in DELIMITED_SUFFIXES or has_header)):
+        return _of_table(read_delimited(name, texts, Schema(columns.is_header), delimiter, suffix), columns)
+    return (Texts(chunk.removesuffix(b"\n") + b"\n") for _, chunk in line_chunks(name, texts))
 
 
 def _of_table(table: Table, columns: ColumnChoice) -> Iterator[Texts]:

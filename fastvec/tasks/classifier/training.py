@@ -13,7 +13,7 @@ from fastvec.errors import InputError
 from fastvec.tasks.classifier.examples import Examples, Numbers
 from fastvec.tasks.classifier.features import FeatureRule, Features
 from fastvec.tasks.classifier.network import Network, padded
-from fastvec.tasks.classifier.steps import Steps
+from fastvec.tasks.classifier.optimizer import Optimizer
 from fastvec.text.normalize import lower_case
 from fastvec.training.convergence import diverged
 from fastvec.training.progress import Progress
@@ -26,7 +26,7 @@ MOST_WEIGHTS = 1 << 26  # The rarest features are left out to stay below this.
 MIN_COUNT = 2  # the texts that must have a feature
 SMALL_SET = 2000  # With so few texts, one is enough.
 RATE = 0.4
-FIRST_SUM = 0.1  # of AdaGrad
+INITIAL_ACCUMULATOR = 0.1  # of AdaGrad
 DROPOUT = 0.4
 HALF_WEIGHT_RANK = 50  # of a pretrained vector
 
@@ -37,7 +37,7 @@ MOST_EPOCHS = 50
 LEAST_GAIN = 0.002
 CHANCE_LOSS = 6.0  # With very many labels the loss stays above this for some epochs, and then falls.
 RANKED = 16  # The development loss is that among a text's best labels.
-SHARPNESSES = np.geomspace(0.25, 4, 25)
+INVERSE_TEMPERATURES = np.geomspace(0.25, 4, 25)
 
 
 @dataclass
@@ -64,21 +64,23 @@ class Trainer:
         self.progress.note(f"{len(examples):,} texts, {labels:,} labels, {features.featurizer.rows:,} features")
         new_network = partial(self._new_network, features, examples, loss, dim, is_direct)
         dropout = DROPOUT if self.dropout is None else self.dropout
-        steps = Steps(self.rate or RATE, self.threads, self.seed, self.progress, FIRST_SUM, dropout)
-        epochs, sharpness = self.epochs or UNCHECKED_EPOCHS, 1.0
+        optimizer = Optimizer(self.rate or RATE, self.threads, self.seed, self.progress, INITIAL_ACCUMULATOR, dropout)
+        epochs, inverse_temperature = self.epochs or UNCHECKED_EPOCHS, 1.0
         count = 0 if dev or self.epochs else min(round(HELD_OUT[0] * len(examples)), HELD_OUT[1])
         if count >= FEWEST_HELD_OUT:
             held_out = np.sort(np.random.default_rng(self.seed).choice(len(examples), count, replace=False))
             self.progress.note(f"holding out {count:,} texts, to find the number of epochs")
-            losses, sharpness = self._until_best(new_network(), examples, replace(steps, held_out=held_out), None)
+            losses, inverse_temperature = self._until_best(
+                new_network(), examples, replace(optimizer, held_out=held_out), None
+            )
             epochs = len(losses)
             self.progress.note("training on all the texts")
         network = new_network()
         if dev:
-            losses, sharpness = self._until_best(network, examples, steps, dev)
+            losses, inverse_temperature = self._until_best(network, examples, optimizer, dev)
         else:
-            losses = steps.run(network, examples, epochs)
-        return _finished(network, sharpness), losses
+            losses = optimizer.run(network, examples, epochs)
+        return _finished(network, inverse_temperature), losses
 
     def _choose_features(self, examples: Examples, most: int, vectors: Vectors | None) -> Features:
         counts = np.zeros(self.rule.buckets, np.uint32)
@@ -105,15 +107,15 @@ class Trainer:
         return Network(features, labels, examples.counts, loss, dim, inputs, outputs, bias, examples.multilabel)
 
     def _until_best(
-        self, network: Network, examples: Examples, steps: Steps, dev: Examples | None
+        self, network: Network, examples: Examples, optimizer: Optimizer, dev: Examples | None
     ) -> tuple[list[float], float]:
-        """Returns the training losses, and the factor of the scores that gives the best probabilities."""
+        """Returns the training losses, and the inverse temperature that gives the best probabilities."""
         checked: list[tuple[float, float]] = []
 
         def assess() -> str:
-            chosen = np.arange(len(dev)) if dev else steps.held_out
-            loss, sharpness, accuracy = _assess(network, dev or examples, chosen, self.threads)
-            checked.append((loss, sharpness))
+            chosen = np.arange(len(dev)) if dev else optimizer.held_out
+            loss, inverse_temperature, accuracy = _assess(network, dev or examples, chosen, self.threads)
+            checked.append((loss, inverse_temperature))
             return f", dev loss {loss:.4f}, accuracy {accuracy:.2f}"
 
         def should_stop() -> bool:
@@ -121,12 +123,12 @@ class Trainer:
                 return False
             return len(checked) > 1 and checked[-1][0] > (1 - LEAST_GAIN) * checked[-2][0] - 1e-3
 
-        losses = steps.run(network, examples, self.epochs or MOST_EPOCHS, assess, should_stop)
+        losses = optimizer.run(network, examples, self.epochs or MOST_EPOCHS, assess, should_stop)
         return losses, checked[-1][1]
 
 
 def _assess(network: Network, dev: Examples, chosen: Numbers, threads: int) -> tuple[float, float, float]:
-    """The loss at the best sharpness, that sharpness, and the accuracy.
+    """The loss at the best inverse temperature, that inverse temperature, and the accuracy.
 
     A model grows too sure of itself long before it ranks worse, so its plain loss would stop it too early.
     """
@@ -147,11 +149,12 @@ def _assess(network: Network, dev: Examples, chosen: Numbers, threads: int) -> t
     probabilities = probabilities.astype(float).clip(1e-9, 1 - 1e-7)
     odds = probabilities / (1 - probabilities) if network.loss == "ova" else probabilities
     losses = []
-    for sharpness in SHARPNESSES:
-        shares = odds**sharpness / (odds**sharpness).sum(axis=1, keepdims=True)
+    for inverse_temperature in INVERSE_TEMPERATURES:
+        scaled = odds**inverse_temperature
+        shares = scaled / scaled.sum(axis=1, keepdims=True)
         losses.append(float(-np.log(1e-3 + (shares * is_right).sum(axis=1) * 0.999).mean()))
     best = int(np.argmin(losses))
-    return losses[best], float(SHARPNESSES[best]), 100 * float(is_right[:, 0].mean())
+    return losses[best], float(INVERSE_TEMPERATURES[best]), 100 * float(is_right[:, 0].mean())
 
 
 def _pretrained(vectors: Vectors, rule: FeatureRule) -> tuple[list[str], Matrix]:
@@ -164,7 +167,7 @@ def _pretrained(vectors: Vectors, rule: FeatureRule) -> tuple[list[str], Matrix]
     return list(rows), np.ascontiguousarray(matrix * ranks / (ranks + HALF_WEIGHT_RANK))
 
 
-def _finished(network: Network, sharpness: float) -> Network:
+def _finished(network: Network, inverse_temperature: float) -> Network:
     """Each pretrained word gets a row of its own, so the model needs no vectors. Rounding is that of the file."""
     features, inputs = network.features, network.inputs
     if features.vectors is not None and features.idf is not None:
@@ -172,9 +175,9 @@ def _finished(network: Network, sharpness: float) -> Network:
         inputs = padded(np.concatenate([features.vectors @ inputs[:dim], inputs[dim:]]))
         idf = np.append(np.ones(len(features.words), np.float32), features.idf[dim:])
         features = replace(features, idf=idf, vectors=None)
-    sharpness = sharpness if network.loss == "softmax" else 1.0
+    inverse_temperature = inverse_temperature if network.loss == "softmax" else 1.0
     for block in row_blocks(*inputs.shape):
-        if not np.abs(inputs[block]).max() * sharpness < np.finfo(np.float16).max:
+        if not np.abs(inputs[block]).max() * inverse_temperature < np.finfo(np.float16).max:
             raise diverged("a weight grew too large")
-        inputs[block] = (inputs[block] * sharpness).astype(np.float16)
-    return replace(network, features=features, inputs=inputs, bias=network.bias * np.float32(sharpness))
+        inputs[block] = (inputs[block] * inverse_temperature).astype(np.float16)
+    return replace(network, features=features, inputs=inputs, bias=network.bias * np.float32(inverse_temperature))

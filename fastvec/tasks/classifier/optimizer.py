@@ -18,14 +18,14 @@ _TASK_FLOATS = 1 << 14  # A task is smaller by this share of the outputs that ea
 
 
 @dataclass
-class Steps:
-    """With `first_sum` the steps are AdaGrad's. Without, the rate falls to zero along a line, as in fastText."""
+class Optimizer:
+    """AdaGrad, with an `initial_accumulator`. Without, SGD at a rate that falls linearly to zero, as in fastText."""
 
     rate: float
     threads: int
     seed: int
     progress: Progress
-    first_sum: float | None = None
+    initial_accumulator: float | None = None
     dropout: float = 0.0
     negative: int = 5
     held_out: Numbers = field(default_factory=lambda: np.empty(0, np.int64))
@@ -42,7 +42,7 @@ class Steps:
         kernel, size = network.kernel, len(examples) - len(self.held_out)
         dense = network.outputs.size if network.outputs is not None and network.loss in ("softmax", "ova") else 0
         sums = [
-            np.full(len(rows), self.first_sum, np.float32) if self.first_sum else None
+            np.full(len(rows), self.initial_accumulator, np.float32) if self.initial_accumulator else None
             for rows in (network.inputs, network.labels)
         ]
         noise = AliasTable(np.sqrt(network.counts)).entries if network.loss == "ns" else None
@@ -52,7 +52,7 @@ class Steps:
         def tasks_of(epoch: int) -> Iterator[tuple[Numbers, float, int]]:
             random, done = np.random.default_rng([self.seed, epoch]), epoch * size
             for chosen in examples.shuffled(random, self.held_out, 1 + dense // _TASK_FLOATS):
-                left = 1 if self.first_sum else 1 - (done + len(chosen) / 2) / (epochs * size)
+                left = 1 if self.initial_accumulator else 1 - (done + len(chosen) / 2) / (epochs * size)
                 yield chosen, self.rate * left, int(random.integers(2**63))
                 done += len(chosen)
 

@@ -32,6 +32,7 @@ from .formats.nbest import Candidate as Candidate
 from .formats.sentence_lines import load_sentences as load_sentences
 from .formats.sentence_lines import read_sentences as read_sentences
 from .formats.sentence_pairs import load_pairs as load_pairs
+from .formats.spacy_doc import to_spacy as to_spacy
 from .phrases import Phrases as Phrases
 from .tasks.classifier.model import Classifier as Classifier
 from .tasks.constituency.model import Constituency as Constituency

@@ -2,6 +2,9 @@
 
 #include "transitions/oracle.h"
 
+/* The score of a move that is taken only if the parse could not go on otherwise. */
+#define EXCLUDED -1e30f
+
 typedef struct {
     const fv_state *from;
     uint32_t move;
@@ -14,9 +17,11 @@ static size_t best_moves(fv_system system, const fv_state *state, const float *s
     for (fv_move_kind kind = 0; kind < FV_MOVE_KINDS; kind++) {
         const fv_moves legal = fv_legal_moves(system, state, kind);
         if (legal.first == legal.stop) continue;
-        candidate top = {state, legal.first, scores[legal.first]};
-        for (uint32_t move = legal.first + 1; move < legal.stop; move++) {
-            if (scores[move] > top.score) top.move = move, top.score = scores[move];
+        const uint32_t bits = fv_head_bits(system, state, kind);
+        candidate top = {state, legal.first, EXCLUDED};
+        for (uint32_t move = legal.first; move < legal.stop; move++) {
+            if (scores[move] > top.score && !(bits && bits & system.exclusions[fv_label_of(system, move)].excludes))
+                top.move = move, top.score = scores[move];
         }
         best[count++] = top;
     }

@@ -13,7 +13,14 @@ fv_moves fv_legal_moves(fv_system system, const fv_state *state, fv_move_kind ki
     return (fv_moves){first, first + (kind == FV_RIGHT_ARC && state->depth == 1 && !buffered)};
 }
 
-static void attach(fv_state *state, fv_subtree *head, int on_right, const fv_subtree *child, uint32_t label) {
+uint32_t fv_head_bits(fv_system system, const fv_state *state, fv_move_kind kind) {
+    if (kind == FV_SHIFT) return 0;
+    return (kind == FV_RIGHT_ARC ? state->top.below : system.hybrid ? &state->front : &state->top)->bits;
+}
+
+static void attach(fv_system system, fv_state *state, fv_subtree *head, int on_right, const fv_subtree *child) {
+    const uint32_t label = fv_label_of(system, state->move);
+    head->bits |= system.exclusions[label].bit;
     const fv_side old = head->sides[on_right];
     head->sides[on_right] =
         (fv_side){{child, old.children[0]}, {label, old.labels[0]}, old.count + 1, child->sides[on_right].edge};
@@ -31,12 +38,12 @@ void fv_make_move(fv_system system, const fv_state *state, uint32_t move, fv_sta
         next->depth++;
     } else if (move > system.labels) {
         next->top = *s1;
-        attach(next, &next->top, 1, s0, fv_label_of(system, move));
+        attach(system, next, &next->top, 1, s0);
     } else if (system.hybrid) {
         next->top = *s1;
-        attach(next, &next->front, 0, s0, fv_label_of(system, move));
+        attach(system, next, &next->front, 0, s0);
     } else {
         next->top.below = s1->below;
-        attach(next, &next->top, 0, s1, fv_label_of(system, move));
+        attach(system, next, &next->top, 0, s1);
     }
 }

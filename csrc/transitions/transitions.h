@@ -12,10 +12,16 @@
 
 typedef enum { FV_SHIFT, FV_LEFT, FV_RIGHT_ARC, FV_MOVE_KINDS } fv_move_kind;
 
+/* A head cannot take an arc whose label `excludes` the `bit` of an arc that it has. */
+typedef struct {
+    uint32_t bit, excludes;
+} fv_exclusion;
+
 /* Move 0 is SHIFT. Then come LEFT and RIGHT with each label. */
 typedef struct {
     uint32_t labels;
     int hybrid;
+    const fv_exclusion *exclusions; /* of each label */
 } fv_system;
 
 typedef struct fv_subtree fv_subtree;
@@ -27,7 +33,7 @@ typedef struct {
 } fv_side;
 
 struct fv_subtree {
-    uint32_t word;
+    uint32_t word, bits;     /* the bits of its arcs' labels */
     const fv_subtree *below; /* on the stack */
     fv_side sides[2];        /* left, right */
 };
@@ -48,6 +54,8 @@ typedef struct {
 
 fv_state fv_first_state(uint32_t length);
 fv_moves fv_legal_moves(fv_system system, const fv_state *state, fv_move_kind kind);
+/* The bits of the arcs that the head of such a move has. */
+uint32_t fv_head_bits(fv_system system, const fv_state *state, fv_move_kind kind);
 void fv_make_move(fv_system system, const fv_state *state, uint32_t move, fv_state *next);
 
 FV_INLINE uint32_t fv_label_of(fv_system system, uint32_t move) { return (move - 1) % system.labels; }

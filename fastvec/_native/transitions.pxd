@@ -23,9 +23,13 @@ cdef extern from "transitions/parser.h" nogil:
     ctypedef struct fv_state_slot:
         pass
 
+    ctypedef struct fv_exclusion:
+        pass
+
     ctypedef struct fv_system:
         uint32_t labels
         int hybrid
+        const fv_exclusion *exclusions
 
     ctypedef struct fv_template:
         fv_system system

@@ -25,11 +25,16 @@ def label(
 class Transitions:
     """Arc-standard or arc-hybrid. A position is (step, from) and a slot (position, column), as in state_features.h.
 
+    `exclusions` has the two masks of fv_exclusion for each label.
     Arcs are a row of heads and a row of labels. Words count from 0 in each sentence, and ROOT is its length.
     """
 
     def __init__(
-        self, hybrid: bool, labels: int, positions: Sequence[tuple[int, int]], slots: Sequence[tuple[int, int]]
+        self,
+        hybrid: bool,
+        exclusions: NDArray[np.uint32],
+        positions: Sequence[tuple[int, int]],
+        slots: Sequence[tuple[int, int]],
     ) -> None: ...
     def parse(
         self, scorer: Scorer, ids: NDArray[np.uint32], starts: NDArray[np.int64], beam: int

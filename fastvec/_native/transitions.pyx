@@ -82,9 +82,13 @@ def label(
 
 cdef class Transitions:
     cdef fv_template template
-    cdef object positions, slots
+    cdef object positions, slots, exclusions
 
-    def __init__(self, bint hybrid, uint32_t labels, positions, slots):
+    def __init__(self, bint hybrid, exclusions, positions, slots):
+        self.exclusions = np.array(exclusions, np.uint32)
+        cdef const uint32_t[:, ::1] masks = self.exclusions
+        cdef Py_ssize_t labels = masks.shape[0]
+        require(masks.shape[1] == 2, "a label has two masks")
         self.positions, self.slots = np.array(positions, np.int32), np.array(slots, np.int32)
         cdef const int32_t[:, ::1] places = self.positions, taken = self.slots
         require(2 <= labels < 2**16 and len(places) <= FV_MAX_POSITIONS and places.shape[1] == 2, "impossible template")
@@ -93,8 +97,8 @@ cdef class Transitions:
             require(step in STEPS.values() and 0 <= origin < reach, "no such position")
         require(all([0 <= position < len(places) for position, _ in slots]), "no such position")
         self.template = fv_template(
-            fv_system(labels, hybrid), <const fv_position *> &places[0, 0], <const fv_state_slot *> &taken[0, 0],
-            len(places), len(taken),
+            fv_system(labels, hybrid, <const fv_exclusion *> &masks[0, 0]), <const fv_position *> &places[0, 0],
+            <const fv_state_slot *> &taken[0, 0], len(places), len(taken),
         )
 
     cdef int check(self, Scorer scorer, ids, starts) except -1:

@@ -127,6 +127,8 @@ def _predictions(kind: Any, text_of: ResultText, arguments: Arguments) -> Iterab
     if draw and getattr(arguments, "json", False):
         raise OptionError("draw", "cannot go with --json")
     settings = given(arguments, "format", "keep_tags", "beam", "topn") | decoding(arguments)
+    if getattr(arguments, "offsets", False):
+        settings["offsets"] = True
     batches = load(kind, arguments).predict_batches(arguments.input, **settings)
     if draw == "svg":
         return [fastvec.to_svg(chain.from_iterable(batches))]

@@ -1,14 +1,21 @@
 """The CoNLL 2018 scores of dependency parses, whose tokens and sentences may differ from the gold ones."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
 from fastvec.errors import InputError, excerpt
-from fastvec.formats.conllu import DEPREL, FORM, UPOS, Sentence
+from fastvec.formats.conllu import DEPREL, FEATS, FORM, LEMMA, UPOS, XPOS, Sentence
 
 _ROOT = -1
+# The scorer passes over all other features.
+_UNIVERSAL_FEATURE = re.compile(
+    "(PronType|NumType|Poss|Reflex|Foreign|Abbr|Gender|Animacy|Number|Case|Definite|Degree|VerbForm|Mood|Tense|Aspect"
+    "|Voice|Evident|Polarity|Person|Polite)(=|$)"
+)
 
 
 class _Word(NamedTuple):
@@ -16,7 +23,7 @@ class _Word(NamedTuple):
     stop: int
     in_multiword: bool
     form: str
-    tag: str
+    row: list[str]
     head: int  # an index among all the words
     label: str
 
@@ -41,7 +48,7 @@ class _Document:
                 for index in range(token.first, token.stop):
                     row = sentence.rows[index]
                     form = _decomposed(row[FORM]) if multiword else texts[-1]
-                    annotation = row[UPOS], heads[index], row[DEPREL].partition(":")[0]
+                    annotation = row, heads[index], row[DEPREL].partition(":")[0]
                     self.words.append(_Word(start, stop, multiword, form.lower(), *annotation))
             self.sentences.add((opening, stop))
         self.text = "".join(texts)
@@ -58,15 +65,28 @@ def attachment_scores(gold_sentences: Iterable[Sentence], predicted: Iterable[Se
     pairs = [(gold.words[ours], system.words[theirs]) for theirs, ours in gold_index.items()]
     gold_index[_ROOT] = _ROOT
     attached = [(wanted, found) for wanted, found in pairs if wanted.head == gold_index.get(found.head)]
+    rows = [(wanted.row, found.row) for wanted, found in pairs]
     words = len(gold.words) + len(system.words)
     return {
-        "upos": 200 * sum(wanted.tag == found.tag for wanted, found in pairs) / words,
+        "upos": 200 * sum(wanted[UPOS] == found[UPOS] for wanted, found in rows) / words,
+        "xpos": 200 * sum(wanted[XPOS] == found[XPOS] for wanted, found in rows) / words,
+        "ufeats": 200 * sum(_universal(wanted[FEATS]) == _universal(found[FEATS]) for wanted, found in rows) / words,
+        "lemmas": 200 * sum(_is_right_lemma(wanted[LEMMA], found[LEMMA]) for wanted, found in rows) / words,
         "uas": 200 * len(attached) / words,
         "las": 200 * sum(wanted.label == found.label for wanted, found in attached) / words,
         "words": 200 * len(pairs) / words,
         "tokens": 200 * len(gold.tokens & system.tokens) / (len(gold.tokens) + len(system.tokens)),
         "sentences": 200 * len(gold.sentences & system.sentences) / (len(gold.sentences) + len(system.sentences)),
     }
+
+
+@lru_cache(1 << 12)
+def _universal(features: str) -> frozenset[str]:
+    return frozenset(filter(_UNIVERSAL_FEATURE.match, features.split("|")))
+
+
+def _is_right_lemma(wanted: str, found: str) -> bool:
+    return wanted in ("_", found) or _decomposed(wanted) == _decomposed(found)
 
 
 def _decomposed(form: str) -> str:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, read_examples
+from fastvec.formats.spacing import NO_SPACE, original_text, token_range
 from fastvec.io.read import FilePath, SizeLimit, line_blocks
+from fastvec.text.offsets import token_spans
 from fastvec.text.tokenize import MAX_WORDS, composed
 from fastvec.viz import dependency_tree
 from fastvec.viz.svg import Drawable, Shapes
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS := 10)
-NO_SPACE = "SpaceAfter=No"
 
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
 
@@ -25,12 +26,17 @@ _TELLTALE = re.compile(r"^(# *(sent_id|text) *=|[0-9]+([-.][0-9]+)?(\t.*\t| +\S+
 
 
 class Token(NamedTuple):
-    """What the text shows for the words from `first` up to `stop`."""
+    """What the text shows for the words from `first` up to `stop`.
+
+    It is `text[start:end]` of the text that was parsed. Words that came with no text have no offsets.
+    """
 
     form: str
     first: int
     stop: int
     space_after: bool
+    start: int | None = None
+    end: int | None = None
 
 
 @dataclass
@@ -52,6 +58,7 @@ class Sentence(Drawable):
     other_lines: dict[int, list[str]] = field(default_factory=dict, repr=False)
     _origin: str = field(default="the input", repr=False, compare=False)
     _first_word_line: int = field(default=1, repr=False, compare=False)
+    _source: tuple[int, str] | None = field(default=None, repr=False, compare=False)  # its offset and original text
 
     @property
     def words(self) -> list[str]:
@@ -62,6 +69,21 @@ class Sentence(Drawable):
     def tags(self) -> list[str]:
         """The universal part of speech of each word."""
         return [row[UPOS] for row in self.rows]
+
+    @property
+    def lemmas(self) -> list[str]:
+        """The lemma of each word."""
+        return [row[LEMMA] for row in self.rows]
+
+    @property
+    def xpos(self) -> list[str]:
+        """The treebank's own part of speech of each word."""
+        return [row[XPOS] for row in self.rows]
+
+    @property
+    def features(self) -> list[dict[str, str]]:
+        """The morphological features of each word, such as {"Number": "Sing"}."""
+        return [dict(each.split("=", 1) for each in row[FEATS].split("|") if "=" in each) for row in self.rows]
 
     @property
     def labels(self) -> list[str]:
@@ -90,24 +112,39 @@ class Sentence(Drawable):
 
     @property
     def tokens(self) -> list[Token]:
-        """What the text shows, where one token may stand for several words."""
-        tokens = []
-        first = 0
-        while first < len(self.rows):
-            row = self.rows[first]
-            stop = first + 1
-            for line in self.other_lines.get(first, ()):
-                if line.startswith(f"{first + 1}-"):
-                    row = line.split("\t")
-                    stop = int(row[ID].partition("-")[2])
-            tokens.append(Token(row[FORM], first, stop, NO_SPACE not in row[MISC].split("|")))
-            first = stop
-        return tokens
+        """What the text shows, where one token may stand for several words, with its offsets in that text."""
+        shown = list(self._token_rows())
+        spans: Iterable[tuple[int, int] | tuple[None, None]] = (token_range(row[MISC]) for row, _, _ in shown)
+        if self._source:
+            origin, text = self._source
+            found = token_spans(text, 0, (row[FORM] for row, _, _ in shown))
+            spans = ((origin + start, origin + end) for start, end in found)
+        return [
+            Token(row[FORM], first, stop, _has_space(row), *span)
+            for (row, first, stop), span in zip(shown, spans, strict=True)
+        ]
+
+    @property
+    def start(self) -> int | None:
+        """The offset of its first character in the text that was parsed."""
+        return self.tokens[0].start if self.rows else None
+
+    @property
+    def end(self) -> int | None:
+        """The offset after its last character."""
+        return self.tokens[-1].end if self.rows else None
 
     @property
     def text(self) -> str:
-        """The tokens with the spaces that stood between them."""
-        return "".join(f"{token.form} " if token.space_after else token.form for token in self.tokens).rstrip(" ")
+        """The tokens, with one space wherever any stood between them."""
+        return "".join(f"{row[FORM]} " if _has_space(row) else row[FORM] for row, _, _ in self._token_rows()).rstrip(
+            " "
+        )
+
+    @property
+    def original_text(self) -> str:
+        """The text that MISC records. For sentences parsed with `offsets`, these join into exactly the input."""
+        return "".join(original_text(row[FORM], row[MISC]) for row, _, _ in self._token_rows())
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -133,12 +170,29 @@ class Sentence(Drawable):
         """
         return dependency_tree.as_text(self.words, self.tags, self.heads, self.labels)
 
+    def _token_rows(self) -> Iterator[tuple[list[str], int, int]]:
+        """Each token's row, its first word, and the word after its last."""
+        first = 0
+        while first < len(self.rows):
+            row = self.rows[first]
+            stop = first + 1
+            for line in self.other_lines.get(first, ()):
+                if line.startswith(f"{first + 1}-"):
+                    row = line.split("\t")
+                    stop = int(row[ID].partition("-")[2])
+            yield row, first, stop
+            first = stop
+
     def _svg_shapes(self, top: int) -> Shapes:
         return dependency_tree.svg_shapes(self.words, self.tags, self.heads, self.labels, top)
 
     def _error(self, word: int, problem: str) -> InputError:
         between = sum(len(lines) for index, lines in self.other_lines.items() if 0 < index <= word)
         return line_error(self._origin, self._first_word_line + word + between, problem)
+
+
+def _has_space(row: list[str]) -> bool:
+    return row[MISC] == "_" or NO_SPACE not in row[MISC].split("|")
 
 
 def sentence_of(words: Iterable[str]) -> Sentence:

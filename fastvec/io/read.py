@@ -193,14 +193,24 @@ def _identity(path: FilePath) -> tuple[int, ...] | None:
 
 def stream_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> Iterator[str]:
     """A file's text as it arrives, with LF for every kind of line end."""
+    return with_line_feeds(stream_raw_text(path, encoding, errors))
+
+
+def stream_raw_text(path: FilePath, encoding: str = "utf-8", errors: str = "strict") -> Iterator[str]:
+    """The same, with its own line ends."""
     decoding = chosen_decoding(encoding, errors)
     with open_member(path) as member:
-        yield from with_line_feeds(member_text(member, decoding, promptly=True))
+        yield from member_text(member, decoding, promptly=True)
 
 
 def plain_text(text: str) -> str:
     """A caller's string, as `stream_text` would give it."""
-    return "".join(with_line_feeds([text.removeprefix("\ufeff")]))
+    return "".join(plain_texts([text]))
+
+
+def plain_texts(texts: Iterable[str]) -> Iterator[str]:
+    """The same for its blocks."""
+    return with_line_feeds(text if place else text.removeprefix("\ufeff") for place, text in enumerate(texts))
 
 
 def with_line_feeds(texts: Iterable[str]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.options import Values, integer, integers, option, positive_floats, variant
 from fastvec.errors import OptionError
 from fastvec.io.modelfile import ModelFile, State
-from fastvec.io.read import ENCODING, ERRORS, FilePath, display_name, plain_text, stream_text
+from fastvec.io.read import ENCODING, ERRORS, FilePath, display_name, plain_texts, stream_raw_text
 from fastvec.nn.trainer import TrainConfig, Training
 from fastvec.training.model import EPOCHS, RATE, SEED, Model
 from fastvec.training.progress import Progress
@@ -129,7 +129,11 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
         self, path: FilePath, encoding: str, errors: str, *settings: Any, **named: Any
     ) -> Iterator[list[Any]]:
         """A model that reads tables gives this. One that reads text gives `_predict_text`."""
-        return self._predict_text(display_name(path), stream_text(path, encoding, errors), *settings, **named)
+        return self._predict_raw(display_name(path), stream_raw_text(path, encoding, errors), *settings, **named)
+
+    def _predict_raw(self, name: str, texts: Iterator[str], *settings: Any, **named: Any) -> Iterator[list[Any]]:
+        """A model that gives offsets into the text needs its own line ends, and so gives this."""
+        return self._predict_text(name, plain_texts(texts), *settings, **named)
 
     def _predict_text(self, name: str, texts: Iterator[str], *settings: Any, **named: Any) -> Iterator[list[Any]]:
         """The results for a file's text, which arrives in blocks."""
@@ -147,7 +151,7 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
         if isinstance(inputs, os.PathLike) or (isinstance(inputs, str) and self._strings_are_paths):
             return self.predict_batches(inputs, **settings)
         if isinstance(inputs, str):
-            return self._predict_text("the text", iter([plain_text(inputs)]), **settings)
+            return self._predict_raw("the text", iter([inputs]), **settings)
         return [self._predict_list(inputs, **settings)]
 
     @property

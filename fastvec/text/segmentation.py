@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, chain, groupby
+from typing import cast
 
 from fastvec.text.tokenize import JOINERS, composed
 
@@ -15,6 +16,7 @@ _UNSPACED = frozenset(
     {"CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH", "BOPOMOFO", "YI"}
     | {"THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI", "JAVANESE", "BALINESE"}
 )
+_INNER_LINE_END = re.compile(r"(?<=\S)\n(?=\S)")
 _MOST_WORD_GRAPHEMES = 16
 _UNKNOWN_SHARE = 0.2  # This share of the words in new text is taken to be unknown.
 _SMOOTHING = 0.5
@@ -55,8 +57,33 @@ def is_unspaced(character: str) -> bool:
     return script_of(character) in _UNSPACED
 
 
+def without_wrapping(text: str) -> str:
+    """Drops each line end inside a script that has no spaces, where it does not stand for one."""
+    return text if text.isascii() else _INNER_LINE_END.sub(_space_unless_unspaced, text)
+
+
+def _space_unless_unspaced(line_end: re.Match[str]) -> str:
+    around = line_end.string[line_end.start() - 1], line_end.string[line_end.end()]
+    unspaced = [is_unspaced(each) or _is_unspaced_mark(each) for each in around]
+    return (
+        ""
+        if any(unspaced) and all(own or not each.isalpha() for own, each in zip(unspaced, around, strict=True))
+        else " "
+    )
+
+
+def _is_unspaced_mark(character: str) -> bool:
+    """Such as a Thai vowel sign, or the full-width punctuation of Chinese."""
+    kind = unicodedata.category(character)[0]
+    is_wide = kind == "P" and unicodedata.east_asian_width(character) in ("W", "F")
+    return is_wide or (kind in "MP" and re.split("[ -]", unicodedata.name(character, ""))[0] in _UNSPACED)
+
+
 def graphemes(text: str) -> list[str]:
-    return _compiled_grapheme().findall(text)
+    """What a reader takes for one character, by Unicode's rules: a letter with its marks, or a whole emoji."""
+    import regex
+
+    return cast(list[str], regex.findall(r"\X", text))
 
 
 class Segmenter:
@@ -172,11 +199,6 @@ class _SpellingModel:
 
     def _cost(self, place: int, unit: str) -> float:
         return math.log(self._totals[place] / (self._counts[place].get(unit, 0) + _SMOOTHING))
-
-
-@cache
-def _compiled_grapheme() -> re.Pattern[str]:
-    return re.compile(grapheme_pattern(), re.DOTALL)
 
 
 def _is_long(word: str) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 
 NOUNS, VERBS = ["cat", "dog", "bird", "child", "house", "tree", "river"], ["sees", "likes", "finds", "hears"]
+CASES = {"nsubj": "Nom", "obj": "Acc"}
 
 
 def noun_phrase(random, name, head, label):
@@ -29,9 +30,21 @@ def sentence(random, number):
         if name in multiwords:
             lines.append(f"{place}-{place + 1}\t{multiwords[name]}" + "\t_" * 8)
         misc = "SpaceAfter=No" if place == len(words) - 1 else "_"
-        lines.append(
-            f"{place}\t{form.title() if place == 1 else form}\t_\t{tag}\t_\t_\t{ids[head]}\t{label}\t_\t{misc}"
+        lemma = "not" if form == "n't" else form.removesuffix("s") if tag == "VERB" else form
+        features = f"Case={CASES[label]}" if label in CASES else "_"
+        columns = (
+            place,
+            form.title() if place == 1 else form,
+            lemma,
+            tag,
+            tag[:2],
+            features,
+            ids[head],
+            label,
+            "_",
+            misc,
         )
+        lines.append("\t".join(map(str, columns)))
     return "\n".join(lines) + "\n\n"
 
 

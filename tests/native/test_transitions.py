@@ -132,7 +132,7 @@ def test_lowering_undoes_a_lift():
     lifted = projective.lift(heads)
     marked = projective.marked_labels(heads, lifted, labels)
     assert lifted[6] == 4
-    projective.lower(lifted, marked)
+    projective.lower(lifted, marked, {})
     assert (lifted, marked) == (heads, labels)
 
 
@@ -151,3 +151,9 @@ def test_a_window_sees_its_own_sequence_and_earlier_answers():
 def test_ids_outside_their_tables_never_reach_c():
     with pytest.raises(ValueError, match="outside its table"):
         attacher(True).parse(numbered_words(LONGEST + 1), 1)
+
+
+def test_lowering_passes_over_a_head_that_has_a_subject():
+    heads, labels = [2, 0, 4, 2, 2], ["nsubj\tccomp", "root", "nsubj", "ccomp", "ccomp"]
+    projective.lower(heads, labels, {"nsubj": ["nsubj"]})
+    assert (heads[0], labels[0]) == (5, "nsubj")

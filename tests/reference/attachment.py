@@ -13,6 +13,9 @@ def official_scores(gold, system):
 
 OFFICIAL_NAMES = {
     "upos": "UPOS",
+    "xpos": "XPOS",
+    "ufeats": "UFeats",
+    "lemmas": "Lemmas",
     "uas": "UAS",
     "las": "LAS",
     "words": "Words",

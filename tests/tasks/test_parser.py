@@ -15,11 +15,15 @@ from hypothesis import strategies as st
 
 import fastvec
 from fastvec._native.feedforward import FIRST_ID
-from fastvec.formats.conllu import read_conllu_files
+from fastvec.formats.conllu import read_conllu, read_conllu_files
+from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser import inputs
+from fastvec.tasks.parser.abbreviations import Abbreviations
+from fastvec.tasks.parser.lemmatizer import Lemmatizer
 from fastvec.tasks.parser.presets import PARSERS
-from tests.conftest import STORED, command, run_process, saved_bytes
+from fastvec.training.progress import Progress
+from tests.conftest import PARSER, STORED, command, run_process, saved_bytes
 from tests.data import treebank
 from tests.data.treebank import CLEAN
 from tests.reference.attachment import official_scores
@@ -66,9 +70,122 @@ def test_the_language_is_learned_crossing_arcs_included(parser, folder, settings
 def test_raw_text_gives_sentences_with_multiword_tokens(parser):
     first, second = parser.predict(TEXT)
     assert first.words == ["The", "cat", "does", "n't", "sees", "the", "house", "of", "the", "river", "."]
-    assert str(first).startswith(f"# sent_id = 1\n# text = {TEXT[:41]}\n1\tThe\t_\tDET\t_\t_\t2\tdet\t_\t_\n")
+    assert str(first).startswith(f"# sent_id = 1\n# text = {TEXT[:41]}\n1\tThe\tthe\tDET\tDE\t_\t2\tdet\t_\t_\n")
     assert "\n8-9\toth\t_\t" in str(first)
     assert (second.heads, second.labels[-2]) == ([2, 3, 0, 6, 6, 3, 9, 9, 2, 3], "nmod:with")
+
+
+def test_lemmas_and_features_replace_the_inputs_unless_kept(parser):
+    (sentence,) = parser.predict(["The cat kicks the dog."])
+    assert (sentence.lemmas[2], sentence.xpos[2]) == ("kick", "VE")
+    assert (sentence.features[1], sentence.features[4]) == ({"Case": "Nom"}, {"Case": "Acc"})
+    given = str(sentence).replace("\tkick\t", "\tKICK\t").replace("Nom", "Voc").replace("Case=Acc", "_")
+    assert parser.predict(given)[0].rows == sentence.rows
+    assert str(parser.predict(given, keep_tags=True)[0]) == str(sentence).replace("\tkick\t", "\tKICK\t").replace(
+        "Nom", "Voc"
+    )
+
+
+def test_a_column_that_the_model_lacks_is_kept_but_earns_no_score(folder):
+    stored = fastvec.load(PARSER)
+    assert stored.predict(CLEAN)[0].lemmas == ["do", "not", "go", "."]
+    assert stored.evaluate(folder / "test.conllu", keep_tags=True)["lemmas"] == 0
+
+
+def test_new_words_get_their_lemmas_by_edit_rules():
+    stems = [first + vowel + "ch" for first in "blmrst" for vowel in "aeiou"]
+    ways = [("ge{}t", "{}en", "VERB"), ("{}t", "{}en", "VERB"), ("{}en", "{}", "NOUN"), ("{}en", "{}en", "ADV")]
+    rows = [["1", form.format(stem), lemma.format(stem), tag, "_", "_"] for stem in stems for form, lemma, tag in ways]
+    rows += [["1", row[1].title(), *row[2:]] for row in rows[::3]] + [["1", "war", "sein", "VERB", "_", "_"]]
+    lemmatizer = Lemmatizer.learn(rows, Training(1, Progress(False), np.random.default_rng(0)))
+    words = {"gekocht VERB": "kochen", "Kocht VERB": "kochen", "kochen NOUN": "koch", "kochen ADV": "kochen"}
+    words |= {"War VERB": "sein", "t VERB": "t", "x" * 500 + "t VERB": "x" * 500 + "t"}
+    assert lemmatizer.lemmas([(form, (tag, "_", "_")) for form, tag in map(str.split, words)]) == list(words.values())
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_no_head_gets_a_second_subject(parser, beam):
+    random = np.random.default_rng(0)
+    for sentence in parser.predict(random.choice(["The", "cat", "dog", "sees", "with"], (200, 9)).tolist(), beam=beam):
+        heads = [head for head, label in zip(sentence.heads, sentence.labels, strict=True) if label == "nsubj"]
+        assert len(set(heads)) == len(heads)
+
+
+MESSY = st.lists(
+    st.sampled_from(
+        ["The cat", "doesn't", "oth", ".", " ", "\n", "\r\n", "\r", "\t\xa0", "e\u0301", "\u0301", "新", "|\\s"]
+    )
+    | st.text(max_size=2),
+    max_size=25,
+).map("".join)
+
+
+@given(MESSY, st.sampled_from(["text", "lines", "tokens"]), st.sampled_from(["", "\ufeff"]), st.integers(1, 9))
+def test_offsets_point_into_the_text_and_the_conllu_rebuilds_it(parser, text, format, bom, size):
+    text = f"{bom}\n A{text}"
+    blocks = (text[start : start + size] for start in range(0, len(text), size))
+    written = "".join(str(each) for batch in parser._predict_raw("", blocks, format, offsets=True) for each in batch)
+    read = [sentence for batch in read_conllu("", [written]) for sentence in batch]
+    assert "".join(sentence.original_text for sentence in read) == text
+    for plain, sentence in zip(parser.predict(text, format=format), read, strict=True):
+        assert [token[-2:] for token in plain.tokens] == [token[-2:] for token in sentence.tokens]
+        for form, start, end in [
+            (plain.text, plain.start, plain.end),
+            *((t.form, t.start, t.end) for t in plain.tokens),
+        ]:
+            assert unicodedata.normalize("NFC", "".join(text[start:end].split())) == "".join(form.split())
+
+
+def test_offsets_are_written_as_udpipe_writes_them(model):
+    lines = predicted(model, " The cat\tsees.\r\n\r\nThe dog", "--offsets").splitlines()
+    assert lines.count("# newpar") == 2
+    assert [line.split("\t")[9] for line in lines if line[:1].isdigit()] == [
+        r"SpacesBefore=\s|TokenRange=1:4",
+        r"SpacesAfter=\t|TokenRange=5:8",
+        "SpaceAfter=No|TokenRange=9:13",
+        r"SpacesAfter=\r\n\r\n|TokenRange=13:14",
+        "TokenRange=18:21",
+        "SpaceAfter=No|TokenRange=22:25",
+    ]
+
+
+@pytest.mark.parametrize(
+    "grapheme", ["👨\u200d👩\u200d👧", "👍🏽", "🇳🇴", "1\ufe0f\u20e3", "x\u0301", "क्षि", "\u1100\u1100\u1161"]
+)
+def test_no_cut_falls_inside_a_grapheme(parser, monkeypatch, grapheme):
+    def cut_everywhere(characters, threads):
+        return np.tile(np.float32([0, 0, 1]), (len(characters.ids), 1))
+
+    monkeypatch.setattr(parser._fitted.tokenizer.token_segmenter, "scores", cut_everywhere)
+    whole = unicodedata.normalize("NFC", grapheme)
+    assert parser.predict([f"a{grapheme}{grapheme} b"])[0].words == ["a", whole, whole, "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "spaces"),
+    [("新\n年", 0), ("新。\r\n年", 0), ("2024\n年", 0), ("ดี\nมาก", 0), ("新 \n年", 1), ("한\n글", 1), ("é\n年", 1)],
+)
+def test_a_line_end_in_a_script_without_spaces_is_no_space(parser, text, spaces):
+    assert parser.predict([text])[0].text.count(" ") == spaces
+    assert sum(token.space_after for each in parser.predict(text) for token in each.tokens) == spaces + 1
+
+
+def test_abbreviations_that_the_treebank_lacks_end_no_sentence(parser):
+    text = "Riv. Holt sees the dog in Hou. 3 of the river. The cat likes approx. the tree. "
+    text += "The dog sees Chil. The cat sees."
+    sentences = parser.predict(text)
+    assert [sentence.words[-2] for sentence in sentences] == ["river", "tree", "Chil", "sees"]
+    assert sentences[0].words[0] == "Riv."
+    apart = Abbreviations.learn([["Dr", ".", "Who", "came", "."]] * 3, ["dr", "who", "came"])
+    assert not apart.has_stop and apart.whole == ["who", "came"]
+
+
+def test_parses_convert_to_a_spacy_doc(parser):
+    pytest.importorskip("spacy")
+    doc = fastvec.to_spacy(parser.predict(TEXT))
+    assert next(doc.sents).text == "The cat doesn't sees the house of the river."
+    assert [(word.lemma_, word.dep_) for word in doc if word.head == word] == [("see", "ROOT"), ("find", "ROOT")]
+    assert (doc[12].head.text, doc[12].pos_, doc[12].tag_, str(doc[12].morph)) == ("finds", "NOUN", "NO", "Case=Nom")
 
 
 def test_the_2014_model_is_as_published_and_learns(folder):
@@ -125,7 +242,7 @@ def test_streamed_text_does_not_depend_on_its_blocks(parser, monkeypatch, text):
 
     def parsed(size):
         blocks = ((text * 9)[start : start + size] for start in range(0, 9 * len(text), size))
-        return [sentence for batch in parser._predict_text("", blocks, "text") for sentence in batch]
+        return [sentence for batch in parser._predict_raw("", blocks, "text") for sentence in batch]
 
     assert parsed(1) == parsed(7) == parsed(10**6)
     assert "".join("".join(sentence.text.split()) for sentence in parsed(7)) == "".join(text.split()) * 9
@@ -139,7 +256,7 @@ def test_conllu_keeps_what_is_not_predicted(model):
         found, wanted = line.split("\t"), before.split("\t")
         if found[0].isdigit():
             assert found[6].isdigit()
-            wanted[3], wanted[6:8] = found[3], found[6:8]
+            wanted[2:8] = found[2:8]
         assert found == wanted
 
 
@@ -158,7 +275,8 @@ def test_the_output_is_valid_whatever_the_input_has(parser, file):
     pytest.importorskip("udtools")
     raw = "The cafe\u0301 sees \u1112\u1161\u11ab \u2028 \u212b\xa0 \u0301!\n\x85\n"
     inputs = {"conllu": ENHANCED, "text": raw, "lines": raw, "tokens": raw}
-    outputs = ("".join(map(str, parser.predict_file(file(text), format=format))) for format, text in inputs.items())
+    outputs = ["".join(map(str, parser.predict_file(file(text), format=format))) for format, text in inputs.items()]
+    outputs.append("".join(map(str, parser.predict(f" {raw}\r\n\r\n新\n年 a|\\\n", offsets=True))))
     text = "".join(output.replace("sent_id = ", f"sent_id = {number}-") for number, output in enumerate(outputs))
     validator = [sys.executable, "-c", "from udtools.cli import main; main()", "--lang", "ud", "--level", "2"]
     done = subprocess.run([*validator, file(text)], capture_output=True, text=True, timeout=60, check=False)
@@ -226,7 +344,8 @@ def test_drawings(model):
 def test_the_commands(cli, folder):
     trained = cli("parser", "train", folder / "train.conllu", "-o", "m", "--hidden", 32, "--epochs", 8, "--folds", 0)
     assert "parser epoch 8/8: loss" in trained.err
-    assert cli("parser", "evaluate", "m", folder / "test.conllu").out == "UPOS\t100.00\nUAS\t100.00\nLAS\t100.00\n"
+    scores = cli("parser", "evaluate", "m", folder / "test.conllu").out
+    assert scores == "".join(f"{name}\t100.00\n" for name in ("UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS"))
     assert cli("parser", "predict", "m", folder / "test.conllu", "-o", "out.conllu") == (0, "", "")
     assert json.loads(cli("parser", "evaluate", "out.conllu", folder / "test.conllu", "--json").out)["las"] == 100
     assert cli("info", "m").out.startswith("kind: parser\n")
@@ -239,6 +358,7 @@ def test_the_commands(cli, folder):
         (["predict", "MODEL", "prose.txt", "-o", "out", "--keep-tags"], "--keep-tags needs CoNLL-U"),
         (["predict", "MODEL", "prose.txt", "-o", "out", "--beam", 0], "--beam must be at least 1"),
         (["predict", "MODEL", "prose.txt", "-o", "out", "--format", "xml"], "--format must be one of"),
+        (["predict", "MODEL", "good.conllu", "-o", "out", "--offsets"], "--offsets needs text"),
         (["predict", "prose.txt", "-o", "out"], "not a fastvec model"),
         (["predict", STORED / "glove-v1.safetensors", "-o", "out"], "holds glove, not a parser"),
         (["evaluate", "MODEL", "prose.txt"], "prose.txt, line 1"),
@@ -259,7 +379,7 @@ def test_a_failure_is_one_error_and_no_output(cli, model, brief, arguments, phra
     assert len(list(Path().iterdir())) == 3
 
 
-@pytest.mark.parametrize("sentences", [["a", "b"], [["a", ""]], [["a\tb"]], [[1]]])
+@pytest.mark.parametrize("sentences", [[1], [["a", ""]], [["a\tb"]], [[1]]])
 def test_python_input_that_is_not_words_is_refused(parser, sentences):
     with pytest.raises(fastvec.InputError, match="sentence 1"):
         parser.predict(sentences)
@@ -270,7 +390,7 @@ def test_a_small_real_treebank_scores_as_the_official_scorer_says(shared_data):
     parser = fastvec.Parser(epochs=8, folds=2).fit(read_conllu_files(train)[::7], progress=False)
     scores, parsed = parser.evaluate(dev, raw=True), parser.predict(" ".join(s.text for s in read_conllu_files(dev)))
     assert scores == official_scores(gzip.decompress(dev.read_bytes()).decode(), "".join(map(str, parsed)))
-    assert scores["las"] > 60
+    assert scores["las"] > 60 and scores["lemmas"] > 88 and scores["ufeats"] > 80
 
 
 def test_decomposed_accents_are_looked_up_composed():

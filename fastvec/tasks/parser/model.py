@@ -10,7 +10,7 @@ from fastvec._native.transitions import MAX_BEAM
 from fastvec._runtime.options import choice, integer, integers, one_of, option
 from fastvec.errors import OptionError
 from fastvec.evaluation.attachment import attachment_scores
-from fastvec.formats.conllu import Sentence, Treebank, copy_sentence, read_conllu_files, sentence_of
+from fastvec.formats.conllu import FEATS, LEMMA, XPOS, Sentence, Treebank, copy_sentence, read_conllu_files, sentence_of
 from fastvec.io.read import FilePath, as_guessed
 from fastvec.tasks.base import FOLDS, TaskModel
 from fastvec.tasks.parser import inputs
@@ -23,12 +23,13 @@ from fastvec.vectors.vectors import Vectors
 
 
 class Parser(TaskModel[ParserPipeline, Sentence]):
-    """A tokenizer, UPOS tagger and dependency parser, all learned from one treebank.
+    """A tokenizer, tagger, lemmatizer and dependency parser, all learned from one treebank.
 
-    `predict` takes raw text or CoNLL-U, or sentences that are each a list of words, and gives a `Sentence` for each.
-    With its setting `keep_tags`, the input's UPOS tags are used where it has them. A wider `beam` is slower and a
-    little better. A file's `format` is "conllu", "text" (raw), "lines" (a raw sentence on each line) or "tokens" (the
-    same, with spaces between its words). By default the content says which of the first two it is.
+    `predict` takes raw text or CoNLL-U, or a list of sentences that are each a string or a list of words, and gives a
+    `Sentence` for each. With its setting `keep_tags`, the input's tags, features and lemmas stay where it has them. A
+    wider `beam` is slower and a little better. With `offsets`, MISC gets each token's offsets and original spacing.
+    A file's `format` is "conllu", "text" (raw), "lines" (a raw sentence on each line) or "tokens" (the same, with
+    spaces between its words). By default the content says which of the first two it is.
 
     Example:
         >>> parser = fastvec.load("en.safetensors")
@@ -59,7 +60,7 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
         vectors: Vectors | FilePath | None = None,
         progress: bool = True,
     ) -> Self:
-        """Trains the tokenizer, the tagger and the parser.
+        """Trains each stage. Lemmas, XPOS and features are learned if the treebank has them.
 
         Args:
             train: CoNLL-U files, or `Sentence`s.
@@ -122,7 +123,8 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
             encoding, errors: how files are decoded, as in `open`.
 
         Returns:
-            In percent: `upos`, `uas` and `las`, and the F1 of `words`, `tokens` and `sentences`.
+            In percent: `upos`, `xpos`, `ufeats`, `lemmas`, `uas` and `las`, and the F1 of `words`, `tokens` and
+            `sentences`.
 
         Example:
             >>> fastvec.load("en.safetensors").evaluate("test.conllu")["las"] > 90
@@ -134,7 +136,7 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
         if raw:
             parsed = list(chain.from_iterable(self._batches(_raw_text(gold), format="text", beam=beam)))
         else:
-            parsed = self.predict(gold, keep_tags=keep_tags, beam=beam)
+            parsed = self.predict([_without_answers(sentence) for sentence in gold], keep_tags=keep_tags, beam=beam)
         return attachment_scores(gold, parsed)
 
     @staticmethod
@@ -157,13 +159,28 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
         """
         return attachment_scores(read_conllu_files(test, encoding, errors), read_conllu_files(parsed, encoding, errors))
 
-    def _predict_list(self, inputs: Iterable[Any], keep_tags: bool = False, beam: int = 1) -> list[Sentence]:
-        sentences = [_as_sentence(given, number) for number, given in enumerate(inputs, 1)]
-        self._require_fitted().annotate(sentences, keep_tags, integer("beam", beam, 1, MAX_BEAM), self._threads)
+    def _predict_list(
+        self, given: Iterable[Any], keep_tags: bool = False, beam: int = 1, offsets: bool = False
+    ) -> list[Sentence]:
+        pipeline, listed = self._require_fitted(), dict(enumerate(given, 1))
+        texts = {number: each for number, each in listed.items() if isinstance(each, str)}
+        if offsets and len(texts) < len(listed):
+            raise OptionError("offsets", "needs text, which lists of words do not have")
+        split = inputs.split_sentences(texts, offsets, pipeline.tokenizer, self._threads)
+        sentences = [
+            split[number] if number in split else _as_sentence(each, number) for number, each in listed.items()
+        ]
+        pipeline.annotate(sentences, keep_tags, integer("beam", beam, 1, MAX_BEAM), self._threads)
         return sentences
 
-    def _predict_text(
-        self, name: str, texts: Iterator[str], format: str | None = None, keep_tags: bool = False, beam: int = 1
+    def _predict_raw(
+        self,
+        name: str,
+        texts: Iterator[str],
+        format: str | None = None,
+        keep_tags: bool = False,
+        beam: int = 1,
+        offsets: bool = False,
     ) -> Iterator[list[Sentence]]:
         pipeline = self._require_fitted()
         beam = integer("beam", beam, 1, MAX_BEAM)
@@ -171,15 +188,26 @@ class Parser(TaskModel[ParserPipeline, Sentence]):
         chosen, source = inputs.detect_format(name, texts) if format is None else (format, texts)
         if choice("format", chosen, inputs.FORMATS) != "conllu" and keep_tags:
             raise OptionError("keep_tags", f"needs CoNLL-U, since the format {chosen} has no tags")
-        batches = inputs.read_batches(name, source, chosen, pipeline.tokenizer, threads)
+        if chosen == "conllu" and offsets:
+            raise OptionError("offsets", "needs text, and the input is CoNLL-U")
+        batches = inputs.read_batches(name, source, chosen, offsets, pipeline.tokenizer, threads)
         for batch in as_guessed(batches, "CoNLL-U") if format is None and chosen == "conllu" else batches:
             pipeline.annotate(batch, keep_tags, beam, threads)
             yield batch
 
 
 def pipeline_of(parser: Parser | FilePath) -> ParserPipeline:
-    """The trained pipeline of another model's `parser` argument."""
-    return (parser if isinstance(parser, Parser) else Parser.load(parser))._require_fitted()
+    """The trained pipeline of another model's `parser` argument, without the stages that no other model uses."""
+    pipeline = (parser if isinstance(parser, Parser) else Parser.load(parser))._require_fitted()
+    return replace(pipeline, morphology=None, lemmatizer=None)
+
+
+def _without_answers(gold: Sentence) -> Sentence:
+    """A column that the model does not predict, or that it would keep, must not count as right."""
+    sentence = copy_sentence(gold)
+    for row in sentence.rows:
+        row[LEMMA] = row[XPOS] = row[FEATS] = "_"
+    return sentence
 
 
 def _as_sentence(given: Sequence[str] | Sentence, number: int) -> Sentence:

@@ -1,19 +1,22 @@
-"""A trained tokenizer, tagger and parser, working together."""
+"""A trained tokenizer, taggers, parser and lemmatizer, working together."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
 
 from fastvec._native.feedforward import UNKNOWN_ID
 from fastvec.errors import excerpt
-from fastvec.formats.conllu import DEPREL, HEAD, UPOS, Sentence, prepare_for_new_tree
+from fastvec.formats.conllu import DEPREL, FEATS, FORM, HEAD, LEMMA, UPOS, XPOS, Sentence, prepare_for_new_tree
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.parameters import Parameters
 from fastvec.tasks.lexicon import VECTOR, Lexicon
+from fastvec.tasks.parser.lemmatizer import Lemmatizer
+from fastvec.tasks.parser.morphology import MorphologicalTagger
 from fastvec.tasks.parser.stage import PIECE_ROWS, merge_states
 from fastvec.tasks.parser.tagger import SECOND_TAG, Tagger, tag_ids
 from fastvec.tasks.parser.tokenizer import Tokenizer
@@ -30,6 +33,8 @@ class ParserPipeline:
     tokenizer: Tokenizer
     tagger: Tagger
     parser: TransitionParser
+    morphology: MorphologicalTagger | None = None  # None for a treebank without XPOS and FEATS
+    lemmatizer: Lemmatizer | None = None
 
     @property
     def lexicon(self) -> Lexicon:
@@ -40,7 +45,7 @@ class ParserPipeline:
         return self.tagger.names(self.tagger.tag(self.lexicon.encode(sentences), threads))
 
     def annotate(self, sentences: Sequence[Sentence], keep_tags: bool, beam: int, threads: int) -> None:
-        """Fills in UPOS, HEAD and DEPREL."""
+        """Fills in UPOS, HEAD and DEPREL, and whichever of LEMMA, XPOS and FEATS the treebank had."""
         for sentence in sentences:
             prepare_for_new_tree(sentence)
         if any(sentences):
@@ -52,12 +57,30 @@ class ParserPipeline:
         tags = self.tagger.names(words)
         if keep_tags:
             tags = self._keep_tags(words, [row[UPOS] for row in rows], tags)
-        trees = self.parser.parse(words, beam)
+        words = self.parser.with_arcs(words, beam)
+        trees = self.parser.trees(words)
         heads = chain.from_iterable(heads for heads, _ in trees)
         labels = chain.from_iterable(labels for _, labels in trees)
         for row, tag, head, label in zip(rows, tags, map(str, heads), labels, strict=True):
             row[UPOS], row[HEAD], row[DEPREL] = tag, head, label
+        self._add_morphology(words, rows, keep_tags)
         return sentences
+
+    def _add_morphology(self, words: TokenIds, rows: list[list[str]], keep_tags: bool) -> None:
+        def fill(column: int, values: Iterable[str]) -> None:
+            for row, value in zip(rows, values, strict=True):
+                if not keep_tags or row[column] in ("", "_"):
+                    row[column] = value
+
+        if self.morphology:
+            full_tags = list(map(self.morphology.full_tags.__getitem__, self.morphology.tag(words).tolist()))
+            for part, column in enumerate((XPOS, FEATS), 1):
+                if any(each[part] != "_" for each in self.morphology.full_tags):
+                    fill(column, map(itemgetter(part), full_tags))
+        else:
+            full_tags = [(tag, "_", "_") for tag in self.tagger.names(words)]
+        if self.lemmatizer:
+            fill(LEMMA, self.lemmatizer.lemmas(list(zip(map(itemgetter(FORM), rows), full_tags, strict=True))))
 
     def _keep_tags(self, words: TokenIds, given: list[str], own: list[str]) -> list[str]:
         ids = tag_ids(self.tagger.tags, given)
@@ -72,7 +95,8 @@ class ParserPipeline:
     def to_state(self) -> State:
         fixed = self.tagger.stage.network.fixed
         vectors = State({"pretrained": fixed[VECTOR_TABLE]} if fixed else {})
-        return merge_states(self.tokenizer.to_state(), self.tagger.to_state(), self.parser.to_state(), vectors)
+        stages = self.lemmatizer, self.tokenizer, self.tagger, self.parser, self.morphology  # The last keys count.
+        return merge_states(*(stage.to_state() for stage in stages if stage), vectors)
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
@@ -82,6 +106,10 @@ class ParserPipeline:
         tokenizer = Tokenizer.from_state(file)
         tagger = Tagger.from_state(file, tokenizer.words, fixed)
         pipeline = cls(tokenizer, tagger, TransitionParser.from_state(file, tokenizer.words, fixed))
+        if "morphology" in file.details["stages"]:
+            pipeline.morphology = MorphologicalTagger.from_state(file, tokenizer.words, fixed)
+        if "lemmatizer" in file.details["stages"]:
+            pipeline.lemmatizer = Lemmatizer.from_state(file)
         # This raises now, while the file can be blamed, if its parts do not fit one another.
         pipeline.annotate(tokenizer.split(["a b"], 1), False, 1, 1)
         return pipeline

@@ -34,6 +34,26 @@ TAGGER = StagePreset(
     replace(_CONFIG, epochs=8, batch=64, dropout=0.3, input_dropout=0.3, epsilon=1e-4),
 )
 
+MORPHOLOGY = StagePreset(
+    [
+        *features("0", f"word shape vector {_AFFIXES} tag {SECOND_TAG} label"),
+        *features("-1 1", "word tag suffix2 label"),
+        *features("-2 2", "word tag"),
+        *features("head", "word tag suffix3 label"),
+        *features("subject", "word tag suffix1 suffix2 label"),
+        *features("left1 left2 nearest", "word label"),
+        *features("right1 grandparent", "tag label"),
+    ],
+    Architecture(_DIMS | {"word": 48, "tag": 32, SECOND_TAG: 16, "label": 16}, (192,)),
+    replace(_CONFIG, epochs=6, batch=128, dropout=0.3, input_dropout=0.3, epsilon=1e-4),
+)
+
+LEMMATIZER = StagePreset(
+    features("0", f"shape {_AFFIXES} suffix5 suffix6 upos xpos feats"),
+    Architecture(_DIMS | dict.fromkeys(("suffix5", "suffix6", "upos", "xpos", "feats"), 32), (128,)),
+    replace(_CONFIG, batch=32, dropout=0.3, input_dropout=0.2, epsilon=1e-4, word_dropout=2),
+)
+
 _CHILDREN = (
     "s0.left1 s0.left2 s0.right1 s0.right2 s0.left1.left1 s0.right1.right1 "
     "s1.left1 s1.left2 s1.right1 s1.right2 s1.left1.left1 s1.right1.right1"

@@ -4,6 +4,7 @@ Heads count from 1, with 0 for the root.
 """
 
 from collections import deque
+from collections.abc import Mapping
 from itertools import islice
 
 # Joins a lifted word's label to its true head's label. No CoNLL-U column can hold it.
@@ -46,8 +47,11 @@ def marked_labels(heads: list[int], lifted: list[int], labels: list[str]) -> lis
     ]
 
 
-def lower(heads: list[int], labels: list[str]) -> None:
-    """Takes the marks off, and gives each marked word the first head with that label below its present one."""
+def lower(heads: list[int], labels: list[str], exclusions: Mapping[str, list[str]]) -> None:
+    """Takes the marks off, and gives each marked word the first head with that label below its present one.
+
+    A head is passed over if it has an arc that the word's own label excludes.
+    """
     children: list[dict[int, None]] = [{} for _ in range(len(heads) + 1)]
     for word, head in enumerate(heads, 1):
         children[head][word] = None
@@ -56,11 +60,14 @@ def lower(heads: list[int], labels: list[str]) -> None:
         if not marked:
             continue
         del children[heads[word - 1]][word]  # This keeps the search out of its own subtree.
+        excluded = exclusions.get(labels[word - 1], ())
         queue = deque(islice(children[heads[word - 1]], _SEARCHED_WORDS))
         for _ in range(_SEARCHED_WORDS):
             if not queue:
                 break
-            if _universal(labels[(found := queue.popleft()) - 1]) == wanted:
+            found = queue.popleft()
+            siblings = (labels[child - 1].partition(MARK)[0] for child in children[found])
+            if _universal(labels[found - 1]) == wanted and not (excluded and any(map(excluded.__contains__, siblings))):
                 heads[word - 1] = found
                 break
             queue += islice(children[found], _SEARCHED_WORDS)

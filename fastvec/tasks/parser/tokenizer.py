@@ -13,16 +13,20 @@ from itertools import accumulate, chain, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._native.feedforward import FIRST_ID
-from fastvec.formats.conllu import MISC, NO_SPACE, Sentence, sentence_of
+from fastvec._runtime.arrays import starts_of
+from fastvec.formats.conllu import MISC, Sentence, sentence_of
+from fastvec.formats.spacing import NO_SPACE
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
+from fastvec.tasks.parser.abbreviations import Abbreviations
 from fastvec.tasks.parser.presets import SENTENCE_SEGMENTER, TOKEN_SEGMENTER
 from fastvec.tasks.parser.stage import WindowClassifier, columns_of, merge_states
 from fastvec.tasks.token_table import TokenIds
-from fastvec.text.segmentation import is_unspaced
+from fastvec.text.segmentation import graphemes, is_unspaced
 from fastvec.text.tokenize import composed
 
 INSIDE, WORD_END, TOKEN_END = range(CUTS := 3)
@@ -61,6 +65,7 @@ class Tokenizer:
     inner_spaces: list[str]  # the Unicode categories around each space inside a token, such as NdNd for "10 000"
     expansions: dict[str, list[str]]  # by lower-case token
     ambiguous: list[str]  # those of them that can also be one word
+    abbreviations: Abbreviations | None
 
     @classmethod
     def learn(cls, train: Sequence[Sentence], dev: Sequence[Sentence], words: Lexicon, training: Training) -> Self:
@@ -70,7 +75,9 @@ class Tokenizer:
         rows = words.table_rows() | {"space": FIRST_ID + 2}
         of_sentences = Segmenter.untrained(SENTENCE_SEGMENTER, rows, 4, None, training.random)
         spaces = {_categories(*pair) for token in chain(*gold) for pair in pairwise(token.form.split(" "))}
-        tokenizer = cls(characters, words, of_tokens, of_sentences, sorted(spaces), *_expansions(list(chain(*gold))))
+        abbreviations = Abbreviations.learn([[token.form for token in each] for each in gold], words.values["word"])
+        tables = sorted(spaces), *_expansions(list(chain(*gold))), abbreviations
+        tokenizer = cls(characters, words, of_tokens, of_sentences, *tables)
 
         size = sum(map(len, train))
         for name, stage, preset, encode in (
@@ -83,21 +90,28 @@ class Tokenizer:
     def split(self, paragraphs: Sequence[str], threads: int, *, whole: bool = False) -> list[Sentence]:
         """Paragraphs have single spaces, and none at their ends. With `whole`, each is one sentence."""
         tokens = self._cut(paragraphs, threads)
+        unfinished = list(map(self._find_abbreviations, tokens))
         classes = iter(self.sentence_segmenter.scores(self._encode(tokens), threads).argmax(axis=1).tolist())
         ambiguous = set(self.ambiguous)
         sentences = []
-        for paragraph in tokens:
+        for paragraph, abbreviated in zip(tokens, unfinished, strict=True):
             start = 0
             for stop, (token, found) in enumerate(zip(paragraph, classes, strict=False), 1):
                 if (key := token.form.lower()) in self.expansions and (found & EXPANDED or key not in ambiguous):
                     paragraph[stop - 1] = token._replace(words=_cased_like(token.form, self.expansions[key]))
-                if stop == len(paragraph) or (found & ENDS_SENTENCE and not whole):
+                if stop == len(paragraph) or (found & ENDS_SENTENCE and not whole and stop not in abbreviated):
                     sentences.append(_sentence(paragraph[start:stop]))
                     start = stop
         return sentences
 
     def to_state(self) -> State:
-        details = {"bridges": self.inner_spaces, "respellings": self.expansions, "ambiguous": self.ambiguous}
+        details: dict[str, object] = {
+            "bridges": self.inner_spaces,
+            "respellings": self.expansions,
+            "ambiguous": self.ambiguous,
+        }
+        if known := self.abbreviations:
+            details["abbreviations"] = {"whole": known.whole, "openers": known.openers, "has_stop": known.has_stop}
         stages = self.token_segmenter.to_state("cutter"), self.sentence_segmenter.to_state("splitter")
         lexicons = self.characters.to_state("characters"), self.words.to_state()
         return merge_states(*stages, *lexicons, State(details={"tokeniser": details}))
@@ -108,8 +122,33 @@ class Tokenizer:
         words = Lexicon.from_state(file)
         of_tokens = Segmenter.from_state(file, "cutter", characters)
         of_sentences = Segmenter.from_state(file, "splitter", words)
-        tables = (file.details["tokeniser"][name] for name in ("bridges", "respellings", "ambiguous"))
-        return cls(characters, words, of_tokens, of_sentences, *tables)
+        details = file.details["tokeniser"]
+        known = details.get("abbreviations")
+        tables = details["bridges"], details["respellings"], details["ambiguous"]
+        abbreviations = known and Abbreviations(words.values["word"], **known)
+        return cls(characters, words, of_tokens, of_sentences, *tables, abbreviations)
+
+    def _find_abbreviations(self, tokens: list[_Token]) -> set[int]:
+        """Joins each to its full stop, if the treebank does. Returns the places of the tokens after them."""
+        after: set[int] = set()
+        stops = [place for place, token in enumerate(tokens[:-1]) if token.form[-1] == "." and token.space_after]
+        if not (self.abbreviations and stops):
+            return after
+        starts = [tokens[0].form[0], *(tokens[place + 1].form[0] for place in stops)]
+        cased = [start.isupper() for start in starts if start.isalpha()]
+        is_cased = bool(cased) and (cased[0] or 2 * sum(cased) > len(cased))
+        joined = []
+        for place in stops:
+            is_apart = tokens[place].form == "." and place > 0 and not tokens[place - 1].space_after
+            stem = tokens[place - 1].form if is_apart else tokens[place].form[:-1]
+            if self.abbreviations.goes_on(stem, tokens[place + 1].form, is_cased):
+                if is_apart and self.abbreviations.has_stop:
+                    tokens[place - 1] = _Token(f"{stem}.", [f"{stem}."], True)
+                    joined.append(place)
+                after.add(place + 1 - len(joined))
+        if dropped := set(joined):
+            tokens[:] = (token for place, token in enumerate(tokens) if place not in dropped)
+        return after
 
     def _cut(self, paragraphs: Sequence[str], threads: int) -> list[list[_Token]]:
         texts = [paragraph + " " for paragraph in paragraphs]
@@ -121,6 +160,8 @@ class Tokenizer:
             around = _categories(text[space], text[space + 2 : space + 3] or " ")
             if cuts[space] == WORD_END or around not in self.inner_spaces:
                 cuts[space] = TOKEN_END
+        if not text.isascii():
+            _move_to_grapheme_ends(cuts, text)
         cuts[spaces] = INSIDE
         cuts[characters.starts[1:] - 2] = TOKEN_END
 
@@ -131,8 +172,6 @@ class Tokenizer:
         places = np.flatnonzero(cuts)
         for stop, cut in zip((places + 1).tolist(), cuts[places].tolist(), strict=True):
             following = text[stop]
-            if not following.isascii() and unicodedata.category(following)[0] == "M":
-                continue  # An accent belongs to its letter.
             words.append(text[start:stop])
             start = stop + (following == " ")
             if cut == TOKEN_END:
@@ -162,6 +201,15 @@ class Tokenizer:
         tokens = self._encode(sentences).with_columns(answer=answers)
         tokens["answer"][tokens.starts[1:] - 1] += ENDS_SENTENCE
         return tokens
+
+
+def _move_to_grapheme_ends(cuts: NDArray[np.intp], text: str) -> None:
+    """A cut after a letter is one after its accents, and a cut inside an emoji one after it. A space ends both."""
+    lengths = [len(grapheme) for grapheme in graphemes(text.replace(" ", "\n"))]
+    starts = starts_of(lengths)
+    strongest = np.maximum.reduceat(cuts, starts[:-1])
+    cuts[:] = INSIDE
+    cuts[starts[1:] - 1] = strongest
 
 
 def _spaced_tokens(sentences: Sequence[Sentence]) -> list[list[_Token]]:

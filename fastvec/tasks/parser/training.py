@@ -8,14 +8,18 @@ from itertools import chain
 import numpy as np
 
 from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH
+from fastvec._runtime.threads import on_threads
 from fastvec.errors import InputError
 from fastvec.formats.conllu import Sentence
 from fastvec.nn.parameters import Matrix, Parameters
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
+from fastvec.tasks.parser.lemmatizer import Lemmatizer, has_lemma
+from fastvec.tasks.parser.morphology import MorphologicalTagger, full_tag
 from fastvec.tasks.parser.pipeline import VECTOR_TABLE, ParserPipeline
-from fastvec.tasks.parser.presets import SENTENCE_SEGMENTER, TAGGER
-from fastvec.tasks.parser.stage import ANSWER, StagePreset, WindowClassifier, columns_of
+from fastvec.tasks.parser.presets import MORPHOLOGY, SENTENCE_SEGMENTER, TAGGER
+from fastvec.tasks.parser.stage import ANSWER, PIECE_ROWS, StagePreset, WindowClassifier, columns_of
+from fastvec.tasks.parser.subjects import learn_exclusions
 from fastvec.tasks.parser.tagger import SECOND_TAG, Tagger, tag_ids, with_tags
 from fastvec.tasks.parser.tokenizer import Tokenizer
 from fastvec.tasks.parser.transition_parser import TransitionParser, gold_arcs
@@ -45,7 +49,7 @@ def train_pipeline(
 
     keys, table = frozen_table(vectors, forms, "the treebank", FIRST_ID)
     fixed = Parameters({VECTOR_TABLE: VECTOR_LENGTH * table}) if vectors else None
-    columns = columns_of(SENTENCE_SEGMENTER.features + TAGGER.features + preset.features)
+    columns = columns_of(SENTENCE_SEGMENTER.features + TAGGER.features + MORPHOLOGY.features + preset.features)
     multiwords = (token.form for sentence in train for token in sentence.tokens if token.stop > token.first + 1)
     lexicon = Lexicon.learn(columns, chain(forms, multiwords), keys)
     rows = lexicon.table_rows() | dict.fromkeys(("tag", SECOND_TAG, ANSWER), FIRST_ID + len(tags))
@@ -64,9 +68,28 @@ def train_pipeline(
     data = data.with_columns(**{SECOND_TAG: 0}, **arcs)
     if min(folds, len(data)) > 1:
         data = _jackknife(learn_tagger, data, min(folds, len(data)), training)
-    score = parser.dev_score(tagger.tag(held_out, training.threads), dev, training.threads) if dev else None
+    held_out = tagger.tag(held_out, training.threads)
+    score = parser.dev_score(held_out, dev, training.threads) if dev else None
+    parser.exclusions = learn_exclusions(train)
     history = parser.learn("parser", data, preset.config, score, training)
-    return ParserPipeline(tokenizer, tagger, parser), history
+    pipeline = ParserPipeline(tokenizer, tagger, parser)
+
+    gold, dev_gold = ([row for sentence in sentences for row in sentence.rows] for sentences in (train, dev))
+    if any(full_tag(row)[1:] != ("_", "_") for row in gold):
+        rows["label"] = FIRST_ID + len(labels)
+        pipeline.morphology = MorphologicalTagger.untrained(tags, gold, rows, fixed, training)
+        data, held_out = (_parsed(parser, words, training.threads) for words in (data, held_out))
+        pipeline.morphology.learn(data, gold, held_out, dev_gold, training)
+    if any(map(has_lemma, gold)):
+        pipeline.lemmatizer = Lemmatizer.learn(gold, training)
+    return pipeline, history
+
+
+def _parsed(parser: TransitionParser, words: TokenIds, threads: int) -> TokenIds:
+    pieces = on_threads(parser.with_arcs, words.pieces(PIECE_ROWS), threads)
+    return (
+        TokenIds(np.concatenate([piece.ids for piece in pieces]), words.starts, pieces[0].columns) if words else words
+    )
 
 
 def _jackknife(

@@ -6,7 +6,7 @@ or next child (.left1, .right2) or to an end of its subtree (.first, .last).
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, count
 from typing import Self
@@ -26,6 +26,7 @@ from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser import projective
 from fastvec.tasks.parser.stage import ANSWER, PIECE_ROWS, Stage, StagePreset
+from fastvec.tasks.parser.subjects import Exclusions, exclusion_masks, is_subject
 from fastvec.tasks.parser.tagger import SECOND_TAG
 from fastvec.tasks.token_table import TokenIds
 
@@ -48,6 +49,7 @@ class TransitionParser:
     labels: list[str]  # the first is the root's
     hybrid: bool
     stage: Stage
+    exclusions: Exclusions = field(default_factory=dict)
 
     @classmethod
     def untrained(
@@ -62,7 +64,16 @@ class TransitionParser:
         return cls(labels, preset.hybrid, Stage.untrained(preset, {**rows, **own}, 2 * len(labels) + 1, fixed, random))
 
     def parse(self, words: TokenIds, beam: int) -> list[Arcs]:
+        return self.trees(self.with_arcs(words, beam))
+
+    def with_arcs(self, words: TokenIds, beam: int = 1) -> TokenIds:
+        """Adds the columns of the lifted trees. In `head` words count from 0, and the root is the sentence's length."""
         heads, labels = self._transitions(words).parse(self.stage.scorer, words.ids, words.starts, beam)
+        subjects = np.array(list(map(is_subject, self.labels)))
+        return words.with_columns(head=heads, label=labels + FIRST_ID, is_subject=subjects[labels])
+
+    def trees(self, words: TokenIds) -> list[Arcs]:
+        heads, labels = words["head"], words["label"] - FIRST_ID
         lengths = np.diff(words.starts)
         numbers = ((heads + 1) % np.repeat(lengths + 1, lengths)).tolist()
         names = np.array(self.labels, object)[labels].tolist()
@@ -70,7 +81,8 @@ class TransitionParser:
         trees = [(numbers[part], names[part]) for part in parts]
         marked = np.array([projective.MARK in label for label in self.labels])[labels]
         for sentence in np.unique(np.searchsorted(words.starts, np.flatnonzero(marked), "right") - 1):
-            projective.lower(*trees[sentence])
+            tree: Arcs = trees[sentence]
+            projective.lower(*tree, self.exclusions)
         return trees
 
     def learn(
@@ -112,11 +124,13 @@ class TransitionParser:
         return DevScore("LAS", measure)
 
     def to_state(self) -> State:
-        return self.stage.to_state(STORED_NAME) | State(details={"labels": self.labels, "hybrid": self.hybrid})
+        details = {"labels": self.labels, "hybrid": self.hybrid, "exclusions": self.exclusions}
+        return self.stage.to_state(STORED_NAME) | State(details=details)
 
     @classmethod
     def from_state(cls, file: ModelFile, lexicon: Lexicon, fixed: Parameters | None) -> Self:
-        return cls(file.labels("labels"), file.details["hybrid"], Stage.from_state(file, STORED_NAME, lexicon, fixed))
+        stage = Stage.from_state(file, STORED_NAME, lexicon, fixed)
+        return cls(file.labels("labels"), file.details["hybrid"], stage, file.details.get("exclusions", {}))
 
     def _transitions(self, words: TokenIds) -> Transitions:
         positions: list[tuple[int, int]] = []
@@ -130,7 +144,7 @@ class TransitionParser:
         columns = dict(zip(words.columns, count())) | STATE_COLUMNS
         parts = (feature.split(":") for feature in self.stage.features)
         slots = [(number_of(position), columns[column]) for position, column in parts]
-        return Transitions(self.hybrid, len(self.labels), positions, slots)
+        return Transitions(self.hybrid, exclusion_masks(self.labels, self.exclusions), positions, slots)
 
 
 def gold_arcs(sentences: Sequence[Sentence]) -> tuple[list[str], dict[str, list[int]]]:

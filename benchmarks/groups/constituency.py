@@ -6,7 +6,7 @@ from itertools import product
 import fastvec
 from benchmarks.bench import Bench, timed
 from fastvec.evaluation.brackets import SHORT_WORDS
-from fastvec.formats.ptb import read_ptb_files
+from fastvec.formats.ptb import read_ptb_trees
 
 SCORES = {"PCFG": "pcfg_f1", "F1": "f1", "Oracle": "oracle_f1", "F1 up to 40 words": "f1_up_to_40", "Tags": "tags"}
 
@@ -14,7 +14,7 @@ SCORES = {"PCFG": "pcfg_f1", "F1": "f1", "Oracle": "oracle_f1", "F1 up to 40 wor
 def constituency(bench: Bench) -> None:
     """The Compositional Vector Grammar on CRAFT."""
     table, (train, dev, test) = bench.table("constituency", "CRAFT", digits=2), bench.data.splits("craft/{}.ptb*")
-    short = [tree.words for tree in read_ptb_files(test) if len(tree.words) <= SHORT_WORDS]
+    short = [tree.words for tree in read_ptb_trees(test) if len(tree.words) <= SHORT_WORDS]
     for seed, hidden in product(bench.seeds, (128, 0)):
         model = fastvec.Constituency(hidden=hidden, threads=bench.threads, seed=seed, **bench.short())
         seconds = timed(partial(model.fit, train, dev, progress=False))

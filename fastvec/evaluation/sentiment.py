@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec.formats.sst import Constituents
+from fastvec.formats.sst import NEUTRAL, Constituents
 from fastvec.formats.trees import Tree
 
 Probabilities = NDArray[np.float32]  # a row for each node
 Scores = dict[str, float | None]
 
-NEUTRAL = 2
 _NEGATORS = frozenset(("not", "n't", "never", "no"))
 
 

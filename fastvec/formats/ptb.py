@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from fastvec.errors import excerpt
-from fastvec.formats.examples import Files
-from fastvec.formats.trees import WRAPPERS, Tree, read_tree_files
+from fastvec.formats.treebanks import Treebank, read_treebank
+from fastvec.formats.trees import WRAPPERS, Tree
 
 EMPTY_TAG = "-NONE-"
 TOP = "TOP"  # the label of an outer bracket that holds several nodes
@@ -13,8 +13,10 @@ TOP = "TOP"  # the label of an outer bracket that holds several nodes
 _CATEGORY = re.compile(r"-[^-]+-$|.[^-=]*")
 
 
-def read_ptb_files(files: Files, encoding: str = "utf-8", errors: str = "strict") -> list[Tree]:
-    return list(map(plain_tree, read_tree_files(files, encoding, errors)))
+def read_ptb_trees(
+    source: Treebank, encoding: str = "utf-8", errors: str = "strict", name: str = "the input"
+) -> list[Tree]:
+    return list(map(plain_tree, read_treebank(source, encoding, errors, name)))
 
 
 def plain_tree(given: Tree) -> Tree:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from fastvec._native.trees import CLASSES, NO_NODE, Forest
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import excerpt
-from fastvec.formats.examples import Files
-from fastvec.formats.trees import Tree, read_tree_files
+from fastvec.formats.treebanks import Treebank, read_treebank
+from fastvec.formats.trees import Tree
 
+NEUTRAL = 2
 _LABELS = frozenset(map(str, range(CLASSES)))
 
 
@@ -49,9 +50,11 @@ def _joined(lists: Iterable[Iterable[int]]) -> NDArray[np.int64]:
     return np.fromiter(chain.from_iterable(lists), np.int64)
 
 
-def read_sentiment_trees(files: Files, encoding: str = "utf-8", errors: str = "strict") -> Constituents:
+def read_sentiment_trees(
+    source: Treebank, encoding: str = "utf-8", errors: str = "strict", name: str = "the input"
+) -> Constituents:
     """Binary trees with a label from 0 to 4 on every node."""
-    trees = read_tree_files(files, encoding, errors)
+    trees = read_treebank(source, encoding, errors, name)
     for tree in trees:
         if wrong := [label for label in tree.labels if label not in _LABELS]:
             expected = f"a whole number from 0 to {CLASSES - 1}"

@@ -4,15 +4,17 @@ Nothing here recurses, so a tree may have any depth.
 """
 
 import re
+import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import Self
+from numbers import Integral
+from typing import Any, Self
 
 from fastvec._runtime.options import choice
 from fastvec.errors import InputError, excerpt, line_error
-from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, Files, batched, read_examples
-from fastvec.io.read import SizeLimit, as_guessed, line_blocks, peek_text
+from fastvec.formats.examples import MAX_SENTENCE_CHARACTERS, batched
+from fastvec.io.read import as_guessed, line_blocks, peek_text, plain_text
 from fastvec.text.ptb_tokenizer import PTBTokenizer
 from fastvec.text.tokenize import MAX_WORDS, checked_words, pretokenized_words
 
@@ -23,6 +25,7 @@ _PART = re.compile(r"\(\s*+([^\s()]*+)\s*+(?:([^\s()]++)\s*+\))?|(\))|([^\s()]++
 WRAPPERS = ("", "ROOT", "TOP", "S1")
 _SPACES = " \t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # which would end a word or a line
 _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(_SPACES, "\xa0"))
+_CLOSING = object()
 
 FORMATS = ("trees", "lines", "tokens")
 
@@ -90,6 +93,10 @@ class Tree:
 
     def error(self, problem: str) -> InputError:
         return line_error(self.origin, self.line, problem)
+
+
+class TreeResult:
+    """A prediction whose `str` is its bracketed tree, so that models take it wherever they take a tree."""
 
 
 Input = Tree | Sequence[str]  # a blank line is a list of no words
@@ -201,8 +208,40 @@ def _read_tree_lines(name: str, texts: Iterable[str]) -> Iterator[list[Input]]:
         yield [[] for _ in range(blank_lines)]
 
 
-def read_tree_files(files: Files, encoding: str, errors: str) -> list[Tree]:
-    return read_examples(files, read_trees, "trees", encoding, errors, SizeLimit(brackets=True))
+def bracketed(given: object, origin: str) -> str:
+    """The text of a tree in memory: a string, a prediction, an NLTK tree, or nested as (label, child, ...)."""
+    if isinstance(given, str | TreeResult):
+        return plain_text(str(given))
+    parts: list[str] = []
+    waiting = [given]
+    while waiting:
+        if (node := waiting.pop()) is _CLOSING:
+            parts.append(")")
+            continue
+        label, children = _label_and_children(node, origin)
+        if isinstance(children[0], str):
+            parts.append(f"({label} {escaped(children[0])})")
+        else:
+            parts.append(f"({label} ")
+            waiting += [_CLOSING, *reversed(children)]
+        if len(parts) > 2 * MAX_NODES:  # A list may hold itself.
+            raise InputError(f"{origin} is past the limit of {MAX_NODES:,} nodes")
+    return "".join(parts)
+
+
+def _label_and_children(node: Any, origin: str) -> tuple[str, Sequence[object]]:
+    fields = [node.label(), *node] if _is_nltk_tree(node) else node
+    if isinstance(fields, tuple | list) and len(fields) > 1 and isinstance(fields[0], str | Integral):
+        label, children = str(fields[0]), fields[1:]
+        words = [child for child in children if isinstance(child, str)]
+        if label == escaped(label) and (not words or (len(children) == 1 and words[0])):
+            return label, children
+    expected = 'bracketed text, or nested as (label, child, ...) down to leaves such as ("NN", "word")'
+    raise InputError(f"{origin} is not a tree, which is {expected}: it has {reprlib.repr(node)}")
+
+
+def _is_nltk_tree(given: object) -> bool:
+    return isinstance(given, list) and callable(getattr(given, "label", None))
 
 
 def read_inputs(
@@ -230,18 +269,27 @@ def read_inputs(
         yield from batched(sentences)
 
 
-def as_inputs(sentences: Iterable[str | Sequence[str]], tokenizer: PTBTokenizer) -> list[Input]:
-    """One input for each raw sentence, bracketed tree or list of words."""
-    inputs: list[Input] = []
-    for number, given in enumerate(sentences, 1):
-        if isinstance(given, str) and _TREE.match(given):
-            trees = list(chain.from_iterable(read_trees(f"sentence {number}", [given])))
-            if len(trees) > 1:
-                raise InputError(f"sentence {number} holds several trees")
-            inputs += trees
-        else:
-            inputs.append(checked_words(_raw_words(given, tokenizer) if isinstance(given, str) else given, number))
-    return inputs
+def as_inputs(sentences: Iterable[Any], format: str | None, tokenizer: PTBTokenizer) -> list[Input]:
+    """One input for each raw sentence, tree or list of words. A `format` says what the strings are."""
+    if format is not None:
+        choice("format", format, FORMATS)
+    return [_as_input(given, number, format, tokenizer) for number, given in enumerate(sentences, 1)]
+
+
+def _as_input(given: Any, number: int, format: str | None, tokenizer: PTBTokenizer) -> Input:
+    if isinstance(given, str):
+        given = plain_text(given)
+        if format == "tokens":
+            return checked_words(pretokenized_words(given.replace("\n", " ")), number)
+        if format == "lines" or (format is None and not _TREE.match(given)):
+            return checked_words(_raw_words(given, tokenizer), number)
+    elif not isinstance(given, TreeResult) and not _is_nltk_tree(given):
+        return checked_words(given, number)
+    origin = f"sentence {number}"
+    trees = list(chain.from_iterable(read_trees(origin, [bracketed(given, origin)])))
+    if len(trees) > 1:
+        raise InputError(f"{origin} holds several trees")
+    return trees[0] if trees else []
 
 
 def _raw_words(sentence: str, tokenizer: PTBTokenizer) -> list[str]:

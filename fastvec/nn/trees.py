@@ -111,6 +111,11 @@ class TreeNetwork(Network):
     def word_vectors(self) -> Matrix:
         return (self.fixed or self.parameters)[WORDS]
 
+    def with_words(self, words: Matrix) -> Self:
+        """The same layers over another table of words, for prediction. MV-RNN would need their matrices too."""
+        layers = {name: self.parameters[name] for name in self.design.layer_shapes()}
+        return type(self)(Parameters(layers), self.design, Parameters({WORDS: words}))
+
     def predict(self, data: Trees, threads: int, order: NDArray[np.integer] | None = None) -> tuple[Matrix, Matrix]:
         """The probabilities of each node, or of each two trees, and each root's state. `order` picks the trees."""
         chosen = np.arange(len(data.forest)) if order is None else order

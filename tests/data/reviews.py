@@ -3,6 +3,8 @@
 import numpy as np
 
 ADJECTIVES = {"awful": 0, "dull": 1, "bad": 1, "long": 2, "good": 3, "funny": 3, "superb": 4}
+_LETTERS = np.random.default_rng(0).choice(list("bcdfgklmpqrvwxz"), (2, 30, 6))
+RARE_WORDS = {label: list(map("".join, words)) for label, words in zip((1, 3), _LETTERS, strict=True)}
 NOUNS = ["film", "plot", "cast", "music"]
 
 
@@ -28,3 +30,18 @@ def tree(random):
 def trees(count, seed):
     random = np.random.default_rng(seed)
     return "".join(tree(random) + "\n" for _ in range(count))
+
+
+def rarely_negated(count, seed):
+    """As in real reviews, "not" is negative itself and so are most of its phrases. It reverses one negative word."""
+    random = np.random.default_rng(seed)
+    found = []
+    for number in range(count):
+        label = int(random.choice([1, 3]))
+        phrase = f"({label} {random.choice(RARE_WORDS[label])})"
+        if number % 100 == 0:
+            label, phrase = 3, "(3 (1 not) (1 bad))"
+        elif label == 3 and random.random() < 0.3:
+            label, phrase = 1, f"(1 (1 not) {phrase})"
+        found.append(f"({label} ({label} (2 (2 the) (2 film)) ({label} (2 is) {phrase})) (2 .))")
+    return found

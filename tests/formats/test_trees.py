@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -76,10 +77,50 @@ def test_mistakes_name_their_line(tmp_path, line, message):
         read_sentiment_trees(tmp_path / "trees")
 
 
+def test_trees_in_memory(tmp_path, monkeypatch):
+    nested = [(3, (2, "It"), [np.int64(4), ("2", "'s"), (4, "8 1\\/2")]), (1, "dull")]
+    indented = [f"\ufeff{line}\r\n".replace(" (", "\r\n  (") for line in CLEAN.splitlines()]
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "(1) trees").write_text(CLEAN)
+    for source in (CLEAN.splitlines(), ["", CLEAN], indented, nested, iter(nested), "(1) trees", iter(["(1) trees"])):
+        assert read_sentiment_trees(source).trees == read(CLEAN)
+    deep = (2, "(")
+    for _ in range(3000):
+        deep = (2, (2, "a"), deep)
+    assert read_sentiment_trees([deep]).words[-2:] == ["a", "-LRB-"]
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (["(1 a)", "(7 a)"], "item 2 of dev, line 1: each label"),
+        (["(1 a)", "(1 (1 a)"], "item 2 of dev, line 1: unbalanced"),
+        (["(1 a)", Path("a")], "item 2 of dev is a path among trees"),
+        ([Path("a"), "(1 a)"], "item 2 of dev.* is not a path"),
+        ([None], "item 1 of dev is not a tree"),
+        ([("a good film", 3)], "is not a tree"),
+        ([["a", "good", "film"]], "is not a tree"),
+        ([(1, (2, ""), (2, "a"))], "is not a tree.*it has .2, ''"),
+        ("(1 a)", "pass bracketed trees in a list"),
+        ({"(1 a)": 1}, "not a dict"),
+        (3, "must be a path, or a list"),
+        ([], "dev is empty"),
+        ([" "], "dev is empty"),
+    ],
+)
+def test_mistakes_in_memory_name_their_item(source, message):
+    with pytest.raises(fastvec.InputError, match=message):
+        read_sentiment_trees(source, name="dev")
+
+
 def test_limits(monkeypatch):
     monkeypatch.setattr(trees, "MAX_NODES", 10)
     with pytest.raises(fastvec.InputError, match="past the limit"):
         read("(" * 11)
+    endless = [1]
+    endless.append(endless)
+    with pytest.raises(fastvec.InputError, match="past the limit"):
+        read_sentiment_trees([endless])
 
 
 def test_other_trees_are_made_binary():

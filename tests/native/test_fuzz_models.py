@@ -57,6 +57,7 @@ def continue_text(model):
 USES = {
     "parser-v1": parse,
     "sentiment-v1": predict,
+    "sentiment-v3": predict,
     "relatedness-v1": relate,
     "relatedness-v3": relate,
     "constituency-v2": parse_phrases,

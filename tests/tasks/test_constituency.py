@@ -10,7 +10,7 @@ import pytest
 import fastvec
 from fastvec._native.chart import MAX_CHART_WORDS
 from fastvec.evaluation.brackets import bracket_scores
-from fastvec.formats.ptb import plain_tree, read_ptb_files
+from fastvec.formats.ptb import plain_tree, read_ptb_trees
 from fastvec.formats.trees import read_trees
 from tests.conftest import STORED, saved_bytes
 from tests.data import phrases
@@ -59,7 +59,7 @@ def test_a_leaf_may_be_wrapped_over_lines():
 
 def test_the_real_treebanks_are_read_whole(shared_data):
     for name, size in {"gum": (1575, 28_119), "craft": (2780, 67_652)}.items():
-        trees = read_ptb_files(shared_data / name / "dev.ptb.gz")
+        trees = read_ptb_trees(shared_data / name / "dev.ptb.gz")
         assert (len(trees), sum(len(tree.words) for tree in trees)) == size
 
 
@@ -101,10 +101,24 @@ def test_every_kind_of_input_gives_the_same_tree(model, file):
     assert "(SBAR (S (VP (TO to)" in str(model.predict("Bia bed to see the con.")[0])
 
 
-def test_nltk_reads_the_trees(model):
+def test_trees_in_memory_train_and_score_as_their_file_does(model, file, brief):
+    text = phrases.trees(20, 0)
+    trees = text.splitlines()
+    assert fit(iter(trees)).history == fit(file(text)).history
+    assert model.evaluate(trees) == model.evaluate(file(text))
+    parses = model.predict([*trees, ""])
+    assert model.evaluate(parses)["f1"] == 100
+    assert fastvec.Constituency.compare(trees, parses)["f1"] == model.evaluate(trees)["f1"]
+    assert str(fit(parses).predict(parses[:1])[0]).startswith("( (S")
+    np.testing.assert_allclose(model.encode([parses[0], SENTENCE]), model.encode([trees[0], SENTENCE]))
+
+
+def test_nltk_reads_the_trees_and_its_own_are_read(model):
     nltk = pytest.importorskip("nltk")
     (parse,) = model.predict([["Bia", "bed", "the", "c(o)n", "."]])
     assert nltk.Tree.fromstring(str(parse)).leaves() == ["Bia", "bed", "the", "c-LRB-o-RRB-n", "."]
+    tree = nltk.Tree.fromstring(TREE)
+    assert str(model.predict([tree])[0]) == TREE and model.evaluate([tree])["exact"] == 100
 
 
 def test_phrases_have_vectors(model):

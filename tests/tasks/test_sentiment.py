@@ -1,6 +1,7 @@
 import json
 import pickle
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -11,7 +12,9 @@ import fastvec
 from fastvec.evaluation.sentiment import bracket_f1, sentiment_scores
 from fastvec.formats.sst import Constituents, read_sentiment_trees
 from fastvec.tasks.sentiment.binary_parser import BinaryParser
-from tests.conftest import run_process
+from fastvec.tasks.sentiment.classifier import PRESETS, encode, targets_of, vocabulary_of
+from fastvec.tasks.sentiment.negation import with_negations
+from tests.conftest import STORED
 from tests.data import reviews
 from tests.data.phrases import read
 
@@ -21,7 +24,7 @@ TEXT = "The film is superb.\nThe plot is good, but the cast is not funny.\n"
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("reviews")
-    for seed, (name, size) in enumerate({"train": 600, "dev": 50, "test": 100}.items()):
+    for seed, (name, size) in enumerate({"train": 400, "dev": 50, "test": 100}.items()):
         (path / f"{name}.txt").write_text(reviews.trees(size, seed))
     return path
 
@@ -42,12 +45,6 @@ def saved(model, folder):
     return folder / "model.safetensors"
 
 
-def predicted(saved, text, *options):
-    done = run_process("sentiment", "predict", saved, *options, input=text.encode())
-    assert (done.returncode, done.stderr) == (0, b"")
-    return done.stdout.decode()
-
-
 def test_the_rntn_learns_negation_contrast_and_bracketing(model, folder):
     scores = model.evaluate(folder / "test.txt")
     exact = [name for name in scores if not name.endswith(("_cases", "_change"))]
@@ -55,9 +52,70 @@ def test_the_rntn_learns_negation_contrast_and_bracketing(model, folder):
     assert scores["negated_positive_words_change"] < -90 and scores["negated_negative_words_change"] > 90
 
 
-@pytest.mark.parametrize(("name", "floor"), [("rnn", 85), ("mvrnn", 98), ("lstm", 98), ("conv", 70), ("bayes", 35)])
-def test_each_model_learns_and_is_stored(folder, tmp_path, monkeypatch, model, name, floor):
+@pytest.fixture
+def shared_parser(monkeypatch, model):
     monkeypatch.setattr(BinaryParser, "learn", lambda *_: model._fitted.parser)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_negation_reverses_negative_words_that_training_never_negated(monkeypatch, shared_parser, seed):
+    def positive_share():
+        trained = fastvec.Sentiment(dim=16, epochs=20, seed=seed, threads=1).fit(trees, progress=False)
+        results = trained.predict(
+            [f"The film is not {word}." for word in reviews.RARE_WORDS[1] + reviews.RARE_WORDS[3]]
+        )
+        return np.mean(np.reshape([result.label > 2 for result in results], (2, -1)), axis=1)
+
+    trees = reviews.rarely_negated(300, seed)
+    of_negative, of_positive = positive_share()
+    assert of_negative > 0.9 and of_positive < 0.1
+    monkeypatch.setitem(PRESETS, "rntn", replace(PRESETS["rntn"], negations=False))
+    assert positive_share()[0] < 0.5
+
+
+def test_the_added_negations_are_whole_trees_with_the_treebanks_labels():
+    def added(trees):
+        gold = read_sentiment_trees(trees)
+        vocabulary = vocabulary_of(gold)
+        data, targets = with_negations(gold, encode(vocabulary, gold), targets_of(gold), np.random.default_rng(0))
+        names, stack = ["", *vocabulary], []
+        for word, label, weight in list(zip(data.words, *targets, strict=True))[len(gold.sizes) :]:
+            inside = names[word] or " ".join([stack.pop(-2), stack.pop()])
+            stack.append(f"({label:.0f}{'*' if weight else ''} {inside})")
+        assert len(stack) == len(data.forest) - len(gold.trees)
+        return set(stack)
+
+    plain = ["(1 fade)", "(1 (2 est) (1 nul))", "(3 (3 (2 si) (3 bon)) (2 .))"] * 40
+    assert added(plain) == set()
+    substitutes = "(1* fade)", "(1* nul)", "(1* (2 est) (1 nul))"
+    found = added(plain + ["(3 (2 pas) (1 nul))"] * 20)
+    assert found == {f"(3* (3* (2 pas) {each}) (2 .))" for each in substitutes}
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_an_unknown_word_goes_by_its_spelling(model, stored):
+    model = fastvec.load(STORED / "sentiment-v3.safetensors") if stored else model
+    words = ["superbly", "awfully", "zzz", "\udcff"]
+    superbly, awfully, *unrelated = (
+        np.dot(each.probabilities, range(5)) for each in model.predict([[w] for w in words])
+    )
+    assert superbly > unrelated[0] + 0.3 and awfully < unrelated[0] - 0.3 and unrelated[0] == unrelated[1]
+    assert model.predict(["awfully"])[0].probabilities == model.predict([*words[:2], "bad"])[1].probabilities
+
+
+def test_trees_in_memory_train_and_score_as_their_file_does(folder, model, brief, shared_parser):
+    train, dev, test = ((folder / f"{name}.txt").read_text().splitlines() for name in ("train", "dev", "test"))
+    assert fastvec.Sentiment(threads=1).fit(iter(train), dev, progress=False).history == fit(folder).history
+    assert model.evaluate(test) == model.evaluate([str(folder / "test.txt")])
+    results = model.predict([TEXT.splitlines()[1], "", "not\nbad"])
+    assert model.evaluate(results)["all_fine"] == 100
+    assert list(map(str, model.predict(results))) == list(map(str, results))
+    assert fastvec.Sentiment(model="bayes").fit(results, progress=False).predict([["bad"]])[0].words == ["bad"]
+    assert [each.words for each in model.predict(["bad.", " "], format="tokens")] == [["bad."], []]
+
+
+@pytest.mark.parametrize(("name", "floor"), [("rnn", 85), ("mvrnn", 98), ("lstm", 98), ("conv", 70), ("bayes", 35)])
+def test_each_model_learns_and_is_stored(folder, tmp_path, shared_parser, name, floor):
     trained = fit(folder, model=name, threads=2)
     trained.save(tmp_path / "model.safetensors")
     scores = trained.evaluate(folder / "test.txt")
@@ -71,7 +129,7 @@ def test_one_thread_and_one_seed_repeat(folder, brief):
 
 
 @pytest.mark.parametrize(("name", "dim"), [("rntn", 3), ("rntn", 50), ("lstm", 50)])
-def test_pretrained_vectors_start_the_words(folder, brief, name, dim):
+def test_pretrained_vectors_start_the_words(folder, brief, shared_parser, name, dim):
     matrix = np.random.default_rng(0).normal(size=(4, dim))
     matrix[1] = matrix[0]
     vectors = fastvec.Vectors(["good", "funny", "bad", "absent"], matrix)
@@ -152,18 +210,23 @@ def test_unknown_words_single_words_and_deep_trees(tmp_path, brief, name):
     assert trained.evaluate(tmp_path / "train")["but_cases"] == 0
 
 
-def test_the_command_writes_text_json_and_svg(saved, model):
+def test_the_command_writes_text_json_and_svg(piped, file, saved, model):
+    def predicted(text, *options):
+        done = piped("sentiment", "predict", saved, file(text), *options)
+        assert (done.status, done.err) == (0, "")
+        return done.out
+
     results = model.predict(TEXT)
-    rows = [line.split("\t") for line in predicted(saved, TEXT, "--tree").splitlines()]
+    rows = [line.split("\t") for line in predicted(TEXT, "--tree").splitlines()]
     assert [(row[0], row[6]) for row in rows] == [("4", str(results[0])), ("1", str(results[1]))]
     assert list(map(float, rows[0][1:6])) == pytest.approx(results[0].probabilities, abs=1e-4)
-    objects = list(map(json.loads, predicted(saved, TEXT, "--json", "--tree").splitlines()))
+    objects = list(map(json.loads, predicted(TEXT, "--json", "--tree").splitlines()))
     assert [each["phrases"] for each in objects] == [result.phrases for result in results]
-    picture = ElementTree.fromstring(predicted(saved, "<b>&amp; \x01 bad", "--draw", "svg", "--format", "tokens"))
+    picture = ElementTree.fromstring(predicted("<b>&amp; \x01 bad", "--draw", "svg", "--format", "tokens"))
     assert [element.text for element in picture][-3:] == ["<b>&amp;", "\\x01", "bad"]
-    assert predicted(saved, "") == ""
-    assert len(predicted(saved, "(Really (mild)) good\n(1) bad\n").splitlines()) == 2
-    assert predicted(saved, "(1 superb)\n(1 awful)\n") == predicted(saved, "superb\nawful\n")
+    assert predicted("") == ""
+    assert len(predicted("(Really (mild)) good\n(1) bad\n").splitlines()) == 2
+    assert predicted("(1 superb)\n(1 awful)\n") == predicted("superb\nawful\n")
 
 
 def test_the_commands_train_and_evaluate(cli, folder, brief):
@@ -183,7 +246,7 @@ def test_the_commands_train_and_evaluate(cli, folder, brief):
         ("trees\n(3 (2 a) (2 b))\n", [], "line 2: this looks like a tree"),
         ("good\n", ["--format", "xml"], "--format must be one of"),
         ("good\n", ["--json", "--draw", "svg"], "--draw cannot go with"),
-        ("a " * 100_001, [], "past the limit of 100,000 words"),
+        ("the " * 100_001, [], "past the limit of 100,000 words"),
     ],
     ids=range(6),
 )

@@ -11,8 +11,9 @@ from fastvec._native.feedforward import MAX_WIDTH
 from fastvec._runtime.options import cap, integer, integers, option
 from fastvec.errors import InputError
 from fastvec.evaluation.brackets import bracket_scores
-from fastvec.formats.examples import BATCH_SENTENCES, Files
-from fastvec.formats.ptb import plain_tree, read_ptb_files
+from fastvec.formats.examples import BATCH_SENTENCES
+from fastvec.formats.ptb import plain_tree, read_ptb_trees
+from fastvec.formats.treebanks import Treebank
 from fastvec.formats.trees import Input, Tree, as_inputs, read_inputs
 from fastvec.io.read import FilePath
 from fastvec.nn.parameters import Matrix
@@ -36,7 +37,7 @@ CONFIG = TrainConfig(
 class Constituency(TaskModel[ConstituencyPipeline, Parse]):
     """Parses sentences into phrases, each with a vector: a PCFG lists parses, and a recursive network picks one.
 
-    `predict` takes raw sentences, bracketed trees or lists of words, and gives a `Parse` for each. A file's
+    `predict` takes raw sentences, trees or lists of words, and gives a `Parse` for each. A file's
     `format` is "trees", "lines" (a raw sentence on each line) or "tokens" (the same, with spaces between its words).
     By default the content says which of the first two it is.
 
@@ -57,8 +58,8 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
 
     def fit(
         self,
-        train: Files,
-        dev: Files | None = None,
+        train: Treebank,
+        dev: Treebank | None = None,
         *,
         vectors: Vectors | FilePath | None = None,
         progress: bool = True,
@@ -66,7 +67,8 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
         """Counts the grammar, and trains the network to rerank its parses.
 
         Args:
-            train: files of Penn-style trees.
+            train: Penn-style trees, or their files. A tree in memory is a bracketed string, nested tuples such as
+                `("NP", ("DT", "the"), ("NN", "cat"))`, an NLTK tree or a `Parse`.
             dev: more of the same. The model then keeps its best epoch, and can stop early.
             vectors: pretrained word vectors, or their file.
             progress: whether to log each epoch.
@@ -78,19 +80,19 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
             >>> model = fastvec.Constituency(dim=8, epochs=1, folds=2).fit("train.ptb", progress=False)
         """
         training = self._training(progress)
-        trees = read_ptb_files(train, self.encoding, self.errors)
-        held_out = [] if dev is None else read_ptb_files(dev, self.encoding, self.errors)
+        trees = read_ptb_trees(train, self.encoding, self.errors, "train")
+        held_out = [] if dev is None else read_ptb_trees(dev, self.encoding, self.errors, "dev")
         config = self._train_config(CONFIG.scaled(sum(len(tree.words) for tree in trees)))
         preset = RerankerPreset(self.dim, self.hidden, self.candidates, self.folds or 1, config)
         pretrained = None if vectors is None else as_vectors(vectors)
         self._fitted, self.history = train_pipeline(trees, held_out, pretrained, preset, training)
         return self
 
-    def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
+    def evaluate(self, test: Treebank, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
         """Scores the model's labelled brackets.
 
         Args:
-            test: files of gold trees.
+            test: gold trees or their files, as for `fit`.
             encoding, errors: how they are decoded, as in `open`.
 
         Returns:
@@ -103,7 +105,7 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
             True
         """
         pipeline = self._require_fitted()
-        gold = read_ptb_files(test, encoding, errors)
+        gold = read_ptb_trees(test, encoding, errors, "test")
         scorer = BracketScorer(pipeline.categories)
 
         def three_trees(index: int, ranking: Ranking) -> list[Tree]:
@@ -119,12 +121,14 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
         return bracket_scores(gold, own) | bounds
 
     @staticmethod
-    def compare(test: Files, parsed: Files, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, float]:
+    def compare(
+        test: Treebank, parsed: Treebank, *, encoding: str = "utf-8", errors: str = "strict"
+    ) -> dict[str, float]:
         """Scores any parser's trees.
 
         Args:
-            test: files of gold trees.
-            parsed: files of the parser's trees for the same sentences.
+            test: gold trees or their files, as for `fit`.
+            parsed: the parser's trees for the same sentences, or their files.
             encoding, errors: how they are decoded, as in `open`.
 
         Returns:
@@ -134,7 +138,8 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
             >>> fastvec.Constituency.compare("test.ptb", "test.ptb")["f1"]
             100.0
         """
-        return bracket_scores(read_ptb_files(test, encoding, errors), read_ptb_files(parsed, encoding, errors))
+        gold = read_ptb_trees(test, encoding, errors, "test")
+        return bracket_scores(gold, read_ptb_trees(parsed, encoding, errors, "parsed"))
 
     def encode(self, phrases: Sentences) -> Matrix:
         """Finds the vectors of phrases or sentences, each of which is parsed by itself.
@@ -211,8 +216,8 @@ class Constituency(TaskModel[ConstituencyPipeline, Parse]):
         while batch := list(islice(remaining, BATCH_SENTENCES)):
             yield batch if all(isinstance(each, Parse) for each in batch) else self._predict_list(batch)
 
-    def _predict_list(self, inputs: Iterable[Any]) -> list[Parse]:
-        return next(self._parse("the input", [as_inputs(inputs, self._require_fitted().tokenizer)]))
+    def _predict_list(self, inputs: Iterable[Any], format: str | None = None) -> list[Parse]:
+        return next(self._parse("the input", [as_inputs(inputs, format, self._require_fitted().tokenizer)]))
 
     def _predict_text(self, name: str, texts: Iterator[str], format: str | None = None) -> Iterator[list[Parse]]:
         return self._parse(name, read_inputs(name, texts, format, self._require_fitted().tokenizer))

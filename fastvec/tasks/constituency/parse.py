@@ -7,14 +7,14 @@ import numpy as np
 
 from fastvec.errors import InputError
 from fastvec.formats.ptb import TOP, tags_of
-from fastvec.formats.trees import Tree
+from fastvec.formats.trees import Tree, TreeResult
 from fastvec.nn.parameters import Matrix
 from fastvec.viz import phrase_tree
 from fastvec.viz.svg import Drawable, Shapes
 
 
 @dataclass(eq=False)
-class Parse(Drawable):
+class Parse(Drawable, TreeResult):
     """A sentence's phrase-structure tree, with a vector for each phrase.
 
     `str(parse)` is the bracketed tree, inside the outer bracket that the training file has. A blank sentence has no

@@ -19,8 +19,11 @@ from fastvec.nn.trainer import DevScore, TrainConfig, Training
 from fastvec.nn.trees import UNKNOWN_WORD, Targets, TreeArchitecture, TreeNetwork, Trees
 from fastvec.tasks.sentiment.binary_parser import BinaryParser
 from fastvec.tasks.sentiment.naive_bayes import NaiveBayes
+from fastvec.tasks.sentiment.negation import with_negations
+from fastvec.tasks.sentiment.unknown_words import compose, fit_subwords
 from fastvec.text.ptb_tokenizer import PTBTokenizer, fold
 from fastvec.vectors.pretrained import find_key, initialize_rows
+from fastvec.vectors.subwords import Subwords
 from fastvec.vectors.vectors import Vectors
 
 WORD_DEVIATION = 0.02
@@ -39,6 +42,8 @@ class TreePreset:
     dim: int
     largest_dim: int
     config: TrainConfig
+    negations: bool = False  # whether training adds examples of negation
+    subwords: bool = False  # whether unknown words get their vectors from their spelling
 
 
 # Words must move much faster than the layers: most are met only a few times, and a layer in every node.
@@ -47,7 +52,7 @@ _RECURSIVE = TrainConfig(
 )
 _LSTM = TrainConfig(epochs=10, patience=4, batch=25, rate=0.05, dropout=0.5, input_dropout=0.5, l2=1e-4, word_dropout=1)
 PRESETS = {
-    "rntn": TreePreset("rntn", 32, 128, _RECURSIVE),
+    "rntn": TreePreset("rntn", 32, 128, _RECURSIVE, negations=True, subwords=True),
     "rnn": TreePreset("rnn", 32, 512, _RECURSIVE),
     "mvrnn": TreePreset("mvrnn", 25, 64, replace(_RECURSIVE, epochs=12, patience=4, table_rate=15, table_l2=0.003)),
     "conv": TreePreset("conv", 128, 512, replace(_LSTM, rate=0.03)),
@@ -62,6 +67,7 @@ class PhraseClassifier:
     vocabulary: WordIds
     scorer: TreeNetwork | NaiveBayes
     parser: BinaryParser
+    subwords: Subwords | None = None
 
     @cached_property
     def tokenizer(self) -> PTBTokenizer:
@@ -71,7 +77,14 @@ class PhraseClassifier:
         """A row for each node."""
         if isinstance(self.scorer, NaiveBayes):
             return self.scorer.predict(phrases, word_ids(self.vocabulary, phrases))
-        return self.scorer.predict(encode(self.vocabulary, phrases), threads)[0]
+        if self.subwords is None:
+            return self.scorer.predict(encode(self.vocabulary, phrases), threads)[0]
+        words = list(dict.fromkeys(map(fold, dict.fromkeys(phrases.words))))
+        ids = np.array([UNKNOWN_WORD, *(self.vocabulary.get(word, UNKNOWN_WORD) for word in words)])
+        table = self.scorer.word_vectors[ids]
+        unknown = [word for word in words if word not in self.vocabulary]
+        table[1:][ids[1:] == UNKNOWN_WORD] = compose(self.subwords, unknown, table)
+        return self.scorer.with_words(table).predict(encode(dict(zip(words, count(1))), phrases), threads)[0]
 
     def as_trees(self, inputs: Sequence[Tree | Sequence[str]], threads: int) -> list[Tree]:
         """A binary tree for each tree or list of words."""
@@ -80,6 +93,8 @@ class PhraseClassifier:
 
     def to_state(self) -> State:
         parts = nest(scorer=self.scorer.to_state(), bracketer=self.parser.to_state())
+        if self.subwords:
+            parts |= self.subwords.to_state()
         return parts | State(keys=list(self.vocabulary))
 
     @classmethod
@@ -87,7 +102,10 @@ class PhraseClassifier:
         keys = file.keys()
         part = file.part("scorer")
         scorer = NaiveBayes.from_state(part) if part.has("grams") else TreeNetwork.from_state(part)
-        classifier = cls(dict(zip(keys, count(1))), scorer, BinaryParser.from_state(file.part("bracketer")))
+        subwords = Subwords.from_state(file, scorer.design.word_dim) if isinstance(scorer, TreeNetwork) else None
+        if isinstance(scorer, TreeNetwork) and len(scorer.word_vectors) <= len(keys):
+            raise ValueError("a word has no vector")
+        classifier = cls(dict(zip(keys, count(1))), scorer, BinaryParser.from_state(file.part("bracketer")), subwords)
         # This raises now, while the file can be blamed, if its parts do not fit one another.
         trial = Constituents(classifier.as_trees([keys[-1:] * 2], 1))
         if len(classifier.probabilities(trial, 1)) != len(trial.sizes):
@@ -139,8 +157,16 @@ def train_classifier(
         return PhraseClassifier(vocabulary, bayes, BinaryParser.learn(gold, training)), []
     network = untrained_network(vocabulary, gold.words, vectors, preset, training.random)
     score = _dev_score(network, dev, encode(vocabulary, dev), training.threads) if dev else None
-    history = network.train("sentiment", encode(vocabulary, gold), targets_of(gold), preset.config, score, training)
-    return PhraseClassifier(vocabulary, network, BinaryParser.learn(gold, training)), history
+    data, targets = encode(vocabulary, gold), targets_of(gold)
+    if preset.negations:
+        data, targets = with_negations(gold, data, targets, training.random)
+    # A batch keeps its number of the treebank's own trees, and each of those its weight against the L2 penalty.
+    growth = len(data.forest) / len(gold.trees)
+    config = replace(preset.config, batch=round(preset.config.batch * growth))
+    targets = targets._replace(weights=targets.weights * np.float32(growth))
+    history = network.train("sentiment", data, targets, config, score, training)
+    subwords = fit_subwords(vocabulary, network.word_vectors, training.random) if preset.subwords else None
+    return PhraseClassifier(vocabulary, network, BinaryParser.learn(gold, training), subwords), history
 
 
 def _dev_score(network: TreeNetwork, dev: Constituents, data: Trees, threads: int) -> DevScore:

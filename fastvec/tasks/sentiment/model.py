@@ -9,8 +9,8 @@ import numpy as np
 from fastvec._runtime.options import integer, integers, one_of, option
 from fastvec.errors import OptionError
 from fastvec.evaluation.sentiment import Scores, accuracies, bracket_f1, sentiment_scores
-from fastvec.formats.examples import Files
 from fastvec.formats.sst import Constituents, read_sentiment_trees
+from fastvec.formats.treebanks import Treebank
 from fastvec.formats.trees import Input, Tree, as_inputs, read_inputs
 from fastvec.io.read import FilePath
 from fastvec.tasks.base import TaskModel
@@ -23,7 +23,7 @@ from fastvec.vectors.vectors import Vectors
 class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
     """Gives every phrase of a sentence a label from 0, very negative, to 4, very positive.
 
-    `predict` takes raw sentences, bracketed trees or lists of words, and gives a `SentimentResult` for each. A file's
+    `predict` takes raw sentences, trees or lists of words, and gives a `SentimentResult` for each. A file's
     `format` is "trees", "lines" (a raw sentence on each line) or "tokens" (the same, with spaces between its words).
     By default the content says which of the first two it is.
 
@@ -53,8 +53,8 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
 
     def fit(
         self,
-        train: Files,
-        dev: Files | None = None,
+        train: Treebank,
+        dev: Treebank | None = None,
         *,
         vectors: Vectors | FilePath | None = None,
         progress: bool = True,
@@ -62,7 +62,8 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
         """Trains the classifier of phrases, and a parser that gives plain sentences their trees.
 
         Args:
-            train: files of binary trees with a label on every node, such as `(3 (2 not) (1 bad))`.
+            train: binary trees with a label on every node, or their files. A tree in memory is a string such as
+                "(3 (2 not) (1 bad))", nested tuples such as `(3, (2, "not"), (1, "bad"))`, an NLTK tree or a result.
             dev: more of the same. The model then keeps its best epoch, and can stop early.
             vectors: pretrained word vectors to start from, or their file.
             progress: whether to log each epoch.
@@ -76,8 +77,8 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
         training = self._training(progress)
         if self.model == "bayes" and vectors is not None:
             raise OptionError("vectors", "does not apply to the model bayes")
-        gold = read_sentiment_trees(train, self.encoding, self.errors)
-        held_out = None if dev is None else read_sentiment_trees(dev, self.encoding, self.errors)
+        gold = read_sentiment_trees(train, self.encoding, self.errors, "train")
+        held_out = None if dev is None else read_sentiment_trees(dev, self.encoding, self.errors, "dev")
         pretrained = None if vectors is None else as_vectors(vectors)
         if preset := PRESETS.get(self.model):
             config = self._train_config(preset.config.scaled(len(gold.words)))
@@ -85,11 +86,11 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
         self._fitted, self.history = train_classifier(gold, held_out, pretrained, preset, training)
         return self
 
-    def evaluate(self, test: Files, *, encoding: str = "utf-8", errors: str = "strict") -> Scores:
+    def evaluate(self, test: Treebank, *, encoding: str = "utf-8", errors: str = "strict") -> Scores:
         """Scores the model on labelled trees, with analyses of contrast and negation.
 
         Args:
-            test: files of labelled binary trees.
+            test: labelled binary trees or their files, as for `fit`.
             encoding, errors: how they are decoded, as in `open`.
 
         Returns:
@@ -102,7 +103,7 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
         """
         classifier = self._require_fitted()
         threads = self._threads
-        gold = read_sentiment_trees(test, encoding, errors)
+        gold = read_sentiment_trees(test, encoding, errors, "test")
         own = Constituents(classifier.as_trees([tree.words for tree in gold.trees], threads))
         fine, binary = accuracies(gold.labels[gold.roots], classifier.probabilities(own, threads)[own.roots])
         bracketing = {"own_root_fine": fine, "own_root_binary": binary, "own_bracket_f1": bracket_f1(gold, own)}
@@ -112,8 +113,8 @@ class Sentiment(TaskModel[PhraseClassifier, SentimentResult]):
         if self.dim is not None:
             integer("dim", self.dim, 1, PRESETS[self.model].largest_dim)
 
-    def _predict_list(self, inputs: Iterable[Any]) -> list[SentimentResult]:
-        return self._predict(as_inputs(inputs, self._require_fitted().tokenizer))
+    def _predict_list(self, inputs: Iterable[Any], format: str | None = None) -> list[SentimentResult]:
+        return self._predict(as_inputs(inputs, format, self._require_fitted().tokenizer))
 
     def _predict_text(
         self, name: str, texts: Iterator[str], format: str | None = None

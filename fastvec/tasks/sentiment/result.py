@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fastvec.formats.trees import Tree
+from fastvec.formats.trees import Tree, TreeResult
 from fastvec.nn.parameters import Matrix
 from fastvec.viz import phrase_tree
 from fastvec.viz.svg import Drawable, Shapes
 
 
 @dataclass(eq=False)
-class SentimentResult(Drawable):
+class SentimentResult(Drawable, TreeResult):
     """The sentiment of a sentence and of each of its phrases, from 0, very negative, to 4, very positive.
 
     `str(result)` is the tree with every node's label. A blank sentence has no words or phrases.

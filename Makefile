@@ -6,7 +6,7 @@ UNSANITIZED ?= neon or reference_gradients
 MINIMUM_TESTS ?= $(addprefix tests/,test_dependencies.py io/test_modelfile.py vectors/test_files.py corpus embeddings/test_count.py)
 WARNINGS := -std=c11 -Wall -Wextra -Werror -fsyntax-only -Icsrc
 
-.PHONY: demo test docs minimums lint sanitize package clean
+.PHONY: demo test docs site minimums lint sanitize package clean
 
 demo: .venv/built
 	$(BIN)/fastvec demo
@@ -16,6 +16,10 @@ test: .venv/built .venv/extra-test
 
 docs: .venv/built
 	$(BIN)/python tools/options_page.py > docs/options.md
+
+# The manual as a web site, in build/site. Any warning, such as a broken link, fails the build.
+site: .venv/built .venv/extra-docs
+	$(BIN)/mkdocs build --strict --site-dir build/site
 
 # Some tests on the oldest versions that pyproject.toml allows, which have wheels for the oldest Python only.
 minimums: build/minimums/installed .venv/built .venv/extra-test

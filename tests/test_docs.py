@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,11 @@ from benchmarks.__main__ import new_parser as benchmark_parser
 from benchmarks.groups import GROUPS
 from fastvec.cli import main, new_parser
 from fastvec.distributed.local import local_cluster
-from tests.data.manual import furnish
+from tests.data.manual import TUTORIAL_WORDS, corpus_text, furnish
 from tools import options_page
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.fixture
@@ -55,6 +56,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch, request):
     variables = furnish(page.stem)
     if page.stem == "clusters":
         variables["client"] = request.getfixturevalue("client")
+    if page.stem == "tutorial":  # Its real corpus would take seconds to train on.
+        monkeypatch.setattr("fastvec.cli.demo._paragraphs", lambda: corpus_text(TUTORIAL_WORDS).splitlines())
     for language, code in examples(page):
         if language == "python":
             assert "://" not in code
@@ -81,3 +84,9 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_page_of_options_is_current():
     assert (ROOT / "docs" / "options.md").read_text("utf-8") == options_page.page(), "run `make docs`"
+
+
+def test_the_corpus_of_the_tutorial_has_its_words(tmp_path):
+    assert main(["demo", "--corpus", str(tmp_path / "docstrings.txt")]) == 0
+    counts = Counter((tmp_path / "docstrings.txt").read_text("utf-8").split())
+    assert min(counts[word] for word in TUTORIAL_WORDS) >= 50

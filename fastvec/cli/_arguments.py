@@ -27,6 +27,10 @@ class CommandParser(argparse.ArgumentParser):
         self._intermixing = False
         self.show_example(example)
 
+    @property
+    def commands(self) -> "dict[str, CommandParser]":
+        return dict(self._commands.choices) if self._commands else {}
+
     def show_example(self, example: str) -> None:
         self.epilog = f"example: fastvec {example}"
 

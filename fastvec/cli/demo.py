@@ -10,6 +10,7 @@ from pathlib import Path
 
 import fastvec
 from fastvec.cli._arguments import Arguments, CommandParser
+from fastvec.io.write import atomic_output
 
 EPOCHS = 20
 WORDS = ("integer", "matrix", "file", "socket", "error", "gaussian", "fast", "thread")
@@ -22,10 +23,15 @@ _WORD = re.compile(r"\b[a-z]{2,}\b")
 
 def declare(parser: CommandParser) -> None:
     parser.runs(run, "demo")
+    parser.add_argument("--corpus", metavar="FILE", help="only write the text to this file, to train on it yourself")
 
 
 def run(arguments: Arguments) -> None:
     paragraphs = [text.split() for text in dict.fromkeys(_paragraphs())]
+    if arguments.corpus:
+        with atomic_output(arguments.corpus) as file:
+            file.write("".join(" ".join(words) + "\n" for words in paragraphs if words).encode())
+        return
     tokens = sum(map(len, paragraphs))
     print(f"Training skip-gram on {tokens:,} words from the docstrings of Python, NumPy and SciPy.", flush=True)
     model = fastvec.Word2Vec(epochs=EPOCHS, sample=1e-3, rate=0.025)

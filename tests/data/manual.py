@@ -17,6 +17,7 @@ from tests.data.pairs import scored_pairs
 WORDS = """paris rome france italy japan tokyo king woman man queen cat dog red green cheese guitar oxygen football
 horse algebra wheat emperor ice steam solid gas water fashion the house is small capital of a oak""".split()  # noqa: SIM905
 WORDS += [f"w{number}" for number in range(500)]
+TUTORIAL_WORDS = ["matrix", "socket", "thread", "gaussian", "file", "integer", "row", "rows", "column"]
 LINES = "The cat sees the dog.\nA man plays the guitar.\n"
 PAIRS = "".join("\t".join(map(str, pair)) + "\n" for pair in scored_pairs(20, 0))
 COLUMNS = {"conllu": treebank.conllu(20, 0), "ptb": phrases.trees(20, 0), "conll": names.columns(20, 0)}
@@ -25,8 +26,8 @@ MODELS = {"en": "parser-v1", "sst": "sentiment-v1", "sick": "relatedness-v1", "c
 MODELS |= {"ner": "ner-v2", "lm": "lm-v2", "kb": "kb-v2"}
 
 
-def corpus_text():
-    random, topics = np.random.default_rng(0), np.array_split(WORDS, 40)
+def corpus_text(more_words=()):
+    random, topics = np.random.default_rng(0), np.array_split([*WORDS, *more_words], 40)
     lines = [" ".join(random.choice(topics[number % 40], 12)) for number in range(500)]
     return "\n".join([*lines, *["new york"] * 30, ""])
 

@@ -1,0 +1,87 @@
+site_name: fastvec
+site_description: The fastest way to train word vectors on a CPU
+site_dir: build/site
+use_directory_urls: false
+strict: true
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, navigation.footer, content.code.copy]
+
+hooks: [tools/site_pages.py]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            extensions: [tools/site_docstrings.py]
+            merge_init_into_class: true
+            separate_signature: true
+            inherited_members: true
+            filters: ["!^_", "!^(to|from)_state$"]
+            members_order: alphabetical
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_bases: false
+            show_source: false
+            docstring_section_style: list
+            docstring_options: { warnings: false }
+
+markdown_extensions:
+  - admonition
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: { permalink: true, toc_depth: 3 }
+
+nav:
+  - Start:
+      - index.md
+      - Tutorial: tutorial.md
+      - Where to get data: data.md
+      - From gensim: gensim.md
+      - From fastText: fasttext.md
+      - From word2vec.c and GloVe: original-tools.md
+  - Word vectors:
+      - word2vec: word2vec.md
+      - Subwords: subwords.md
+      - GloVe and count models: glove.md
+      - Corpora: corpora.md
+      - Phrases: phrases.md
+      - Queries, plots and scores: vectors.md
+      - Sentence vectors: sentences.md
+      - Aligning two languages: alignment.md
+      - Long runs: long-runs.md
+      - Clusters: clusters.md
+      - scikit-learn: scikit-learn.md
+  - Items and graphs:
+      - Items: items.md
+      - Graphs: graphs.md
+  - Sentence models:
+      - Text classifier: classifier.md
+      - Dependency parser: parser.md
+      - Constituency parser: constituency.md
+      - Named entities: ner.md
+      - Sentiment: sentiment.md
+      - Relatedness: relatedness.md
+      - Language models: language-models.md
+      - Knowledge bases: knowledge.md
+  - Reference:
+      - Commands: commands.md
+      - Python API: api.md
+      - Options: options.md
+      - Files and limits: formats.md
+      - Tables: tables.md
+      - Papers: papers.md
+      - Changelog: changelog.md
+  - Internals:
+      - Architecture: architecture.md
+      - Benchmarks: benchmarks.md
+      - Contributing: contributing.md
+      - Licence: licence.md

@@ -77,6 +77,8 @@ def test_the_docstring_is_complete(name):
 @pytest.mark.usefixtures("brief")
 @pytest.mark.parametrize("name", [name for name, member in MEMBERS.items() if ">>>" in (member.__doc__ or "")])
 def test_the_example_runs(name, files, tmp_path, monkeypatch):
+    if name == "to_spacy":
+        pytest.importorskip("spacy")
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
     example = doctest.DocTestParser().get_doctest(MEMBERS[name].__doc__, {"fastvec": fastvec, "np": np}, name, None, 0)
     report = []

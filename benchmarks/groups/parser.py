@@ -10,24 +10,28 @@ from benchmarks.bench import Bench, timed
 from fastvec.evaluation.attachment import attachment_scores
 from fastvec.formats.conllu import read_conllu, read_conllu_files, sentence_of
 
-SCORES = ("upos", "uas", "las")
-TREEBANKS = {"English": "ud/en_*-{}.conllu*", "French": "ud/fr_*-{}.conllu*"}
+SCORES = {"UPOS": "upos", "XPOS": "xpos", "Features": "ufeats", "Lemmas": "lemmas", "UAS": "uas", "LAS": "las"}
+LANGUAGES = {"English": "en", "French": "fr", "Hungarian": "hu", "Turkish": "tr"}
 
 
 def parser(bench: Bench) -> None:
-    """The dependency parser's scores, on English and French."""
-    table = bench.table("parser", "Model", digits=2)
-    for language, model in (("English", "improved"), ("English", "2014"), ("French", "improved")):
-        for seed in bench.seeds:
-            test, (trained, seconds) = _treebank(bench, language)[2], _train(bench, language, model, seed)
+    """The dependency parser's scores, on English, French, Hungarian and Turkish."""
+    table, raw_table = bench.table("parser", "Gold words", digits=2), bench.table("parser-raw", "Raw text", digits=2)
+    others = [name for name, code in LANGUAGES.items() if code != "en" and any(bench.data.source.glob(f"ud/{code}_*"))]
+    for language, model in [("English", "improved"), ("English", "2014"), *((name, "improved") for name in others)]:
+        name, test = language + ", `2014`" * (model == "2014"), _treebank(bench, language)[2]
+        has_xpos = any(tag != "_" for sentence in read_conllu_files(test) for tag in sentence.xpos)
+        # The published schedule is many times as long.
+        for seed in bench.seeds[:1] if model == "2014" else bench.seeds:
+            trained, seconds = _train(bench, language, model, seed)
             own, tagged, raw = (trained.evaluate(test, **way) for way in ({}, {"keep_tags": True}, {"raw": True}))
-            cells = {"Training, s": seconds} | {key.upper(): own[key] for key in SCORES}
-            cells |= {"LAS, gold tags": tagged["las"], "LAS, raw text": raw["las"]}
-            table.add(f"{language}, `{model}`", cells | {"Words F1": raw["words"], "Sentences F1": raw["sentences"]})
+            scores = {heading: own[key] for heading, key in SCORES.items() if has_xpos or key != "xpos"}
+            table.add(name, {"Training, s": seconds} | scores | {"LAS, gold tags": tagged["las"]})
+            raw_table.add(name, {"Words F1": raw["words"], "Sentences F1": raw["sentences"], "LAS": raw["las"]})
 
 
 def udpipe(bench: Bench) -> None:
-    """Tagging and parsing against UDPipe 1, which is first trained.
+    """Tagging, lemmatizing and parsing against UDPipe 1, which is first trained.
 
     From CoNLL-U text with words alone to CoNLL-U text, with the models loaded.
     """
@@ -51,7 +55,7 @@ def udpipe(bench: Bench) -> None:
             started, output = time.perf_counter(), annotate(text)
             speed = sum(map(len, gold)) / (time.perf_counter() - started)
             scores = attachment_scores(gold, [each for batch in read_conllu(name, [output]) for each in batch])
-            table.add(name, {"Words/s": speed} | {key.upper(): scores[key] for key in SCORES})
+            table.add(name, {"Words/s": speed} | {heading: scores[key] for heading, key in SCORES.items()})
         for model, path in paths.items():
             bench.table("precomputation", "The parser alone").add(f"`{model}`", _precomputation(path, gold))
 
@@ -68,7 +72,7 @@ def _path(bench: Bench, language: str, model: str) -> Path:
 
 
 def _treebank(bench: Bench, language: str) -> list[Path]:
-    return bench.data.splits(TREEBANKS[language], end=b"\n\n")
+    return bench.data.splits(f"ud/{LANGUAGES[language]}_*-{{}}.conllu*", end=b"\n\n")
 
 
 def _train(bench: Bench, language: str, model: str, seed: int) -> tuple[fastvec.Parser, float]:

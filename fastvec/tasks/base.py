@@ -11,7 +11,7 @@ import numpy as np
 
 from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.options import Values, integer, integers, option, positive_floats, variant
-from fastvec.errors import OptionError
+from fastvec.errors import InputError, OptionError
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import ENCODING, ERRORS, FilePath, display_name, plain_texts, stream_raw_text
 from fastvec.nn.trainer import TrainConfig, Training
@@ -152,6 +152,8 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
             return self.predict_batches(inputs, **settings)
         if isinstance(inputs, str):
             return self._predict_raw("the text", iter([inputs]), **settings)
+        if isinstance(inputs, bytes) or not isinstance(inputs, Iterable):
+            raise InputError("pass a string, a Path, or a list of strings or of lists of words")
         return [self._predict_list(inputs, **settings)]
 
     @property

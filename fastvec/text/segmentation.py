@@ -17,6 +17,8 @@ _UNSPACED = frozenset(
     | {"THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI", "JAVANESE", "BALINESE"}
 )
 _INNER_LINE_END = re.compile(r"(?<=\S)\n(?=\S)")
+# Flags are taken by themselves, since \X counts back to the start of their run for each one.
+_GRAPHEME = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"
 _MOST_WORD_GRAPHEMES = 16
 _UNKNOWN_SHARE = 0.2  # This share of the words in new text is taken to be unknown.
 _SMOOTHING = 0.5
@@ -83,7 +85,7 @@ def graphemes(text: str) -> list[str]:
     """What a reader takes for one character, by Unicode's rules: a letter with its marks, or a whole emoji."""
     import regex
 
-    return cast(list[str], regex.findall(r"\X", text))
+    return cast(list[str], regex.findall(_GRAPHEME, text))
 
 
 class Segmenter:

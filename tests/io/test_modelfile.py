@@ -93,6 +93,11 @@ def test_version_1_sentence_models_open(tmp_path):
     assert fastvec.load(STORED / "relatedness-v1.safetensors").evaluate(scored_pairs(200, 2))["pearson"] > 0.95
 
 
+def test_a_version_3_parser_gives_every_column():
+    (sentence,) = fastvec.load(STORED / "parser-v3.safetensors").predict("The cat sees the zebras.")
+    assert sentence.rows[4] == ["5", "zebras", "zebra", "NOUN", "NO", "Case=Acc", "3", "obj", "_", "SpaceAfter=No"]
+
+
 def test_version_1_vectors_and_their_companions_open():
     vectors = fastvec.load(STORED / "vectors-v1.safetensors")
     assert (vectors.keys, vectors.matrix.tolist()) == (["a", "b c", "\udcff"], [[1, 2], [3, 4], [5, 6]])

@@ -22,6 +22,7 @@ from fastvec.tasks.parser import inputs
 from fastvec.tasks.parser.abbreviations import Abbreviations
 from fastvec.tasks.parser.lemmatizer import Lemmatizer
 from fastvec.tasks.parser.presets import PARSERS
+from fastvec.text.segmentation import graphemes
 from fastvec.training.progress import Progress
 from tests.conftest import PARSER, STORED, command, run_process, saved_bytes
 from tests.data import treebank
@@ -168,6 +169,11 @@ def test_no_cut_falls_inside_a_grapheme(parser, monkeypatch, grapheme):
 def test_a_line_end_in_a_script_without_spaces_is_no_space(parser, text, spaces):
     assert parser.predict([text])[0].text.count(" ") == spaces
     assert sum(token.space_after for each in parser.predict(text) for token in each.tokens) == spaces + 1
+
+
+def test_a_long_run_of_flags_is_cut_in_pairs():
+    flag = "\U0001f1f3\U0001f1f4"
+    assert graphemes(f"a{flag * 200_000}{flag[0]}") == ["a", *[flag] * 200_000, flag[0]]
 
 
 def test_abbreviations_that_the_treebank_lacks_end_no_sentence(parser):

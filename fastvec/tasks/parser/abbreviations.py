@@ -25,6 +25,10 @@ class Abbreviations:
     openers: list[str]  # the words whose capital shows that a sentence starts
     has_stop: bool  # whether an abbreviation's token holds its full stop
 
+    def __post_init__(self) -> None:
+        self._whole = set(self.whole)
+        self._openers = set(self.openers)
+
     @classmethod
     def learn(cls, sentences: Sequence[Sequence[str]], words: list[str]) -> Self:
         inner = Counter(word for sentence in sentences for word in sentence[1:])
@@ -60,14 +64,6 @@ class Abbreviations:
         if any(word.startswith(folded) for word in self._sorted[after : after + 1]):
             return True
         return not self._trigrams.issuperset(_trigrams(folded))
-
-    @cached_property
-    def _whole(self) -> set[str]:
-        return set(self.whole)
-
-    @cached_property
-    def _openers(self) -> set[str]:
-        return set(self.openers)
 
     @cached_property
     def _sorted(self) -> list[str]:

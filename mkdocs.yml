@@ -64,6 +64,7 @@ nav:
       - Items: items.md
       - Graphs: graphs.md
   - Sentence models:
+      - Overview: sentence-models.md
       - Text classifier: classifier.md
       - Dependency parser: parser.md
       - Constituency parser: constituency.md

@@ -71,7 +71,7 @@ class Lemmatizer:
         needed = Counter(EditRule.between(word[0], dictionary[word]) for word in words)
         rules = list(dict.fromkeys([EditRule(), *(rule for rule, _ in needed.most_common())]))[:MAX_WIDTH]
         lexicon = Lexicon.learn(["word", *columns_of(LEMMATIZER.features)], [form for form, _ in words])
-        rows = lexicon.table_rows() | {name: FIRST_ID + len(ids) for name, ids in _tag_ids(dictionary).items()}
+        rows = lexicon.table_rows() | _tag_rows(dictionary)
         stage = Stage.untrained(LEMMATIZER, rows, len(rules), None, training.random)
         lemmatizer = cls(dictionary, rules, lexicon, stage)
         lemmatizer._train(words, training)
@@ -99,6 +99,7 @@ class Lemmatizer:
         stage = Stage.from_state(file, "lemmatizer", lexicon)
         if len(rules) != stage.network.classes or rules[0] != EditRule():
             raise ValueError("the rules do not fit the lemmatizer")
+        stage.require_rows(_tag_rows(dictionary), "lemmatizer")
         lemmatizer = cls(dictionary, rules, lexicon, stage)
         stage.scorer.score(lemmatizer._features(lemmatizer._encode(list(dictionary)[-1:])))
         return lemmatizer
@@ -181,3 +182,7 @@ def _tag_ids(words: Iterable[Word]) -> dict[str, dict[str, int]]:
     parts = zip(*map(_tag_parts, dict.fromkeys(tag for _, tag in words)), strict=True)
     named = zip(("upos", "xpos", "feats"), parts, strict=True)
     return {name: dict(zip(dict.fromkeys(values), count(FIRST_ID))) for name, values in named}
+
+
+def _tag_rows(words: Iterable[Word]) -> dict[str, int]:
+    return {name: FIRST_ID + len(ids) for name, ids in _tag_ids(words).items()}

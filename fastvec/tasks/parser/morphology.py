@@ -23,6 +23,7 @@ from fastvec.nn.trainer import DevScore, Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser.presets import MORPHOLOGY
 from fastvec.tasks.parser.stage import ANSWER, PIECE_ROWS, Stage
+from fastvec.tasks.parser.tagger import SECOND_TAG
 from fastvec.tasks.token_table import Ids, TokenIds
 
 FullTag = tuple[str, str, str]  # UPOS, XPOS and FEATS
@@ -86,7 +87,10 @@ class MorphologicalTagger:
         full_tags = [
             (upos, xpos, feats) for upos, xpos, feats in (each.split("\t") for each in file.labels("full_tags"))
         ]
-        return cls(file.labels("tags"), full_tags, Stage.from_state(file, "morphology", lexicon, fixed))
+        tags, stage = file.labels("tags"), Stage.from_state(file, "morphology", lexicon, fixed)
+        rows = dict.fromkeys(("tag", SECOND_TAG), FIRST_ID + len(tags))
+        stage.require_rows(rows | {"label": FIRST_ID + len(file.labels("labels"))}, "morphology")
+        return cls(tags, full_tags, stage)
 
     @cached_property
     def _penalties(self) -> NDArray[np.float32]:

@@ -132,11 +132,15 @@ class Stage:
     def from_state(cls, file: ModelFile, name: str, lexicon: Lexicon, fixed: Parameters | None = None) -> Self:
         details = file.details["stages"][name]
         network = FeedForward.from_state(file, name, columns_of(details["features"]), details["activation"], fixed)
-        rows = lexicon.table_rows()
-        for table, found in zip(network.slots, network.native.table_rows, strict=True):
+        stage = cls(list(details["features"]), network)
+        stage.require_rows(lexicon.table_rows(), name)
+        return stage
+
+    def require_rows(self, rows: Mapping[str, int], name: str) -> None:
+        """Each of these tables that a stored stage has must have a row for every id."""
+        for table, found in zip(self.network.slots, self.network.native.table_rows, strict=True):
             if rows.get(table, found) != found:
-                raise ValueError(f"the lexicon does not fit the {name}")
-        return cls(list(details["features"]), network)
+                raise ValueError(f"the table {table} does not fit the {name}")
 
 
 class WindowClassifier(Stage):

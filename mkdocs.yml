@@ -10,8 +10,9 @@ validation:
 
 theme:
   name: material
-  font: false
+  font: false # The theme would fetch its fonts from another host.
   features: [navigation.sections, navigation.footer, content.code.copy]
+extra_css: [site.css]
 
 hooks: [tools/site_pages.py]
 plugins:
@@ -26,7 +27,7 @@ plugins:
             inherited_members: true
             filters: ["!^_", "!^(to|from)_state$"]
             members_order: alphabetical
-            heading_level: 3
+            heading_level: 1
             show_root_heading: true
             show_root_full_path: false
             show_bases: false
@@ -35,14 +36,14 @@ plugins:
             docstring_options: { warnings: false }
 
 markdown_extensions:
-  - admonition
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: { permalink: true, toc_depth: 3 }
 
+not_in_nav: api/*
 nav:
   - Start:
-      - index.md
+      - Overview: index.md
       - Tutorial: tutorial.md
       - Where to get data: data.md
       - From gensim: gensim.md
@@ -50,21 +51,21 @@ nav:
       - From word2vec.c and GloVe: original-tools.md
   - Word vectors:
       - word2vec: word2vec.md
+      - Corpora: corpora.md
+      - Queries, plots and scores: vectors.md
       - Subwords: subwords.md
       - GloVe and count models: glove.md
-      - Corpora: corpora.md
       - Phrases: phrases.md
-      - Queries, plots and scores: vectors.md
       - Sentence vectors: sentences.md
       - Aligning two languages: alignment.md
-      - Long runs: long-runs.md
-      - Clusters: clusters.md
+      - Checkpoints and updates: long-runs.md
+      - Training on a cluster: clusters.md
       - scikit-learn: scikit-learn.md
   - Items and graphs:
       - Items: items.md
       - Graphs: graphs.md
   - Sentence models:
-      - Overview: sentence-models.md
+      - Calling them: sentence-models.md
       - Text classifier: classifier.md
       - Dependency parser: parser.md
       - Constituency parser: constituency.md
@@ -78,11 +79,13 @@ nav:
       - Python API: api.md
       - Options: options.md
       - Files and limits: formats.md
-      - Tables: tables.md
+      - CSV and other tables: tables.md
+      - Errors: errors.md
       - Papers: papers.md
       - Changelog: changelog.md
   - Internals:
       - Architecture: architecture.md
+      - Why it is fast: speed.md
       - Benchmarks: benchmarks.md
       - Contributing: contributing.md
       - Licence: licence.md

@@ -32,13 +32,25 @@ def examples(page):
     return re.findall(r"^```(sh|python|console)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
+def served(line, host):
+    """Points the line's URLs at the toy files, on a server of the test's own."""
+    pytest.importorskip("aiohttp")
+    return re.sub(r"https://\S+/", f"http://{host}/", line)
+
+
 def run_line(line):
     words = shlex.split(line, comments=True)
-    if not words or words[0] in ("pip", "make", "source", "dask"):  # these install, or wait for other machines
+    if not words or words[0] in (
+        "pip",
+        "make",
+        "python3",
+        "source",
+        "dask",
+    ):  # these install, or wait for other machines
         return
     if words[:3] == ["python", "-m", "benchmarks"]:
         assert {*benchmark_parser().parse_args(words[3:]).groups} <= {*GROUPS}
-    elif "://" in line:
+    elif "://" in line and "://127.0.0.1:" not in line:
         assert new_parser().parse_args(words[1:]).cluster
     elif {"|", "<", ">"} & {*words}:
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -56,6 +68,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch, request):
     variables = furnish(page.stem)
     if page.stem == "clusters":
         variables["client"] = request.getfixturevalue("client")
+    if page.stem == "gensim":
+        pytest.importorskip("gensim")
     if page.stem == "tutorial":  # Its real corpus would take seconds to train on.
         monkeypatch.setattr("fastvec.cli.demo._paragraphs", lambda: corpus_text(TUTORIAL_WORDS).splitlines())
     for language, code in examples(page):
@@ -69,7 +83,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, request):
             else code.replace("\\\n", "").split("\n")
         )
         for line in lines:
-            run_line(line)
+            run_line(served(line, request.getfixturevalue("host")) if "https://" in line else line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -80,6 +94,11 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
+    assert sorted(listed) == sorted(page.name for page in (ROOT / "docs").glob("*.md"))
 
 
 def test_the_page_of_options_is_current():

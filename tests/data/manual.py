@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 
 import fsspec
 import numpy as np
@@ -34,6 +35,8 @@ def corpus_text(more_words=()):
 
 def files_for(page):
     text = corpus_text()
+    if page == "README":  # It plots the vectors that it trains, so each of its words must reach min-count.
+        text += f"{' '.join(WORDS)}\n" * 5
     files = dict.fromkeys(
         ["corpus.txt", "book.txt", "news.txt", "notes.txt", "new.txt", "text8", "texts/a/b.txt"], text
     )
@@ -64,6 +67,8 @@ def files_for(page):
     own = {"sentiment": reviews.trees(20, 0), "relatedness": PAIRS, "knowledge": facts(40, 0, True)}
     files |= dict.fromkeys(["train.txt", "dev.txt", "trial.txt", "test.txt"], own.get(page, text))
     files |= {"reviews.sst": own["sentiment"], "facts.tsv": facts(40, 0), "labelled.tsv": own["knowledge"]}
+    if page == "data":
+        files |= {"text8.zip": text, "cc.fr.300.vec.gz": "2 2\nparis 1 2\nrome 2 1\n"}
     if page == "knowledge":
         files["train.txt"] = facts(40, 0) + "__oak_1\t_type_of\t__tree_1\n"
     return files
@@ -74,6 +79,10 @@ def furnish(page):
     for name, content in files_for(page).items():
         with fsspec.open(name, "wt", compression="infer") as file:
             file.write(content)
+    if page == "data":
+        with zipfile.ZipFile("glove.6B.zip", "w") as archive:
+            for dim in (50, 100):
+                archive.writestr(f"glove.6B.{dim}d.txt", "a 1 2\n")
     random = np.random.default_rng(0)
     vectors, wide = (fastvec.Vectors(WORDS, random.normal(size=(len(WORDS), dim))) for dim in (8, 300))
     for name in ("vectors.bin", "en.bin", "de.bin"):

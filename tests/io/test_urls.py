@@ -1,10 +1,6 @@
 """Files by URL, from a real server on loopback."""
 
-import http.server
-import threading
-import time
 import zipfile
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -18,40 +14,6 @@ from fastvec.redaction import redact, redact_url
 aiohttp = pytest.importorskip("aiohttp")
 
 QUICK = "--dim", 4, "--epochs", 1, "--threads", 1
-
-
-class Handler(http.server.SimpleHTTPRequestHandler):
-    def do_GET(self):
-        name = self.path[1:].partition("?")[0]
-        if name.isdigit():
-            self.send_error(int(name))
-        elif name == "moved":
-            self.send_response(302)
-            self.send_header("Location", "/403?signature=SECRET")
-            self.end_headers()
-        elif name in ("slow", "stalled", "cut"):
-            self.send_response(200)
-            self.send_header("Content-Length", 50 if name == "slow" else 100)
-            self.end_headers()
-            for _ in range(10):
-                self.wfile.write(b"word ")
-                time.sleep(0.05 * (name == "slow"))
-            time.sleep(name == "stalled")
-        else:
-            super().do_GET()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def host(tmp_path, monkeypatch):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
-        thread = threading.Thread(target=server.serve_forever, args=[0.01])
-        thread.start()
-        yield f"127.0.0.1:{server.server_port}"
-        server.shutdown()
-        thread.join()
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@
     X(feedforward_score) \
     X(glove_train) \
     X(lm_run) \
-    X(ntn_run) \
+    X(ntn_learn) \
+    X(ntn_score) \
     X(reranker_run) \
     X(tree_train) \
     X(tree_predict) \

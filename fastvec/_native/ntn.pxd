@@ -16,15 +16,25 @@ cdef extern from "ntn/ntn.h" nogil:
         const int64_t *starts
         const uint32_t *words
 
+    ctypedef struct fv_ntn_batch:
+        uint32_t relation
+        size_t facts, candidates
+        const uint32_t *pairs
+        const uint32_t *entities
+        const float *corrections
+
     ctypedef struct fv_ntn_targets:
         fv_dropout dropout
         uint64_t seed
-        fv_gradient *gradient
+        fv_gradient *words
+        fv_gradient *relations
 
-    size_t fv_ntn_room(const fv_ntn *)
+    size_t fv_ntn_score_room(const fv_ntn *)
+    size_t fv_ntn_learn_room(const fv_ntn *, size_t, size_t)
 
 cdef extern from "simd/dispatch.h":
     ctypedef struct ntn_kernels "fv_kernels":
-        double (*ntn_run)(
-            const fv_ntn *, const fv_entities *, const uint32_t *, size_t, const fv_ntn_targets *, float *, float *
+        void (*ntn_score)(const fv_ntn *, const fv_entities *, const uint32_t *, size_t, float *, float *) noexcept nogil
+        double (*ntn_learn)(
+            const fv_ntn *, const fv_entities *, const fv_ntn_batch *, const fv_ntn_targets *, float *
         ) noexcept nogil

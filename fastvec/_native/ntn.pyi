@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from fastvec._native.adagrad import SparseAdaGrad
 
 MAX_SLICES: int
-MAX_CORRUPTIONS: int
+MAX_CANDIDATES: int
 
 def tensor_features(dim: int) -> int:
     """The weights of one slice."""
@@ -23,9 +23,10 @@ class NTNKernel:
         self,
         starts: NDArray[np.int64],
         words: NDArray[np.uint32],
-        groups: NDArray[np.uint32],
-        descent: SparseAdaGrad,
-        batch: int,
+        batches: Any,
+        word_descent: SparseAdaGrad,
+        relation_descent: SparseAdaGrad,
+        step_facts: int,
         seed: int,
     ) -> float:
-        """A group is a true triple and then its corruptions. An unfinished batch is left in the gradient."""
+        """Steps whenever `step_facts` facts have been seen. The rest is left in the gradients. See fv_ntn_batch."""

@@ -13,7 +13,7 @@ from fastvec.io.terminal import table_row
 def declare(group: CommandParser) -> None:
     example = "kb train train.txt --dev dev.txt --vectors vectors.bin -o kb.safetensors"
     triples = "a head, a relation and a tail on each line"
-    inputs = {"dev": "labelled triples, to choose the thresholds and the best epoch", "vectors": tasks.VECTORS}
+    inputs = {"dev": "true or labelled triples, to choose the best epoch and the thresholds", "vectors": tasks.VECTORS}
     tasks.add_train(group, fastvec.KnowledgeBase, "learn a Neural Tensor Network", example, triples, **inputs)
 
     summary = "label each triple 1 or -1, or list the best answers to one that has ? for its tail or head"
@@ -23,7 +23,8 @@ def declare(group: CommandParser) -> None:
 
     example = "kb evaluate kb.safetensors test.txt"
     run = partial(tasks.evaluate, fastvec.KnowledgeBase, _report)
-    tasks.add_evaluate(group, "give the accuracy", example, run, "triples labelled 1 or -1")
+    summary = "give the filtered MRR and Hits@k on true triples, or the accuracy on labelled ones"
+    tasks.add_evaluate(group, summary, example, run, "true triples, or of triples labelled 1 or -1")
 
 
 def _text(result: dict[str, Any], arguments: Arguments) -> str:
@@ -34,5 +35,6 @@ def _text(result: dict[str, Any], arguments: Arguments) -> str:
 
 
 def _report(scores: dict[str, Any]) -> None:
-    relations = {f"accuracy of {name}": score for name, score in scores.pop("relations").items()}
+    tables = {"mrr": scores.pop("mrr_by_relation", {}), "accuracy": scores.pop("relations", {})}
+    relations = {f"{kind} of {name}": score for kind, table in tables.items() for name, score in table.items()}
     tasks.print_scores(scores | relations)

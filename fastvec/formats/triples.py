@@ -2,6 +2,8 @@
 
 import os
 import re
+import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from numbers import Integral
@@ -10,9 +12,9 @@ from typing import Any, NamedTuple
 from fastvec.errors import InputError, excerpt
 from fastvec.formats.examples import batched
 from fastvec.io.paths import list_files, matching
-from fastvec.io.read import FilePath, chosen_decoding, display_name
+from fastvec.io.read import FilePath, chosen_decoding, plain_text
 from fastvec.tables.frames import is_frame
-from fastvec.tables.reader import open_table
+from fastvec.tables.reader import open_table, text_table
 from fastvec.tables.rows import Row, Schema, Table, find_column
 
 Triples = FilePath | Iterable[FilePath | Iterable[Any]]
@@ -28,6 +30,8 @@ _TITLES = (
 )
 _LABEL_TITLE = re.compile("label|truth|is_?true")
 _SENSE = re.compile(r"(?<=[^\W_])_\d+$")
+_SEPARATOR = re.compile(r"[\s,;]")
+_FEWEST_JUDGED = 6  # relations, from which a wrong order of the columns can be told
 _WORD = re.compile(r"[^\s_]+")
 
 
@@ -51,6 +55,11 @@ class Triple(NamedTuple):
         return InputError(f"{self.where}: {problem}")
 
 
+def are_all_true(triples: Sequence[Triple]) -> bool:
+    """Whether none is labelled false. Those with no label are true."""
+    return all(triple.label is None or triple.is_true() for triple in triples)
+
+
 def words_of(entity: str) -> list[str]:
     """WordNet's `__sympathy_card_1` has "sympathy" and "card", and `Apollo_11` keeps its number."""
     name = _SENSE.sub("", entity) if entity.startswith("__") else entity
@@ -60,52 +69,97 @@ def words_of(entity: str) -> list[str]:
 def read_triple_lines(given: Any, encoding: str = "utf-8", errors: str = "strict") -> Iterator[Sequence[Triple | None]]:
     """In batches, the triple of each row of a file or a DataFrame, or None if it is blank, a comment or a header."""
     with open_table(given, _SCHEMA, chosen_decoding(encoding, errors)) as table:
-        columns = _named_columns(table.header.fields) if table.header else None
-        for batch in table.batches:
-            yield from batched([_of_row(table, row, columns) for row in batch])
+        for batch in _numbered_lines(table):
+            yield from batched([triple for _, triple in batch])
 
 
-def load_triples(given: Triples, encoding: str = "utf-8", errors: str = "strict") -> list[Triple]:
-    """The triples of files, of a DataFrame or of tuples."""
-    triples: list[Triple] = []
-    for number, each in enumerate(_listed(given), 1):
-        if isinstance(each, str | os.PathLike):
-            for path in list_files([each]):
-                if not (found := list(filter(None, chain.from_iterable(read_triple_lines(path, encoding, errors))))):
-                    raise InputError(f"{display_name(path)} is empty: it holds no triples")
-                triples += found
-        else:
-            triples += filter(None, _in_memory(each, number))
-    return triples
+def text_triple_lines(name: str, text: str) -> list[Triple | None]:
+    """The same for a file's text."""
+    return [triple for batch in _numbered_lines(text_table(name, iter([text]), _SCHEMA)) for _, triple in batch]
 
 
-def load_triple_lines(given: Triples) -> list[Triple | None]:
-    """A triple for each tuple and each row of a file, with None where that holds no triple."""
+def listed_triple_lines(items: Sequence[Any]) -> list[Triple | None]:
+    """A triple or None for each item, which is a tuple or a line. The lines are read as one file."""
+    lines = [plain_text(item).rstrip("\n") if isinstance(item, str) else "" for item in items]
+    text = "".join(line.replace("\n", " ") + "\n" for line in lines)
+    rows = defaultdict[int, list[Triple | None]](list)
+    for number, triple in chain.from_iterable(_numbered_lines(text_table("the list", iter([text]), _SCHEMA))):
+        rows[number].append(triple)
     triples: list[Triple | None] = []
-    for number, each in enumerate(_listed(given), 1):
-        if not isinstance(each, str | os.PathLike):
-            triples += _in_memory(each, number)
-        elif isinstance(each, str) and not each.strip():
-            triples.append(None)
+    for number, (item, line) in enumerate(zip(items, lines, strict=True), 1):
+        if not line.strip():
+            triples.append(None if isinstance(item, str) else _from_tuple(item, number))
+        elif "\n" in line or len(rows[number]) != 1:
+            raise InputError(f"item {number} must be one whole line with one triple; pass a longer text as one string")
         else:
-            triples += (line for path in list_files([each]) for batch in read_triple_lines(path) for line in batch)
+            triples += rows[number]
     return triples
 
 
-def _in_memory(given: object, number: int) -> Iterable[Triple | None]:
-    return chain.from_iterable(read_triple_lines(given)) if is_frame(given) else [_from_tuple(given, number)]
+def as_items(given: Any) -> list[Any]:
+    """What a caller listed, which must not be the fields of one triple."""
+    if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes):
+        raise InputError(f"expected a file or a list of triples, not a {type(given).__name__}")
+    relation = given[1] if isinstance(given, tuple) and len(given) in (3, 4) else None
+    if relation and isinstance(relation, str) and not _SEPARATOR.search(relation) and not matching(relation):
+        raise InputError(f"{excerpt(relation)} is no file or line of triples; to pass one triple, put it in a list")
+    return list(given)
 
 
-def _listed(given: Triples) -> Iterable[Any]:
-    if isinstance(given, tuple) and len(given) in (3, 4) and isinstance(given[0], str) and not matching(given[0]):
-        raise InputError(f"{excerpt(given[0])} is not a file; to pass one triple, put it in a list")
-    return (
-        [given] if isinstance(given, str | os.PathLike) or is_frame(given) or not isinstance(given, Iterable) else given
-    )
+def load_triples(
+    given: Triples, encoding: str = "utf-8", errors: str = "strict", *, check_order: bool = False
+) -> list[Triple]:
+    """The triples of files, of a DataFrame or of tuples. `check_order` is for those that no model's relations check."""
+    triples: list[Triple] = []
+    items: list[Any] = [given] if _is_table(given) else as_items(given)
+    for number, each in enumerate(items, 1):
+        if not _is_table(each):
+            triples += filter(None, [_from_tuple(each, number)])
+            continue
+        for source in [each] if is_frame(each) else list_files([each]):
+            with open_table(source, _SCHEMA, chosen_decoding(encoding, errors)) as table:
+                found = [triple for batch in _numbered_lines(table) for _, triple in batch if triple]
+            if not found:
+                raise InputError(f"{table.name} is empty: it holds no triples")
+            if check_order and not table.header:
+                _check_order(table.name, found)
+            triples += found
+    return triples
+
+
+def _is_table(given: object) -> bool:
+    return isinstance(given, str | os.PathLike) or is_frame(given)
+
+
+def _check_order(name: str, triples: Sequence[Triple]) -> None:
+    """Relations are few, and they are seldom entities too."""
+    heads, relations, tails = ({triple[column] for triple in triples} for column in range(3))
+    if len(relations) < _FEWEST_JUDGED:
+        return
+    for order, few, others in [("head, tail, relation", tails, heads), ("relation, head, tail", heads, tails)]:
+        if len(few) >= min(len(relations), len(others)):
+            continue
+        problem = (
+            f"{name} has {len(relations):,} relations in {len(triples):,} triples, so its columns seem to be {order}; "
+            "put them in the order head, relation, tail, or name them in a header line"
+        )
+        if 2 * len(relations & others) > len(relations) or 2 * len(relations) > len(triples) > 10 * len(few):
+            raise InputError(problem)
+        warnings.warn(problem, stacklevel=4)
+        return
+
+
+def _numbered_lines(table: Table) -> Iterator[list[tuple[int, Triple | None]]]:
+    columns = _named_columns(table.header.fields) if table.header else None
+    return ([(row.number, _of_row(table, row, columns)) for row in batch] for batch in table.batches)
 
 
 def _from_tuple(given: object, number: int) -> Triple | None:
     """The triple of a caller's tuple, or None for the fields of a blank line."""
+    if _is_table(given):
+        raise InputError(
+            f"item {number} is a file or a table, where one triple is needed; pass it alone, not in a list"
+        )
     fields = list(given) if isinstance(given, Iterable) and not isinstance(given, Mapping) else [None]
     if not all(isinstance(field, str | Integral) for field in fields[:3]):
         raise InputError(f"triple {number} must be a tuple of a head, a relation and a tail, each a string")

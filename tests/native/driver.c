@@ -197,8 +197,10 @@ static double ntn(const fv_kernels *kernels, const double *number) {
     fv_ntn model = {arrays[1], DIM, slices, place(ROWS, DIM), place(slices, fv_tensor_features(2 * DIM)),
                     place(1, slices)};
     fv_entities entities = {(int64_t[]){0, 1, 3, 6}, ids_below(ROWS)};
-    fv_ntn_targets targets = {dropout, 1, &sparse};
-    return kernels->ntn_run(&model, &entities, triples, 4, &targets, zeros(fv_ntn_room(&model)), arrays[4]);
+    fv_ntn_batch batch = {0, 2, 3, (uint32_t[]){0, 1, 2, 1}, (uint32_t[]){2, 0, 1}, (float[]){0, 1, 0.5f}};
+    fv_ntn_targets targets = {dropout, 1, &sparse, &sparse};
+    kernels->ntn_score(&model, &entities, triples, 4, zeros(fv_ntn_score_room(&model)), arrays[4]);
+    return kernels->ntn_learn(&model, &entities, &batch, &targets, zeros(fv_ntn_learn_room(&model, 2, 3)));
 }
 
 /* Numbers: the loss, encoder and output. */

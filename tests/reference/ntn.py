@@ -17,5 +17,15 @@ def scores(weights, entities, triples, mask=1):
     return np.array(found)
 
 
-def loss(found):
-    return np.maximum(1 - found[0] + found[1:], 0).mean()
+def loss(weights, entities, relation, pairs, candidates, corrections, mask=1):
+    """The sum of the cross-entropies of each fact's head and tail. `pairs` are places among the `candidates`."""
+    total = 0
+    for head, tail in pairs:
+        heads = [(each, relation, candidates[tail]) for each in candidates]
+        tails = [(candidates[head], relation, each) for each in candidates]
+        for triples, given, answer in [(heads, tail, head), (tails, head, tail)]:
+            logits = scores(weights, entities, triples, mask) + corrections
+            if given != answer:
+                logits[given] = -np.inf
+            total += np.logaddexp.reduce(logits) - logits[answer]
+    return total

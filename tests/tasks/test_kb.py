@@ -167,7 +167,6 @@ def test_files_as_people_save_them_give_the_same_model(file, tmp_path):
         ("predict", "red oak,_like,white oak", "unknown relation"),
         ("predict", "head tail relation", "order"),
         ("predict", "? _like ?", "either"),
-        ("evaluate", "oak _like oak", "label"),
         ("evaluate", "oak _like oak maybe", "'maybe'"),
         ("evaluate", "oak _like ? 1", "question"),
     ],
@@ -179,7 +178,7 @@ def test_bad_triples_are_errors_with_their_line(cli, piped, data, file, command,
 
 def test_bad_training_is_explained(cli, data, file):
     assert cli("kb", "train", data / "dev", "-o", "m").failed_with("line 2", "false triple")
-    assert cli("kb", "train", data / "train", "--dev", file("oak _like oak 1\n"), "-o", "m").failed_with("both")
+    assert cli("kb", "train", data / "train", "--dev", file("oak _like oak -1\n"), "-o", "m").failed_with("only false")
     for wrong in ([{"head": "a", "relation": "r", "tail": "b"}], [("a", "r", None)], ("a", "r", "b"), None):
         with pytest.raises(fastvec.InputError, match="triple"):
             fit(wrong)

@@ -4,12 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ids = NDArray[np.uint32]
-Chances = NDArray[np.float64]
 
 HEAD, RELATION, TAIL = range(3)
 DRAWS = 12  # for a corruption that is not a known fact
-UNTYPED_SHARES = 0.2, 0.85  # of the corruptions in training, for a small type and for a large one
-TYPE_SIZES = 100, 2000
 
 
 class Corrupter:
@@ -29,30 +26,23 @@ class Corrupter:
         self._head_chances = tails / np.maximum(heads + tails, 1)
 
     def of_right_type(self, facts: Ids, random: np.random.Generator) -> Ids:
-        return self._corrupt(facts, self._head_chances, np.zeros(len(self._sizes)), random)
+        return self._corrupt(facts, True, random)
 
     def of_any_type(self, facts: Ids, random: np.random.Generator) -> Ids:
-        return self._corrupt(facts, self._head_chances, np.ones(len(self._sizes)), random)
+        return self._corrupt(facts, False, random)
 
-    def for_training(self, facts: Ids, random: np.random.Generator) -> Ids:
-        """Corruptions of the right type teach the facts, and the others the types."""
-        # One threshold serves all heads and tails only if training replaces both.
-        head_chances = (self._head_chances + 0.5) / 2
-        # A small type is soon learned, so more of its draws go to the facts.
-        untyped = np.interp(self._sizes, TYPE_SIZES, UNTYPED_SHARES)
-        return self._corrupt(facts, head_chances, untyped, random)
-
-    def _corrupt(self, facts: Ids, head_chances: Chances, untyped: Chances, random: np.random.Generator) -> Ids:
-        """A corruption of each fact, which is itself a fact only if every draw was. `untyped` goes by role."""
+    def _corrupt(self, facts: Ids, typed: bool, random: np.random.Generator) -> Ids:
+        """A corruption of each fact, which is itself a fact only if every draw was."""
         corruptions = facts.copy()
         pending = np.arange(len(facts))
         for _ in range(DRAWS):
             drawn = facts[pending]
-            at_tail = random.random(len(drawn)) >= head_chances[drawn[:, RELATION]]
+            at_tail = random.random(len(drawn)) >= self._head_chances[drawn[:, RELATION]]
             roles = 2 * drawn[:, RELATION] + at_tail
-            typed = self._members[self._starts[roles] + random.integers(self._sizes[roles])]
-            anyone = random.integers(self._entities, size=len(drawn))
-            replacements = np.where(random.random(len(drawn)) < untyped[roles], anyone, typed)
+            if typed:
+                replacements = self._members[self._starts[roles] + random.integers(self._sizes[roles])]
+            else:
+                replacements = random.integers(self._entities, size=len(drawn))
             drawn[np.arange(len(drawn)), np.where(at_tail, TAIL, HEAD)] = replacements
             corruptions[pending] = drawn
             pending = pending[self.are_facts(drawn)]

@@ -1,5 +1,6 @@
-"""Learning the network from true triples and corruptions of them."""
+"""Learning the network from true triples, and choosing its epoch and thresholds."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +9,29 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._native.adagrad import SparseAdaGrad
 from fastvec._native.ntn import tensor_features
 from fastvec._runtime.arrays import starts_of
 from fastvec.errors import InputError
-from fastvec.formats.triples import Triple, words_of
+from fastvec.evaluation.ranking import ranking_scores
+from fastvec.formats.triples import Triple, are_all_true, words_of
 from fastvec.nn.dropout import WordDropout
-from fastvec.nn.parameters import Parameters
-from fastvec.nn.trainer import DevScore, Loss, Objective, Order, TrainConfig, Training, minimize, sparse_learners
+from fastvec.nn.parameters import Matrix, Parameters
+from fastvec.nn.trainer import (
+    DevScore,
+    Learner,
+    Loss,
+    Objective,
+    Order,
+    TrainConfig,
+    Training,
+    minimize,
+    new_optimizer,
+    starting_sums,
+)
+from fastvec.tasks.kb.batches import BatchSampler
 from fastvec.tasks.kb.corruption import HEAD, RELATION, TAIL, Corrupter, Ids
-from fastvec.tasks.kb.ntn import UNKNOWN_WORD, Encoded, NeuralTensorNetwork
+from fastvec.tasks.kb.ntn import UNKNOWN_WORD, Encoded, NeuralTensorNetwork, distance_slice
+from fastvec.tasks.kb.ranking import Ranking
 from fastvec.tasks.kb.thresholds import TRAINING_WEIGHT, Scored, cross_validated_accuracy, fit_thresholds
 from fastvec.training.convergence import EarlyStopping
 from fastvec.training.resources import require_memory
@@ -26,7 +40,12 @@ from fastvec.vectors.vectors import Vectors
 
 WORD_DEVIATION = 0.02
 PRETRAINED_DEVIATION = 0.2
-TENSOR_DEVIATION = 0.5
+TENSOR_DEVIATION = 0.1
+MIXER = 30.0
+DISTANCE = 1.0
+RELATION_RATE = 1.0
+RELATION_L2 = 0.0
+RANKED_TRIPLES = 1000  # of a dev set, after each epoch
 ENTITY_DROPOUT = 0.5  # of an entity's own vector, so that its words can stand for it alone
 # Without a dev set, this share of the triples is held out of a trial run, if that makes enough.
 HELD_OUT_SHARE = 0.1
@@ -57,14 +76,33 @@ class NTNTrainer:
         network = self.network
         sizes = f"{len(network.entities):,} entities of {len(network.words):,} words"
         self.training.progress.note(f"{len(self.triples):,} triples, {sizes}, {len(network.relations):,} relations")
-        return self._fit_with_dev(dev) if dev else self._fit_without_dev()
+        network.remember([*self.triples, *(each for each in dev if each.label is None or each.is_true())])
+        if not dev:
+            return self._fit_without_dev()
+        return self._fit_by_ranking(dev) if are_all_true(dev) else self._fit_by_accuracy(dev)
 
-    def _fit_with_dev(self, dev: Sequence[Triple]) -> list[float]:
+    def _fit_by_ranking(self, dev: Sequence[Triple]) -> list[float]:
+        network, random, threads = self.network, self.training.random, self.training.threads
+        ranking = Ranking(network, dev)
+        chosen = random.permutation(len(dev))[:RANKED_TRIPLES]
+        if len(chosen) < len(dev):
+            self.training.progress.note(f"each epoch ranks the same {len(chosen):,} of the {len(dev):,} dev triples")
+        history = self._train("network", DevScore("mrr", lambda: ranking_scores(ranking.ranks(threads, chosen))["mrr"]))
+        # The thresholds need false triples too.
+        corrupter = Corrupter(network.facts, len(ranking.entities), len(network.relations))
+        corruptions = corrupter.of_right_type(ranking.triples, random)
+        usable = ~corrupter.are_facts(corruptions)
+        pairs = self._named(_interleaved(ranking.triples[usable], corruptions[usable]), ranking.entities)
+        held_out = self._scored(network.encode(pairs)) if pairs else None
+        network.thresholds = fit_thresholds(held_out, self._scored(self.sample))
+        return history
+
+    def _fit_by_accuracy(self, dev: Sequence[Triple]) -> list[float]:
         network = self.network
         data = network.encode(dev)
         truths = np.array([triple.is_true() for triple in dev])
-        if truths.all() or not truths.any():
-            raise dev[0].error("the dev set needs both true and false triples, to set thresholds between them")
+        if not truths.any():
+            raise dev[0].error("the dev set has only false triples; it needs true ones, alone or with the false")
         stopping = EarlyStopping(network.parameters.flat.copy)
 
         def measure() -> float:
@@ -112,28 +150,45 @@ class NTNTrainer:
         word_uses = np.bincount(data.words, np.repeat(entity_uses, np.diff(data.starts)))
         dropout = WordDropout(word_uses, self.config.word_dropout, UNKNOWN_WORD)
         # Namesakes keep their own vectors, since their words alone would be taught each other's facts.
-        names = [" ".join(sorted(words_of(entity))) for entity in self.network.entities]
+        names = [tuple(sorted(self.network.word_rows(entity)[:-1])) for entity in self.network.entities]
         name_counts = Counter(names)
-        dropping = np.array([ENTITY_DROPOUT if name_counts[name] == 1 else 0 for name in names])
+        dropping = np.array([ENTITY_DROPOUT if name and name_counts[name] == 1 else 0 for name in names])
+        config = self.config
+        sampler = BatchSampler(data.triples, len(names), config.batch, self.negative)
+        sums = starting_sums(live.parameters, config)
+        relation_config = replace(config, rate=config.rate * RELATION_RATE / MIXER, l2=RELATION_L2)
 
-        def learn(optimizer: SparseAdaGrad, order: Order, seed: int) -> Loss:
-            random = np.random.default_rng(seed)
-            words = dropout(data.words, random.random(len(data.words)))
-            # An entity's own row is the last of its rows.
-            dropped = random.random(len(entity_uses)) < dropping
-            words = np.delete(words, data.starts[1:][dropped] - 1)
-            starts = starts_of(np.diff(data.starts) - dropped)
-            facts = data.triples[order]
-            corruptions = self.corrupter.for_training(np.repeat(facts, self.negative, axis=0), random)
-            groups = np.concatenate([facts[:, None], corruptions.reshape(len(facts), -1, 3)], axis=1)
-            return live.native.learn(starts, words, groups, optimizer, self.config.batch, seed), len(order)
+        def new_learner() -> Learner:
+            optimizers = [
+                new_optimizer(live.parameters, sums, each, self.training.random) for each in (config, relation_config)
+            ]
 
-        products = 4 * (self.negative + 1) * self.slices * tensor_features(self.dim)
-        learners = sparse_learners(live.parameters, learn, self.config, self.training.random)
-        size = len(data.triples)
-        # The hinge loss starts at its margin of 1, and sound training never ends much above that.
-        objective = Objective(name, live.parameters, learners, size, "triples", products, 1, allowance=0.25)
-        return minimize(objective, self.network.parameters, self.config, dev, self.training)
+            def learn(shard: None, order: Order, seed: int) -> Loss:
+                random = np.random.default_rng(seed)
+                words = dropout(data.words, random.random(len(data.words)))
+                # An entity's own row is the last of its rows.
+                dropped = random.random(len(entity_uses)) < dropping
+                words = np.delete(words, data.starts[1:][dropped] - 1)
+                starts = starts_of(np.diff(data.starts) - dropped)
+                batches = sampler(data.triples[order], random)
+                loss = live.native.learn(starts, words, batches, optimizers[0], optimizers[1], config.batch, seed)
+                for optimizer in optimizers:
+                    optimizer.step()  # The last batch may not be whole.
+                return loss, 2 * len(order)
+
+            return learn
+
+        candidates = 2 * config.batch + self.negative
+        products = 6 * self.slices * self.dim * (candidates + 5 * self.dim)
+        chance = math.log(len(names))
+        objective = Objective(name, live.parameters, new_learner, len(data.triples), "triples", products, chance)
+        return minimize(objective, self.network.parameters, config, dev, self.training)
+
+    def _named(self, triples: Ids, entities: Sequence[str]) -> list[Triple]:
+        relations = self.network.relations
+        return [
+            Triple(entities[head], relations[relation], entities[tail]) for head, relation, tail in triples.tolist()
+        ]
 
     def _scored(self, data: Encoded) -> Scored:
         """True and false triples alternate."""
@@ -156,7 +211,6 @@ class NTNTrainer:
 
     def _hold_out(self) -> tuple[list[Triple], list[Triple]]:
         """The triples for a trial run, and the held-out ones, each before a corruption, if there are enough."""
-        entities, relations = self.network.entities, self.network.relations
         facts = self.data.triples
         random = self.training.random
         distinct = random.permutation(np.unique(facts, axis=0))
@@ -172,24 +226,25 @@ class NTNTrainer:
         removed = _are_among(facts, chosen) | _are_among(facts[:, [TAIL, HEAD]], chosen[:, [HEAD, TAIL]])
         if len(chosen) < FEWEST_HELD_OUT:
             return [], []
-        pairs = _interleaved(chosen, corruptions).tolist()
-        named = [Triple(entities[head], relations[relation], entities[tail]) for head, relation, tail in pairs]
-        return list(compress(self.triples, ~removed)), named
+        pairs = self._named(_interleaved(chosen, corruptions), self.network.entities)
+        return list(compress(self.triples, ~removed)), pairs
 
     def _untrained(self) -> NeuralTensorNetwork:
         random = self.training.random
         entities = list(dict.fromkeys(chain.from_iterable((triple.head, triple.tail) for triple in self.triples)))
         if len(entities) < 2:
             raise InputError(f"training needs two entities or more, but the triples have {len(entities)}")
-        words = [word for word, _ in Counter(chain.from_iterable(map(words_of, entities))).most_common()]
+        counts = Counter(chain.from_iterable(map(words_of, entities)))
+        words = [word for word, uses in counts.most_common() if uses > 1 or not self._is_id(word)]
         relations = sorted({triple.relation for triple in self.triples})
         shape = len(relations) * self.slices, tensor_features(self.dim)
         rows = 1 + len(words) + len(entities)
         needed = 16 * (shape[0] * shape[1] + rows * self.dim)
         require_memory(needed, f"a model of {len(relations):,} relations", "lower --dim or --slices")
-        matrices = {
-            "tensors": random.standard_normal(shape, np.float32) * np.float32(TENSOR_DEVIATION / self.dim),
-            "mixers": np.ones((len(relations), self.slices), np.float32),
+        noise = random.standard_normal(shape, np.float32) * np.float32(TENSOR_DEVIATION / self.dim**0.5)
+        matrices: dict[str, Matrix] = {
+            "tensors": (noise - DISTANCE * distance_slice(self.dim)) / MIXER,
+            "mixers": np.full((len(relations), self.slices), MIXER / self.slices, np.float32),
             "words": random.standard_normal((rows, self.dim), np.float32) * np.float32(WORD_DEVIATION),
         }
         if (vectors := self.vectors) is not None:
@@ -197,6 +252,10 @@ class NTNTrainer:
             initialize_rows(matrices["words"], keys, vectors, PRETRAINED_DEVIATION, "the entities' names")
         thresholds = np.zeros(len(relations), np.float32)
         return NeuralTensorNetwork(Parameters(matrices), words, entities, relations, thresholds)
+
+    def _is_id(self, word: str) -> bool:
+        """Such as 02174461 or Q42, which says nothing that the entity's own vector cannot."""
+        return any(map(str.isdigit, word)) and not (self.vectors and find_key(self.vectors, word, word.title()))
 
 
 def _are_among(rows: Ids, others: Ids) -> NDArray[np.bool_]:

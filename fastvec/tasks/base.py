@@ -54,7 +54,6 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
     errors: str = ERRORS
 
     _predictor: ClassVar[type[Any]]
-    _strings_are_paths: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,7 +63,7 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
         """Predicts for a list of inputs, a `Path`, or a string, which stands for a file's text.
 
         Args:
-            inputs: the class says what an input is. For `Relatedness` and `KnowledgeBase`, a string is a path.
+            inputs: the class says what an input is.
             settings: those that the class lists, such as a parser's `beam`.
 
         Returns:
@@ -148,7 +147,7 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
         return cast(Result, result)
 
     def _batches(self, inputs: str | os.PathLike[str] | Iterable[Any], **settings: Any) -> Iterable[list[Any]]:
-        if isinstance(inputs, os.PathLike) or (isinstance(inputs, str) and self._strings_are_paths):
+        if isinstance(inputs, os.PathLike):
             return self.predict_batches(inputs, **settings)
         if isinstance(inputs, str):
             return self._predict_raw("the text", iter([inputs]), **settings)

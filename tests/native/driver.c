@@ -228,6 +228,46 @@ static double lm(const fv_kernels *kernels, const double *number) {
     return kernels->lm_run(&model, &text, &targets, zeros(fv_lm_room(&model, ROWS)));
 }
 
+/* Runs a layer alone, as the parser does for its tables. Its loss is the outputs' sum of squares. */
+static double affine(const fv_kernels *kernels) {
+    const fv_affine layer = new_layer(DIM, 5);
+    float *outputs = zeros(TOKENS * FV_PADDED(5));
+    double squares = 0;
+    kernels->affine_forward(&layer, arrays[1], (float *)arrays[1] + place(TOKENS, DIM), outputs, TOKENS);
+    for (size_t k = 0; k < TOKENS * FV_PADDED(5); k++) squares += outputs[k] * outputs[k];
+    memcpy(arrays[4], outputs + (TOKENS - 1) * FV_PADDED(5), sizes[4]);
+    return squares;
+}
+
+/* Trains on four lines, and then gives each its best two labels. Numbers: the loss, and fastText's number for its kind. */
+static double classifier(const fv_kernels *kernels, const double *number) {
+    enum { LABELS = 5, LINES = 4, FEATURES = 5 * LINES };
+    float *values = arrays[1], *sums = arrays[2], *inputs = values + place(ROWS, DIM);
+    float *outputs = values + place(LABELS, DIM);
+    const fv_classifier model = {(uint8_t *)inputs, WIDE, DIM, outputs, values + place(1, LABELS), LABELS,
+                                 (fv_label_loss)number[1], (uint32_t[]){4, 3, 5, 2, 6, 1, 7, 0},
+                                 (uint32_t[]){7, 5, 3, 1, 0, 2, 4, 6}, 0};
+    const fv_classifier_scratch scratch = {zeros(2 * WIDE), zeros(WIDE), calloc(2 * LABELS, sizeof(fv_feature))};
+    const uint32_t *rows = ids_below(ROWS);
+    fv_feature features[FEATURES], used[FEATURES], best[2 * LINES + 1];
+    for (size_t k = 0; k < FEATURES; k++) used[k] = features[k] = (fv_feature){rows[k], 0.5f};
+    fv_feature_batch batch = {.features = used, .lines = LINES, .starts = {0, 1, 5, 12, FEATURES}};
+    fv_alias noise[LABELS];
+    fv_alias_build((double[LABELS]){5, 4, 3, 2, 1}, LABELS, noise);
+    fv_classifier_training training = {
+        .labels = (uint32_t[]){0, 4, 2, 1, 3}, .spans = (int64_t[]){0, 1, 1, 2, 2, 4, 4, 5}, .rate = 0.5f,
+        .dropout = 0.1f, .input_sums = sums, .output_sums = sums + ROWS, .noise = noise, .negative = 2,
+        .inputs = {.shared = inputs, .stride = WIDE}, .outputs = {.shared = outputs, .stride = WIDE}};
+    kernels->classifier_train(&model, &batch, &training, &scratch);
+    batch.features = features;
+    kernels->classifier_predict(&model, &batch, 2, 0, best, &scratch);
+    for (size_t k = 0; k < 2 * LINES; k++) {
+        ((float *)arrays[4])[2 * k] = (float)best[k].row;
+        ((float *)arrays[4])[2 * k + 1] = best[k].weight;
+    }
+    return training.loss;
+}
+
 typedef double call_fn(const fv_kernels *kernels, const double *number);
 
 static double with_step(call_fn *learn, const fv_kernels *kernels, const double *number) {
@@ -245,6 +285,8 @@ static double call(const char *name, const fv_kernels *kernels, const double *nu
     if (!strcmp(name, "glove_train")) return glove_train(kernels, number);
     if (!strcmp(name, "feedforward")) return feedforward(kernels, number);
     if (!strcmp(name, "trees")) return trees(kernels, number);
+    if (!strcmp(name, "affine")) return affine(kernels);
+    if (!strcmp(name, "classifier")) return classifier(kernels, number);
     if (!strcmp(name, "crf")) return with_step(crf, kernels, number);
     if (!strcmp(name, "reranker")) return with_step(reranker, kernels, number);
     if (!strcmp(name, "ntn")) return with_step(ntn, kernels, number);

@@ -1,1 +1,1 @@
-"""What every layer stands on: aligned arrays, keys, options, threads, signals and the hardware's limits."""
+"""What every layer stands on: aligned arrays, keys, options, threads, signals, hardware and the operating system."""

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from fastvec._runtime.options import MIN_MEMORY, positive_float
+from fastvec._runtime.system import STANDARD_OUTPUT
 from fastvec.errors import FastvecError, OptionError
 from fastvec.io.read import STDIN, display_name
 from fastvec.io.terminal import printable
@@ -90,7 +91,7 @@ def choose_seed(seed: int, progress: Progress) -> int:
 
 def check_standard_output(inputs: Sequence[str]) -> None:
     """Refuses an input that is also standard output. The readers check that too late for a tool that prints first."""
-    check_output("/dev/stdout", inputs)
+    check_output(STANDARD_OUTPUT, inputs)
 
 
 def _shown(argument: str) -> str:

@@ -135,7 +135,7 @@ def _prepare_process() -> None:
     _fill_closed_descriptors()
     # Keys are UTF-8, and keep any bytes that are not, except on a terminal, which may take those for commands.
     errors = "backslashreplace" if sys.stdout.isatty() else "surrogateescape"
-    sys.stdout.reconfigure(encoding="utf-8", errors=errors)  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors=errors, newline="\n")  # type: ignore[union-attr]
 
 
 def _abandon_output() -> None:

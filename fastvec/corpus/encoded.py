@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.text import LINE_END
+from fastvec._runtime.system import release_pages
 from fastvec.corpus.vocabulary import Vocabulary
 from fastvec.io.scratch import ScratchFile
 
@@ -63,10 +64,9 @@ class EncodedCorpus:
 
     def release(self, start: int, stop: int) -> None:
         """Unmaps the pages around ids[start:stop], which would otherwise count as this process's memory."""
-        if hasattr(mmap, "MADV_DONTNEED"):
-            first = start * ID_BYTES // _PAGE_TABLE_BYTES * _PAGE_TABLE_BYTES
-            last = -(-stop * ID_BYTES // _PAGE_TABLE_BYTES) * _PAGE_TABLE_BYTES
-            self._mapping.madvise(mmap.MADV_DONTNEED, first, last - first)
+        first = start * ID_BYTES // _PAGE_TABLE_BYTES * _PAGE_TABLE_BYTES
+        last = -(-stop * ID_BYTES // _PAGE_TABLE_BYTES) * _PAGE_TABLE_BYTES
+        release_pages(self._mapping, first, last - first)
 
     def pieces(self) -> Iterator[NDArray[np.uint32]]:
         """All the ids in order, with only one piece in memory at a time."""

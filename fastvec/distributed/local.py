@@ -17,6 +17,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from fastvec._runtime.system import detached_options
 from fastvec.errors import ClusterError, needs_package
 from fastvec.io.scratch import scratch_folder
 
@@ -103,8 +104,8 @@ def _worker_process(options: dict[str, Any]) -> Iterator[subprocess.Popen[bytes]
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         env=_worker_environment(),
-        # In a session of its own it misses the terminal's Ctrl-C, and so is still there for the last save.
-        start_new_session=True,
+        # It misses the terminal's Ctrl-C, and so is still there for the last save.
+        **detached_options(),
     ) as process:
         try:
             assert process.stdin

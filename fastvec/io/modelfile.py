@@ -5,7 +5,6 @@ import json
 import mmap
 import os
 import shutil
-import sys
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -22,6 +21,7 @@ from safetensors.numpy import save_file
 
 from fastvec._runtime.gensim_names import ExplainsAttributes
 from fastvec._runtime.keys import are_ids
+from fastvec._runtime.system import MAPPING_LOCKS_FILES
 from fastvec.errors import InputError
 from fastvec.io.compression import compressor_for
 from fastvec.io.read import STDIN, FilePath, display_name, known_size, open_bytes, require_no_training_text
@@ -168,7 +168,7 @@ class ModelFile:
 
     def mapped(self, name: str) -> NDArray[Any]:
         """In pages that all readers of the file share. A change stays in this process. The numbers are not checked."""
-        if sys.platform == "win32":  # there a file could not be replaced while it is mapped
+        if MAPPING_LOCKS_FILES:
             return np.asarray(self._tensors.get_tensor(self._prefix + name))
         try:
             mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)

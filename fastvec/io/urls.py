@@ -10,6 +10,7 @@ from http import HTTPStatus
 from typing import IO, Any
 from urllib.parse import unquote
 
+from fastvec._runtime.system import native_path
 from fastvec.errors import InputError, needs_package
 from fastvec.redaction import redact_url
 
@@ -31,7 +32,7 @@ def local_path(path: str | os.PathLike[str]) -> str:
     path = os.fspath(path)
     if not (scheme := _FILE_URL.match(path)):
         return path
-    path = os.path.expanduser(path[scheme.end() :])
+    path = os.path.expanduser(native_path(path[scheme.end() :]))
     return path if os.path.exists(path) else unquote(path)
 
 

@@ -6,9 +6,7 @@ A file is written as a private draft, which then takes its place. A pipe, a devi
 
 import errno
 import os
-import re
 import shutil
-import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.vector_text import format_rows
+from fastvec._runtime.system import STANDARD_OUTPUT, copy_access, is_descriptor, own_descriptor
 from fastvec.errors import InputError
 from fastvec.io.compression import COMPRESSORS, compressor_for, format_suffix
 from fastvec.io.paths import files_on_this_machine
@@ -31,9 +30,6 @@ DRAFT_SUFFIX = ".fastvec-draft"
 PRIVATE = 0o600
 
 _OTHER_PACKINGS = (".7z", ".br", ".bzip2", ".gzip", ".lz", ".lz4", ".lzma", ".rar", ".tar", ".tgz", ".zip", ".zstd")
-_DESCRIPTOR = re.compile(r"(?:/dev|/proc/(\d+)(?:/task/\d+)?)/fd/(\d+)")
-_MOST_LINKS = 40
-_ACCESS_LIST = "system.posix_acl_access"
 
 
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
@@ -42,14 +38,15 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     An input may be anything that fastvec reads: a file, folder, pattern or URL, or "-".
     """
     _check_name(path)
-    if os.path.isfile(path):
-        output = os.stat(path)
+    descriptor = own_descriptor(path)
+    if os.path.isfile(target := path if descriptor is None else descriptor):
+        output = os.stat(target)
         for file in files_on_this_machine(inputs):
             with suppress(OSError):
                 if os.path.samestat(output, os.stat(0 if file == STDIN else file)):
                     raise InputError(f"{path} is also an input; choose another output")
     with _blaming(path):
-        if (descriptor := _own_descriptor(path)) is not None:
+        if descriptor is not None:
             os.write(descriptor, b"")
         elif not is_stream(path):
             with _draft_beside(path):
@@ -66,7 +63,7 @@ def check_outputs(paths: Sequence[FilePath], inputs: Sequence[FilePath]) -> None
 
 def is_stream(path: FilePath) -> bool:
     """Whether it is a pipe, a device or an open descriptor, and so cannot be replaced."""
-    return bool(_descriptor_link(path)) or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
+    return is_descriptor(path) or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
 
 
 @contextmanager
@@ -90,7 +87,7 @@ def atomic_path(path: FilePath, *, private: bool = False) -> Iterator[Path]:
             os.fsync(file.fileno())
         target = os.path.realpath(path)
         if os.path.exists(target) and not private:
-            _copy_access(target, draft)
+            copy_access(target, draft)
         else:
             draft.chmod(PRIVATE if private else mode)
         draft.replace(target)
@@ -117,34 +114,17 @@ def standard_output() -> Iterator[IO[bytes]]:
 
 def _check_name(path: FilePath) -> None:
     if path == "-":
-        raise InputError("an output must be named; for standard output, name /dev/stdout")
+        raise InputError(f"an output must be named; for standard output, name {STANDARD_OUTPUT}")
     if "://" in os.fspath(path):
         raise InputError(f"{display_name(path)} is a URL; an output must be a local path")
     if (suffix := format_suffix(path)) in _OTHER_PACKINGS:
         raise InputError(f"{path}: fastvec does not write {suffix} files; compress with {', '.join(COMPRESSORS)}")
 
 
-def _descriptor_link(path: FilePath) -> re.Match[str] | None:
-    """Follows links one at a time, since the last of them leads on to whatever file the descriptor has open."""
-    for _ in range(_MOST_LINKS):
-        folder, name = os.path.split(path)
-        folder = os.path.realpath(folder)
-        path = os.path.join(folder, name)
-        if (found := _DESCRIPTOR.fullmatch(path)) or not os.path.islink(path):
-            return found
-        path = os.path.join(folder, os.readlink(path))
-    return None
-
-
-def _own_descriptor(path: FilePath) -> int | None:
-    link = _descriptor_link(path)
-    return int(link[2]) if link and link[1] in (None, os.path.basename(os.path.realpath("/proc/self"))) else None
-
-
 @contextmanager
 def _open_stream(target: FilePath | int) -> Iterator[IO[bytes]]:
     """Opening /dev/stdout by its name would not share the position of the shell's other writers."""
-    descriptor = target if isinstance(target, int) else _own_descriptor(target)
+    descriptor = target if isinstance(target, int) else own_descriptor(target)
     if sys.stdout is not None:
         sys.stdout.flush()
     with open(target, "ab") if descriptor is None else open(descriptor, "wb", closefd=False) as stream:
@@ -154,7 +134,7 @@ def _open_stream(target: FilePath | int) -> Iterator[IO[bytes]]:
 @contextmanager
 def _draft_beside(path: FilePath) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
-    if target.is_dir() or os.fspath(path).endswith(os.sep):
+    if target.is_dir() or os.fspath(path).endswith((os.sep, "/")):
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
     if target.exists() and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
@@ -169,24 +149,6 @@ def _draft_in(parent: FilePath, name: str) -> Iterator[Path]:
         draft = Path(folder, "draft")
         draft.touch()
         yield draft
-
-
-def _copy_access(source: str, draft: Path) -> None:
-    """The same mode would admit other people under another group, or without the same access list."""
-    facts = os.stat(source)
-    mode = stat.S_IMODE(facts.st_mode)
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.removexattr(draft, _ACCESS_LIST)
-        with suppress(OSError):
-            os.setxattr(draft, _ACCESS_LIST, os.getxattr(source, _ACCESS_LIST))
-    if sys.platform != "win32":
-        for owner, group in ((-1, facts.st_gid), (facts.st_uid, -1)):
-            with suppress(OSError):
-                os.chown(draft, owner, group)
-        if draft.stat().st_gid != facts.st_gid:
-            mode &= ~stat.S_IRWXG
-    draft.chmod(mode)
 
 
 @contextmanager

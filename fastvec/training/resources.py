@@ -5,7 +5,7 @@ import os
 import shutil
 from dataclasses import astuple, dataclass
 
-from fastvec._runtime.hardware import available_memory
+from fastvec._runtime.system import available_memory
 from fastvec.errors import TrainingError
 from fastvec.io.read import FilePath
 from fastvec.io.scratch import scratch_folder

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from fastvec._native.subwords import read_dictionary
 from fastvec._runtime.arrays import row_blocks
 from fastvec._runtime.options import MAX_DIM
+from fastvec._runtime.system import MAPPING_LOCKS_FILES
 from fastvec.errors import InputError, excerpt
 from fastvec.io.read import FilePath, display_name, known_size, open_input
 from fastvec.io.scratch import scratch_folder
@@ -131,9 +132,9 @@ def _write_matrix(file: IO[bytes], matrix: Store) -> None:
 
 
 def _mapped(start: bytes, stream: IO[bytes]) -> mmap.mmap:
-    """What is not a plain local file is first copied to a temporary one."""
+    """What is not a plain local file is first copied to a temporary one, and so is a file that would be locked."""
     with ExitStack() as stack:
-        if not known_size(stream) or stream.tell() != len(start):
+        if MAPPING_LOCKS_FILES or not known_size(stream) or stream.tell() != len(start):
             copy = stack.enter_context(tempfile.TemporaryFile(prefix="fastvec-", dir=scratch_folder()))
             copy.write(start)
             shutil.copyfileobj(stream, copy)

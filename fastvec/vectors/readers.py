@@ -16,8 +16,9 @@ import numpy as np
 
 from fastvec._native.vector_text import read_rows
 from fastvec._runtime.arrays import copy_rows, first_non_finite_row
-from fastvec._runtime.hardware import available_memory, usable_cores
+from fastvec._runtime.hardware import usable_cores
 from fastvec._runtime.options import MAX_DIM
+from fastvec._runtime.system import available_memory
 from fastvec._runtime.threads import map_in_order
 from fastvec.errors import InputError, excerpt, line_error
 from fastvec.io.paths import metadata_path

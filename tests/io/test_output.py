@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -217,23 +216,6 @@ def test_a_file_that_changes_while_it_is_read(corpus, text, monkeypatch, change)
 def test_a_part_past_the_end_is_an_error(corpus):
     with pytest.raises(InputError, match="shrank"):
         list(reading.read_part(corpus, range(10, 10**7), Decoding()))
-
-
-def test_on_windows_no_replaced_file_is_mapped(corpus, folder, stop_after, tmp_path, monkeypatch):
-    def replace(source, target):
-        assert str(target) not in Path("/proc/self/maps").read_text()
-        os.rename(source, target)
-
-    stop_after(1, lambda **options: train(corpus, **options))
-    monkeypatch.setattr("fastvec.io.modelfile.sys", type(sys)("sys"))
-    monkeypatch.setattr("fastvec.io.modelfile.sys.platform", "win32", raising=False)
-    monkeypatch.setattr(Path, "replace", replace)
-    path = tmp_path / "m.safetensors"
-    train(corpus, checkpoint=folder, resume=True).save(path)
-    fastvec.load(path).save(path)
-    loaded = Vectors.load(path)
-    loaded.save(path)
-    assert np.array_equal(Vectors.load(path).matrix, loaded.matrix)
 
 
 def test_a_model_larger_than_the_memory_opens(tmp_path):

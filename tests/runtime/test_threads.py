@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from fastvec._runtime.hardware import available_memory, usable_cores
+from fastvec._runtime.system import allowed_cores, available_memory
 from fastvec._runtime.threads import map_in_order, run_tasks
 
 G = 1 << 30
@@ -42,7 +42,7 @@ def test_an_error_stops_endless_work_and_every_thread(failing):
 )
 def test_cores_follow_affinity_and_quota(tmp_path, monkeypatch, membership, files, cores):
     monkeypatch.setattr(os, "sched_getaffinity", lambda process: set(range(16)), raising=False)
-    assert usable_cores(container(tmp_path, membership, files)) == cores
+    assert allowed_cores(container(tmp_path, membership, files)) == cores
 
 
 def container(root, membership, files):

@@ -12,7 +12,7 @@ import pytest
 
 import fastvec
 from fastvec._native.text import LINE_END, TokenTable
-from fastvec._runtime.hardware import available_memory
+from fastvec._runtime.system import available_memory
 from fastvec.cooccurrence.counter import CellCounter, Window
 from fastvec.cooccurrence.estimate import expected_cells
 from fastvec.corpus.encoded import EncodedCorpus, LineStats

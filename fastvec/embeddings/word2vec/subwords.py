@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from fastvec._native.subwords import Regression
 from fastvec._runtime.arrays import copy_rows, keep_rows, row_blocks
-from fastvec._runtime.hardware import release_freed_memory, thread_count
+from fastvec._runtime.hardware import thread_count
+from fastvec._runtime.system import release_freed_memory
 from fastvec._runtime.threads import on_threads
 from fastvec.corpus.sources import Corpus
 from fastvec.embeddings.fit_context import FitContext

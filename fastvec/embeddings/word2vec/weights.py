@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.word2vec import HuffmanTree, start_rows
 from fastvec._runtime.arrays import copy_rows, padded_zeros, row_blocks, strip_padding
-from fastvec._runtime.hardware import release_freed_memory
+from fastvec._runtime.system import release_freed_memory
 from fastvec._runtime.threads import on_threads
 from fastvec.corpus.encoded import LineStats
 from fastvec.corpus.vocabulary import Vocabulary

@@ -24,6 +24,8 @@ plugins:
             extensions: [tools/site_docstrings.py]
             merge_init_into_class: true
             separate_signature: true
+            show_signature_annotations: true
+            line_length: 100
             inherited_members: true
             filters: ["!^_", "!^(to|from)_state$"]
             members_order: alphabetical
@@ -33,11 +35,14 @@ plugins:
             show_bases: false
             show_source: false
             docstring_section_style: list
-            docstring_options: { warnings: false }
+            docstring_options:
+              warnings: false # Griffe knows neither a model's options nor two arguments on one line.
+              returns_multiple_items: false
+              returns_named_value: false
 
 markdown_extensions:
-  - pymdownx.highlight
-  - pymdownx.superfences
+  - pymdownx.highlight: { pygments_lang_class: true }
+  - pymdownx.superfences: { preserve_tabs: true }
   - toc: { permalink: true, toc_depth: 3 }
 
 not_in_nav: api/*

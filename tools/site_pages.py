@@ -51,6 +51,11 @@ def on_page_markdown(markdown: str, **_: object) -> str:
     return markdown
 
 
+def on_page_content(html: str, **_: object) -> str:
+    """Marks the flags that are short enough for site.css to keep on one line."""
+    return re.sub(r"<code>(?=-[^<]{1,24}</code>)", '<code class="flag">', html)
+
+
 def _commands_page() -> str:
     os.environ["COLUMNS"] = "96"  # argparse wraps its help to this.
     parsers = new_parser().commands

@@ -38,7 +38,6 @@ plugins:
             docstring_options:
               warnings: false # Griffe knows neither a model's options nor two arguments on one line.
               returns_multiple_items: false
-              returns_named_value: false
 
 markdown_extensions:
   - pymdownx.highlight: { pygments_lang_class: true }

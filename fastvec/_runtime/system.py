@@ -16,6 +16,8 @@ from typing import Any
 WINDOWS = sys.platform == "win32"
 # Windows neither replaces nor removes a file while it is mapped.
 MAPPING_LOCKS_FILES = WINDOWS
+# On Windows a file keeps the access list of the folder that it was made in, so a private one would hide every output.
+DRAFT_FOLDER_MODE = 0o777 if WINDOWS else 0o700
 # Windows has no such file, but fastvec takes the name there too.
 STANDARD_OUTPUT = "/dev/stdout"
 

@@ -6,9 +6,9 @@ A file is written as a private draft, which then takes its place. A pipe, a devi
 
 import errno
 import os
+import secrets
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._native.vector_text import format_rows
-from fastvec._runtime.system import STANDARD_OUTPUT, copy_access, is_descriptor, own_descriptor
+from fastvec._runtime.system import DRAFT_FOLDER_MODE, STANDARD_OUTPUT, copy_access, is_descriptor, own_descriptor
 from fastvec.errors import InputError
 from fastvec.io.compression import COMPRESSORS, compressor_for, format_suffix
 from fastvec.io.paths import files_on_this_machine
@@ -145,10 +145,14 @@ def _draft_beside(path: FilePath) -> Iterator[Path]:
 @contextmanager
 def _draft_in(parent: FilePath, name: str) -> Iterator[Path]:
     """A folder that only its owner can enter also hides any file that a library makes beside the draft."""
-    with tempfile.TemporaryDirectory(DRAFT_SUFFIX, f".{name}.", parent) as folder:
-        draft = Path(folder, "draft")
+    folder = Path(parent, f".{name}.{secrets.token_hex(6)}{DRAFT_SUFFIX}").absolute()
+    folder.mkdir(DRAFT_FOLDER_MODE)
+    try:
+        draft = folder / "draft"
         draft.touch()
         yield draft
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -27,6 +27,15 @@ typedef enum { FV_OK, FV_NO_MEMORY, FV_TOO_LARGE } fv_status;
 #define FV_ARM 1
 #endif
 
+/* glibc 2.27 and 2.29 gave these functions new versions, which differ only in how they report errors. With the first
+ * ones, a module that is built on a new system loads on an old one too. */
+#if defined(FV_X86) && defined(__GLIBC__) && defined(__LP64__) && defined(__PIC__) && !defined(__PIE__)
+__asm__(".symver expf, expf@GLIBC_2.2.5\n"
+        ".symver log, log@GLIBC_2.2.5\n"
+        ".symver logf, logf@GLIBC_2.2.5\n"
+        ".symver pow, pow@GLIBC_2.2.5");
+#endif
+
 #if defined(__GNUC__)
 #define FV_INLINE static inline __attribute__((always_inline))
 #define FV_OUTLINE static __attribute__((noinline))

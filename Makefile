@@ -4,15 +4,17 @@ NATIVE := setup.py pyproject.toml $(wildcard csrc/*.h csrc/*/* fastvec/_native/*
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNSANITIZED ?= neon or reference_gradients
 MINIMUM_TESTS ?= $(addprefix tests/,test_dependencies.py io/test_modelfile.py vectors/test_files.py corpus embeddings/test_count.py)
+# csrc/common.h keeps x86-64 to glibc 2.17. Elsewhere auditwheel finds the oldest version that the build allows.
+WHEEL_TAG ?= $(if $(filter x86_64,$(shell uname -m)),manylinux_2_17_x86_64,auto)
 WARNINGS := -std=c11 -Wall -Wextra -Werror -fsyntax-only -Icsrc
 
-.PHONY: demo test docs site minimums lint sanitize package clean
+.PHONY: demo test docs site minimums lint sanitize package installs cross clean
 
 demo: .venv/built
 	$(BIN)/fastvec demo
 
 test: .venv/built .venv/extra-test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 docs: .venv/built
 	$(BIN)/python tools/options_page.py > docs/options.md
@@ -48,12 +50,24 @@ build/sanitize/built: $(NATIVE) | .venv/extra-lint
 	CFLAGS="$(SANITIZE) -fno-wrapv" LDFLAGS="$(SANITIZE)" $(BIN)/python setup.py -q build --build-base build/sanitize --build-lib build/sanitize/lib
 	@touch $@
 
-# Builds an sdist and from it a wheel, which then has to work in a new environment outside the checkout.
-package: .venv/extra-package .venv/extra-lint
-	rm -rf dist
-	$(BIN)/python -m build --no-isolation
-	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(BIN)/python -m venv --without-pip "$$folder" \
-		&& $(BIN)/pip --python "$$folder" install -q --no-compile dist/*.whl && "$$folder/bin/python" -I tests/installed.py
+# Builds an sdist and from it a manylinux wheel, which then has to work on its own. Needs Linux.
+# The plain link command leaves out the search path that this Python may have for its own libraries.
+package: .venv/extra-package
+	rm -rf dist build/package
+	LDSHARED="$(CC) -shared" $(BIN)/python -m build -q --no-isolation --outdir build/package
+	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --plat $(WHEEL_TAG) --wheel-dir dist build/package/*.whl
+	cp build/package/*.tar.gz dist
+	$(BIN)/abi3audit --strict dist/*.whl
+	tools/try_install.sh dist/*.whl
+
+# The other two ways to install, each of which compiles. The URL gives the last commit, and not the files as they are.
+installs: package
+	tools/try_install.sh dist/*.tar.gz
+	tools/try_install.sh "git+file://$(CURDIR)"
+
+# Compiles and links all the C for the systems that cannot run here.
+cross: .venv/built .venv/extra-cross
+	$(BIN)/python tools/cross_compile.py
 
 clean:
 	rm -rf .venv build dist *.egg-info fastvec/_native/*.so

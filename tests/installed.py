@@ -6,6 +6,7 @@ import random
 import subprocess
 import sysconfig
 import tempfile
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,12 +17,20 @@ def run(*arguments):
     return subprocess.run([Path(sysconfig.get_path("scripts"), "fastvec"), *arguments], capture_output=True, text=True)
 
 
+def output_of(command):
+    done = run(*command.split())
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 def check_files():
     package = Path(fastvec.__file__).parent
     assert package.is_relative_to(sysconfig.get_path("platlib")), f"{package} is not an installed copy"
     assert (package / "py.typed").exists()
     compiled = {path.name.split(".")[0] for path in (package / "_native").iterdir() if path.suffix in (".so", ".pyd")}
     assert compiled - {path.stem for path in (package / "_native").glob("*.pyi")} == {"_support"}
+    for name in compiled:
+        import_module(f"fastvec._native.{name}")
 
 
 def check_training():
@@ -32,14 +41,21 @@ def check_training():
     )
     for instruction_set in ("", "baseline"):
         os.environ["FASTVEC_ISA"] = instruction_set
-        trained = run("train", "corpus.txt", "-o", "vectors.bin")
-        assert trained.returncode == 0, trained.stderr
-        nearest = json.loads(run("similar", "vectors.bin", "c3", "-n", "5", "--json").stdout)
+        output_of("train corpus.txt -o vectors.bin")
+        nearest = json.loads(output_of("similar vectors.bin c3 -n 5 --json"))
         assert [answer["word"][0] for answer in nearest] == ["c"] * 5, nearest
-    assert fastvec.Word2Vec(dim=8, subwords=True).fit("corpus.txt", progress=False).vectors["c33"].any()
-    assert fastvec.Classifier().fit(["good", "bad"], [1, 0], progress=False).predict(["so good"]).tolist() == [1]
+    del os.environ["FASTVEC_ISA"]
+    output_of("train corpus.txt -o subwords.safetensors --subwords --dim 16")
+    assert fastvec.Vectors.load("subwords.safetensors").most_similar("c33")[0][0][0] == "c"
     fastvec.GloVe(dim=8).fit("corpus.txt", progress=False).save("glove.safetensors")
     assert fastvec.load("glove.safetensors").vectors.matrix.shape == (80, 8)
+
+
+def check_classifier():
+    lines = Path("corpus.txt").read_text().splitlines(keepends=True)
+    Path("labelled.tsv").write_text("label\ttext\n" + "".join(f"{line[0]}\t{line}" for line in lines))
+    output_of("classifier train labelled.tsv -o topics.safetensors")
+    assert fastvec.load("topics.safetensors").predict(["c1 c2 c3", "h4 h5"]).tolist() == ["c", "h"]
 
 
 def check_missing_extras():
@@ -59,6 +75,7 @@ if __name__ == "__main__":
         os.chdir(folder)
         check_files()
         check_training()
+        check_classifier()
         check_missing_extras()
         os.chdir(start)
     print(f"fastvec {fastvec.__version__} works as installed")

@@ -46,13 +46,13 @@ sanitize: build/sanitize/built .venv/built .venv/extra-test
 	PYTHONPATH=build/sanitize/lib LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" ASAN_OPTIONS=detect_leaks=0 \
 		$(BIN)/pytest -n 2 --capture=sys -k "not ($(UNSANITIZED))" tests/native
 
-build/sanitize/built: $(NATIVE) | .venv/extra-lint
+build/sanitize/built: $(NATIVE) .venv/build-tools
 	CFLAGS="$(SANITIZE) -fno-wrapv" LDFLAGS="$(SANITIZE)" $(BIN)/python setup.py -q build --build-base build/sanitize --build-lib build/sanitize/lib
 	@touch $@
 
 # Builds an sdist and from it a manylinux wheel, which then has to work on its own. Needs Linux.
 # The plain link command leaves out the search path that this Python may have for its own libraries.
-package: .venv/extra-package
+package: .venv/build-tools .venv/extra-package
 	rm -rf dist build/package
 	LDSHARED="$(CC) -shared" $(BIN)/python -m build -q --no-isolation --outdir build/package
 	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --plat $(WHEEL_TAG) --wheel-dir dist build/package/*.whl
@@ -75,8 +75,14 @@ clean:
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/built: $(NATIVE) | $(BIN)/pip
-	$(BIN)/pip install -q --no-compile -e .
+.venv/build-tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"], sep="\n")' > $@.txt
+	$(BIN)/pip install -q --no-compile -r $@.txt
+	@touch $@
+
+# In an isolated build Cython would be new each time, and would translate every module again.
+.venv/built: $(NATIVE) .venv/build-tools
+	$(BIN)/pip install -q --no-compile --no-build-isolation -e .
 	@touch $@
 
 # Installs one group of optional dependencies without compiling the package again.

@@ -22,6 +22,7 @@ settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TOPICS, TOPIC_WORDS = 8, 12
+SLOWEST = {"test_benchmarks.py", "test_cluster.py", "test_docs.py"}
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -31,7 +32,8 @@ def pytest_make_parametrize_id(val, argname):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keeps the tests that share a costly fixture in one process."""
+    """Keeps the tests that share a costly fixture in one process. The slowest start first, so that none ends alone."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
     for item in items:
         item.add_marker(
             pytest.mark.xdist_group("neon" if "emulated_neon" in item.fixturenames else item.module.__name__)

@@ -23,6 +23,7 @@ PYTHON = [f"-I{sysconfig.get_path('include')}", "-DPy_LIMITED_API=0x030B0000", "
 # The first macro keeps this machine's pyconfig.h out.
 CONFIGURATION = """
 #define Py_PYCONFIG_H
+#define _GNU_SOURCE 1
 #define SIZEOF_INT __SIZEOF_INT__
 #define SIZEOF_LONG __SIZEOF_LONG__
 #define SIZEOF_LONG_LONG __SIZEOF_LONG_LONG__

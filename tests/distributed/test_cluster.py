@@ -55,7 +55,7 @@ def test_a_cluster_learns_what_one_machine_does(client, mixed, name, capsys):
     assert keys_left(client) == 0
 
 
-def test_subwords_on_a_cluster(client, mixed):
+def test_subwords_on_a_cluster(client, mixed, few_cycles):
     vectors = MODELS["skipgram"](cluster=client, subwords=True).fit(mixed, progress=False).vectors
     assert vectors.most_similar("t3w77")[0][0][:2] == "t3"
 
@@ -100,12 +100,12 @@ def test_further_training_with_workers_that_have_no_text(client, mixed, file, na
     assert [(model.vectors[word] == before[word]).all() for word in ("t0w0", "t0w1", "t5w0")] == [True, False, True]
 
 
-@pytest.mark.parametrize("name", ["skipgram", "glove"])
-def test_a_resumed_run_equals_a_whole_one(client, mixed, name, stop_after, folder, tmp_path, few_cycles):
+@pytest.mark.parametrize(("name", "saves"), [("skipgram", 3), ("glove", 5)])  # Both stop within the second epoch.
+def test_a_resumed_run_equals_a_whole_one(client, mixed, name, saves, stop_after, folder, tmp_path, few_cycles):
     def train(**options):
-        return MODELS[name](epochs=3, **{"cluster": client} | options).fit(mixed, progress=False)
+        return MODELS[name](epochs=2, **{"cluster": client} | options).fit(mixed, progress=False)
 
-    stop_after(5, train)
+    stop_after(saves, train)
     with pytest.raises(OptionError, match=r"^cluster has changed"):
         train(checkpoint=folder, resume=True, cluster=None)
     mixed.write_text((text := mixed.read_text())[::-1])

@@ -48,6 +48,7 @@ not_in_nav: api/*
 nav:
   - Start:
       - Overview: index.md
+      - Installing: installing.md
       - Tutorial: tutorial.md
       - Where to get data: data.md
       - From gensim: gensim.md

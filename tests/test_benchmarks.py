@@ -107,7 +107,8 @@ def data_sets(file):
     file("".join(f"{node} {node % 2}\n" for node in range(20)), "data/graphs/cora/labels.txt")
     identifier = fasttext.train_supervised(file(labelled.label_lines(3)), verbose=0)
     identifier.save_model(file("", "data/fasttext/lid.176.ftz"))
-    file(facts(40, 0), "data/wn11/train.txt")
+    for name in ("wn11/train", "wn18rr/train", "wn18rr/valid", "wn18rr/test"):
+        file(facts(40, 0), f"data/{name}.txt")
     file(": all\nt0w0 t0w1 t1w0 t1w1\n", "data/wordeval/questions-words.txt")
 
 

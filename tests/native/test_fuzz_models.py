@@ -49,6 +49,10 @@ def infer(model):
     return model.predict(triples), [model.rank(head, relation) for head, relation, _ in triples]
 
 
+def infer_and_rank(model):
+    return infer(model), model.evaluate([("m0", relation, "novel") for relation in model.relations])
+
+
 def continue_text(model):
     line = " ".join([*model.vectors.keys[-3:], "zebra"])
     return model.predict([line]), model.next_words(line)
@@ -65,6 +69,7 @@ USES = {
     "ner-v2": predict,
     "kb-v2": infer,
     "kb-v3": infer,
+    "kb-facts-v3": infer_and_rank,
     "lm-v2": continue_text,
     "lm-v3": continue_text,
 }

@@ -15,7 +15,7 @@ from tests.data.facts import KINDS, facts
 
 
 def fit(*files, **options):
-    return fastvec.KnowledgeBase(**{"dim": 8, "threads": 1, "epochs": 20} | options).fit(*files, progress=False)
+    return fastvec.KnowledgeBase(**{"dim": 8, "threads": 1, "epochs": 8} | options).fit(*files, progress=False)
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,9 @@ def test_thresholds_come_from_held_out_triples_if_there_is_no_dev_set(cli, data)
     fastvec.Vectors(KINDS, np.eye(4, 20)).save("v.bin")
     assert (
         "held out"
-        in cli("kb", "train", data / "train", "-o", "m", "--dim", 8, "--epochs", 20, "--vectors", "v.bin").err
+        in cli(
+            "kb", "train", data / "train", "-o", "m", "--dim", 8, "--epochs", 5, "--threads", 1, "--vectors", "v.bin"
+        ).err
     )
     assert fastvec.load("m").evaluate(data / "test")["accuracy"] > 90
 
@@ -106,10 +108,10 @@ def elsewhere(triples, cities):
     ]
 
 
-@pytest.mark.parametrize(("staying", "name", "best"), [(1, "person{}", 100), (0, "person_{}", 50)])
-def test_the_defaults_learn_facts_and_report_an_honest_score(capsys, staying, name, best):
+@pytest.mark.parametrize(("staying", "name", "best", "epochs"), [(1, "person{}", 100, 30), (0, "person_{}", 50, None)])
+def test_facts_are_learnt_and_the_reported_score_is_honest(capsys, staying, name, best, epochs):
     known, unseen = residents(300, 10, staying, name)
-    model = fastvec.KnowledgeBase(threads=1).fit(known)
+    model = fastvec.KnowledgeBase(threads=1, epochs=epochs).fit(known)
     reported = float(capsys.readouterr().err.split("dev accuracy")[-1])
     assert np.mean(model.predict(known)) > 0.97 and np.mean(model.predict(elsewhere(known, 10))) < 0.1
     assert np.mean([model.rank(person, relation, topn=1)[0][0] == city for person, relation, city in known]) > 0.97
@@ -128,7 +130,7 @@ def test_a_dev_set_at_chance_does_not_stop_the_facts_being_learnt():
 def test_the_reverse_of_a_held_out_triple_does_not_give_it_away(capsys):
     couples = np.random.default_rng(0).integers(100, size=(400, 2)).tolist()
     known = [(f"p{one}", "knows", f"p{other}") for couple in couples for one, other in (couple, couple[::-1])]
-    fastvec.KnowledgeBase(threads=1, epochs=40).fit(known)
+    fastvec.KnowledgeBase(threads=1, epochs=15).fit(known)
     assert float(capsys.readouterr().err.split("dev accuracy")[-1]) < 62
 
 
@@ -144,7 +146,7 @@ def test_names_with_the_same_words_are_different_entities(capsys, tmp_path):
 
 def test_a_relation_with_one_tail_gets_a_threshold():
     known = residents(60, 5, 1, "person{}")[0] + [(f"person{number}", "is_a", "human") for number in range(60)]
-    model = fastvec.KnowledgeBase(threads=1).fit(known, progress=False)
+    model = fastvec.KnowledgeBase(threads=1, epochs=20).fit(known, progress=False)
     assert model.predict([("person7", "is_a", "human"), ("person7", "is_a", "city1")]) == [True, False]
 
 

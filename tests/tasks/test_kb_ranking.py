@@ -98,6 +98,12 @@ def test_a_model_without_its_facts_says_that_it_cannot_filter_them():
         assert fastvec.load(STORED / "kb-v2.safetensors").evaluate([("oak", "_after", "trout")])["known_triples"] == 1
 
 
+def test_a_stored_model_keeps_its_facts_and_ranks():
+    scores = fastvec.load(STORED / "kb-facts-v3.safetensors").evaluate(families(16)[2])
+    assert (scores["candidates"], scores["known_triples"]) == (49, 65)
+    assert scores["mrr"] == pytest.approx(84.38, abs=0.01)
+
+
 def test_batches_hold_every_fact_once_and_correct_for_the_sampling():
     random = np.random.default_rng(0)
     facts = random.integers([40, 2, 3], size=(400, 3)).astype(np.uint32)

@@ -30,7 +30,7 @@ class BatchSampler:
 
     def __init__(self, facts: Ids, entities: int, size: int, negatives: int) -> None:
         self._entities = entities
-        self._size = min(size, MAX_FACTS)
+        self.size = min(size, MAX_FACTS)
         self._negatives = negatives
         keys = facts[:, RELATION, None].astype(np.int64) * entities + facts[:, [HEAD, TAIL]]
         self._keys, counts = np.unique(keys, return_counts=True)
@@ -58,7 +58,7 @@ class BatchSampler:
         """The facts in the order of their batches, which is a random one, and the batch of each."""
         facts = facts[np.argsort(facts[:, RELATION], kind="stable")]
         places = np.arange(len(facts)) - np.searchsorted(facts[:, RELATION], facts[:, RELATION])
-        batch_of = np.cumsum(places % self._size == 0) - 1
+        batch_of = np.cumsum(places % self.size == 0) - 1
         batch_of = random.permutation(batch_of[-1] + 1)[batch_of]
         order = np.argsort(batch_of, kind="stable")
         return facts[order], batch_of[order]

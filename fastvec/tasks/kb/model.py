@@ -38,9 +38,10 @@ from fastvec.tasks.kb.training import NTNTrainer
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
-CONFIG = TrainConfig(
-    epochs=30, patience=10, batch=32, rate=0.2, dropout=0.1, l2=0.3, epsilon=0.01, clip=math.inf, word_dropout=0.2
-)
+# The L2 is that of a triple, which its share of the candidates divide. It does more for ranking than dropout does.
+CONFIG = TrainConfig(epochs=30, patience=10, batch=32, rate=0.3, l2=3, epsilon=0.01, clip=math.inf, word_dropout=0.2)
+# AdaGrad's first steps are as large as its rate unless its sums start high, and would wipe out what the vectors know.
+PRETRAINED_CONFIG = replace(CONFIG, rate=0.15, l2=1.5, epsilon=30)
 
 
 class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
@@ -101,11 +102,8 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
             if triple.label is not None and not triple.is_true():
                 raise triple.error("a false triple cannot be trained on; put it in the dev set")
         held_out = [] if dev is None else _statements(load_triples(dev, self.encoding, self.errors))
-        config = CONFIG.scaled(2 * len(triples))
-        if vectors is not None:  # Larger steps would wipe out what the vectors know.
-            config = replace(config, rate=config.rate / 2)
         pretrained = None if vectors is None else as_vectors(vectors)
-        config = self._train_config(config)
+        config = self._train_config((CONFIG if vectors is None else PRETRAINED_CONFIG).scaled(2 * len(triples)))
         trainer = NTNTrainer(triples, pretrained, self.dim, self.slices, self.negative, config, training)
         self.history = trainer.fit(held_out)
         self._fitted = trainer.network
@@ -148,7 +146,7 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
         """Scores the model by filtered ranking on true triples alone, and by accuracy on labelled ones.
 
         Each true triple's head and tail are ranked among all entities, less the other true answers in the training,
-        dev and test triples. Ties get their mean rank.
+        dev and test triples. Ties get their mean rank. As in `rank`, a question's own entity is no answer: it is last.
 
         Args:
             test: true triples, or triples with a fourth field, the label 1 or -1, in files or as tuples.

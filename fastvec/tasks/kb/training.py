@@ -38,13 +38,12 @@ from fastvec.training.resources import require_memory
 from fastvec.vectors.pretrained import find_key, initialize_rows
 from fastvec.vectors.vectors import Vectors
 
-WORD_DEVIATION = 0.02
+WORD_DEVIATION = 0.005
 PRETRAINED_DEVIATION = 0.2
-TENSOR_DEVIATION = 0.1
-MIXER = 30.0
-DISTANCE = 1.0
-RELATION_RATE = 1.0
-RELATION_L2 = 0.0
+TENSOR_DEVIATION = 0.02
+# The mixers start with this sum and the tensors that much smaller, so that tanh leaves a softmax the range it needs.
+SCORE_RANGE = 30
+RELATION_RATE = 0.5 / SCORE_RANGE  # as a share of the words' rate
 RANKED_TRIPLES = 1000  # of a dev set, after each epoch
 ENTITY_DROPOUT = 0.5  # of an entity's own vector, so that its words can stand for it alone
 # Without a dev set, this share of the triples is held out of a trial run, if that makes enough.
@@ -156,12 +155,14 @@ class NTNTrainer:
         config = self.config
         sampler = BatchSampler(data.triples, len(names), config.batch, self.negative)
         sums = starting_sums(live.parameters, config)
-        relation_config = replace(config, rate=config.rate * RELATION_RATE / MIXER, l2=RELATION_L2)
+        candidates = 2 * sampler.size + self.negative
+        # Each candidate decays, so more of them for each triple must not mean more decay.
+        word_config = replace(config, l2=config.l2 * sampler.size / candidates)
+        relation_config = replace(config, rate=config.rate * RELATION_RATE, l2=0)
 
         def new_learner() -> Learner:
-            optimizers = [
-                new_optimizer(live.parameters, sums, each, self.training.random) for each in (config, relation_config)
-            ]
+            word_descent = new_optimizer(live.parameters, sums, word_config, self.training.random)
+            relation_descent = new_optimizer(live.parameters, sums, relation_config, self.training.random)
 
             def learn(shard: None, order: Order, seed: int) -> Loss:
                 random = np.random.default_rng(seed)
@@ -171,14 +172,13 @@ class NTNTrainer:
                 words = np.delete(words, data.starts[1:][dropped] - 1)
                 starts = starts_of(np.diff(data.starts) - dropped)
                 batches = sampler(data.triples[order], random)
-                loss = live.native.learn(starts, words, batches, optimizers[0], optimizers[1], config.batch, seed)
-                for optimizer in optimizers:
-                    optimizer.step()  # The last batch may not be whole.
+                loss = live.native.learn(starts, words, batches, word_descent, relation_descent, config.batch, seed)
+                word_descent.step()  # The last batch may not be whole.
+                relation_descent.step()
                 return loss, 2 * len(order)
 
             return learn
 
-        candidates = 2 * config.batch + self.negative
         products = 6 * self.slices * self.dim * (candidates + 5 * self.dim)
         chance = math.log(len(names))
         objective = Objective(name, live.parameters, new_learner, len(data.triples), "triples", products, chance)
@@ -242,9 +242,10 @@ class NTNTrainer:
         needed = 16 * (shape[0] * shape[1] + rows * self.dim)
         require_memory(needed, f"a model of {len(relations):,} relations", "lower --dim or --slices")
         noise = random.standard_normal(shape, np.float32) * np.float32(TENSOR_DEVIATION / self.dim**0.5)
+        # Every relation starts as "is close to", so that entities gather by their links before relations differ.
         matrices: dict[str, Matrix] = {
-            "tensors": (noise - DISTANCE * distance_slice(self.dim)) / MIXER,
-            "mixers": np.full((len(relations), self.slices), MIXER / self.slices, np.float32),
+            "tensors": np.divide(noise - distance_slice(self.dim), SCORE_RANGE, dtype=np.float32),
+            "mixers": np.full((len(relations), self.slices), SCORE_RANGE / self.slices, np.float32),
             "words": random.standard_normal((rows, self.dim), np.float32) * np.float32(WORD_DEVIATION),
         }
         if (vectors := self.vectors) is not None:

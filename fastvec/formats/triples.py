@@ -122,6 +122,7 @@ def load_triples(
             if not found:
                 raise InputError(f"{table.name} is empty: it holds no triples")
             if check_order and not table.header:
+                _check_first_row(found)
                 _check_order(table.name, found)
             triples += found
     return triples
@@ -129,6 +130,17 @@ def load_triples(
 
 def _is_table(given: object) -> bool:
     return isinstance(given, str | os.PathLike) or is_frame(given)
+
+
+def _check_first_row(triples: Sequence[Triple]) -> None:
+    """A header that lacks a column would pass for a triple, with a relation that no other has."""
+    first = triples[0]
+    named = [find_column(list(first[:3]), title) for title in _TITLES]
+    # A single letter is as likely to be a name as a title.
+    titles = sum(column is not None and len(first[:3][column]) > 1 for column in named)
+    if titles == 2 and len(triples) > 1 and all(other.relation != first.relation for other in triples[1:]):
+        missing = ("head", "relation", "tail")[named.index(None)] if None in named else "head, relation or tail"
+        raise first.error(f"this looks like a header with no {missing} column; name all three, or remove the line")
 
 
 def _check_order(name: str, triples: Sequence[Triple]) -> None:

@@ -93,6 +93,11 @@ def test_columns_in_the_wrong_order_are_an_error(cli, model, file):
         model.evaluate(file("m1\tf1\tmarried\n"))
 
 
+def test_a_header_that_lacks_a_column_is_not_learnt_as_a_triple(cli, file):
+    given = file("head,relation,label\nann,knows,1\nbob,knows,1\n")
+    assert cli("kb", "train", given, "-o", "m").failed_with("line 1", "no tail column")
+
+
 def test_a_model_without_its_facts_says_that_it_cannot_filter_them():
     with pytest.warns(UserWarning, match="holds no training triples"):
         assert fastvec.load(STORED / "kb-v2.safetensors").evaluate([("oak", "_after", "trout")])["known_triples"] == 1

@@ -90,6 +90,7 @@ def data_sets(file):
     pairs = "".join("\t".join(map(str, pair)) + "\n" for pair in scored_pairs(40, 0))
     sets = {"ud/en_toy-{}.conllu": treebank.conllu(20, 0), "ud/fr_toy-{}.conllu": treebank.conllu(20, 1)}
     sets |= {"ner/uner-ewt/toy-{}.iob2": names.columns(20, 0), "sst/{}.txt": reviews.trees(30, 0)}
+    sets["ner/wnut17/toy.{}.conll"] = names.columns(20, 1)
     sets["sts/sts-{}.csv"] = pairs
     sets |= {"wn11/{}.txt": facts(40, 0, True), "crosslingual/{}.tsv": "".join(f"{word}\t{word}\n" for word in words)}
     for (name, content), part in product(sets.items(), ("train", "dev", "test")):

@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
+from statistics import mean
 
 import fastvec
 from benchmarks.bench import Bench, Figures, timed
@@ -15,6 +16,7 @@ from fastvec.tasks.ner.tagger import Words
 
 Items = list[list[list[str]]]
 
+SUBWORDS = "skipgram --subwords"
 PENALTIES = (0.01, 0.1, 1)
 # L-BFGS takes many times as long to converge, so its speed is taken at this many steps, and its score at both ends.
 STEPS, NO_LIMIT = 100, 2**31 - 1
@@ -26,7 +28,7 @@ def crfsuite(bench: Bench) -> None:
     bench.has("CRFsuite", table)
     for seed in bench.seeds:
         for threads in sorted({1, bench.threads}):
-            model, figures = _own(bench, threads, seed)
+            model, figures = _own(bench, _files(bench), threads, seed)
             table.add(f"fastvec, {threads} thread{'s' * (threads > 1)}", figures)
         if bench.takes_turn("CRFsuite", seed, table):
             for name, figures in zip(("CRFsuite", "CRFsuite, converged"), _peer(bench, model), strict=True):
@@ -34,20 +36,38 @@ def crfsuite(bench: Bench) -> None:
 
 
 def entities(bench: Bench) -> None:
-    """The CRF with each kind of word vectors."""
-    table = bench.table("entities", "Vectors")
-    for kind, seed in product([None, *MODELS, *NETWORKS], bench.seeds):
-        _, figures = _own(bench, 1, seed, bench.vectors(kind) if kind else None)
-        table.add(f"`{kind}`" if kind else "none", {column: figures[column] for column in ("Dev F1", "Test F1")})
+    """The F1 that each kind of word vectors adds to the CRF's."""
+    for name, files in {"entities": _files(bench), "entities-wnut": _wnut_files(bench)}.items():
+        table = bench.table(name, "Vectors")
+        for kind, seed in product([None, *MODELS, SUBWORDS, *NETWORKS], bench.seeds):
+            _, figures = _own(bench, files, 1, seed, _vectors(bench, kind) if kind else None)
+            scores = {column: figures[column] for column in ("Dev F1", "Test F1")}
+            if kind:
+                scores["Gain on test"] = figures["Test F1"] - mean(map(float, table.rows["none"]["Test F1"]))
+            table.add(f"`{kind}`" if kind else "none", scores)
 
 
 def _files(bench: Bench) -> list[Path]:
     return bench.data.splits("ner/uner-ewt/*-{}.iob2*", end=b"\n\n")
 
 
-def _own(bench: Bench, threads: int, seed: int, vectors: fastvec.Vectors | None = None) -> tuple[fastvec.NER, Figures]:
+def _wnut_files(bench: Bench) -> list[Path]:
+    return bench.data.splits("ner/wnut17/*{}.*", end=b"\n\n")
+
+
+def _vectors(bench: Bench, kind: str) -> fastvec.Vectors:
+    if kind != SUBWORDS:
+        return bench.vectors(kind)
+    if not (path := bench.vectors_path("subwords")).exists():
+        bench.train(path, "--subwords")
+    return fastvec.Vectors.load(path)
+
+
+def _own(
+    bench: Bench, files: list[Path], threads: int, seed: int, vectors: fastvec.Vectors | None = None
+) -> tuple[fastvec.NER, Figures]:
     """All of `fit` is timed: reading, features, and scoring dev after each epoch."""
-    (train, dev, test), model = _files(bench), fastvec.NER(threads=threads, seed=seed, **bench.short())
+    (train, dev, test), model = files, fastvec.NER(threads=threads, seed=seed, **bench.short())
     seconds = timed(partial(model.fit, train, dev, vectors=vectors, progress=False))
     return model, {"Training, s": seconds, "Dev F1": model.evaluate(dev)["f1"], "Test F1": model.evaluate(test)["f1"]}
 

@@ -67,6 +67,7 @@ USES = {
     "relatedness-v3": relate,
     "constituency-v2": parse_phrases,
     "ner-v2": predict,
+    "ner-v3": predict,
     "kb-v2": infer,
     "kb-v3": infer,
     "kb-facts-v3": infer_and_rank,

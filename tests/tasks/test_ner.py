@@ -174,6 +174,23 @@ def test_vectors_tell_apart_words_that_training_never_saw(file):
     assert fit(train).evaluate(test)["f1"] < 70 and model.evaluate(test)["f1"] > 95
 
 
+def test_classes_tell_apart_what_no_plane_through_the_vectors_does(tmp_path):
+    """The types lie on alternate corners of a square, and training never saw the spellings that are scored."""
+    random = np.random.default_rng(0)
+    words = list(map("".join, random.choice(list("bcdfgklmpqrvwxz"), (1200, 8))))
+    corners = np.tile([[1, 0], [0, 1], [-1, 0], [0, -1]], (300, 1))
+    examples = [(["see", word.title()], ["O", f"B-{'AB'[number % 2]}"]) for number, word in enumerate(words)]
+    fit(examples[:200], vectors=fastvec.Vectors(words, corners)).save(tmp_path / "m")
+    assert fastvec.load(tmp_path / "m").evaluate(examples[200:])["f1"] > 95
+
+
+def test_the_order_of_the_vectors_tells_rare_words_from_frequent_ones():
+    words = list(map("".join, np.random.default_rng(0).choice(list("bcdfgklmpqrvwxz"), (960, 8))))
+    examples = [([word.title()], ["B-X" if number >= 448 else "O"]) for number, word in enumerate(words)]
+    model = fit(examples[::2], vectors=fastvec.Vectors(words, np.ones((960, 2))))
+    assert model.evaluate(examples[1::2])["f1"] > 95
+
+
 def test_parts_of_speech_come_from_a_column_or_a_parser(cli, file):
     train = file("a N B-X\n\na V O\n\n" * 50)
     model = fit(train, pos_column=2)
@@ -212,5 +229,6 @@ def test_a_column_can_be_named(file):
     assert fit(file("B-X a B-Y\nO b O\n"), word_column=2, tag_column=1).types == ["X"]
 
 
-def test_a_stored_model_keeps_opening():
-    assert fastvec.load(STORED / "ner-v2.safetensors").predict(TEXT) == FOUND
+@pytest.mark.parametrize("name", ["ner-v2", "ner-v3"])
+def test_a_stored_model_keeps_opening(name):
+    assert fastvec.load(STORED / f"{name}.safetensors").predict(TEXT) == FOUND

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastvec._native.crf import NO_FEATURE
 from fastvec._native.feedforward import FIRST_ID
 from fastvec.io.modelfile import ModelFile, State
+from fastvec.tasks.ner.word_classes import CLASSES
 from fastvec.tasks.token_table import TokenIds
 
 POS = "pos"
@@ -25,6 +26,7 @@ TABLES = [
     *([f"word:{offset} shape:0"] for offset in (-1, 1)),
     ["shape:-1 shape:1"],
     *([f"word:{side * distance}" for distance in range(1, 5)] for side in (-1, 1)),
+    *([template] for column in CLASSES for template in (f"{column}:0", f"{column}:0 shape:0")),
 ]
 
 
@@ -45,7 +47,7 @@ class Features:
 
     @classmethod
     def learn(cls, words: TokenIds, sizes: Mapping[str, int]) -> Self:
-        tables = [table for table in TABLES if POS in words.columns or POS not in table[0]]
+        tables = [table for table in TABLES if table[0].split(":")[0] in words.columns]
         paired = {number: table[0] for number, table in enumerate(tables) if " " in table[0]}
         return cls(tables, sizes, dict(zip(paired, map(np.unique, _values(words, paired.values())), strict=True)))
 

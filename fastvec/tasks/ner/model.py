@@ -90,7 +90,7 @@ class NER(TaskModel[EntityTagger, Entities]):
             train: files of columns, JSON or Parquet, or examples. An example is a pair of words and their tags, a pair
                 of a text and its (start, end, type) spans, a record as in the JSON, or a result of `predict`.
             dev: more of the same. The model then keeps its best epoch, and can stop early.
-            vectors: pretrained word vectors, or their file.
+            vectors: pretrained word vectors, or their file. With them, `rate` defaults to 0.15 and `dropout` to 0.7.
             parser: a trained `Parser` or its file, whose tagger gives parts of speech as features.
             progress: whether to log each epoch.
 

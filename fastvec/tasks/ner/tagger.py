@@ -19,6 +19,7 @@ from fastvec.tasks.lexicon import VECTOR, Lexicon
 from fastvec.tasks.ner.features import POS, Features
 from fastvec.tasks.ner.labels import MAX_TYPES, allowed_transitions, spans_in
 from fastvec.tasks.ner.sentences import form_of, sentences_in
+from fastvec.tasks.ner.word_classes import WordClasses
 from fastvec.tasks.parser.pipeline import ParserPipeline
 from fastvec.tasks.parser.tagger import tag_ids
 from fastvec.tasks.token_table import TokenIds
@@ -48,14 +49,18 @@ class WordEncoder:
     """From words to the ids of their attributes. The parts of speech are a parser's, or those of a column."""
 
     lexicon: Lexicon
+    classes: WordClasses
     pos_tags: list[str]
     parser: ParserPipeline | None
 
     def sizes(self) -> dict[str, int]:
-        return self.lexicon.table_rows() | ({POS: FIRST_ID + len(self.pos_tags)} if self.pos_tags else {})
+        pos = {POS: FIRST_ID + len(self.pos_tags)} if self.pos_tags else {}
+        return self.lexicon.table_rows() | self.classes.sizes() | pos
 
     def encode(self, words: Words, threads: int) -> TokenIds:
         ids = self.lexicon.encode(words.forms)
+        if self.classes.columns:
+            ids = ids.with_columns(**self.classes.of(ids[VECTOR]))
         pos = self.parser.tag(words.forms, threads) if self.parser else words.pos
         if self.pos_tags and pos is None:
             remedy = "for other input, train it with a parser (--parser) in place of a column (--pos-column)"
@@ -64,12 +69,14 @@ class WordEncoder:
 
     def to_state(self) -> State:
         parser = nest(parser=self.parser.to_state()) if self.parser else State()
-        return parser | self.lexicon.to_state() | State(details={"pos_tags": self.pos_tags})
+        return parser | self.lexicon.to_state() | self.classes.to_state() | State(details={"pos_tags": self.pos_tags})
 
     @classmethod
     def from_state(cls, file: ModelFile) -> Self:
         parser = ParserPipeline.from_state(file.part("parser")) if "parser" in file.details else None
-        return cls(Lexicon.from_state(file), file.labels("pos_tags"), parser)
+        lexicon = Lexicon.from_state(file)
+        classes = WordClasses.from_state(file, lexicon.table_rows().get(VECTOR, 0))
+        return cls(lexicon, classes, file.labels("pos_tags"), parser)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -18,12 +19,15 @@ from fastvec.tasks.ner.alignment import SPLIT_CHARS, Aligned, for_scoring, for_t
 from fastvec.tasks.ner.features import ATTRIBUTES, Features
 from fastvec.tasks.ner.labels import MAX_TYPES, allowed_transitions, labels_of
 from fastvec.tasks.ner.tagger import EntityTagger, WordEncoder, Words
+from fastvec.tasks.ner.word_classes import WordClasses
 from fastvec.tasks.parser.pipeline import ParserPipeline
 from fastvec.text.ptb_tokenizer import PTBTokenizer, split_chars_of
 from fastvec.vectors.pretrained import frozen_table
 from fastvec.vectors.vectors import Vectors
 
 CONFIG = TrainConfig(epochs=15, patience=5, batch=8, rate=0.3, dropout=0.6, input_dropout=0.2, epsilon=3, clip=5)
+# More dropout of the discrete features leaves more to the vectors. Without those it costs recall on noisy text.
+CONFIG_WITH_VECTORS = replace(CONFIG, rate=0.15, dropout=0.7)
 
 
 def train_tagger(
@@ -46,7 +50,7 @@ def train_tagger(
     scheme = scheme_of((each.prefixes, spans) for each, spans in zip(sentences, gold, strict=True))
     keys, table = frozen_table(vectors, forms, examples.name, FIRST_ID)
     pos_tags = parser.tagger.tags if parser else sorted(set(words.pos or ()))
-    encoder = WordEncoder(Lexicon.learn(ATTRIBUTES, forms, keys), pos_tags, parser)
+    encoder = WordEncoder(Lexicon.learn(ATTRIBUTES, forms, keys), WordClasses.learn(table), pos_tags, parser)
     ids = encoder.encode(words, training.threads)
     features = Features.learn(ids, encoder.sizes())
     network = CRF.untrained(features.rows, features.templates, allowed_transitions(len(types)), table)
@@ -56,7 +60,8 @@ def train_tagger(
     sizes = f"{len(sentences):,} sentences, {len(forms):,} words, {counts.total():,} entities of {len(types)} types"
     training.progress.note(f"{sizes} in {scheme}; {features.rows:,} features")
     score = _dev_score(tagger, dev, training.threads) if dev else None
-    config = configured(CONFIG.scaled(len(forms)))
+    defaults = CONFIG if vectors is None else CONFIG_WITH_VECTORS
+    config = configured(defaults.scaled(len(forms)))
     return tagger, network.train(tagger.crf_input(ids), labels_of(gold, ids.starts, types), config, score, training)
 
 

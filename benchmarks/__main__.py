@@ -9,7 +9,7 @@ from benchmarks import records, report
 from benchmarks.bench import Bench, BenchmarkError
 from benchmarks.data import Data
 from benchmarks.groups import GROUPS
-from benchmarks.peers.finding import FASTTEXT, Peers
+from benchmarks.peers.finding import COMPILED, Peers
 from fastvec import FastvecError
 
 FAILURES = (BenchmarkError, FastvecError, OSError)
@@ -48,6 +48,8 @@ def new_parser() -> argparse.ArgumentParser:
     add("--fasttext", type=Path, metavar="PATH", help="fastText's program, built by its own Makefile")
     add("--pecanpy", type=Path, metavar="PATH", help="PecanPy's program, which needs an environment of its own")
     add("--glove", type=Path, metavar="DIR", help="the folder of Stanford GloVe's four programs")
+    for name, option in COMPILED.items():
+        add(f"--{option}-flags", metavar="TEXT", help=f"the compiler and flags that built {name}, for the record")
     add("--models", type=Path, metavar="DIR", help="keeps the models that groups share, for later runs (default: none)")
     add("--results", type=Path, default=Path("build/benchmarks"), metavar="DIR", help="(default: build/benchmarks)")
     add("--publish", action="store_true", help="record in benchmarks/results, and write the docs' tables and chart")
@@ -56,11 +58,13 @@ def new_parser() -> argparse.ArgumentParser:
 
 def run_groups(arguments: argparse.Namespace) -> list[str]:
     """Returns the errors. One group's failure does not cost the others their turn."""
-    programs = {"word2vec.c": arguments.word2vec, "pWord2Vec": arguments.pword2vec, FASTTEXT: arguments.fasttext}
-    peers = Peers.find(programs | {"PecanPy": arguments.pecanpy}, arguments.glove)
+    given = vars(arguments)
+    programs = {name: given[option] for name, option in COMPILED.items()} | {"PecanPy": arguments.pecanpy}
+    peers = Peers.find(programs, {name: given[f"{option}_flags"] for name, option in COMPILED.items()})
+    commit = records.clean_commit(report.ROOT)
     names, errors = arguments.groups or list(GROUPS), []
     if arguments.publish:
-        report.require_recorded_peers(names, peers)
+        report.require_complete_record(names, peers, commit)
     results = report.RESULTS if arguments.publish else arguments.results
     repeats = 1 if arguments.quick else arguments.repeats
     counts = arguments.threads, repeats, min(arguments.peer_repeats or repeats, repeats), arguments.epochs
@@ -74,7 +78,7 @@ def run_groups(arguments: argparse.Namespace) -> list[str]:
             bench = Bench(data, peers, Path(folder), models, arguments.quick, *counts)
             try:
                 GROUPS[name](bench)
-                records.write(results / f"{name}.json", bench)
+                records.write(results / f"{name}.json", bench, commit)
             except (*FAILURES, ImportError) as error:
                 errors.append(f"error: {name}: {error}")
                 name = f"{name}, which failed"

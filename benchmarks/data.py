@@ -17,6 +17,7 @@ WORD_SETS = {
     "WS353": "wordsim353.tsv*",
 }
 PARTS = ("train", "dev", "test")
+PART_TOKENS = 5_000_000  # of the corpus, for the groups that train many or slow models
 QUICK_TEXT_BYTES, QUICK_SET_BYTES = 500_000, 30_000
 
 
@@ -45,6 +46,15 @@ class Data:
         """Misses the word sets before any training, not after it."""
         self.word_sets()
         return self.corpus()
+
+    def first_tokens(self, tokens: int) -> Path:
+        """The corpus's first lines, which hold at least this many."""
+        path, left = self.copies / f"first-{tokens}.txt", tokens
+        with open(self.scored_corpus(), "rb") as file, open(path, "wb") as start:
+            while left > 0 and (line := file.readline()):
+                left -= len(line.split())
+                start.write(line)
+        return path
 
     def splits(self, pattern: str, parts: tuple[str, ...] = PARTS, *, end: bytes = b"\n") -> list[Path]:
         """`end` closes an example."""

@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import subprocess
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -29,12 +30,27 @@ def hardware() -> dict[str, Any]:
     }
 
 
-def write(path: Path, bench: Bench) -> None:
+def clean_commit(root: Path) -> str | None:
+    """The commit that is checked out, unless code that a benchmark runs differs from it."""
+    code = "fastvec", "csrc", "setup.py", "benchmarks", ":!benchmarks/results"
+    try:
+        changed, commit = (
+            subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True, check=True).stdout.strip()
+            for arguments in (("status", "--porcelain", "--", *code), ("rev-parse", "HEAD"))
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return None if changed else commit
+
+
+def write(path: Path, bench: Bench, commit: str | None) -> None:
     record = {
         "date": date.today().isoformat(),
+        "commit": commit,
         "hardware": hardware(),
         "versions": {"fastvec": fastvec.__version__, "Python": platform.python_version(), "NumPy": version("numpy")},
         "peers": {name: bench.peers.versions[name] for name in sorted(bench.peers_used)},
+        "compiler_flags": {name: bench.peers.flags.get(name) for name in sorted(bench.peers_used)},
         "settings": {name: getattr(bench, name) for name in SETTINGS},
         "bytes_of_data": bench.data.sizes,
         "tables": {name: table.to_json() for name, table in bench.tables.items()},

@@ -6,13 +6,16 @@ from typing import Any
 
 from benchmarks import chart, records
 from benchmarks.bench import BenchmarkError
-from benchmarks.peers.finding import Peers
+from benchmarks.headlines import headlines
+from benchmarks.peers.finding import COMPILED, Peers
 from benchmarks.tables import Table
 from fastvec.io.write import atomic_output
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks/results"
-HEADLINES = {"skipgram-curve": "Skip-gram", "cbow-curve": "CBOW", "glove-curve": "GloVe"}
+PANELS = {"skipgram-curve": "Skip-gram", "cbow-curve": "CBOW", "glove-curve": "GloVe"}
+
+UNRECORDED = Table("Not recorded")
 
 _MARKED = re.compile(r"^(<!-- table: (\S+) -->\n\n)(?:\|.*\n)+", re.MULTILINE)
 
@@ -20,20 +23,23 @@ _MARKED = re.compile(r"^(<!-- table: (\S+) -->\n\n)(?:\|.*\n)+", re.MULTILINE)
 def recorded_tables(folder: Path = RESULTS) -> dict[str, Table]:
     recorded = records.read(folder)
     tables = {name: Table.from_json(each) for record in recorded.values() for name, each in record["tables"].items()}
-    return tables | {"runs": _runs(recorded), "headlines": _headlines(tables)}
+    return tables | {"runs": _runs(recorded), "peers": _peers(recorded), "headlines": headlines(tables)}
 
 
 def rewritten(page: str, tables: dict[str, Table]) -> str:
-    """A table with no record stays as it is."""
-    return _MARKED.sub(lambda found: found[1] + tables[found[2]].markdown() if found[2] in tables else found[0], page)
+    return _MARKED.sub(lambda found: found[1] + tables.get(found[2], UNRECORDED).markdown(), page)
 
 
 def pages() -> list[Path]:
     return [ROOT / "README.md", ROOT / "docs/benchmarks.md"]
 
 
-def require_recorded_peers(groups: list[str], peers: Peers) -> None:
-    """A forgotten path must not wipe a peer from the docs."""
+def require_complete_record(groups: list[str], peers: Peers, commit: str | None) -> None:
+    """A record must say what ran, and a forgotten path must not wipe a peer from the docs."""
+    if not commit:
+        raise BenchmarkError("a published record names its commit, so commit the code first")
+    if unknown := peers.versions.keys() - peers.flags.keys():
+        raise BenchmarkError(f"say how {min(unknown)} was compiled, with --{COMPILED[min(unknown)]}-flags")
     for name, record in records.read(RESULTS).items():
         if name in groups and (lacking := record["peers"].keys() - peers.versions.keys()):
             raise BenchmarkError(f"{name}.json has {min(lacking)}, which is missing now; add it, or delete the record")
@@ -49,35 +55,29 @@ def publish() -> None:
 
 
 def _panels(tables: dict[str, Table]) -> dict[str, Table]:
-    return {title: tables[name] for name, title in HEADLINES.items() if name in tables}
+    return {title: tables[name] for name, title in PANELS.items() if name in tables}
 
 
 def _runs(recorded: dict[str, dict[str, Any]]) -> Table:
     """Groups that ran under the same conditions share a row."""
-    groups: dict[tuple[str, str], list[str]] = {}
+    groups: dict[tuple[str, str, str], list[str]] = {}
     for name, record in recorded.items():
         machine = "{processor}, {instruction_set}, {threads} of {cores} cores"
-        repeats = "{repeats}, {peer_repeats}" if record["peers"] else "{repeats}"
-        facts = record["hardware"] | record["settings"]
-        groups.setdefault((machine.format(**facts), repeats.format(**facts)), []).append(name)
+        facts, commit = record["hardware"] | record["settings"], record.get("commit") or ""
+        groups.setdefault((machine.format(**facts), commit[:7], str(facts["repeats"])), []).append(name)
     table = Table("Groups")
-    for (machine, repeats), names in groups.items():
-        peers = {peer: version for name in names for peer, version in recorded[name]["peers"].items()}
-        named = (peer if version.startswith("sha256") else f"{peer} {version}" for peer, version in peers.items())
-        cells = {"Machine": machine, "Runs of fastvec, and of a peer": repeats, "Peers": ", ".join(named)}
+    for conditions, names in groups.items():
+        cells = dict(zip(("Machine", "Commit", "Runs of fastvec"), conditions, strict=True))
         table.add(", ".join(f"`{name}`" for name in names), cells)
     return table
 
 
-def _headlines(tables: dict[str, Table]) -> Table:
-    """Each peer at its usual epochs, and fastvec at equal settings, at the same score and at its defaults."""
-    headlines = Table("Trainer")
-    for title, table in _panels(tables).items():
-        peer, *others = table.rows
-        own = [row for row in others if chart.trainer_of(row) == "fastvec"]
-        as_good = [row for row in own if chart.score(table, row) >= chart.score(table, peer)][:1]
-        equal = [row for row in others if chart.trainer_of(row) == chart.EQUAL]
-        for row in dict.fromkeys([peer, *equal, *as_good, chart.DEFAULTS]):
-            cells = {"Time": f"{table.median(row, 'Seconds'):,.0f} s", "Speed": f"{table.speed_of(row):.0f}×"}
-            headlines.add(f"{title}: {row}", cells | {chart.SCORE: f"{chart.score(table, row):.1f}"})
-    return headlines
+def _peers(recorded: dict[str, dict[str, Any]]) -> Table:
+    """A program has a hash in place of a version, which only its record shows."""
+    table = Table("Peer")
+    for record in recorded.values():
+        for peer, version in record["peers"].items():
+            flags = record.get("compiler_flags", {}).get(peer)
+            table.add(peer if version.startswith("sha256") else f"{peer} {version}", {"Built": flags} if flags else {})
+    table.rows = {peer: cells for peer, cells in sorted(table.rows.items()) if cells}
+    return table

@@ -57,7 +57,10 @@ class Table:
         first = next(iter(self.rows))
         if not self.rows[first] or self.speed not in self.rows[row]:
             return None
-        ratio = self.median(row, self.speed) / self.median(first, self.speed)
+        return self.speed_over(row, first)
+
+    def speed_over(self, row: str, other: str) -> float:
+        ratio = self.median(row, self.speed) / self.median(other, self.speed)
         return ratio if self.speed.endswith("/s") else 1 / ratio
 
     def _cell(self, row: str, column: str) -> str:

@@ -1,6 +1,8 @@
 """The benchmark suite, in quick runs on toy data."""
 
 import json
+import re
+import subprocess
 import sys
 from itertools import product
 from pathlib import Path
@@ -9,10 +11,11 @@ import numpy as np
 import pytest
 
 import fastvec
-from benchmarks import chart, report
+from benchmarks import chart, records, report
 from benchmarks.__main__ import main
 from benchmarks.bench import BenchmarkError
-from benchmarks.groups import GROUPS, graphs
+from benchmarks.groups import GROUPS
+from benchmarks.headlines import headlines
 from benchmarks.peers.finding import PACKAGES, Peers
 from benchmarks.peers.numpy_rntn import Data, NumpyRNTN
 from benchmarks.tables import Table
@@ -24,7 +27,7 @@ from tests.data import labelled, names, phrases, reviews, treebank
 from tests.data.facts import KINDS, facts
 from tests.data.pairs import scored_pairs
 
-TESTED_ALONE = ("skipgram", "glove", "limits", "crfsuite", "constituency", "perplexity", "cbow", "graphs", "rntn")
+TESTED_ALONE = ("skipgram", "glove", "limits", "crfsuite", "constituency", "perplexity", "cbow", "rntn", "search")
 
 
 @pytest.fixture
@@ -60,7 +63,7 @@ def test_the_glove_group_takes_a_folder_of_tools(run, tmp_path):
 
 def test_the_limits_group_names_what_binds_each_kernel(run):
     rows = run("limits")["tables"]["kernels"]["rows"]
-    assert len(rows) == 11 and all(row["Bound by"] in ("rows", "arithmetic") for row in rows.values())
+    assert len(rows) == 10 and all(row["Bound by"] in ("rows", "arithmetic") for row in rows.values())
 
 
 def test_crfsuite_gets_features_that_it_can_learn_from(run, file):
@@ -70,11 +73,11 @@ def test_crfsuite_gets_features_that_it_can_learn_from(run, file):
     assert run("crfsuite")["tables"]["crfsuite"]["rows"]["CRFsuite"]["Test F1"]["median"] == 100
 
 
-def test_the_constituency_group_scores_both_networks(run, file):
+def test_the_constituency_group_scores_its_parses(run, file):
     for part in ("train", "dev", "test"):
         file(phrases.trees(30, 0), f"data/craft/{part}.ptb")
     rows = run("constituency")["tables"]["constituency"]["rows"]
-    assert len(rows) == 2 and all(row["Oracle"]["median"] > 90 for row in rows.values())
+    assert rows["Its defaults"]["Oracle"]["median"] > 90
 
 
 def test_the_perplexity_group_mixes_each_model_with_the_trigram(run):
@@ -148,17 +151,49 @@ def test_a_failing_peer_is_explained_and_the_next_group_still_runs(run, file, tm
         main(
             [
                 "cbow",
-                "graphs",
+                "search",
                 "--quick",
                 *map(str, ["--data", tmp_path / "data", "--results", tmp_path, "--word2vec", path]),
             ]
         )
-    assert [record.stem for record in tmp_path.glob("*.json")] == ["graphs"]
+    assert [record.stem for record in tmp_path.glob("*.json")] == ["search"]
 
 
-def test_publishing_does_not_drop_a_recorded_peer():
-    with pytest.raises(BenchmarkError, match=r"skipgram\.json has"):
-        report.require_recorded_peers(["skipgram"], Peers({}, {}))
+@pytest.mark.parametrize(
+    ("peers", "commit", "cause"),
+    [
+        (Peers({}, {}), "abc", r"skipgram\.json has"),
+        (Peers({}, {}), None, "commit the code"),
+        (Peers({"word2vec.c": "sha256:0"}, {}), "abc", "--word2vec-flags"),
+    ],
+)
+def test_a_published_record_is_complete(peers, commit, cause):
+    with pytest.raises(BenchmarkError, match=cause):
+        report.require_complete_record(["skipgram"], peers, commit)
+
+
+def test_a_record_names_no_commit_that_the_code_differs_from(file, tmp_path):
+    def git(*arguments):
+        identity = "-c", "user.name=a", "-c", "user.email=a@example.com"
+        return subprocess.run(["git", *identity, *arguments], cwd=tmp_path, capture_output=True, text=True).stdout
+
+    file("", "fastvec/code.py")
+    assert records.clean_commit(tmp_path) is None
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        git(*arguments)
+    file("", "benchmarks/results/cbow.json")
+    assert records.clean_commit(tmp_path) == git("rev-parse", "HEAD").strip()
+    file("changed", "fastvec/code.py")
+    assert records.clean_commit(tmp_path) is None
+
+
+def test_the_headlines_give_the_range_and_the_quality_at_its_weakest():
+    def table(seconds, score):
+        rows = {"gensim": {"Seconds": [60], "Google": [40]}, chart.OWN: {"Seconds": [seconds], "Google": [score]}}
+        return Table("", "Seconds", rows=rows)
+
+    summary = headlines({"skipgram": table(4, 43), "cbow-300": table(20, 41)}).markdown()
+    assert summary.splitlines()[2].endswith("against gensim | 3.0× to 15× | analogies 41.0, 40.0 |")
 
 
 def test_a_table_gives_medians_ranges_and_speeds_and_survives_json():
@@ -193,6 +228,15 @@ def test_the_docs_show_every_recorded_table_as_recorded():
     assert [name for name in GROUPS if f"`{name}`" not in pages[-1]] == []
 
 
+def test_every_figure_has_a_record():
+    assert records.read(report.RESULTS).keys() == GROUPS.keys()
+    readme, page = (each.read_text("utf-8") for each in report.pages())
+    assert set(re.findall(r"<!-- table: (\S+) -->", readme + page)) == report.recorded_tables().keys()
+    unmarked = [re.sub(r"<!-- table: \S+ -->\n\n(\|.*\n)+", "", text) for text in (readme, page)]
+    assert re.findall(r"[\d.]+(?:×| times)", unmarked[0]) == []
+    assert re.findall(r"\| [\d,.]+×? \|", unmarked[1]) == []
+
+
 def test_the_numpy_rntn_is_the_same_model(file):
     classifier = fastvec.load(STORED / "sentiment-v1.safetensors")._fitted
     trees = read_sentiment_trees(file(reviews.trees(300, 0)))
@@ -205,7 +249,3 @@ def test_the_numpy_rntn_learns_as_well(run, file):
         file(reviews.trees(300, 0), f"data/sst/{part}.txt")
     peer, own = (row["Fine, all, on dev"] for row in run("rntn", "--threads", 1)["tables"]["rntn"]["rows"].values())
     assert min(peer["median"], own["median"]) > 75
-
-
-def test_planted_communities_can_be_found():
-    assert graphs.community_purity(graphs.equal(graphs.planted_walks(34, 2, 0.05, 1), "skipgram", 1, 1), 2) > 90

@@ -4,23 +4,25 @@ from itertools import product
 
 import fastvec
 from benchmarks.bench import Bench
+from benchmarks.chart import SCORE
+from benchmarks.groups.curves import with_mean
 from fastvec.errors import needs_package
 
 
 def clusters(bench: Bench) -> None:
-    """Skip-gram, CBOW and GloVe on 2, 4 and 16 workers of one thread."""
+    """Skip-gram and GloVe on 2 and 16 workers of one thread."""
     table, output = bench.table("clusters", "Model"), bench.folder / "model.safetensors"
-    sizes = (0, 2) if bench.quick else (0, 2, 4, 16)
-    models = ("skipgram",) if bench.quick else ("skipgram", "cbow", "glove")
-    for model, seed, workers in product(models, bench.seeds, sizes):
+    sizes = (0, 2) if bench.quick else (0, 2, 16)
+    models = ("skipgram",) if bench.quick else ("skipgram", "glove")
+    for model, workers in product(models, sizes):
         before, cluster = _loopback_bytes(), ["--cluster", f"local:{workers}", "--threads", 1] * bool(workers)
-        seconds = bench.train(output, "--model", model, *cluster, seed=seed)["Seconds"]
+        seconds = bench.train(output, "--model", model, *cluster)["Seconds"]
         sent, trained = _loopback_bytes() - before, fastvec.load(output)
         traffic = sent / (trained.counts.sum() * len(trained.history)) if workers else ""
         # More workers than cores say nothing about speed.
         cells = {"Seconds": seconds if workers <= bench.threads else "", "MB per million words": traffic}
         name = f"{workers} workers" if workers else f"{bench.threads} threads"
-        table.add(f"`{model}`, {name}", cells | bench.scores(trained.vectors))
+        table.add(f"`{model}`, {name}", cells | {SCORE: with_mean(bench.scores(trained.vectors))[SCORE]})
 
 
 def _loopback_bytes() -> int:

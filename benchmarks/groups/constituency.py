@@ -1,7 +1,6 @@
 """The constituency parser: its scores beside its own PCFG's, its training time and its speed on one thread."""
 
 from functools import partial
-from itertools import product
 
 import fastvec
 from benchmarks.bench import Bench, timed
@@ -15,9 +14,8 @@ def constituency(bench: Bench) -> None:
     """The Compositional Vector Grammar on CRAFT."""
     table, (train, dev, test) = bench.table("constituency", "CRAFT", digits=2), bench.data.splits("craft/{}.ptb*")
     short = [tree.words for tree in read_ptb_trees(test) if len(tree.words) <= SHORT_WORDS]
-    for seed, hidden in product(bench.seeds, (128, 0)):
-        model = fastvec.Constituency(hidden=hidden, threads=bench.threads, seed=seed, **bench.short())
-        seconds = timed(partial(model.fit, train, dev, progress=False))
-        scores, model.threads = model.evaluate(test), 1
-        speeds = {"Training, s": seconds, "Short sentences/s": len(short) / timed(partial(model.predict, short))}
-        table.add(f"`--hidden {hidden}`", speeds | {column: scores[key] for column, key in SCORES.items()})
+    model = fastvec.Constituency(threads=bench.threads, **bench.short())
+    seconds = timed(partial(model.fit, train, dev, progress=False))
+    scores, model.threads = model.evaluate(test), 1
+    speeds = {"Training, s": seconds, "Short sentences/s": len(short) / timed(partial(model.predict, short))}
+    table.add("Its defaults", speeds | {column: scores[key] for column, key in SCORES.items()})

@@ -1,7 +1,6 @@
-"""What limits the kernels on one core, and what would limit them on many."""
+"""What limits the kernels on one core."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -26,10 +25,9 @@ from fastvec.embeddings.glove.weights import GloVeWeights
 from fastvec.embeddings.word2vec.trainer import Word2VecTrainer
 from fastvec.training.progress import Progress
 
-DIMS, MANY_THREADS = (100, 300), 32
+DIMS = 100, 300
 JOBS = {"Skip-gram": Job(), "CBOW": Job(cbow=True)}
 JOBS |= {f"{name}, hierarchical": replace(job, hs=True, negative=0) for name, job in JOBS.items()}
-DEMO = Job(cbow=True, dim=200, window=8, negative=25, sample=1e-4)
 SAMPLE_TOKENS, SAMPLE_TASKS = 1_000_000, 24
 
 
@@ -55,7 +53,7 @@ def limits(bench: Bench) -> None:
         machine.add(str(threads), cells)
     peak = 1e9 * max(machine.rows["1"]["Billion multiply-adds/s"])
     jobs = {f"{name}, dim {dim}": replace(job, dim=dim) for name, job in JOBS.items() for dim in DIMS}
-    steps = {name: _word2vec_steps(probes, corpus, job) for name, job in (jobs | {"The demo's CBOW": DEMO}).items()}
+    steps = {name: _word2vec_steps(probes, corpus, job) for name, job in jobs.items()}
     steps |= {f"GloVe, dim {dim}": _glove_steps(probes, corpus, dim) for dim in DIMS}
     for name, measured in steps.items():
         with closing(measured):
@@ -65,24 +63,6 @@ def limits(bench: Bench) -> None:
                 table.add(name, cells | {"Of the rows' limit, %": 100 * shares[1]})
         arithmetic, memory = (table.median(name, column) for column in list(table.rows[name])[1:])
         table.add(name, {"Bound by": "arithmetic" if arithmetic > memory else "rows"})
-
-
-def serial(bench: Bench) -> None:
-    """The work that only one thread can do, and what it would leave of 32.
-
-    That is the calling thread's processor time: it hands all other work to the pools.
-    """
-    table, path = bench.table("serial", "At its defaults"), bench.data.corpus()
-    models = {"Skip-gram": fastvec.Word2Vec, "GloVe": fastvec.GloVe}
-    for (name, model), seed in product(models.items(), bench.seeds):
-        own, whole = time.thread_time(), time.process_time()
-        trained = model(threads=MANY_THREADS, seed=seed, **bench.short()).fit(path, progress=False)
-        trained.vectors.save(bench.folder / "vectors.bin")
-        own, whole = time.thread_time() - own, time.process_time() - whole
-        cells = {"Processor time, s": whole, "Serial, s": own}
-        table.add(
-            name, cells | {f"Amdahl's bound on {MANY_THREADS} threads": whole / (own + (whole - own) / MANY_THREADS)}
-        )
 
 
 def _word2vec_steps(probes: Probes, corpus: EncodedCorpus, job: Job) -> Iterator[Step]:

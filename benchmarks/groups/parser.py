@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import fastvec
@@ -31,39 +32,34 @@ def parser(bench: Bench) -> None:
 
 
 def udpipe(bench: Bench) -> None:
-    """Tagging, lemmatizing and parsing against UDPipe 1, which is first trained.
+    """Tagging, lemmatizing and parsing French against UDPipe 1, which is first trained.
 
     From CoNLL-U text with words alone to CoNLL-U text, with the models loaded.
     """
-    table, (train, dev, test) = bench.table("udpipe", "One thread", "Words/s", 2), _treebank(bench, "English")
+    table, (train, dev, test) = bench.table("udpipe", "One thread", "Words/s", 2), _treebank(bench, "French")
     annotators = {}
     if bench.has("UDPipe", table):
         from benchmarks.peers import udpipe as peer
 
-        if not (path := bench.models / "English.udpipe").exists():
+        if not (path := bench.models / "French.udpipe").exists():
             peer.train(train, dev, path, bench.quick)
         annotators["UDPipe"] = peer.annotator(path)
-    paths = {model: english_parser(bench, model) for model in ("improved", "2014")}
-    annotators |= {f"`{model}`": _annotator(path, 1) for model, path in paths.items()}
-    annotators["`improved`, `--beam 4`"] = _annotator(paths["improved"], 4)
+    path = trained_parser(bench, "French")
+    annotators |= {"fastvec": _annotator(path, 1), "fastvec, `--beam 4`": _annotator(path, 4)}
     gold = [fastvec.Sentence(sentence.rows) for sentence in read_conllu_files(test)]
     text = "".join(str(sentence_of(sentence.words)) for sentence in gold)
-    for seed in bench.seeds:
-        for name, annotate in annotators.items():
-            if not bench.takes_turn(name, seed, table):
-                continue
-            started, output = time.perf_counter(), annotate(text)
-            speed = sum(map(len, gold)) / (time.perf_counter() - started)
-            scores = attachment_scores(gold, [each for batch in read_conllu(name, [output]) for each in batch])
-            table.add(name, {"Words/s": speed} | {heading: scores[key] for heading, key in SCORES.items()})
-        for model, path in paths.items():
-            bench.table("precomputation", "The parser alone").add(f"`{model}`", _precomputation(path, gold))
+    # A run takes a fraction of a second, so there are more of them, the peer's too.
+    for _, (name, annotate) in product(range(3 * bench.repeats), annotators.items()):
+        started, output = time.perf_counter(), annotate(text)
+        speed = sum(map(len, gold)) / (time.perf_counter() - started)
+        scores = attachment_scores(gold, [each for batch in read_conllu(name, [output]) for each in batch])
+        table.add(name, {"Words/s": speed} | {column: scores[key] for column, key in SCORES.items() if key != "xpos"})
 
 
-def english_parser(bench: Bench, model: str = "improved") -> Path:
+def trained_parser(bench: Bench, language: str = "English") -> Path:
     """Trained once for all groups."""
-    if not (path := _path(bench, "English", model)).exists():
-        _train(bench, "English", model, 1)
+    if not (path := _path(bench, language, "improved")).exists():
+        _train(bench, language, "improved", 1)
     return path
 
 
@@ -95,14 +91,3 @@ def _annotator(path: Path, beam: int) -> Callable[[str], str]:
 
     annotate("Builds its tables.")
     return annotate
-
-
-def _precomputation(path: Path, sentences: list[fastvec.Sentence]) -> dict[str, float]:
-    pipeline = fastvec.load(path)._fitted
-    words = pipeline.tagger.tag(pipeline.lexicon.encode([sentence.words for sentence in sentences]))
-    stage = pipeline.parser.stage
-    speeds = []
-    for scorer in (stage.network.scorer(0), stage.network.scorer()):
-        stage._scorer = scorer
-        speeds.append(len(words.ids) / timed(partial(pipeline.parser.parse, words, 1)))
-    return {"Plain product, words/s": speeds[0], "Precomputed, words/s": speeds[1], "Speed": speeds[1] / speeds[0]}

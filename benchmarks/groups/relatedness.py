@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import fastvec
 from benchmarks.bench import Bench, timed
-from benchmarks.groups.parser import english_parser
+from benchmarks.groups.parser import trained_parser
 from fastvec import SentenceVectors
 from fastvec.evaluation.metrics import pearson, spearman
 from fastvec.formats.pair_tables import Pair, sentences_of
@@ -24,7 +24,7 @@ SCORES = {"Pearson": "pearson", "Spearman": "spearman", "MSE": "mse"}
 def relatedness(bench: Bench) -> None:
     """The child-sum Tree-LSTM against mean word vectors under the same head, on SICK and on the STS benchmark."""
     table, (train, dev, test) = bench.table("relatedness", "Model", digits=3), _sick(bench)
-    parser = fastvec.load(english_parser(bench))
+    parser = fastvec.load(trained_parser(bench))
     for dim, name, seed in product((100, 300), ("mean", "lstm"), bench.seeds):
         model = fastvec.Relatedness(model=name, seed=seed, threads=bench.threads, **bench.short())
         seconds = timed(partial(model.fit, train, dev, vectors=bench.vectors(dim=dim), parser=parser, progress=False))
@@ -38,7 +38,7 @@ def relatedness(bench: Bench) -> None:
 def sentences(bench: Bench) -> None:
     """Each weighting of sentence vectors, by the cosine of a pair."""
     train, _, test = (load_pairs(path, scored=True) for path in _sick(bench))
-    vectors, tagger = bench.vectors(), fastvec.load(english_parser(bench))
+    vectors, tagger = bench.vectors(), fastvec.load(trained_parser(bench))
     table, scores = bench.table("sentences", "Correlation", digits=3), np.array([pair.score for pair in test])
     for weighting in SentenceVectors.options()["weighting"].values.choices:
         model = fastvec.SentenceVectors(vectors, weighting=weighting, tagger=tagger, pairs=train)

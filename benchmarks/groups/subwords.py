@@ -38,11 +38,7 @@ def subwords_cbow(bench: Bench) -> None:
 
 def subwords_small(bench: Bench) -> None:
     """Subwords on a million tokens, against fastText and gensim."""
-    with open(bench.data.scored_corpus(), "rb") as file, open(small := bench.folder / "small.txt", "wb") as start:
-        tokens = 0
-        while tokens < SMALL_TOKENS and (line := file.readline()):
-            tokens += len(line.split())
-            start.write(line)
+    small = bench.data.first_tokens(SMALL_TOKENS)
     _compare(bench, "small-subwords", "Skip-gram, a million tokens", small, "skipgram", with_gensim=True)
 
 

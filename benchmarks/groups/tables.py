@@ -3,15 +3,16 @@
 import csv
 import json
 import sys
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 import fastvec
 from benchmarks.bench import Bench, Figures
+from benchmarks.chart import SCORE
+from benchmarks.groups.curves import with_mean
 
-COPIES, ITEMS = 10, 12_000
+ITEMS = 12_000
 
 # These run in a new process, and report the time and the growth of the peak memory of their last step.
 _MEASURED = """
@@ -31,12 +32,8 @@ def measure(work):
 _FIT = """
 path, output, epochs, threads, seed = sys.argv[1:]
 model = fastvec.Word2Vec(epochs=int(epochs), threads=int(threads), seed=int(seed))
-corpus = __import__("pandas").read_parquet(path)["text"] if path.endswith(".parquet") else path
+corpus = __import__("pandas").read_parquet(path)["text"]
 measure(lambda: model.fit(corpus, progress=False).vectors.save(output))
-"""
-_READ = """
-from fastvec.corpus.sources import ReadOptions
-measure(lambda: sum(1 for _ in ReadOptions(text_field="text").open(sys.argv[1]).blocks))
 """
 _SEARCH = """
 vectors = fastvec.Vectors.load(sys.argv[1])
@@ -56,14 +53,13 @@ def tables(bench: Bench) -> None:
     frame.to_json(paths["JSON Lines"], orient="records", lines=True, force_ascii=False)
     frame.to_parquet(paths["Parquet"])
     del frame
-    table, epochs = bench.table("tables", "Input", "Seconds"), bench.epochs(2)
+    table, epochs = bench.table("tables", "Input", "Seconds"), bench.epochs(1)
     for seed in bench.seeds:
         for name, path in {"Plain text": plain, **paths}.items():
             options = "--epochs", epochs, *["--text-field", "text"] * (path != plain)
-            table.add(name, bench.train(output, *options, seed=seed, corpus=path) | bench.scores(output))
-        for name, path in {"`fit` on plain text": plain, "`fit` on a Series": paths["Parquet"]}.items():
-            table.add(name, _measured(bench, _FIT, path, output, epochs, bench.threads, seed) | bench.scores(output))
-    _rows(bench, paths["CSV"])
+            table.add(name, bench.train(output, *options, seed=seed, corpus=path) | _score(bench, output))
+        figures = _measured(bench, _FIT, paths["Parquet"], output, epochs, bench.threads, seed)
+        table.add("`fit` on a Series", figures | _score(bench, output))
 
 
 def search(bench: Bench) -> None:
@@ -74,13 +70,8 @@ def search(bench: Bench) -> None:
         bench.table("search", "Call", digits=2).add("`search`", _measured(bench, _SEARCH, path))
 
 
-def _rows(bench: Bench, path: Path) -> None:
-    header, _, rows = path.read_bytes().partition(b"\n")
-    with open(larger := bench.folder / "copies.csv", "wb") as file:
-        file.writelines([header, b"\n", *[rows] * COPIES])
-    for _, (name, each) in product(bench.seeds, {"One copy": path, "Ten copies": larger}.items()):
-        bench.table("table-rows", "CSV", digits=2).add(name, _measured(bench, _READ, each))
-    larger.unlink()
+def _score(bench: Bench, vectors: Path) -> Figures:
+    return {SCORE: with_mean(bench.scores(vectors))[SCORE]}
 
 
 def _measured(bench: Bench, program: str, *arguments: object) -> Figures:

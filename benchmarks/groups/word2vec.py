@@ -84,12 +84,6 @@ def wide(bench: Bench) -> None:
         _compare(bench, f"{job.model}-300", f"{title}, dim 300", job, ["gensim", *["pWord2Vec"] * (not job.cbow), OWN])
 
 
-def demo(bench: Bench) -> None:
-    """The settings of word2vec.c's demo, against it and gensim."""
-    job = Job(cbow=True, dim=200, window=8, negative=25, sample=1e-4, epochs=15)
-    _compare(bench, "demo", "The demo's CBOW", job, ["gensim", "word2vec.c", OWN])
-
-
 def _both(job: Job) -> list[tuple[Job, str]]:
     return [(job, "Skip-gram"), (replace(job, cbow=True), "CBOW")]
 

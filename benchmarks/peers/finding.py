@@ -3,7 +3,7 @@
 import hashlib
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Self
@@ -15,7 +15,10 @@ PACKAGES |= {"implicit": "implicit"}
 STANFORD = "Stanford GloVe"
 FASTTEXT = "fastText's program"
 GLOVE_TOOLS = ["vocab_count", "cooccur", "shuffle", "glove"]
-PEERS = [*PACKAGES, "word2vec.c", "pWord2Vec", "PecanPy", FASTTEXT, STANFORD]
+# The peers that a user compiles, and their options.
+COMPILED = {"word2vec.c": "word2vec", "pWord2Vec": "pword2vec", FASTTEXT: "fasttext", STANFORD: "glove"}
+PEERS = [*PACKAGES, *COMPILED, "PecanPy"]
+FROM_PIP = "as pip installs it"
 
 
 @dataclass
@@ -24,10 +27,11 @@ class Peers:
 
     versions: dict[str, str]
     paths: dict[str, Path]
+    flags: dict[str, str] = field(default_factory=dict)  # how each was compiled, as far as that is known
 
     @classmethod
-    def find(cls, programs: dict[str, Path | None], glove: Path | None) -> Self:
-        paths = {name: path.resolve() for name, path in (programs | {STANFORD: glove}).items() if path}
+    def find(cls, programs: dict[str, Path | None], flags: dict[str, str | None]) -> Self:
+        paths = {name: path.resolve() for name, path in programs.items() if path}
         versions = {}
         for name, path in paths.items():
             files = [path / tool for tool in GLOVE_TOOLS] if name == STANFORD else [path]
@@ -38,4 +42,5 @@ class Peers:
         for name, package in PACKAGES.items():
             with suppress(PackageNotFoundError):
                 versions[name] = version(package)
-        return cls(versions, paths)
+        installed = {name: FROM_PIP for name in versions if name not in COMPILED}
+        return cls(versions, paths, installed | {name: given for name, given in flags.items() if given})

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
 import fastvec
-from benchmarks.groups.graphs import community_purity, planted_walks
 from fastvec import InputError, Sequences, Vectors, Word2Vec
 from fastvec.corpus import id_sequences as sequences
 from tests.data.corpora import encode, lines_of
+from tests.data.graphs import community_purity, planted_walks
 
 IDS = st.integers(-3, 9) | st.sampled_from([-(2**63), 2**63 - 1, 2**32, 10 << 56, 0x20202020])
 

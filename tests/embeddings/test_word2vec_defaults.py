@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import fastvec
-from benchmarks.groups.graphs import community_purity, planted_walks
 from fastvec import Word2Vec
 from fastvec.corpus.encoded import LineStats
 from fastvec.corpus.vocabulary import Vocabulary
@@ -18,6 +17,7 @@ from fastvec.embeddings.warm_start import WarmStart
 from fastvec.embeddings.word2vec.averaging import centre_and_average
 from fastvec.embeddings.word2vec.schedule import Schedule, mean_contexts
 from tests.conftest import topic_purity
+from tests.data.graphs import community_purity, planted_walks
 
 
 def fit(corpus, **options):

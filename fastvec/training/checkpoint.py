@@ -31,8 +31,8 @@ from fastvec.training.progress import Progress
 KIND = "checkpoint"
 STATE, DATA, FINISHED = CHECKPOINT_FILES
 LOCK = ".fastvec.lock"
-# The defaults that format version 2 stored, with those of today. A run that began with one goes on with it.
-_CHANGED_DEFAULTS = {("epochs", 8, None), ("rate", 0.05, 0.1)}
+# Former defaults with those of today, and the format versions that stored them. A run keeps the one it began with.
+_CHANGED_DEFAULTS = {("epochs", 8, None): (2,), ("rate", 0.05, 0.1): (2,), ("min_count", 5, None): (2, 3)}
 _START_AGAIN = "to start again, delete the folder or choose another"
 
 
@@ -159,7 +159,7 @@ class Checkpoint:
         since = f"since the checkpoint in {self.folder}"
         for name, then in header["options"].items():
             now = self._header["options"].get(name)
-            if now != then and not (header["began_in"] == 2 and (name, then, now) in _CHANGED_DEFAULTS):
+            if now != then and header["began_in"] not in _CHANGED_DEFAULTS.get((name, then, now), ()):
                 raise OptionError(name, f"has changed {since}, from {then} to {now}; {_START_AGAIN}")
         for name, now in self._header["inputs"].items():
             if header["inputs"].get(name) != now:

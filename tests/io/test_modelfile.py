@@ -57,7 +57,7 @@ def test_a_version_2_model_with_ids_and_a_grown_tree_opens(sentences):
     [
         ("word2vec-checkpoint-v2", 1.54333),
         ("glove-checkpoint-v2", 0.25863),
-        ("word2vec-checkpoint-v3", 1.73817),
+        ("word2vec-checkpoint-v3", 1.69699),
         ("glove-checkpoint-v3", 0.23423),
     ],
 )

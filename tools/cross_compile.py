@@ -44,7 +44,6 @@ NOT_GNU = """
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <windows.h>
 #undef __GNUC__
 #undef __forceinline
 #define __forceinline inline __attribute__((always_inline))
@@ -78,7 +77,9 @@ def link_modules(target: str) -> None:
 def compile_msvc_branches() -> None:
     """Zig has no MSVC headers. Clang can still compile the code that is there for compilers other than GCC and it."""
     for source in Path("csrc").glob("*/*.c"):
-        compiled("x86_64-windows-gnu", source, *STRICT, "-Wno-reserved-id-macro", "-include", FOLDER / "not_gnu.h")
+        # It defines many common words, so only a file that asks for it gets it.
+        windows = ["-include", "windows.h"] if "<windows.h>" in source.read_text("utf-8") else []
+        compiled("x86_64-windows-gnu", source, *STRICT, *windows, "-include", FOLDER / "not_gnu.h")
     print("x86_64-windows-gnu: compiled the branches for MSVC")
 
 

@@ -27,6 +27,7 @@ from fastvec.tables.records import json_records, shown
 Source = FilePath | Iterable[Any]
 
 _PAIR_START = re.compile(r'\s*(\[\s*)?\[\s*"(?:[^"\\\n]|\\.)*+"\s*,\s*[\[{]')  # a text and its entities
+_PREFIXED = re.compile(r"[BI][-_](.+)")
 
 
 @dataclass
@@ -107,6 +108,7 @@ class ExampleReader:
                 found += [(where, each) for each in examples_in(record, tag_names, partial(counts.add, where))]
             except ValueError as error:
                 raise InputError(f"{where}: {error}") from None
+        _check_labels(found, counts)
         counts.warn()
         if not found:
             raise InputError(f"{name} is empty: it holds no annotated examples")
@@ -120,6 +122,20 @@ class ExampleReader:
             for where, each in found
         ]
         return EntityExamples(name, items, notation)
+
+
+def _check_labels(found: Iterable[tuple[str, Tags | Spans]], counts: WarningCounts) -> None:
+    """A type may start as a tag does, as B-cell, so only two prefixes on one type prove that the labels are tags."""
+    labels: dict[str, str] = {}
+    remedy = "give one span for each entity, with a label such as LOC"
+    for where, each in found:
+        for entity in each.entities or () if isinstance(each, Spans) else ():
+            if not (parts := _PREFIXED.fullmatch(label := entity.type)):
+                continue
+            if (other := labels.setdefault(parts[1], label))[0] != label[0]:
+                raise InputError(f"{where}: {excerpt(other)} and {excerpt(label)} are tags of words; {remedy}")
+            if label.isupper():
+                counts.add(where, "spans whose label looks like a tag, such as B-LOC, but is kept whole as a type")
 
 
 def _items(given: Any) -> list[Any]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fastvec.errors import excerpt
-from fastvec.formats.bio import Entity
+from fastvec.formats.bio import OUTSIDE, Entity
 from fastvec.formats.entities import Entities
 from fastvec.tables.records import shown
 from fastvec.text.tokenize import MAX_WORDS
@@ -18,10 +18,11 @@ _WORD_FIELDS = ("tokens", "words")
 _TAG_FIELDS = ("ner_tags", "ner", "tags", "labels")
 _SPAN_FIELDS = ("ents", "entities", "spans")
 # These may also hold the classes of a whole text.
-_LABEL_FIELDS = ("label", "labels", "annotations")
+_LABEL_FIELDS = ("label", "labels", "annotations", "annotation", "ner", "mentions")
 _START_FIELDS = ("start", "start_offset", "start_char")
 _END_FIELDS = ("end", "end_offset", "end_char")
 _TYPE_FIELDS = ("label", "labels", "type", "entity", "entity_group")
+_REFUSALS = ("reject", "ignore")
 EXPECTED = 'expected a text with its "spans", or "tokens" with their "ner_tags"'
 
 
@@ -43,13 +44,14 @@ class Spans(NamedTuple):
 def examples_in(record: Any, tag_names: Sequence[str] | None, count: Callable[[str], None]) -> Iterator[Tags | Spans]:
     """`count` is told the reason for each annotation that is left out."""
     if isinstance(record, Entities):
-        yield Spans(record.text, _entities(record.text, record), record.words)
+        yield Spans(record.text, _entities(record.text, record, count), record.words)
     elif isinstance(record, Mapping):
         yield from _of_fields(_lowered(record), tag_names, count)
     elif isinstance(record, Sequence) and not isinstance(record, str) and len(record) == 2:
         given, answer = record
         if isinstance(given, str):
-            yield Spans(given, _entities(given, _spans(_lowered(answer)) if isinstance(answer, Mapping) else answer))
+            spans = _spans(_lowered(answer), count) if isinstance(answer, Mapping) else answer
+            yield Spans(given, _entities(given, spans, count))
         elif isinstance(answer, Entities):
             yield from examples_in(answer, tag_names, count)
         else:
@@ -72,7 +74,7 @@ def input_in(record: Any) -> str | list[str]:
 def _of_fields(
     fields: dict[str, Any], tag_names: Sequence[str] | None, count: Callable[[str], None]
 ) -> Iterator[Tags | Spans]:
-    if fields.get("answer") in ("reject", "ignore"):
+    if fields.get("answer") in _REFUSALS:
         count("records left out because their answer is reject or ignore")
     elif "paragraphs" in fields:  # the training format of spaCy 2
         for paragraph in _objects(fields["paragraphs"]):
@@ -84,8 +86,8 @@ def _of_fields(
     elif _has_tags(fields):
         yield _tags(_first(fields, _WORD_FIELDS), _first(fields, _TAG_FIELDS), tag_names)
     else:
-        text, spans = _text(fields), _spans(fields)
-        yield Spans(text, None if spans is None else _entities(text, spans))
+        text, spans = _text(fields), _spans(fields, count)
+        yield Spans(text, None if spans is None else _entities(text, spans, count))
 
 
 def _of_label_studio(task: dict[str, Any], count: Callable[[str], None]) -> Iterator[Spans]:
@@ -98,10 +100,15 @@ def _of_label_studio(task: dict[str, Any], count: Callable[[str], None]) -> Iter
     if len(done) > 1:
         count("tasks with several annotations, of which only the ground truth or else the last is used")
     chosen = max(reversed(done), key=lambda each: bool(each.get("ground_truth")))
-    # A result may also be a relation, or a class of the whole text.
-    spans = [each.get("value") for each in _objects(chosen.get("result")) if each.get("type", "labels") == "labels"]
+    spans = []
+    for result in _objects(chosen.get("result")):
+        value = result.get("value")
+        if result.get("type", "labels") == "labels":
+            spans.append(value)
+        elif isinstance(value, Mapping) and "start" in value:  # A relation or a class of the whole text has none.
+            count(f"spans left out because their type is {shown(result['type'])}, not 'labels'")
     text = _text(task)
-    yield Spans(text, _entities(text, spans))
+    yield Spans(text, _entities(text, spans, count))
 
 
 def _lowered(record: Mapping[Any, Any]) -> dict[str, Any]:
@@ -176,27 +183,72 @@ def _are_spans(value: Any) -> bool:
     return _is_list(value) and any(isinstance(each, Mapping) or _is_list(each) for each in value)
 
 
-def _spans(fields: Mapping[str, Any]) -> Any:
-    """The spans, or None if there is no field for them."""
+def _spans(fields: Mapping[str, Any], count: Callable[[str], None]) -> Any:
+    """The spans, or None if there is no field for them. Those of other fields may be no entities, so are counted."""
+    spans = _named_spans(fields)
+    if isinstance(spans, str):
+        return spans
+    found = [] if spans is None else list(spans)
+    others = [
+        (name, span)
+        for name, value in fields.items()
+        if value is not spans and name not in _WORD_FIELDS
+        for group in (value.values() if isinstance(value, Mapping) else [value])
+        if _is_list(group)
+        for span in group
+        if _is_span(span)
+    ]
+    taken = set(map(str, found)) if others else set()
+    is_label_studio = all(map(_is_of_control, found))
+    for name, span in others:
+        if str(span) in taken:
+            continue
+        if is_label_studio and _is_of_control(span):
+            found.append(span)
+        else:
+            count(f"spans left out because their field {excerpt(name)} is not the one that holds the entities")
+    return found or spans
+
+
+def _named_spans(fields: Mapping[str, Any]) -> list[Any] | str | None:
+    """What the first known field with spans holds."""
     for name in (*_SPAN_FIELDS, *_LABEL_FIELDS):
         value: Any = fields.get(name)
         if _are_spans(value) or (name in _SPAN_FIELDS and (isinstance(value, str) or _is_list(value)) and len(value)):
-            return value
-    # spaCy has named groups of spans, and Label Studio's short export names its fields as the project does.
+            return value if isinstance(value, str | list) else list(value)
+    # spaCy has named groups of spans.
     groups = fields["spans"].values() if isinstance(fields.get("spans"), Mapping) else ()
     if spans := [span for group in groups for span in _objects(group)]:
-        return spans
-    others = (span for value in fields.values() if _is_list(value) for span in value)
-    if spans := [span for span in others if isinstance(span, Mapping) and {"start", "labels"} <= span.keys()]:
         return spans
     lists = (fields.get(name) for name in (*_SPAN_FIELDS, *_LABEL_FIELDS))
     return [] if any(_is_list(value) and not len(value) for value in lists) else None  # type: ignore[arg-type]
 
 
-def _entities(text: str, spans: Any) -> list[Entity]:
+def _is_span(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return all(_first(value, names) is not None for names in (_START_FIELDS, (*_TYPE_FIELDS, "taxonomy")))
+    return _is_list(value) and len(value) == 3 and isinstance(value[0], numbers.Real) and isinstance(value[2], str)
+
+
+def _is_of_control(span: Any) -> bool:
+    """Label Studio's short export has a field for each control, under the name that the project gave it."""
+    return isinstance(span, Mapping) and {"start", "labels"} <= span.keys()
+
+
+def _entities(text: str, spans: Any, count: Callable[[str], None]) -> list[Entity]:
     if not _is_list(spans):
         raise ValueError(f"expected a list of spans, found {shown(spans)}")
-    return [entity for span in spans for entity in _of_span(text, span)]
+    entities = []
+    for span in spans:
+        if isinstance(span, Mapping) and span.get("answer") in _REFUSALS:
+            count("spans left out because their answer is reject or ignore")
+            continue
+        for entity in _of_span(text, span):
+            if entity.type == OUTSIDE:
+                count("spans left out because their label is O, which marks no entity")
+            else:
+                entities.append(entity)
+    return entities
 
 
 def _of_span(text: str, span: Any) -> Iterator[Entity]:

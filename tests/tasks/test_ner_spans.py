@@ -31,6 +31,8 @@ RECORDS = {
         "annotations": [{"result": RESULTS}, {"result": [], "was_cancelled": True}],
     },
     "label studio min": {"text": TEXT, "ner": VALUES},
+    "label studio controls": {"text": TEXT, "label": VALUES[:1], "places": VALUES[1:]},
+    "mentions": {"text": TEXT, "mentions": OBJECTS},
     "spacy doc": {"text": TEXT, "ents": OBJECTS, "sents": [{"start": 0, "end": 23}], "spans": {}},
     "spacy pair": [TEXT, {"entities": SPANS}],
     "spacy 2": {
@@ -130,6 +132,34 @@ def test_records_that_were_not_accepted_are_counted(model):
     with pytest.warns(UserWarning) as caught:
         assert model.evaluate(records)["gold"] == 2
     assert [str(each.message)[-9:] for each in caught] == ["example 1", "example 2", "example 3"]
+
+
+@pytest.mark.parametrize(
+    ("record", "warning"),
+    [
+        ({"text": TEXT, "ents": OBJECTS[:1], "spans": {"sc": OBJECTS}}, "field 'spans'"),
+        ({"text": TEXT, "label": SPANS[:1], "guesses": SPANS[1:]}, "field 'guesses'"),
+        ({"text": TEXT, "spans": [OBJECTS[0], OBJECTS[1] | {"answer": "reject"}]}, "reject"),
+        ({"text": TEXT, "label": [SPANS[0], (10, 14, "O")]}, "label is O"),
+        ({"text": TEXT, "label": [(0, 9, "B-PER")]}, "like a tag"),
+        (
+            {
+                "data": {"text": TEXT},
+                "annotations": [{"result": [RESULTS[0], {"type": "taxonomy", "value": {"start": 18, "end": 22}}]}],
+            },
+            "taxonomy",
+        ),
+    ],
+)
+def test_doubtful_spans_are_counted(model, record, warning):
+    with pytest.warns(UserWarning, match=f"{warning}.*: 1, the first in example 1"):
+        assert model.evaluate([record])["gold"] == 1
+
+
+def test_labels_are_types_in_any_normal_form_but_not_tags():
+    assert fit([(TEXT, [(0, 9, "B-caf\xe9"), (18, 22, "B-cafe\u0301")])]).types == ["B-caf\xe9"]
+    with pytest.raises(fastvec.InputError, match=r"example 1.*tags of words"):
+        fit([(TEXT, [(0, 4, "B-PER"), (5, 9, "I-PER")])])
 
 
 def test_spaces_and_utf16_offsets_are_mended(model):

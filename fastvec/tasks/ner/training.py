@@ -1,5 +1,6 @@
 """Learning an `EntityTagger` from examples, and scoring what it finds."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -71,7 +72,7 @@ def scores_of(gold: Aligned, found: Iterable[Sequence[Span]], types: Sequence[st
 
 
 class _Types:
-    """A type that differs from a known one only in letter case, or in a _ for a space, is that one."""
+    """A type that differs from a known one only in letter case, normal form or a _ for a space is that one."""
 
     def __init__(self, known: Sequence[str]) -> None:
         self._spellings: dict[str, str] = {}
@@ -79,7 +80,7 @@ class _Types:
             self.spelling(name)
 
     def spelling(self, name: str) -> str:
-        return self._spellings.setdefault(name.lower().replace(" ", "_"), name)
+        return self._spellings.setdefault(unicodedata.normalize("NFC", name).lower().replace(" ", "_"), name)
 
 
 def _respelled(sentences: Sequence[TaggedWords], known: _Types) -> list[list[Span]]:

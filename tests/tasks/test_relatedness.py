@@ -223,6 +223,14 @@ def test_the_answers_are_on_the_scale_of_the_training_pairs(vectors, tmp_path, l
     np.testing.assert_allclose(*(each.fit_transform(["The old cat"]) for each in embedders), atol=1e-4)
 
 
+def test_a_narrow_scale_is_printed_with_more_decimals(cli, piped, vectors, file):
+    pairs = rescaled(scored_pairs(30, 0), 0.001, 0.01)
+    model, given = fit_briefly(vectors, pairs), file("".join(as_lines(pairs)))
+    model.save("m")
+    assert piped("relatedness", "predict", "m", given).out.split() == [f"{each:.6f}" for each in model.predict(pairs)]
+    assert cli("relatedness", "evaluate", "m", given).out.split()[-1] == f"{model.evaluate(pairs)['mse']:.8f}"
+
+
 def test_stored_models_keep_their_scales():
     old, new = (fastvec.load(STORED / f"relatedness-{version}.safetensors") for version in ("v1", "v3"))
     pairs = scored_pairs(2, 2)

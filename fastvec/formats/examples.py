@@ -40,10 +40,11 @@ def read_examples(
     return examples
 
 
-def warn_if_file(text: str) -> None:
+def warn_if_file(text: str, stacklevel: int = 3) -> None:
     """For a model to which any string is valid text, even a file's name."""
     if os.path.isfile(text):
-        warnings.warn(f"a string is read as text; to read the file {excerpt(text)}, pass a Path", stacklevel=3)
+        problem = f"a string is read as text; to read the file {excerpt(text)}, pass a Path"
+        warnings.warn(problem, stacklevel=stacklevel)
 
 
 def batched(items: Sequence[Example]) -> Iterator[Sequence[Example]]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ MAX_GROUP_CANDIDATES = 1 << 18
 _MOSES_START = re.compile(r"\s*[0-9]+\s*\|\|\|")
 _MOSES_FIELDS = "id ||| text ||| features ||| score"
 _ID = re.compile("[0-9]{1,18}")
+_SCORE_LIKE = re.compile(r"(-[0-9]+|[-+]?[0-9]*\.[0-9]+)(e[-+]?[0-9]+)?", re.I)
 # With -report-segmentation, Moses follows each phrase with its span in the source, such as |0-2|.
 _SEGMENT = re.compile(r"(?<!\S)\|[0-9]+-[0-9]+(,[^|]*)?\|(?!\S)")
 # Each is a number, a name that ends in = or :, or both in one token.
@@ -77,6 +79,27 @@ def with_feature(features: str, value: float) -> str:
         return f"{features} {value:.4f}"
     name = next(name for number in count() if (name := f"{FEATURE}{number}=") not in features)
     return f"{features} {name} {value:.4f}".lstrip()
+
+
+def checked_for_scores(batches: Iterable[list[Group]]) -> Iterator[list[Group]]:
+    """Warns once of scores that were given as words. Real sentences may end in numbers too, so it is no error."""
+    numbers = count(1)
+    has_warned = False
+    for groups in batches:
+        for group, number in zip(groups, numbers, strict=False):
+            if group and not has_warned and all(map(_ends_in_score, group)):
+                problem = f"every candidate of group {number} ends in a number, which is scored as a word"
+                remedy = "put a tab before a score, or in Python pass a pair with a float, such as ('a house', -1.5)"
+                warnings.warn(f"{problem}; {remedy}", stacklevel=2)
+                has_warned = True
+        yield groups
+
+
+def _ends_in_score(candidate: Candidate) -> bool:
+    if candidate.score is not None:
+        return False
+    words = candidate.text.rsplit(None, 1) if isinstance(candidate.text, str) else candidate.text
+    return len(words) > 0 and bool(_SCORE_LIKE.fullmatch(str(words[-1])))
 
 
 def read_nbest(name: str, blocks: Iterable[tuple[int, list[str]]]) -> Iterator[list[Group]]:

@@ -5,6 +5,7 @@ Nothing here recurses, so a tree may have any depth.
 
 import re
 import reprlib
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -31,8 +32,9 @@ FORMATS = ("trees", "lines", "tokens")
 
 # A sentence may start with a bracket too, but hardly with two, and is not a single leaf.
 _TREE = re.compile(
-    r"\s*+\(\s*+([^\s()]*+\s*+\([^\s()]*+[\s(]|\d++\s++[^\s()]++\s*+\)[ \t)]*+$)", re.ASCII | re.MULTILINE
+    r"\s*+\(\s*+([^\s()]*+\s*+\([^\s()]*+[\s(]|[0-4]\s++[^\s()]++\s*+\)[ \t)]*+$)", re.ASCII | re.MULTILINE
 )
+_TREEBANK_LABEL = re.compile(r"[^a-z\x80-\U0010ffff]*")
 _LABELLED_NODES = re.compile(r"\(\d \(\d |\([A-Z][-A-Z\d=]* \([A-Z]+ [^\s()]+\)")
 
 
@@ -244,12 +246,24 @@ def _is_nltk_tree(given: object) -> bool:
     return isinstance(given, list) and callable(getattr(given, "label", None))
 
 
+def _starts_as_tree(text: str) -> bool:
+    """A sentence may nest brackets too, so labels that could be words need three brackets and no stray word."""
+    if not _TREE.match(text):
+        return False
+    line = text.lstrip().partition("\n")[0][:MAX_SENTENCE_CHARACTERS]
+    parts = _PART.findall(line)
+    if line.count("(") > line.count(")") or all(_TREEBANK_LABEL.fullmatch(label) for label, *_ in parts):
+        return True
+    return line.count("(") > 2 and not any(stray for *_, stray in parts)
+
+
 def read_inputs(
     name: str, texts: Iterator[str], format: str | None, tokenizer: PTBTokenizer
 ) -> Iterator[Sequence[Input]]:
     """Without a `format`, the first line that is not blank says whether these are trees or raw sentences."""
     start, source = peek_text(texts, lambda text: "\n" in (rest := text.lstrip()) and (rest[0] != "(" or ")" in rest))
-    guessed = "trees" if _TREE.match(start.lstrip()) else "lines"
+    guessed = "trees" if _starts_as_tree(start.lstrip()) else "lines"
+    is_doubtful = bool(_TREE.match(start.lstrip()))
     chosen = guessed if format is None else choice("format", format, FORMATS)
     if chosen == "trees":
         trees = _read_tree_lines(name, source)
@@ -259,7 +273,7 @@ def read_inputs(
     for first, lines in line_blocks(name, source):
         sentences = []
         for number, line in enumerate(lines, first):
-            if format is None and _LABELLED_NODES.search(line):
+            if format is None and (_LABELLED_NODES.search(line) or (is_doubtful and _starts_as_tree(line))):
                 problem = "this looks like a tree, but the input does not start as one; name the format"
                 raise line_error(name, number, problem)
             words = pretokenized_words(line) if chosen == "tokens" else _raw_words(line, tokenizer)
@@ -273,7 +287,14 @@ def as_inputs(sentences: Iterable[Any], format: str | None, tokenizer: PTBTokeni
     """One input for each raw sentence, tree or list of words. A `format` says what the strings are."""
     if format is not None:
         choice("format", format, FORMATS)
-    return [_as_input(given, number, format, tokenizer) for number, given in enumerate(sentences, 1)]
+    listed = list(sentences)
+    inputs = [_as_input(given, number, format, tokenizer) for number, given in enumerate(listed, 1)]
+    strings = [(given, read) for given, read in zip(listed, inputs, strict=True) if isinstance(given, str) and read]
+    leaves = [given for given, read in strings if isinstance(read, Tree) and len(read.labels) == 1]
+    if leaves and not all(isinstance(read, Tree) for _, read in strings):
+        problem = f"strings among raw sentences that are read as a tree of one word: {len(leaves):,}"
+        warnings.warn(f'{problem}, the first {excerpt(leaves[0])}; pass format="lines" for text', stacklevel=2)
+    return inputs
 
 
 def _as_input(given: Any, number: int, format: str | None, tokenizer: PTBTokenizer) -> Input:
@@ -281,7 +302,7 @@ def _as_input(given: Any, number: int, format: str | None, tokenizer: PTBTokeniz
         given = plain_text(given)
         if format == "tokens":
             return checked_words(pretokenized_words(given.replace("\n", " ")), number)
-        if format == "lines" or (format is None and not _TREE.match(given)):
+        if format == "lines" or (format is None and not _starts_as_tree(given)):
             return checked_words(_raw_words(given, tokenizer), number)
     elif not isinstance(given, TreeResult) and not _is_nltk_tree(given):
         return checked_words(given, number)

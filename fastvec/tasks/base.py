@@ -12,6 +12,7 @@ import numpy as np
 from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.options import Values, integer, integers, option, positive_floats, variant
 from fastvec.errors import InputError, OptionError
+from fastvec.formats.examples import warn_if_file
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import ENCODING, ERRORS, FilePath, display_name, plain_texts, stream_raw_text
 from fastvec.nn.trainer import TrainConfig, Training
@@ -54,6 +55,7 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
     errors: str = ERRORS
 
     _predictor: ClassVar[type[Any]]
+    _takes_any_text: ClassVar[bool] = True  # Otherwise the model itself refuses a file's name.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -150,6 +152,8 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
         if isinstance(inputs, os.PathLike):
             return self.predict_batches(inputs, **settings)
         if isinstance(inputs, str):
+            if self._takes_any_text:
+                warn_if_file(inputs, stacklevel=4)
             return self._predict_raw("the text", iter([inputs]), **settings)
         if isinstance(inputs, bytes) or not isinstance(inputs, Iterable):
             raise InputError("pass a string, a Path, or a list of strings or of lists of words")

@@ -102,6 +102,19 @@ def test_an_endless_list_streams_but_an_endless_group_is_refused(model, monkeypa
         next(model.rescore("a1" for _ in count()))
 
 
+def test_scores_that_are_given_as_words_are_reported_once(model):
+    for given in ("a1 -1.5\nb2 2.5\n\na1 -1\n", [[("a1 b2", "-1"), ("a1", "-2e-05")]]):
+        with pytest.warns(UserWarning, match="group 1 ends in a number.*tab") as caught:
+            list(model.rescore(given))
+        assert len(caught) == 1
+
+
+@pytest.mark.parametrize("missing", [None, math.nan])
+def test_a_missing_sentence_is_an_error(model, missing):
+    with pytest.raises(InputError, match="sentence 2"):
+        model.predict(["a1", missing])
+
+
 def test_mistakes_in_python_are_explained(model, file):
     for given in (3, [3], [[3]], ["a", ["b"]], [["a", ("b", 1)]], [[("a", math.nan)]], {"a": 1}):
         with pytest.raises(InputError):
@@ -128,7 +141,7 @@ def test_the_words_scores_sum_to_the_lines(model, piped, file):
 
 def test_every_form_of_sentences_gives_the_same(model, file):
     text = "\ufeffa3 b0\r\n\r\nc3\r\n"
-    for given in (text, file(text), [["a3", "b0"], [], ["c3"]], iter(["a3 b0", None, "c3"])):
+    for given in (text, file(text), [["a3", "b0"], [], ["c3"]], iter(["a3 b0", "", "c3"])):
         assert model.predict(given) == model.predict(["a3 b0", "", "c3"])
     with pytest.warns(UserWarning, match="pass a Path"):
         assert len(model.predict(str(file(text)))) == 1

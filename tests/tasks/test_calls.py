@@ -1,6 +1,7 @@
 """Every task is called in one way: from files or from memory, and with strings or with lists of words."""
 
 import copy
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -124,6 +125,9 @@ def test_a_string_is_text_to_predict_and_a_path_to_train_on(task, file, monkeypa
     expected = answers(task, model, text)
     file("", text)
     assert answers(task, model, text) == expected
+    with warnings.catch_warnings(), pytest.raises((UserWarning, fastvec.InputError), match="pass a Path"):
+        warnings.simplefilter("error")
+        model.predict(str(file("", "input.txt")))
     for call in (partial(fit, task), model.evaluate, lambda name: model.predict(Path(name))):
         with pytest.raises((fastvec.InputError, FileNotFoundError), match=r"missing\.txt"):
             call("missing.txt")

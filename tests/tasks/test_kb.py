@@ -77,6 +77,17 @@ def test_predict_labels_triples_and_answers_questions(piped, data, file):
     assert answer == tails[0] and model.score([("oak", "_after", answer)]) == [pytest.approx(score, abs=1e-5)]
 
 
+def test_entities_with_no_known_word_are_counted_once(data, file):
+    model = fastvec.load(data / "model")
+    text = "oak _like oak\noak _like zzz\nqqq _like zzz\n"
+    for given in (text, text.splitlines(), file(text)):
+        with pytest.warns(UserWarning, match="no known word: 2, the first 'zzz'") as caught:
+            model.predict(given)
+        assert len(caught) == 1
+    with pytest.warns(UserWarning, match="no known word: 1"):
+        model.rank("zzz", "_like")
+
+
 def test_every_line_gets_a_row(piped, data, file):
     given = file("head relation tail\n\noak _like oak\n# a comment\n \t\noak _like lute\n\n")
     rows = piped("kb", "predict", data / "model", given).out.splitlines()

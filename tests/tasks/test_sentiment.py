@@ -271,6 +271,18 @@ def test_bad_options_to_train(cli, folder, tmp_path, options, message):
     assert not (tmp_path / "m").exists()
 
 
+def test_a_sentence_in_brackets_keeps_its_words(model):
+    for text in ("(good (not great))", "(Good (not great) fun)", "(10 stars)"):
+        wanted = model.predict([text], format="lines")[0].words
+        assert model.predict([text])[0].words == model.predict(text)[0].words == wanted
+    trees = ["(2 stars)", "(NP (NNS stars))", "(s (np (n stars)))", "(pos (neg no) (pos stars))"]
+    assert [each.words for each in model.predict(trees)] == [["stars"]] * 3 + [["no", "stars"]]
+    with pytest.warns(UserWarning, match="tree of one word: 1"):
+        model.predict(["Fine.", "(2 stars)"])
+    with pytest.raises(fastvec.InputError, match=r"line 2.*name the format"):
+        model.predict("(np (n stars))\n(pos (neg no) (pos stars))")
+
+
 @pytest.mark.parametrize("given", [[3], [["a", 3]], ["(1 a)\n(1 c)"]])
 def test_bad_sentences_from_python(model, given):
     with pytest.raises(fastvec.InputError, match="sentence 1"):

@@ -32,7 +32,7 @@ def sentence_batches(given: Inputs, encoding: str, errors: str) -> Iterator[Sequ
     if isinstance(given, str | os.PathLike):
         name, blocks = _lines(given, encoding, errors)
     else:
-        items: list[Any] = ["" if each is None else each for each in _items(given, "sentences")]
+        items: list[Any] = list(_items(given, "sentences"))
         name, blocks = "the list", iter([(1, items)])
     is_nbest, blocks = sniff_moses(blocks)
     if is_nbest:

@@ -20,7 +20,7 @@ from fastvec.embeddings.lm.trainer import LMTrainer
 from fastvec.embeddings.lm.unknown import rare_arrays, stored_rare_arrays
 from fastvec.embeddings.trained import TrainedEmbeddings
 from fastvec.embeddings.warm_start import WarmStart
-from fastvec.formats.nbest import Candidate, Group, read_nbest
+from fastvec.formats.nbest import Candidate, Group, checked_for_scores, read_nbest
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import FilePath
 from fastvec.vectors.vectors import Vectors
@@ -261,7 +261,7 @@ class LanguageModel(ContextModel):
     def _rescored(self, batches: Iterator[list[Group]], weight: float, words: bool) -> Iterator[list[Group]]:
         scorer, threads = self._scorer, thread_count(self.threads)
         weight = between("weight", weight, -MAX_WEIGHT, MAX_WEIGHT)
-        return (scorer.rescore(groups, weight, threads, words) for groups in batches)
+        return (scorer.rescore(groups, weight, threads, words) for groups in checked_for_scores(batches))
 
     def _new_scorer(self, trained: TrainedEmbeddings, rare: Arrays) -> LMScorer:
         return LMScorer(

@@ -3,11 +3,11 @@
 import math
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,6 +38,8 @@ from fastvec.tasks.kb.training import NTNTrainer
 from fastvec.vectors.pretrained import as_vectors
 from fastvec.vectors.vectors import Vectors
 
+Lines = TypeVar("Lines", bound=Sequence[Triple | None])
+
 # The L2 is that of a triple, which its share of the candidates divide. It does more for ranking than dropout does.
 CONFIG = TrainConfig(epochs=30, patience=10, batch=32, rate=0.3, l2=3, epsilon=0.01, clip=math.inf, word_dropout=0.2)
 # AdaGrad's first steps are as large as its rate unless its sums start high, and would wipe out what the vectors know.
@@ -64,6 +66,7 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
 
     kind: ClassVar[str] = "kb"
     _predictor: ClassVar = NeuralTensorNetwork
+    _takes_any_text: ClassVar[bool] = False
     _model_defaults: ClassVar = {"kb": vars(CONFIG)}
 
     @property
@@ -139,7 +142,7 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
             >>> fastvec.load("kb.safetensors").rank("oak", "_after", topn=1)
             [('...trout...', ...)]
         """
-        questions = load_triples([(head, relation, tail)])
+        (questions,) = self._counting_unknown([load_triples([(head, relation, tail)])])
         return self._answers(questions[0], topn) if questions else []
 
     def evaluate(self, test: Triples, *, encoding: str = "utf-8", errors: str = "strict") -> dict[str, Any]:
@@ -200,21 +203,44 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
     def _predict_path(
         self, path: FilePath, encoding: str, errors: str, topn: int = 10
     ) -> Iterator[list[dict[str, Any]]]:
-        return (self._predict_lines(lines, topn) for lines in read_triple_lines(path, encoding, errors))
+        batches = self._counting_unknown(read_triple_lines(path, encoding, errors))
+        return (self._predict_lines(lines, topn) for lines in batches)
 
     def _predict_text(self, name: str, texts: Iterator[str]) -> Iterator[list[dict[str, Any]]]:
         text = "".join(texts)
         self._refuse_path(text)
-        yield self._predict_lines(text_triple_lines(name, text), None)
+        yield self._predict_all(text_triple_lines(name, text))
 
     def _predict_list(self, inputs: Any) -> list[dict[str, Any]]:
         if is_frame(inputs):
-            return self._predict_lines(list(chain.from_iterable(read_triple_lines(inputs))), None)
+            return self._predict_all(list(chain.from_iterable(read_triple_lines(inputs))))
         items = as_items(inputs)
         for item in items:
             if isinstance(item, str):
                 self._refuse_path(item)
-        return self._predict_lines(listed_triple_lines(items), None)
+        return self._predict_all(listed_triple_lines(items))
+
+    def _predict_all(self, lines: Sequence[Triple | None]) -> list[dict[str, Any]]:
+        (results,) = (self._predict_lines(each, None) for each in self._counting_unknown([lines]))
+        return results
+
+    def _counting_unknown(self, batches: Iterable[Lines]) -> Iterator[Lines]:
+        """Warns after the last batch, so that a stream gives one count."""
+        network = self._require_fitted()
+        count, first = 0, ""
+        for lines in batches:
+            triples = [line for line in lines if line]
+            names = {name for triple in triples for name in (triple.head, triple.tail)} - {QUESTION}
+            unknown = {name for name in names if network.word_rows(name) == [UNKNOWN_WORD]}
+            for triple in triples:
+                if triple.head in unknown or triple.tail in unknown:
+                    count += 1
+                    name = triple.head if triple.head in unknown else triple.tail
+                    first = first or f"{excerpt(name)} in {triple.where}"
+            yield lines
+        if count:
+            problem = "triples whose answer is a guess, since an entity has no known word"
+            warnings.warn(f"{problem}: {count:,}, the first {first}", stacklevel=2)
 
     def _refuse_path(self, text: str) -> None:
         """Raises if the text is a file's name, unless it is also a triple of a known relation."""

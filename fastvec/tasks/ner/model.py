@@ -12,7 +12,7 @@ from fastvec.formats.bio import Span
 from fastvec.formats.entities import Entities, entities_over
 from fastvec.formats.entity_examples import EntityExamples, ExampleReader, Source
 from fastvec.formats.entity_records import input_in
-from fastvec.formats.examples import batched
+from fastvec.formats.examples import batched, warn_if_file
 from fastvec.io.read import FilePath, as_guessed, chosen_decoding, line_blocks
 from fastvec.tables.reader import is_json
 from fastvec.tables.records import json_records
@@ -132,6 +132,7 @@ class NER(TaskModel[EntityTagger, Entities]):
         if isinstance(inputs, str) and settings:
             return list(_entities_of(self._batches(inputs, **settings)))
         if isinstance(inputs, str):
+            warn_if_file(inputs)
             return super().predict([inputs])[0]
         return super().predict(inputs, **settings)
 

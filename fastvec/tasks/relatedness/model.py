@@ -46,6 +46,7 @@ class Relatedness(TaskModel[PairScorer, float]):
 
     kind: ClassVar[str] = "relatedness"
     _predictor: ClassVar = PairScorer
+    _takes_any_text: ClassVar[bool] = False
     _model_defaults: ClassVar = {name: vars(each.config) | {"dim": each.dim} for name, each in PRESETS.items()}
 
     @property

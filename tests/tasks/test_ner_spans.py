@@ -102,10 +102,10 @@ def test_numbered_tags_need_their_names(tmp_path):
         "Dr. [Holt]'s [St. Louis]-based firm likes #[Oslo]/[Lima]. So does @[mira] in the [U.S.] now",
     ],
 )
-def test_training_text_is_cut_as_prediction_cuts_it(text):
+def test_training_text_is_cut_as_prediction_cuts_it(text, tmp_path):
     text, spans = marked(text)
-    fit([(text, spans)] * 8).save("m")
-    assert [(start, end, kind) for _, kind, start, end in fastvec.load("m").predict(text)] == spans
+    fit([(text, spans)] * 8).save(path := tmp_path / "m")
+    assert [(start, end, kind) for _, kind, start, end in fastvec.load(path).predict(text)] == spans
 
 
 @pytest.mark.parametrize(

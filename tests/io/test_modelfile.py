@@ -93,8 +93,9 @@ def test_version_1_sentence_models_open(tmp_path):
     assert fastvec.load(STORED / "relatedness-v1.safetensors").evaluate(scored_pairs(200, 2))["pearson"] > 0.95
 
 
-def test_a_version_3_parser_gives_every_column():
-    (sentence,) = fastvec.load(STORED / "parser-v3.safetensors").predict("The cat sees the zebras.")
+@pytest.mark.parametrize("name", ["parser-v3", "parser-fine-tags-v3"])
+def test_a_version_3_parser_gives_every_column(name):
+    (sentence,) = fastvec.load(STORED / f"{name}.safetensors").predict("The cat sees the zebras.")
     assert sentence.rows[4] == ["5", "zebras", "zebra", "NOUN", "NO", "Case=Acc", "3", "obj", "_", "SpaceAfter=No"]
 
 

@@ -61,6 +61,7 @@ def continue_text(model):
 USES = {
     "parser-v1": parse,
     "parser-v3": parse,
+    "parser-fine-tags-v3": parse,
     "sentiment-v1": predict,
     "sentiment-v3": predict,
     "relatedness-v1": relate,

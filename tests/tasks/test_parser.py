@@ -6,6 +6,7 @@ import subprocess
 import sys
 import unicodedata
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -22,6 +23,7 @@ from fastvec.tasks.parser import inputs
 from fastvec.tasks.parser.abbreviations import Abbreviations
 from fastvec.tasks.parser.lemmatizer import Lemmatizer
 from fastvec.tasks.parser.presets import PARSERS
+from fastvec.tasks.parser.tagger import FINE_TAG, SECOND_TAG, Tagger
 from fastvec.text.segmentation import graphemes
 from fastvec.training.progress import Progress
 from tests.conftest import PARSER, STORED, command, run_process, saved_bytes
@@ -91,6 +93,13 @@ def test_a_column_that_the_model_lacks_is_kept_but_earns_no_score(folder):
     stored = fastvec.load(PARSER)
     assert stored.predict(CLEAN)[0].lemmas == ["do", "not", "go", "."]
     assert stored.evaluate(folder / "test.conllu", keep_tags=True)["lemmas"] == 0
+
+
+def test_a_upos_has_the_summed_probability_of_its_fine_tags():
+    scores = np.log([[0.3, 0.3, 0.4], [0.01, 0.02, 0.97]], dtype=np.float32)
+    columns = Tagger(["NOUN", "VERB"], [0, 0, 1], SimpleNamespace(scores=lambda *_: scores)).columns(None, 1)
+    assert (columns["tag"] - FIRST_ID).tolist() == [0, 1] and (columns[FINE_TAG] - FIRST_ID).tolist() == [0, 2]
+    assert columns[SECOND_TAG].tolist() == [FIRST_ID + 1, 0]
 
 
 def test_new_words_get_their_lemmas_by_edit_rules():

@@ -17,9 +17,10 @@ from fastvec.io.modelfile import ModelFile, State, pack_strings
 from fastvec.nn.feedforward import Examples
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
-from fastvec.tasks.parser.morphology import FullTag, Rows, full_tag
+from fastvec.tasks.parser.morphology import Rows
 from fastvec.tasks.parser.presets import LEMMATIZER
 from fastvec.tasks.parser.stage import ANSWER, Stage, columns_of, merge_states
+from fastvec.tasks.parser.tagger import FullTag, full_tag
 from fastvec.tasks.token_table import TokenIds
 from fastvec.text.tokenize import composed
 

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH, RIGHT
 from fastvec._runtime.threads import on_threads
-from fastvec.formats.conllu import FEATS, UPOS, XPOS
 from fastvec.io.modelfile import ModelFile, State
 from fastvec.nn.feedforward import Examples
 from fastvec.nn.parameters import Parameters
@@ -23,15 +22,10 @@ from fastvec.nn.trainer import DevScore, Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser.presets import MORPHOLOGY
 from fastvec.tasks.parser.stage import ANSWER, PIECE_ROWS, Stage
-from fastvec.tasks.parser.tagger import SECOND_TAG
+from fastvec.tasks.parser.tagger import FullTag, Tagger, full_tag
 from fastvec.tasks.token_table import Ids, TokenIds
 
-FullTag = tuple[str, str, str]  # UPOS, XPOS and FEATS
 Rows = Sequence[list[str]]  # of CoNLL-U
-
-
-def full_tag(row: list[str]) -> FullTag:
-    return row[UPOS], row[XPOS] or "_", row[FEATS] or "_"
 
 
 @dataclass
@@ -83,14 +77,13 @@ class MorphologicalTagger:
         return self.stage.to_state("morphology") | State(details={"full_tags": list(map("\t".join, self.full_tags))})
 
     @classmethod
-    def from_state(cls, file: ModelFile, lexicon: Lexicon, fixed: Parameters | None) -> Self:
+    def from_state(cls, file: ModelFile, lexicon: Lexicon, tagger: Tagger, fixed: Parameters | None) -> Self:
         full_tags = [
             (upos, xpos, feats) for upos, xpos, feats in (each.split("\t") for each in file.labels("full_tags"))
         ]
-        tags, stage = file.labels("tags"), Stage.from_state(file, "morphology", lexicon, fixed)
-        rows = dict.fromkeys(("tag", SECOND_TAG), FIRST_ID + len(tags))
-        stage.require_rows(rows | {"label": FIRST_ID + len(file.labels("labels"))}, "morphology")
-        return cls(tags, full_tags, stage)
+        stage = Stage.from_state(file, "morphology", lexicon, fixed)
+        stage.require_rows(tagger.table_rows() | {"label": FIRST_ID + len(file.labels("labels"))}, "morphology")
+        return cls(tagger.tags, full_tags, stage)
 
     @cached_property
     def _penalties(self) -> NDArray[np.float32]:

@@ -18,7 +18,7 @@ from fastvec.tasks.lexicon import VECTOR, Lexicon
 from fastvec.tasks.parser.lemmatizer import Lemmatizer
 from fastvec.tasks.parser.morphology import MorphologicalTagger
 from fastvec.tasks.parser.stage import PIECE_ROWS, merge_states
-from fastvec.tasks.parser.tagger import SECOND_TAG, Tagger, tag_ids
+from fastvec.tasks.parser.tagger import Tagger, impose_tags, tag_ids
 from fastvec.tasks.parser.tokenizer import Tokenizer
 from fastvec.tasks.parser.transition_parser import TransitionParser
 from fastvec.tasks.token_table import TokenIds, map_pieces
@@ -84,9 +84,7 @@ class ParserPipeline:
 
     def _keep_tags(self, words: TokenIds, given: list[str], own: list[str]) -> list[str]:
         ids = tag_ids(self.tagger.tags, given)
-        known = ids != UNKNOWN_ID
-        words["tag"][known] = ids[known]
-        words[SECOND_TAG][known] = 0
+        impose_tags(words, ids, ids != UNKNOWN_ID)
         for tag in sorted(set(given) - {"", "_", *self.tagger.tags}):
             message = f"the model does not know the tag {excerpt(tag)}, and parses with its own there"
             warnings.warn(message, stacklevel=1)
@@ -106,8 +104,9 @@ class ParserPipeline:
         tokenizer = Tokenizer.from_state(file)
         tagger = Tagger.from_state(file, tokenizer.words, fixed)
         pipeline = cls(tokenizer, tagger, TransitionParser.from_state(file, tokenizer.words, fixed))
+        pipeline.parser.stage.require_rows(tagger.table_rows(), "parser")
         if "morphology" in file.details["stages"]:
-            pipeline.morphology = MorphologicalTagger.from_state(file, tokenizer.words, fixed)
+            pipeline.morphology = MorphologicalTagger.from_state(file, tokenizer.words, tagger, fixed)
         if "lemmatizer" in file.details["stages"]:
             pipeline.lemmatizer = Lemmatizer.from_state(file)
         # This raises now, while the file can be blamed, if its parts do not fit one another.

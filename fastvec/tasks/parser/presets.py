@@ -5,10 +5,11 @@ from dataclasses import replace
 from fastvec.nn.feedforward import Architecture
 from fastvec.nn.trainer import TrainConfig
 from fastvec.tasks.parser.stage import StagePreset, features
-from fastvec.tasks.parser.tagger import SECOND_TAG
+from fastvec.tasks.parser.tagger import FINE_TAG, SECOND_TAG
 
 _AFFIXES = "suffix1 suffix2 suffix3 suffix4 prefix1 prefix2 prefix3 prefix4"
 _DIMS = {"word": 64, "shape": 16, "answer": 16, "space": 16} | dict.fromkeys(_AFFIXES.split(), 32)
+_TAG_DIMS = _DIMS | {"tag": 32, SECOND_TAG: 16, FINE_TAG: 32}
 _CONFIG = TrainConfig(epochs=10, patience=4, batch=256, rate=0.05, word_dropout=1)
 
 TOKEN_SEGMENTER = StagePreset(
@@ -36,7 +37,7 @@ TAGGER = StagePreset(
 
 MORPHOLOGY = StagePreset(
     [
-        *features("0", f"word shape vector {_AFFIXES} tag {SECOND_TAG} label"),
+        *features("0", f"word shape vector {_AFFIXES} tag {SECOND_TAG} {FINE_TAG} label"),
         *features("-1 1", "word tag suffix2 label"),
         *features("-2 2", "word tag"),
         *features("head", "word tag suffix3 label"),
@@ -44,7 +45,7 @@ MORPHOLOGY = StagePreset(
         *features("left1 left2 nearest", "word label"),
         *features("right1 grandparent", "tag label"),
     ],
-    Architecture(_DIMS | {"word": 48, "tag": 32, SECOND_TAG: 16, "label": 16}, (192,)),
+    Architecture(_TAG_DIMS | {"word": 48, "label": 16}, (192,)),
     replace(_CONFIG, epochs=6, batch=128, dropout=0.3, input_dropout=0.3, epsilon=1e-4),
 )
 
@@ -62,7 +63,7 @@ _CHILDREN = (
 PARSERS = {
     "improved": StagePreset(
         [
-            *features("s0 s1 b0 b1", f"word tag {SECOND_TAG} suffix3 shape vector"),
+            *features("s0 s1 b0 b1", f"word tag {SECOND_TAG} {FINE_TAG} suffix3 shape vector"),
             *features("s0 s1 b0", "suffix2 prefix3"),
             *features("s2 b2", f"word tag {SECOND_TAG} shape"),
             *features("b3 s0.first s0.last b0.first", "word tag"),
@@ -72,8 +73,8 @@ PARSERS = {
             *features("s0 s1", "distance"),
             *features("s0 b0", "lefts"),
         ],
-        Architecture(_DIMS | {"tag": 32, SECOND_TAG: 16, "label": 32, "distance": 16, "lefts": 16}, (320,)),
-        replace(_CONFIG, dropout=0.2, input_dropout=0.2, epsilon=1e-4),
+        Architecture(_TAG_DIMS | {"label": 32, "distance": 16, "lefts": 16}, (320,)),
+        replace(_CONFIG, epochs=12, dropout=0.2, input_dropout=0.2, epsilon=1e-4),
     ),
     # As published. 500 epochs of English EWT are about its 20,000 batches.
     "2014": StagePreset(

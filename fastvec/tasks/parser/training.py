@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._native.feedforward import FIRST_ID, MAX_WIDTH
 from fastvec._runtime.threads import on_threads
@@ -15,12 +16,12 @@ from fastvec.nn.parameters import Matrix, Parameters
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser.lemmatizer import Lemmatizer, has_lemma
-from fastvec.tasks.parser.morphology import MorphologicalTagger, full_tag
+from fastvec.tasks.parser.morphology import MorphologicalTagger
 from fastvec.tasks.parser.pipeline import VECTOR_TABLE, ParserPipeline
 from fastvec.tasks.parser.presets import MORPHOLOGY, SENTENCE_SEGMENTER, TAGGER
 from fastvec.tasks.parser.stage import ANSWER, PIECE_ROWS, StagePreset, WindowClassifier, columns_of
 from fastvec.tasks.parser.subjects import learn_exclusions
-from fastvec.tasks.parser.tagger import SECOND_TAG, Tagger, tag_ids, with_tags
+from fastvec.tasks.parser.tagger import FINE_TAG, SECOND_TAG, FineTags, Tagger, full_tag, tag_ids, tag_rows
 from fastvec.tasks.parser.tokenizer import Tokenizer
 from fastvec.tasks.parser.transition_parser import TransitionParser, gold_arcs
 from fastvec.tasks.token_table import TokenIds
@@ -44,6 +45,8 @@ def train_pipeline(
     tags = [tag for tag, _ in Counter(tag for sentence in train for tag in sentence.tags).most_common()]
     if len(tags) > MAX_WIDTH:
         raise InputError(f"the treebank has {len(tags):,} tags, past the limit of {MAX_WIDTH:,}")
+    gold, dev_gold = ([row for sentence in sentences for row in sentence.rows] for sentences in (train, dev))
+    fine = FineTags(tags, list(map(full_tag, gold)))
     labels, arcs = gold_arcs(train)
     training.progress.note(f"{len(train):,} sentences, {len(forms):,} words, {len(tags)} tags, {len(labels)} labels")
 
@@ -52,29 +55,28 @@ def train_pipeline(
     columns = columns_of(SENTENCE_SEGMENTER.features + TAGGER.features + MORPHOLOGY.features + preset.features)
     multiwords = (token.form for sentence in train for token in sentence.tokens if token.stop > token.first + 1)
     lexicon = Lexicon.learn(columns, chain(forms, multiwords), keys)
-    rows = lexicon.table_rows() | dict.fromkeys(("tag", SECOND_TAG, ANSWER), FIRST_ID + len(tags))
+    rows = lexicon.table_rows() | tag_rows(tags, fine.upos) | {ANSWER: FIRST_ID + len(fine.upos)}
     parser = TransitionParser.untrained(labels, preset, rows, fixed, training.random)
     if vectors and "form" in columns:
         _start_from(vectors, parser.stage.network.parameters["table.form"], lexicon.values["form"])
 
     def learn_tagger(data: TokenIds, training: Training, dev: TokenIds | None = None) -> Tagger:
-        stage = WindowClassifier.untrained(TAGGER, rows, len(tags), fixed, training.random)
+        stage = WindowClassifier.untrained(TAGGER, rows, len(fine.upos), fixed, training.random)
         stage.learn("tagger", data, dev, TAGGER.config.scaled(len(forms)), training)
-        return Tagger(tags, stage)
+        return Tagger(tags, fine.upos, stage)
 
     tokenizer = Tokenizer.learn(train, dev, lexicon, training)
-    data, held_out = (_with_gold_tags(lexicon, tags, sentences) for sentences in (train, dev))
+    data, held_out = (_with_gold_tags(lexicon, tags, fine, sentences) for sentences in (train, dev))
     tagger = learn_tagger(data, training, held_out or None)
-    data = data.with_columns(**{SECOND_TAG: 0}, **arcs)
-    if min(folds, len(data)) > 1:
-        data = _jackknife(learn_tagger, data, min(folds, len(data)), training)
+    folds = min(folds, len(data))
+    guessed = _jackknife(learn_tagger, data, folds, training) if folds > 1 else {}
+    data = data.with_columns(**{ANSWER: data["tag"]}, **guessed, **arcs)
     held_out = tagger.tag(held_out, training.threads)
     score = parser.dev_score(held_out, dev, training.threads) if dev else None
     parser.exclusions = learn_exclusions(train)
     history = parser.learn("parser", data, preset.config, score, training)
     pipeline = ParserPipeline(tokenizer, tagger, parser)
 
-    gold, dev_gold = ([row for sentence in sentences for row in sentence.rows] for sentences in (train, dev))
     if any(full_tag(row)[1:] != ("_", "_") for row in gold):
         rows["label"] = FIRST_ID + len(labels)
         pipeline.morphology = MorphologicalTagger.untrained(tags, gold, rows, fixed, training)
@@ -94,27 +96,29 @@ def _parsed(parser: TransitionParser, words: TokenIds, threads: int) -> TokenIds
 
 def _jackknife(
     learn: Callable[[TokenIds, Training], Tagger], data: TokenIds, folds: int, training: Training
-) -> TokenIds:
+) -> dict[str, NDArray[np.intp]]:
     """Tags each part of the training set with a tagger that has not seen it, so that the parser meets real mistakes.
 
     The parts are contiguous, since neighbouring sentences share names that new text would not.
     """
     everything = np.arange(len(data))
-    scores = []
+    parts = []
     quiet = replace(training, progress=Progress(False))
     with training.progress.bar("jackknifing", "folds", folds) as advance:
         for part in np.array_split(everything, folds):
             other = learn(data.take(np.setdiff1d(everything, part)), quiet)
-            scores.append(other.stage.scores(data.take(part), training.threads))
+            parts.append(other.columns(data.take(part), training.threads))
             advance(1)
-    tagged = with_tags(data, np.concatenate(scores))
+    tagged = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     training.progress.note(f"jackknifed tags: accuracy {100 * np.mean(tagged['tag'] == data['tag']):.2f}")
     return tagged
 
 
-def _with_gold_tags(lexicon: Lexicon, tags: list[str], sentences: Sequence[Sentence]) -> TokenIds:
-    gold = tag_ids(tags, [tag for sentence in sentences for tag in sentence.tags])
-    return lexicon.encode([sentence.words for sentence in sentences]).with_columns(tag=gold, answer=gold)
+def _with_gold_tags(lexicon: Lexicon, tags: list[str], fine: FineTags, sentences: Sequence[Sentence]) -> TokenIds:
+    gold = [full_tag(row) for sentence in sentences for row in sentence.rows]
+    words = lexicon.encode([sentence.words for sentence in sentences])
+    tagged = words.with_columns(tag=tag_ids(tags, [each[0] for each in gold]), **{SECOND_TAG: 0})
+    return tagged.with_columns(**dict.fromkeys((FINE_TAG, ANSWER), fine.ids(gold)))
 
 
 def _start_from(vectors: Vectors, table: Matrix, forms: list[str]) -> None:

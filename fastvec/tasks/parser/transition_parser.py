@@ -27,7 +27,7 @@ from fastvec.tasks.lexicon import Lexicon
 from fastvec.tasks.parser import projective
 from fastvec.tasks.parser.stage import ANSWER, PIECE_ROWS, Stage, StagePreset
 from fastvec.tasks.parser.subjects import Exclusions, exclusion_masks, is_subject
-from fastvec.tasks.parser.tagger import SECOND_TAG
+from fastvec.tasks.parser.tagger import impose_tags
 from fastvec.tasks.token_table import TokenIds
 
 MAX_LABELS = MAX_WIDTH // 2 - 1
@@ -95,8 +95,7 @@ class TransitionParser:
         def examples_of(shard: TokenIds, epoch: int) -> Examples:
             if ANSWER in shard.columns:
                 golden = np.repeat(random.random(len(shard)) < GOLD_TAG_SHARE, np.diff(shard.starts))
-                shard["tag"][golden] = shard[ANSWER][golden]
-                shard[SECOND_TAG][golden] = 0
+                impose_tags(shard, shard[ANSWER], golden)
             explorer = self.stage.network.scorer() if self.hybrid and epoch >= GOLD_PATH_EPOCHS else None
 
             def walk(task: tuple[TokenIds, int]) -> Examples:

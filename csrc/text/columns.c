@@ -33,13 +33,28 @@ int fv_split_columns(const uint8_t *text, size_t length, uint8_t separator, size
     return 1;
 }
 
+/* Whether the field is a whole number of up to 19 digits, spelled as a program would print it. */
+static int read_integer(const uint8_t *field, size_t size, uint64_t *value) {
+    const size_t first = field[0] == '-';
+    if (size == first || size - first > 19 || (field[first] == '0' && size > 1)) return 0;
+    uint64_t number = 0;
+    for (size_t pos = first; pos < size; pos++) {
+        if ((unsigned)field[pos] - '0' >= 10) return 0;
+        number = 10 * number + (field[pos] - '0');
+    }
+    *value = first ? 0 - number : number;
+    return number < (uint64_t)1 << 63;
+}
+
 int fv_hash_fields(const uint8_t *text, size_t length, uint64_t *hashes, size_t count) {
     size_t found = 0;
     for (size_t start = 0, stop; start < length; start = stop + 1) {
         stop = fv_token_stop(text, start, length, 1);
         const size_t size = stop - start;
         if (found == count || !size || size > FV_MAX_TOKEN_BYTES) return 0;
-        hashes[found++] = fv_token_hash(text + start, (uint32_t)size, fv_head_within(text, start, size, length));
+        if (!read_integer(text + start, size, hashes + found))
+            hashes[found] = fv_token_hash(text + start, (uint32_t)size, fv_head_within(text, start, size, length));
+        found++;
     }
     return found == count;
 }

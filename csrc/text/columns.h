@@ -10,7 +10,8 @@
 int fv_split_columns(const uint8_t *text, size_t length, uint8_t separator, size_t width, uint8_t *columns,
                      int64_t *ends);
 
-/* These take `count` fields with NULs between them, and return 0 if the text has another number. */
+/* These take `count` fields with NULs between them, and return 0 if the text has another number. A whole number is its
+ * own hash, so that a file agrees with a DataFrame of it. */
 int fv_hash_fields(const uint8_t *text, size_t length, uint64_t *hashes, size_t count);
 
 /* Also returns 0 unless every field is 1 to 18 digits, which cannot overflow. */

@@ -16,17 +16,29 @@ from fastvec.io.decoding import Decoding
 from fastvec.io.paths import list_files
 from fastvec.tables.frames import is_frame, is_missing
 from fastvec.tables.reader import open_table
-from fastvec.tables.rows import GRAPH_COMMENT, Columns, Row, Schema, Table, find_column, is_filled, parse_score
+from fastvec.tables.rows import (
+    GRAPH_COMMENT,
+    Columns,
+    Row,
+    Schema,
+    Table,
+    find_column,
+    is_filled,
+    parse_score,
+    plain_name,
+)
 
 FORMATS = "edges", "adjacency"
 
 _SOURCE = re.compile(r"(source|src|from|start|head)[_ ]?(node)?[_ ]?(id)?|(node|id|user)[_ ]?[1a]")
 _TARGET = re.compile(r"(target|dst|dest|destination|to|end|tail)[_ ]?(node)?[_ ]?(id)?|(node|id|user)[_ ]?[2b]")
-_WEIGHT = re.compile("weights?|count|value")
+_WEIGHT = re.compile("w|weights?|count|value")
+_SEVERAL_NUMBERS = re.compile(r"[0-9]+([ \t,;]+[0-9.]+)+")
+_THOUSANDS = re.compile("[1-9][0-9]{0,2},[0-9]{3}")
 _NETWORKX_DATA = re.compile(r"\{(?:'weight': ?([^,}]*))?\}")
 _NAME_THE_FORMAT = "say which with --graph-format edges or adjacency"
 _SCHEMA = Schema(
-    is_header=lambda names: None not in (find_column(names, _SOURCE), find_column(names, _TARGET)),
+    is_header=lambda names: bool(_header_columns(names)),
     is_data=lambda fields: len(fields) > 1,
     comment=GRAPH_COMMENT,
     spaces=True,
@@ -47,17 +59,25 @@ def edges_of(graph: Any, format: str | None, decoding: Decoding, delimiter: str 
     if hasattr(graph, "tocoo"):
         return _of_matrix(graph)
     if hasattr(graph, "is_directed") and hasattr(graph, "adj"):
-        edges = _of_tuples(list(graph.edges(data="weight", default=1)))
-        return edges._replace(is_directed=graph.is_directed())
+        return _of_networkx(graph)
     paths = [graph] if isinstance(graph, str | os.PathLike) else graph
     are_paths = isinstance(paths, list | tuple) and paths and isinstance(paths[0], str | os.PathLike)
     if are_paths or is_frame(graph):
         return _joined(_tables(list_files(paths) if are_paths else [graph], decoding, delimiter), format)
-    if isinstance(graph, np.ndarray) and graph.dtype.kind in "iuf":
+    if isinstance(graph, np.ndarray) and graph.dtype.kind in "iuf" and format != "adjacency":
         return _of_array(graph)
     if not isinstance(graph, Iterable):
         raise InputError(f"expected a file, edges, a SciPy matrix or a NetworkX graph, not a {type(graph).__name__}")
-    return _of_tuples(list(graph))
+    return _of_tuples(list(graph), format or "edges")
+
+
+def _of_networkx(graph: Any) -> Edges:
+    edges = list(graph.edges(data="weight", default=None))
+    if not graph.is_directed():
+        edges += [(target, source, weight) for source, target, weight in edges if source != target]
+    is_weighted = any(weight is not None for *_, weight in edges)
+    rows = [(*nodes, 1 if weight is None else weight) if is_weighted else nodes for *nodes, weight in edges]
+    return _of_tuples(rows, "edges")._replace(is_directed=graph.is_directed())
 
 
 def _of_matrix(matrix: Any) -> Edges:
@@ -83,18 +103,18 @@ def _of_array(edges: NDArray[Any]) -> Edges:
     return Edges(sources, targets, weights, keys)
 
 
-def _of_tuples(edges: list[Any]) -> Edges:
+def _of_tuples(edges: list[Any], format: str) -> Edges:
     """Nodes that are strings stay strings."""
     rows = []
     for number, edge in enumerate(edges, 1):
-        if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) not in (2, 3):
+        if isinstance(edge, str) or not hasattr(edge, "__len__") or (format == "edges" and len(edge) not in (2, 3)):
             raise InputError(f"the edges, row {number}: expected two nodes and any weight")
         rows.append(Row(number, ["" if is_missing(cell) else spelled(cell) for cell in edge]))
     table = Table(
         "the list of edges", [rows], None, rows[0] if rows else None, len(edges[0]) if edges else 2, unit="row"
     )
-    found = _joined([table], "edges")
-    is_text = isinstance(edges[0][0], str) and isinstance(found.keys, np.ndarray)
+    found = _joined([table], format)
+    is_text = isinstance(next(chain.from_iterable(edges)), str) and isinstance(found.keys, np.ndarray)
     return found._replace(keys=list(map(str, found.keys))) if is_text else found
 
 
@@ -130,17 +150,15 @@ def _edge_blocks(table: Table, format: str | None) -> Iterator[Columns]:
     """Rows of several lengths are adjacency lists. Rows of two or three fields are edges, with a weight last."""
     rows = _first_rows(table)
     if (header := table.header) and format != "adjacency":
-        wanted = (find_column(header.fields, pattern) for pattern in (_SOURCE, _TARGET, _WEIGHT))
-        yield from table.columns([column for column in wanted if column is not None])
+        yield from table.columns(_header_columns(header.fields))
         return
+    _require_one_separator(table, rows[:1000])
+    has_colons = format != "edges" and bool(rows) and all(row.fields[0].endswith(":") for row in rows)
     widths = {len(row.fields) for row in rows}
     has_data = any(row.fields[2:] and row.fields[2].startswith("{") for row in rows)
-    if format == "adjacency" or (not format and len(widths) > 1 and not has_data and not _are_nearly_edges(rows)):
-        for batch in table.batches:
-            pairs = [(row, list(filter(None, row.fields[1:]))) for row in batch if row.fields]
-            numbers = list(chain.from_iterable([row.number] * len(others) for row, others in pairs))
-            sources = list(chain.from_iterable(row.fields[:1] * len(others) for row, others in pairs))
-            yield Columns(numbers, [sources, list(chain.from_iterable(others for _, others in pairs))])
+    is_ragged = not format and len(widths) > 1 and not has_data and not _are_nearly_edges(rows)
+    if format == "adjacency" or has_colons or is_ragged:
+        yield from (_adjacency_block(table, batch, ":" * has_colons) for batch in table.batches)
     elif has_data:
         for batch in table.batches:
             edges = [row for row in batch if row.fields]
@@ -155,6 +173,32 @@ def _edge_blocks(table: Table, format: str | None) -> Iterator[Columns]:
         yield from table.columns(range(min(table.width, 3)), "; for adjacency lists, pass --graph-format adjacency")
 
 
+def _header_columns(names: list[str]) -> list[int]:
+    """Those of the source, the target and any weight. None, if the names are no header."""
+    source, target, weight = (find_column(names, pattern) for pattern in (_SOURCE, _TARGET, _WEIGHT))
+    if source is not None and target is not None:
+        return [source, target] if weight is None else [source, target, weight]
+    is_named = len(names) == 3 and weight is not None and plain_name(names[weight]) == "weight"
+    return sorted(range(3), key=lambda column: column == weight) if is_named else []
+
+
+def _adjacency_block(table: Table, rows: list[Row], suffix: str) -> Columns:
+    _require_one_separator(table, rows[:1] + [row for row in rows if len(row.fields) == 1])
+    pairs = [(row, list(filter(None, row.fields[1:]))) for row in rows if row.fields]
+    numbers = list(chain.from_iterable([row.number] * len(others) for row, others in pairs))
+    sources = list(chain.from_iterable([row.fields[0].removesuffix(suffix)] * len(others) for row, others in pairs))
+    return Columns(numbers, [sources, list(chain.from_iterable(others for _, others in pairs))])
+
+
+def _require_one_separator(table: Table, rows: list[Row]) -> None:
+    """Among nodes that are numbers, a field of several numbers is no name."""
+    if table.separator and any(node.isdigit() for row in rows for node in row.fields[:2]):
+        for row in rows:
+            for node in filter(_SEVERAL_NUMBERS.fullmatch, row.fields[:2]):
+                problem = f"{excerpt(node)} holds several numbers, but the fields are separated by {table.separator!r}"
+                raise table.error(row, f"{problem}; use one separator throughout, or name it with --delimiter")
+
+
 def _are_nearly_edges(rows: list[Row]) -> bool:
     """A stray row among edges is a mistake, and must not make every weight a node."""
     sources = [row.fields[0] for row in rows]
@@ -164,28 +208,26 @@ def _are_nearly_edges(rows: list[Row]) -> bool:
 
 
 def _first_rows(table: Table) -> list[Row]:
-    """They are put back, but for a header of unknown names, which shows by being the only row that is not numbers."""
+    """They are put back, but for a header of unknown names."""
     seen = table.peek(1)
     rows = [row for row in seen if row.fields]
     if any(row.comment.startswith("%%MatrixMarket") for row in seen):
         raise InputError(f"{table.name} is a Matrix Market file; pass the result of scipy.io.mmread to fastvec.Walks")
-
-    def is_numeric(row: Row) -> bool:
-        return parse_score(row.fields[0]) is not None
-
     if rows and not table.header and not rows[0].fields[0]:
         raise table.error(rows[0], "the first column has no name; drop it if it is an index, or name source and target")
-    if rows[2:] and not table.header and not is_numeric(rows[0]) and all(map(is_numeric, rows[1:1000])):
-        seen.remove(rows.pop(0))
-    elif rows[2:] and not table.header and not is_numeric(rows[0]) and _is_isolated(rows):
+    if table.drop_unknown_header(seen):
+        return rows[1:]
+    if rows[2:] and table.separator and not table.header and _is_isolated(rows):
         remedy = "if it is a header, name the columns source and target"
         warnings.warn(f"{table.where(rows[0])}: read as an edge; {remedy}", stacklevel=1)
     return rows
 
 
 def _is_isolated(rows: list[Row]) -> bool:
-    """Whether the first row's nodes never come again."""
-    return set(rows[0].fields[:2]).isdisjoint(chain.from_iterable(row.fields for row in rows[1:]))
+    """Whether the first row has names that never come again."""
+    first = rows[0].fields
+    is_name = parse_score(first[0]) is None and not first[0].endswith(":")
+    return is_name and set(first[:2]).isdisjoint(chain.from_iterable(row.fields for row in rows[1:]))
 
 
 def _parsed_weights(cells: Sequence[str], where: str, numbers: Sequence[int], has_header: bool) -> NDArray[np.float64]:
@@ -206,6 +248,11 @@ def _irregular_weights(
         problem = f"the weight {excerpt(cells[place])} is not a number"
         problem += "; if it is a node, pass --graph-format adjacency" * (bool(cells[place]) and not has_header)
         raise InputError(f"{where} {numbers[place]}: {problem}")
+    commas, points = ([place for place, cell in enumerate(cells) if mark in cell] for mark in ",.")
+    if commas and (points or all(_THOUSANDS.fullmatch(cells[place]) for place in commas)):
+        place = (points or commas)[0]
+        problem = f"the weight {excerpt(cells[place])} could have a decimal mark or a thousands separator"
+        raise InputError(f"{where} {numbers[place]}: {problem}; write all weights as 1200 or 1.2")
     return np.array(weights, np.float64)
 
 

@@ -5,9 +5,11 @@ also order the groups and break ties in time. So the result follows neither the 
 """
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +30,7 @@ from fastvec.tables.rows import Schema, column_number, explained, is_filled, nam
 from fastvec.training.resources import require_memory
 
 _EVENT = np.dtype([("group", np.uint64), ("time", np.float64), ("item", np.int64)])
+_LIST = re.compile(r"\[.*\]", re.DOTALL)
 _SHARDS = 256
 _MOST_HELD = 1 << 18  # events, before they are spilled; these are dealt to their shards in cache
 _SORTING_BYTES = 4 * _EVENT.itemsize  # for each event
@@ -65,11 +68,12 @@ def group_events(
         bounds = np.array([_spill(spill, events) for events in encoder.runs(blocks, memory // _SORTING_BYTES)])
         if not spill.size:
             raise InputError("the log holds no event")
-        pause *= ticks_per_second(encoder.latest) if is_seconds and not encoder.has_dates else 1
+        pause *= ticks_per_second(encoder.earliest, encoder.latest) if is_seconds and not encoder.has_dates else 1
         sizes = np.diff(bounds).sum(axis=0) // _EVENT.itemsize
         largest = int(sizes.max()) * _SORTING_BYTES
         require_memory(largest, "sorting the largest group", "check the column of the groups")
-        items = encoder.items.table.hashes() if len(encoder.items.table) else None
+        keys = encoder.items.keys() if len(encoder.items.table) else None
+        items = None if keys is None else hashes_of(list(map(str, keys)))
         sort = partial(_sorted_shard, spill, bounds, items, pause)
         threads = min(usable_cores(), max(memory // (2 * largest), 1))
         with closing(map_in_order(sort, np.flatnonzero(sizes).tolist(), threads)) as shards:
@@ -77,7 +81,7 @@ def group_events(
                 offsets.append(starts + values.size // 8)
                 values.append(ordered)
         mapped = (np.frombuffer(each.map(), np.int64) for each in (values, offsets))
-        return Grouped(next(mapped), next(mapped), None if items is None else encoder.items.keys())
+        return Grouped(next(mapped), next(mapped), keys)
 
 
 def _mixed(numbers: NDArray[Any]) -> NDArray[np.uint64]:
@@ -95,7 +99,7 @@ class _Encoder:
     def __init__(self) -> None:
         self.items = Names()
         self.has_dates: bool | None = None
-        self.latest = -np.inf
+        self.earliest, self.latest = np.inf, -np.inf
         self._count = self._origin = 0
 
     def runs(self, blocks: Iterator[_Block], most: int) -> Iterator[NDArray[np.void]]:
@@ -112,6 +116,8 @@ class _Encoder:
     def _events(self, block: _Block) -> NDArray[np.void]:
         events = np.empty(len(block.numbers), _EVENT)
         groups, items = (_named(block, place, what) for place, what in enumerate(("group", "item")))
+        if not self._count and isinstance(items, Sequence) and all(map(_LIST.fullmatch, islice(items, 100))):
+            raise block.error(0, f"the item {excerpt(items[0])} is a list; give each event a row of its own")
         events["group"] = _mixed(hashes_of(groups) if isinstance(groups, Sequence) else groups)
         events["item"] = self.items.numbers_of(items) if isinstance(items, Sequence) else items
         events["time"] = self._times(block) if block.columns[2:] else self._count + np.arange(len(events))
@@ -133,6 +139,7 @@ class _Encoder:
             if place and are_dates(cells[place:]) != self.has_dates:
                 expected = f"{'an ISO date' if self.has_dates else 'a number'}, as the first is"
             raise block.error(place, f"the time {excerpt(str(cells[place]))} is not {expected}")
+        self.earliest = min(self.earliest, times.min() + self._origin)
         self.latest = max(self.latest, times.max() + self._origin)
         return times
 
@@ -199,6 +206,8 @@ def _file_blocks(paths: Any, fields: list[str], decoding: Decoding, delimiter: s
     schema = Schema(lambda names: not by_number and any(named_columns(names, field) for field in fields))
     for path in list_files(paths if isinstance(paths, list | tuple) else [paths]):
         with open_table(path, schema, decoding, separator=delimiter) as table:
+            if by_number:
+                table.drop_unknown_header(table.peek(1))
             if top := table.header or table.first:
                 wanted = _columns(table.where(top), [""] * table.width if by_number else top.fields, fields)
                 blocks = table.columns(wanted, ", or name the separator with --delimiter")

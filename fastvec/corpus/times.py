@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastvec._native.text import parse_integers
 from fastvec._runtime.options import positive_float
-from fastvec.errors import OptionError
+from fastvec.errors import InputError, OptionError
 from fastvec.tables.rows import Cells
 
 Times = NDArray[np.float64]
@@ -42,6 +42,8 @@ def parse_times(values: Any, dates: bool, origin: int) -> Times | None:
             has_comma = isinstance(values[0], str) and "," in "".join(values)
             times = np.array([value.replace(",", ".") for value in values] if has_comma else values, np.float64)
             return times if np.isfinite(times).all() else None
+        if not isinstance(values[0], str | date | np.datetime64):  # NumPy would take only the day of a pandas Period.
+            values = list(map(str, values))
         if isinstance(values[0], str) and not all(map(_ISO_DATE.match, values)):  # NumPy takes a number for a year.
             return None
         if isinstance(values[0], str) and values[0].endswith(" UTC"):
@@ -64,9 +66,15 @@ def parse_gap(gap: Any) -> tuple[float, bool]:
     return float(parts[1]) * _UNITS.get(parts[2], 1), bool(parts[2])
 
 
-def ticks_per_second(latest: float) -> float:
-    """A Unix time in seconds, milliseconds, microseconds or nanoseconds shows its unit by its size."""
-    for ticks in (1, 1e3, 1e6, 1e9):
-        if _YEAR_1980 <= latest / ticks < _YEAR_2200:
-            return ticks
-    raise OptionError("gap", "has a unit, but the times are not Unix times or dates; give a number in their own unit")
+def ticks_per_second(earliest: float, latest: float) -> float:
+    if not (ticks := _unix_ticks(latest)):
+        remedy = "give a number in their own unit"
+        raise OptionError("gap", f"has a unit, but the times are not Unix times or dates; {remedy}")
+    if _unix_ticks(earliest) not in (0, ticks):
+        raise InputError(f"the times {earliest:.0f} and {latest:.0f} have different units; convert them to one")
+    return ticks
+
+
+def _unix_ticks(time: float) -> float:
+    """A Unix time in seconds, milliseconds, microseconds or nanoseconds shows its unit by its size. Others give 0."""
+    return next((ticks for ticks in (1, 1e3, 1e6, 1e9) if _YEAR_1980 <= time / ticks < _YEAR_2200), 0)

@@ -34,7 +34,7 @@ class Walks(IdCorpus):
         p: node2vec's return parameter. Below 1, a walk tends to step back.
         q: its in-out parameter. Below 1 a walk tends to move away, and above 1 to stay near.
         directed: follow an edge only from its first node. By default that holds for a matrix and a NetworkX `DiGraph`.
-        format: "edges" or "adjacency", for a file that leaves it open.
+        format: "edges" or "adjacency", for rows that leave it open. Rows in a list are edges by default.
         seed: the random seed. The walks do not depend on the threads.
         delimiter, encoding, errors: how a file is read.
 

@@ -13,7 +13,7 @@ from fastvec.errors import InputError, excerpt
 
 GRAPH_COMMENT = re.compile(r"#[ \t#]|#$|%")  # A node's name may be a hashtag.
 
-_LISTED_COLUMNS = 20
+_LISTED_COLUMNS, _SAMPLE_ROWS = 20, 1000
 
 
 class Row(NamedTuple):
@@ -108,6 +108,18 @@ class Table:
                 break
         self.blocks = chain([rows], blocks)
         return rows
+
+    def drop_unknown_header(self, seen: list[Row]) -> bool:
+        """Takes it from the result of `peek`. It is a first line of names, over a column that holds only numbers."""
+        rows = list(islice((row for row in seen if row.fields), _SAMPLE_ROWS))
+        if self.header or not self.separator or not rows[2:]:
+            return False
+        names, columns = rows[0].fields, list(zip(*(row.fields for row in rows[1:]), strict=False))
+        if any(parse_score(name) is not None for name in names) or not set(names).isdisjoint(chain(*columns)):
+            return False
+        if has_numbers := any(None not in map(parse_score, column) for column in columns[: len(names)]):
+            seen.remove(rows[0])
+        return has_numbers
 
     def columns(self, wanted: Sequence[int], remedy: str = "") -> Iterator[Columns]:
         """Some columns of the rows that have fields. A row that lacks one, or is too wide, is an error."""

@@ -49,6 +49,21 @@ def test_frames(library):
         Sequences.from_events(type(frame)(columns | {"item": [3, None, 2]}), **FIELDS)
 
 
+def test_a_file_and_its_frame_break_ties_alike(file):
+    pandas = pytest.importorskip("pandas")
+    path = file(log([(user, item, 0) for user in range(-2, 20) for item in range(9)]), "log.csv")
+    found = list(Sequences.from_events(path, **FIELDS))
+    assert found == list(Sequences.from_events(pandas.read_csv(path, sep=";"), **FIELDS))
+    assert found == list(Sequences.from_events(path, group=1, item=2, order=3))
+
+
+def test_periods_keep_their_minutes():
+    pandas = pytest.importorskip("pandas")
+    times = pandas.PeriodIndex(["2024-01-01 12:00", "2024-01-01 09:00", "2024-01-01 09:10"], freq="min")
+    frame = pandas.DataFrame({"user": 1, "item": [5, 6, 7], "time": times})
+    assert list(Sequences.from_events(frame, **FIELDS, gap="30m")) == [[6, 7], [5]]
+
+
 def test_neither_the_order_of_the_log_nor_the_memory_matters_and_ties_ignore_ids(file):
     random = np.random.default_rng(0)
     events = np.column_stack([np.arange(60_000) // 100, np.arange(60_000) % 100, random.integers(2, size=60_000)])
@@ -72,8 +87,10 @@ def test_neither_the_order_of_the_log_nor_the_memory_matters_and_ties_ignore_ids
         (log(EVENTS), "--gap soon", "--gap must be a number, or a time"),
         (log(EVENTS), "--graph", "cannot go with --graph"),
         (log(EVENTS), "--q 2", "--q needs --graph"),
+        (log([(1, 2, START), (1, 3, 1000 * START)]), "--gap 1h", "have different units"),
+        (log([(1, "[5, 6]", 3), (2, "[7]", 3)]), "", "line 2: the item '[5, 6]' is a list"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_mistake_is_named(cli, file, content, flags, message):
     line = f"-o v.bin --group user --item item --order time {flags}"

@@ -37,6 +37,8 @@ LAYOUTS = {
     "unknown header.tsv": "user\tfriend\n1\t2\n1\t3\n3\t4\n",
     "floats.csv": "sep=;\n1.0;2.0\n1.0;3.0\n3.0;4.000e+00\n",
     "adjacency": "1 2 3\n2\n3 4\n4\n",
+    "colons": "1: 2 3\n3: 4\n4:\n",
+    "weight first.csv": "weight,a,b\n9,1,2\n8,1,3\n9,3,4\n",
     "networkx": "1 2 {}\n1 3 {'weight': 2}\n3 4 {}\n",
 }
 
@@ -52,6 +54,27 @@ def test_graphs_in_memory(file):
     assert pairs_of(graph) == {("1", "2"), ("2", "1")}
     assert pairs_of(file("New York,007\n", "e.csv"), directed=True) == {("New York", "007")}
     assert pairs_of(file("1 2 3\n"), directed=True, format="adjacency") == {(1, 2), (1, 3)}
+
+
+def test_only_a_line_of_names_is_a_header(file):
+    edges = [("a", "b"), ("1", "2"), ("2", "3")]
+    assert pairs_of(edges, directed=True) == set(edges)
+    assert ("hub", "1") in pairs_of(file("hub 1\n1 2\n2 3\n"))
+    assert ("a", "b") in pairs_of(file("a b\n1 a\n2 3\n"))
+    named = file("protein1 protein2 combined_score\na b 5\nb c 2\n")
+    assert pairs_of(named, directed=True) == {("a", "b"), ("b", "c")}
+
+
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_adjacency_lists_in_memory(kind):
+    assert pairs_of(kind([[1, 2, 3], [2, 3, 4]]), directed=True, format="adjacency") == {(1, 2), (1, 3), (2, 3), (2, 4)}
+
+
+def test_an_undirected_multigraph_goes_both_ways_and_counts_an_edge_once():
+    edges = [(1, 2), (1, 2), (1, 3)]
+    graph = SimpleNamespace(adj={}, is_directed=bool, edges=lambda data, default: [(*each, default) for each in edges])
+    assert pairs_of(graph, directed=True) == {(1, 2), (2, 1), (1, 3), (3, 1)}
+    assert "weighted" not in Walks(graph)._summary()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -75,6 +98,10 @@ def test_every_node_of_a_hub_gets_a_vector(directed):
         ("1 2 0.5\n2 3\n3 4 2.5\n", "line 2: expected 3 columns"),
         (",a,b\n0,5,6\n1,6,7\n", "line 1: the first column has no name"),
         ("1,2\n,3\n", "line 2: a node is empty"),
+        ("1,2\n2 3\n3,4\n", "line 2: '2 3' holds several numbers"),
+        ("1\t2,3\n2\t1\n3\t1,2,4\n", "line 1: '2,3' holds several numbers"),
+        ('1,2,5\n3,1,"1,200"\n', "line 2: the weight '1,200' could have a decimal mark or a thousands"),
+        ("1;2;0,5\n3;1;1.200\n", "line 2: the weight '1.200' could have"),
         ("%%MatrixMarket matrix\n2 2 1\n1 2 1\n", "Matrix Market"),
     ],
 )

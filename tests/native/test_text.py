@@ -122,10 +122,14 @@ def test_plain_rows_are_split_into_columns(rows):
     assert split_columns(b"a b,1\nc,23\n", ord(","), 2) == [b"a b\0c", b"1\x0023"]
 
 
-@given(st.lists(st.text("09x", max_size=20) | st.integers(0, 10**19).map(str), min_size=1, max_size=4))
+@given(st.lists(st.text("09x-", max_size=20) | st.integers(-(10**19), 10**19).map(str), min_size=1, max_size=4))
 def test_fields_are_hashed_and_parsed(fields):
     text, table = "\0".join(fields).encode(), TokenTable()
     ids = table.split(text, b"\0", b"\n")
-    assert np.array_equal(hash_fields(text, len(fields)), table.hashes()[ids] if all(fields) else None)
+    hashes = table.hashes()[ids] if all(fields) else None
+    for place, field in enumerate(fields if all(fields) else ()):
+        if re.fullmatch("0|-?[1-9][0-9]*", field) and abs(int(field)) < 2**63:
+            hashes[place] = int(field) % 2**64
+    assert np.array_equal(hash_fields(text, len(fields)), hashes)
     are_integers = all(re.fullmatch("[0-9]{1,18}", field) for field in fields)
     assert np.array_equal(parse_integers(text, len(fields)), list(map(int, fields)) if are_integers else None)

@@ -65,16 +65,16 @@ class Bench:
         """`name` is that of its mark in the docs."""
         return self.tables.setdefault(name, Table(heading, speed, digits))
 
-    def has(self, peer: str, table: Table | None = None) -> bool:
+    def has(self, peer: str, table: Table | None = None, row: str = "") -> bool:
         """Gives the peer its row in the table, which stays empty if it is missing."""
         if table:
-            table.add(peer, {})
+            table.add(row or peer, {})
         if peer in self.peers.versions:
             self.peers_used.add(peer)
         return peer in self.peers.versions
 
-    def takes_turn(self, contender: str, seed: int, table: Table) -> bool:
-        return contender not in PEERS or (self.has(contender, table) and seed <= self.peer_repeats)
+    def takes_turn(self, contender: str, seed: int, table: Table, row: str = "") -> bool:
+        return contender not in PEERS or (self.has(contender, table, row) and seed <= self.peer_repeats)
 
     def time(self, command: Sequence[object], stdin: Path | None = None, stdout: Path | None = None) -> Figures:
         """Of a whole process. Peak memory is the largest resident set, mapped pages included."""

@@ -3,12 +3,14 @@
 from pathlib import Path
 from statistics import mean
 
+from benchmarks.peers.finding import STANFORD
 from benchmarks.tables import Table
 from fastvec.errors import needs_package
 from fastvec.io.write import atomic_output
 
 OWN, EQUAL, DEFAULTS = "`fastvec train`", "`fastvec word2vec`", "fastvec, its defaults"
-SCORE = "Score"
+STAND_INS, SCORE = "fastvec's stand-ins", "Score"
+_TRAINERS = "gensim", STANFORD, "fastvec"  # those that run for several numbers of epochs
 _BLUE, _GREY = "#1f6feb", "#57606a"
 
 
@@ -33,7 +35,7 @@ def draw(panels: dict[str, Table], path: Path) -> None:
     row = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (title, table) in zip(row, panels.items(), strict=True):
         points = {name: (table.median(name, "Seconds"), score(table, name)) for name in table.rows}
-        for trainer in dict.fromkeys(name for name in map(trainer_of, points) if name != EQUAL):
+        for trainer in (name for name in _TRAINERS if name in map(trainer_of, points)):
             curve = sorted(point for name, point in points.items() if trainer_of(name) == trainer)
             colour = _BLUE if trainer == "fastvec" else _GREY
             axes.plot(*zip(*curve, strict=True), "o-", color=colour, markersize=4)

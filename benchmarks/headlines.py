@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from statistics import mean
 from typing import NamedTuple
 
-from benchmarks.chart import DEFAULTS, EQUAL, OWN, SCORE
+from benchmarks.chart import DEFAULTS, EQUAL, OWN, SCORE, STAND_INS
 from benchmarks.peers.finding import FASTTEXT, STANFORD
 from benchmarks.tables import Table
 
 # A table's quality is the first of these columns that it has.
-QUALITIES = {SCORE: "score", "Google": "analogies", "Purity": "purity", "Accuracy": "accuracy", "LAS": "LAS"}
+QUALITIES = {SCORE: "score", "Purity": "purity", "Accuracy": "accuracy", "LAS": "LAS"}
 QUALITIES |= {"German, %": "accuracy", "Micro-F1": "F1", "Test F1": "F1"}
 
 
@@ -22,12 +22,12 @@ class Comparison(NamedTuple):
 
 _WORD2VEC = "skipgram cbow skipgram-hs cbow-hs skipgram-300 cbow-300 skipgram-large cbow-large"
 COMPARISONS = [
-    Comparison("Skip-gram, each at its defaults", "gensim", "skipgram-curve", (DEFAULTS,)),
-    Comparison("CBOW, each at its defaults", "gensim", "cbow-curve", (DEFAULTS,)),
+    Comparison("Skip-gram, each at its defaults", "gensim", "skipgram", (DEFAULTS,)),
+    Comparison("CBOW, each at its defaults", "gensim", "cbow", (DEFAULTS,)),
     Comparison("word2vec, at equal settings", "gensim", _WORD2VEC),
     Comparison("word2vec, at equal settings", "word2vec.c", "skipgram cbow"),
     Comparison("Skip-gram, at equal settings", "pWord2Vec", "skipgram skipgram-300"),
-    Comparison("GloVe", STANFORD, "glove", (OWN, "fastvec's stand-ins")),
+    Comparison("GloVe", STANFORD, "glove", (DEFAULTS, STAND_INS)),
     Comparison("Subwords", FASTTEXT, "skipgram-subwords cbow-subwords small-subwords", (DEFAULTS,)),
     Comparison("Text classifier", FASTTEXT, "supervised supervised-bigrams identifying", ("`fastvec fasttext`",)),
     Comparison("node2vec", "PecanPy", "node2vec", ("fastvec",)),

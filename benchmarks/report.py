@@ -13,7 +13,7 @@ from fastvec.io.write import atomic_output
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks/results"
-PANELS = {"skipgram-curve": "Skip-gram", "cbow-curve": "CBOW", "glove-curve": "GloVe"}
+PANELS = {"skipgram": "Skip-gram", "cbow": "CBOW", "glove": "GloVe"}
 
 UNRECORDED = Table("Not recorded")
 

@@ -31,9 +31,8 @@ TESTED_ALONE = ("skipgram", "glove", "limits", "crfsuite", "constituency", "perp
 
 
 @pytest.fixture
-def run(tmp_path, file, text, monkeypatch):
+def run(tmp_path, file, text):
     """Returns the record of one group."""
-    monkeypatch.delitem(PACKAGES, "fastText")
     file(text, "data/corpus/toy.txt")
     file("t0w0 t0w1 9\nt0w0 t1w1 1\nt2w0 t3w1 2\n", "data/wordeval/wordsim353.tsv")
 
@@ -48,17 +47,18 @@ def test_a_peer_runs_beside_fastvec_and_a_missing_one_is_shown(run, tmp_path, ca
     (program := tmp_path / "word2vec").symlink_to(Path(sys.executable).with_name("fastvec"))
     record = run("skipgram", "--word2vec", program)
     rows = record["tables"]["skipgram"]["rows"]
-    assert rows["pWord2Vec"] == "missing" and "| pWord2Vec | missing |" in capsys.readouterr().out
+    assert rows["pWord2Vec, 1 epoch"] == "missing" and "| pWord2Vec, 1 epoch | missing |" in capsys.readouterr().out
     assert record["peers"]["word2vec.c"].startswith("sha256:") and record["hardware"]["cores"] >= 1
-    for row in (rows["word2vec.c"], rows[chart.OWN]):
-        assert list(row) == ["Seconds", "Peak MB", "WS353"] and row["Peak MB"]["median"] > 10
+    for row in (rows["word2vec.c, 1 epoch"], rows["fastvec, 1 epoch"]):
+        assert list(row) == ["Seconds", "Peak MB", "Score", "WS353"] and row["Peak MB"]["median"] > 10
 
 
 def test_the_glove_group_takes_a_folder_of_tools(run, tmp_path):
     for tool in ("vocab_count", "cooccur", "shuffle", "glove"):
         (tmp_path / tool).symlink_to(Path(sys.executable).with_name("fastvec"))
     rows = run("glove", "--glove", tmp_path)["tables"]["glove"]["rows"]
-    assert list(rows["Stanford GloVe"]) == list(rows[chart.OWN]) == ["Seconds", "Peak MB", "WS353"]
+    for row in ("Stanford GloVe, 1 epoch", "fastvec, 3 epochs"):
+        assert list(rows[row]) == ["Seconds", "Peak MB", "Score", "WS353"]
 
 
 def test_the_limits_group_names_what_binds_each_kernel(run):
@@ -189,11 +189,11 @@ def test_a_record_names_no_commit_that_the_code_differs_from(file, tmp_path):
 
 def test_the_headlines_give_the_range_and_the_quality_at_its_weakest():
     def table(seconds, score):
-        rows = {"gensim": {"Seconds": [60], "Google": [40]}, chart.OWN: {"Seconds": [seconds], "Google": [score]}}
+        rows = {"gensim": {"Seconds": [60], "Score": [40]}, chart.OWN: {"Seconds": [seconds], "Score": [score]}}
         return Table("", "Seconds", rows=rows)
 
     summary = headlines({"skipgram": table(4, 43), "cbow-300": table(20, 41)}).markdown()
-    assert summary.splitlines()[2].endswith("against gensim | 3.0× to 15× | analogies 41.0, 40.0 |")
+    assert summary.splitlines()[2].endswith("against gensim | 3.0× to 15× | score 41.0, 40.0 |")
 
 
 def test_a_table_gives_medians_ranges_and_speeds_and_survives_json():

@@ -8,7 +8,6 @@ from benchmarks.groups import (
     classifier,
     cluster,
     constituency,
-    curves,
     glove,
     items,
     knowledge,
@@ -29,10 +28,9 @@ from benchmarks.groups import (
 )
 
 _IN_ORDER = (
-    *(curves.curves, curves.glove_curve, machine.large, machine.cores),
+    *(word2vec.skipgram, word2vec.cbow, glove.glove, word2vec.hierarchical, word2vec.wide, machine.large),
     *(subwords.subwords, subwords.subwords_cbow, subwords.subwords_small, subwords.model_files),
-    *(word2vec.skipgram, word2vec.cbow, word2vec.hierarchical, word2vec.wide, glove.glove),
-    *(limits.limits, models.models, language.perplexity, memory.memory, cluster.clusters),
+    *(machine.cores, limits.limits, models.models, language.perplexity, memory.memory, cluster.clusters),
     *(tables.tables, tables.search, classifier.classifier, classifier.fasttext),
     *(items.items, items.events, nodes.nodes, nodes.node2vec, nodes.large_graph),
     *(vectors.files, alignment.alignment, parser.parser, parser.udpipe, constituency.constituency),

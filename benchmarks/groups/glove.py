@@ -1,45 +1,48 @@
-"""GloVe against Stanford's four tools at equal settings: from text to saved vectors."""
+"""GloVe against Stanford's four tools: from text to saved vectors."""
 
 from collections.abc import Callable
 
 from benchmarks.bench import FASTVEC, Bench, Figures
-from benchmarks.chart import OWN
+from benchmarks.chart import STAND_INS, row_name
+from benchmarks.groups.curves import own_curve, with_mean
 from benchmarks.peers.finding import STANFORD
 
 DIM, WINDOW, X_MAX, MIN_COUNT, EPOCHS = 100, 10, 10, 5, 15
-RATE = 0.05
+CHECKPOINT_EPOCHS = 5
 GIGABYTES = 4  # as in Stanford's demo
 
 
 def glove(bench: Bench) -> None:
-    """GloVe against Stanford's tools."""
+    """GloVe's score against time, beside Stanford's tools."""
     epochs, output = bench.epochs(EPOCHS), bench.folder / "vectors.txt"
-    whole = bench.table("glove", f"GloVe, {epochs} epoch{'s' * (epochs > 1)}", "Seconds")
+    table = bench.table("glove", "GloVe", "Seconds")
     counting = bench.table("glove-counting", "Counting and shuffling", "Seconds")
-    programs: dict[str, Callable[[str], list[object]]] = {
-        STANFORD: stanford_program(bench),
-        "fastvec's stand-ins": lambda tool: [*FASTVEC, tool],
-    }
-    options = "--model", "glove", "--dim", DIM, "--window", WINDOW, "--x-max", X_MAX, "--min-count", MIN_COUNT
+    counting.add(STANFORD, {})
     for seed in bench.seeds:
-        for name, program in programs.items():
-            counting.add(name, {})
-            if bench.takes_turn(name, seed, whole):
-                steps = pipeline(bench, program, epochs, seed)
-                counting.add(name, in_sequence(steps[:3]))
-                whole.add(name, in_sequence(steps) | bench.scores(output))
-        for name, budget in {OWN: f"{GIGABYTES}G", "`--memory 256M`": "256M"}.items():
-            figures = bench.train(output, *options, "--rate", RATE, "--epochs", epochs, "--memory", budget, seed=seed)
-            whole.add(name, figures | bench.scores(output))
-        figures = bench.train(output, *options, "--epochs", 1, "--memory", f"{GIGABYTES}G", seed=seed)
-        counting.add(f"{OWN}, with one epoch and saving", figures)
+        if bench.takes_turn(STANFORD, seed, table, row_name(STANFORD, epochs)):
+            _stanford(bench, epochs, seed)
+        steps = _pipeline(bench, lambda tool: [*FASTVEC, tool], epochs, seed)
+        counting.add(STAND_INS, _in_sequence(steps[:3]))
+        table.add(row_name(STAND_INS, epochs), _in_sequence(steps) | with_mean(bench.scores(output)))
+        own_curve(bench, "glove", seed)
+    figures = bench.train(output, "--model", "glove", "--memory", "256M")
+    table.add("`--memory 256M`", figures | with_mean(bench.scores(output)))
 
 
-def stanford_program(bench: Bench) -> Callable[[str], list[object]]:
-    return lambda tool: [bench.peers.paths[STANFORD] / tool]
+def _stanford(bench: Bench, epochs: int, seed: int) -> None:
+    """AdaGrad has no schedule, so one run's checkpoints are the results of shorter runs."""
+    tools, last = bench.peers.paths[STANFORD], bench.folder / "vectors.txt"
+    steps = _pipeline(bench, lambda tool: [tools / tool], epochs, seed, "-checkpoint-every", CHECKPOINT_EPOCHS)
+    bench.tables["glove-counting"].add(STANFORD, _in_sequence(steps[:3]))
+    shorter = range(CHECKPOINT_EPOCHS, epochs, CHECKPOINT_EPOCHS)
+    files = {epochs: last} | {each: bench.folder / f"vectors.{each:03}.txt" for each in reversed(shorter)}
+    for each, path in files.items():
+        figures = _in_sequence(steps)
+        figures["Seconds"] -= last.stat().st_mtime - path.stat().st_mtime
+        bench.tables["glove"].add(row_name(STANFORD, each), figures | with_mean(bench.scores(path)))
 
 
-def pipeline(
+def _pipeline(
     bench: Bench, program: Callable[[str], list[object]], epochs: int, seed: int, *more: object
 ) -> list[Figures]:
     vocabulary, records, shuffled = (bench.folder / name for name in ("vocab.txt", "records.bin", "shuffled.bin"))
@@ -57,5 +60,5 @@ def pipeline(
     return steps
 
 
-def in_sequence(steps: list[Figures]) -> Figures:
+def _in_sequence(steps: list[Figures]) -> Figures:
     return {"Seconds": sum(step["Seconds"] for step in steps), "Peak MB": max(step["Peak MB"] for step in steps)}

@@ -1,4 +1,4 @@
-"""The CRF against CRFsuite on the same discrete features, and with each kind of word vectors."""
+"""The CRF against CRFsuite on the same discrete features, and with several kinds of word vectors."""
 
 from functools import partial
 from itertools import pairwise, product
@@ -7,7 +7,6 @@ from statistics import mean
 
 import fastvec
 from benchmarks.bench import Bench, Figures, timed
-from benchmarks.groups.models import MODELS, NETWORKS
 from benchmarks.tables import Cells
 from fastvec._native.crf import NO_FEATURE
 from fastvec.evaluation.entities import entity_scores
@@ -17,6 +16,7 @@ from fastvec.tasks.ner.tagger import Words
 Items = list[list[list[str]]]
 
 SUBWORDS = "skipgram --subwords"
+KINDS = "skipgram", "cbow", SUBWORDS, "glove", "coals", "svd"
 PENALTIES = (0.01, 0.1, 1)
 # L-BFGS takes many times as long to converge, so its speed is taken at this many steps, and its score at both ends.
 STEPS, NO_LIMIT = 100, 2**31 - 1
@@ -36,10 +36,10 @@ def crfsuite(bench: Bench) -> None:
 
 
 def entities(bench: Bench) -> None:
-    """The F1 that each kind of word vectors adds to the CRF's."""
+    """The F1 that several kinds of word vectors add to the CRF's."""
     for name, files in {"entities": _files(bench), "entities-wnut": _wnut_files(bench)}.items():
         table = bench.table(name, "Vectors")
-        for kind, seed in product([None, *MODELS, SUBWORDS, *NETWORKS], bench.seeds):
+        for kind, seed in product([None, *KINDS], bench.seeds):
             _, figures = _own(bench, files, 1, seed, _vectors(bench, kind) if kind else None)
             scores = {column: figures[column] for column in ("Dev F1", "Test F1")}
             if kind:

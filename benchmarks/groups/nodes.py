@@ -13,7 +13,7 @@ GRAPHS = {
     "Cora": ("cora/*edgelist*", "cora/*labels*"),
     "Wiki": ("wiki/*edgelist*", "wiki/*category*"),
 }
-PECANPY, MODES = "PecanPy", ("SparseOTF",)
+PECANPY, MODE = "PecanPy", "SparseOTF"
 NODES, EDGES = 1_000_000, 10_000_000
 
 _WALK = """
@@ -26,9 +26,8 @@ sum(len(block.values) for block in walks._keyed_blocks())
 def nodes(bench: Bench) -> None:
     """The labels of three graphs' nodes, with no option given."""
     table, output = bench.table("nodes", "Graph"), bench.folder / "nodes.bin"
-    for (name, (graph, labels)), seed in product(
-        list(GRAPHS.items())[1 if bench.quick else 0 :][: 1 if bench.quick else 3], bench.seeds
-    ):
+    for name, seed in product(["Cora"] if bench.quick else GRAPHS, bench.seeds):
+        graph, labels = GRAPHS[name]
         figures = bench.train(output, "--graph", seed=seed, corpus=bench.data.whole(f"graphs/{graph}"))
         table.add(name, figures | _scores(bench, output, labels))
 
@@ -41,24 +40,12 @@ def node2vec(bench: Bench) -> None:
     (edges := bench.folder / "edges.tsv").write_text("".join(f"{first}\t{second}\n" for first, second in sorted(pairs)))
     table, output = bench.table("node2vec", "p = 0.5, q = 2", "Seconds"), bench.folder / "nodes.vec"
     for seed in bench.seeds:
-        for mode in MODES if bench.has(PECANPY) and seed <= bench.peer_repeats else ():
-            flags = (
-                "--input",
-                edges,
-                "--output",
-                output,
-                "--mode",
-                mode,
-                "--p",
-                0.5,
-                "--q",
-                2,
-                "--workers",
-                bench.threads,
+        if bench.takes_turn(PECANPY, seed, table, row := f"{PECANPY}, {MODE}"):
+            files, bias = ("--input", edges, "--output", output), ("--p", 0.5, "--q", 2)
+            figures = bench.time(
+                [bench.peers.paths[PECANPY], *files, "--mode", MODE, *bias, "--workers", bench.threads]
             )
-            table.add(
-                f"{PECANPY}, {mode}", bench.time([bench.peers.paths[PECANPY], *flags]) | _scores(bench, output, labels)
-            )
+            table.add(row, figures | _scores(bench, output, labels))
         options = "--graph", "--p", 0.5, "--q", 2, "--walks", 10, "--walk-length", 80, "--dim", 128, "--window", 10
         figures = bench.train(output, *options, "--epochs", 1, "--sample", 1e-3, seed=seed, corpus=edges)
         table.add("fastvec", figures | _scores(bench, output, labels))

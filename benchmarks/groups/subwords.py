@@ -76,10 +76,9 @@ def _compare(bench: Bench, name: str, title: str, corpus: Path, model: str, *, w
             figures = bench.time([sys.executable, _GENSIM, corpus, theirs, json.dumps(options)])
             table.add("gensim", figures | _scores(bench, theirs))
         theirs.unlink(missing_ok=True)
-        for row, options in {f"fastvec, {epochs} epochs": ("--epochs", epochs), DEFAULTS: ()}.items():
-            ours.unlink(missing_ok=True)
-            figures = bench.train(ours, "--subwords", "--model", model, *options, seed=seed, corpus=corpus)
-            table.add(row, figures | _scores(bench, ours))
+        ours.unlink(missing_ok=True)
+        figures = bench.train(ours, "--subwords", "--model", model, seed=seed, corpus=corpus)
+        table.add(DEFAULTS, figures | _scores(bench, ours))
 
 
 def _scores(bench: Bench, path: Path) -> Figures:

@@ -1,15 +1,20 @@
-"""word2vec against its peers at equal settings: whole processes, from text to saved vectors."""
+"""word2vec against its peers: whole processes, from text to saved vectors."""
 
 import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
-from benchmarks.bench import FASTVEC, Bench
-from benchmarks.chart import EQUAL, OWN
+from benchmarks.bench import FASTVEC, Bench, Figures
+from benchmarks.chart import EQUAL, OWN, row_name
+from benchmarks.groups.curves import own_curve, with_mean
 
-_SCRIPTS = Path(__file__).resolve().parents[1] / "peers"
+# gensim's usual number comes first, since speeds are ratios to the first row.
+GENSIM_EPOCHS, SHORT_EPOCHS = (5, 2, 1), 2
+
+_GENSIM = Path(__file__).resolve().parents[1] / "peers" / "gensim_word2vec.py"
 
 
 @dataclass(frozen=True)
@@ -54,34 +59,27 @@ class Job:
         schedule = {"sample": self.sample, "min_count": self.min_count, "epochs": self.epochs, "alpha": self.rate}
         return {**model, "window": self.window, **schedule, "workers": self.threads, "seed": self.seed}
 
-    def fasttext_options(self) -> dict[str, object]:
-        model = {"model": self.model, "loss": "hs" if self.hs else "ns", "neg": self.negative, "dim": self.dim}
-        schedule = {"t": self.sample, "minCount": self.min_count, "epoch": self.epochs, "lr": self.rate}
-        return {**model, "ws": self.window, **schedule, "thread": self.threads}
-
 
 def skipgram(bench: Bench) -> None:
-    """Skip-gram against gensim, word2vec.c, fastText and pWord2Vec."""
-    peers = ["gensim", "word2vec.c", "fastText", "pWord2Vec"]
-    own = [OWN, EQUAL, "16 threads", "1 thread"]
-    _compare(bench, "skipgram", "Skip-gram", Job(), [*peers, *own])
+    """Skip-gram's score against time, beside gensim, word2vec.c and pWord2Vec."""
+    _score_against_time(bench, "Skip-gram", Job(), ["word2vec.c", "pWord2Vec"])
 
 
 def cbow(bench: Bench) -> None:
-    """CBOW against gensim, word2vec.c and fastText."""
-    _compare(bench, "cbow", "CBOW", Job(cbow=True), ["gensim", "word2vec.c", "fastText", OWN, "16 threads"])
+    """CBOW's score against time, beside gensim and word2vec.c."""
+    _score_against_time(bench, "CBOW", Job(cbow=True), ["word2vec.c"])
 
 
 def hierarchical(bench: Bench) -> None:
     """Both with hierarchical softmax alone, against gensim."""
-    for job, title in _both(Job(hs=True, negative=0)):
-        _compare(bench, f"{job.model}-hs", f"{title}, hierarchical", job, ["gensim", OWN, "16 threads"])
+    for job, title in _both(Job(hs=True, negative=0, epochs=SHORT_EPOCHS)):
+        _compare(bench, f"{job.model}-hs", f"{title}, hierarchical", job, ["gensim"])
 
 
 def wide(bench: Bench) -> None:
     """Both at dim 300, against gensim and pWord2Vec."""
-    for job, title in _both(Job(dim=300)):
-        _compare(bench, f"{job.model}-300", f"{title}, dim 300", job, ["gensim", *["pWord2Vec"] * (not job.cbow), OWN])
+    for job, title in _both(Job(dim=300, epochs=SHORT_EPOCHS)):
+        _compare(bench, f"{job.model}-300", f"{title}, dim 300", job, ["gensim", *["pWord2Vec"] * (not job.cbow)])
 
 
 def _both(job: Job) -> list[tuple[Job, str]]:
@@ -90,32 +88,36 @@ def _both(job: Job) -> list[tuple[Job, str]]:
 
 def commands(bench: Bench, output: Path, text: Path | None = None) -> dict[str, Callable[[Job], list[object]]]:
     corpus, programs = text or bench.data.scored_corpus(), bench.peers.paths
-    train = [*FASTVEC, "train", corpus, "-o", output]
-
-    def script(name: str, options: dict[str, object]) -> list[object]:
-        return [sys.executable, _SCRIPTS / f"{name}_word2vec.py", corpus, output, json.dumps(options)]
-
     return {
-        "gensim": lambda job: script("gensim", job.gensim_options()),
-        # On under ten threads fastText leaves part of its matrix unset, so glibc is told to hand out zeros.
-        "fastText": lambda job: ["env", "MALLOC_PERTURB_=255", *script("fasttext", job.fasttext_options())],
+        "gensim": lambda job: [sys.executable, _GENSIM, corpus, output, json.dumps(job.gensim_options())],
         "word2vec.c": lambda job: [programs["word2vec.c"], *job.original_flags(corpus, output)],
         "pWord2Vec": lambda job: [programs["pWord2Vec"], *job.original_flags(corpus, output)],
-        OWN: lambda job: [*train, *job.flags()],
+        OWN: lambda job: [*FASTVEC, "train", corpus, "-o", output, *job.flags()],
         EQUAL: lambda job: [*FASTVEC, *job.original_flags(corpus, output), "-seed", job.seed],
-        "16 threads": lambda job: [*train, *replace(job, threads=16).flags()],
-        "1 thread": lambda job: [*train, *replace(job, threads=1).flags()],
     }
 
 
-def _compare(bench: Bench, name: str, title: str, job: Job, contenders: list[str]) -> None:
+def _score_against_time(bench: Bench, title: str, job: Job, programs: list[str]) -> None:
     """The contenders take turns, so that a change in the machine's speed meets them all."""
-    job, output = replace(job, epochs=bench.epochs(job.epochs), threads=bench.threads), bench.folder / "vectors.bin"
-    table = bench.table(name, f"{title}, {job.epochs} epoch{'s' * (job.epochs > 1)}", "Seconds")
-    programs = commands(bench, output)
+    table = bench.table(job.model, title, "Seconds")
+    runs = [("gensim", epochs) for epochs in GENSIM_EPOCHS] + [(name, job.epochs) for name in (*programs, EQUAL)]
+    runs = list(dict.fromkeys((name, bench.epochs(epochs)) for name, epochs in runs))
     for seed in bench.seeds:
-        for contender in contenders[: contenders.index(OWN) + 1 if bench.quick else None]:
-            if bench.takes_turn(contender, seed, table):
-                output.unlink(missing_ok=True)
-                figures = bench.time(programs[contender](replace(job, seed=seed)))
-                table.add(contender, figures | bench.scores(output))
+        for name, epochs in runs:
+            if bench.takes_turn(name, seed, table, row := row_name(name, epochs)):
+                table.add(row, _run(bench, name, replace(job, epochs=epochs, seed=seed)))
+        own_curve(bench, job.model, seed)
+
+
+def _compare(bench: Bench, name: str, title: str, job: Job, peers: list[str]) -> None:
+    job = replace(job, epochs=bench.epochs(job.epochs))
+    table = bench.table(name, row_name(title, job.epochs), "Seconds")
+    for seed, contender in product(bench.seeds, (*peers, EQUAL)):
+        if bench.takes_turn(contender, seed, table):
+            table.add(contender, _run(bench, contender, replace(job, seed=seed)))
+
+
+def _run(bench: Bench, contender: str, job: Job) -> Figures:
+    (output := bench.folder / "vectors.bin").unlink(missing_ok=True)
+    figures = bench.time(commands(bench, output)[contender](replace(job, threads=bench.threads)))
+    return figures | with_mean(bench.scores(output))

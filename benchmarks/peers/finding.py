@@ -10,8 +10,7 @@ from typing import Self
 
 from fastvec import InputError
 
-PACKAGES = {"gensim": "gensim", "fastText": "fasttext", "UDPipe": "ufal.udpipe", "CRFsuite": "python-crfsuite"}
-PACKAGES |= {"implicit": "implicit"}
+PACKAGES = {"gensim": "gensim", "UDPipe": "ufal.udpipe", "CRFsuite": "python-crfsuite", "implicit": "implicit"}
 STANFORD = "Stanford GloVe"
 FASTTEXT = "fastText's program"
 GLOVE_TOOLS = ["vocab_count", "cooccur", "shuffle", "glove"]

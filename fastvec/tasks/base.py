@@ -1,11 +1,11 @@
-"""What the task models share: their options, their model file, and the way from any input to predictions."""
+"""What the task models share: their options, and the way from any input to predictions."""
 
 import os
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -13,23 +13,12 @@ from fastvec._runtime.hardware import THREADS, thread_count
 from fastvec._runtime.options import Values, integer, integers, option, positive_floats, variant
 from fastvec.errors import InputError, OptionError
 from fastvec.formats.examples import warn_if_file
-from fastvec.io.modelfile import ModelFile, State
 from fastvec.io.read import ENCODING, ERRORS, FilePath, display_name, plain_texts, stream_raw_text
 from fastvec.nn.trainer import TrainConfig, Training
-from fastvec.training.model import EPOCHS, RATE, SEED, Model
+from fastvec.tasks.stored import Fitted, SupervisedModel
+from fastvec.training.model import EPOCHS, RATE, SEED
 from fastvec.training.progress import Progress
 
-
-class Predictor(Protocol):
-    """What a task's `fit` learns."""
-
-    def to_state(self) -> State: ...
-
-    @classmethod
-    def from_state(cls, file: ModelFile) -> Self: ...
-
-
-Fitted = TypeVar("Fitted", bound=Predictor)
 Result = TypeVar("Result")
 
 
@@ -42,7 +31,7 @@ def _check_folds(option: str, folds: object) -> int:
 FOLDS = Values(_check_folds, "0, or 2 to 100", "N", int)
 
 
-class TaskModel(Model[Fitted], Generic[Fitted, Result]):
+class TaskModel(SupervisedModel[Fitted], Generic[Fitted, Result]):
     """A subclass gives `fit`, `evaluate`, and predictions for a stream of text and for a list."""
 
     epochs: int | None = variant(EPOCHS, note="more for little data")
@@ -54,12 +43,7 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
     encoding: str = ENCODING
     errors: str = ERRORS
 
-    _predictor: ClassVar[type[Any]]
     _takes_any_text: ClassVar[bool] = True  # Otherwise the model itself refuses a file's name.
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.history: list[float] = []  # the mean loss of each epoch
 
     def predict(self, inputs: str | os.PathLike[str] | Iterable[Any], **settings: Any) -> list[Result]:
         """Predicts for a list of inputs, a `Path`, or a string, which stands for a file's text.
@@ -114,17 +98,6 @@ class TaskModel(Model[Fitted], Generic[Fitted, Result]):
             2
         """
         return self._predict_path(path, encoding, errors, **settings)
-
-    def to_state(self) -> State:
-        return self._require_fitted().to_state() | self._options_state(history=self.history)
-
-    @classmethod
-    def from_state(cls, file: ModelFile) -> Self:
-        """The trained model that an open model file holds."""
-        model = cls._with_stored_options(file, threads=-1)  # Predictions do not depend on the threads.
-        model._fitted = cls._predictor.from_state(file)
-        model.history = [float(loss) for loss in file.details["history"]]
-        return model
 
     def _predict_path(
         self, path: FilePath, encoding: str, errors: str, *settings: Any, **named: Any

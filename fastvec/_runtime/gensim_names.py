@@ -11,7 +11,7 @@ from fastvec.errors import UnknownOptionError
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-CORPUS_TO_FIT = "pass the data to fit, as in Word2Vec(dim=100).fit(corpus)"
+CORPUS_TO_FIT = "pass the data to fit, as in model.fit(corpus)"
 
 ARGUMENTS = {
     **dict.fromkeys(("vector_size", "size"), "use dim"),

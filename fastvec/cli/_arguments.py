@@ -80,7 +80,8 @@ class CommandParser(argparse.ArgumentParser):
             return super().parse_known_args(args, namespace)
         self._intermixing = True
         try:
-            return self.parse_known_intermixed_args(args, namespace)
+            # An unknown argument is refused here, so that the error points to this command's help.
+            return self.parse_intermixed_args(args, namespace), []
         finally:
             self._intermixing = False
 

@@ -150,5 +150,6 @@ def _update(corpus: Any, chosen: dict[str, Any], progress: bool) -> Any:
 def _options_of(kind: Any, model: str, chosen: dict[str, Any]) -> dict[str, Any]:
     for name in chosen:
         if name not in kind.options() and name != "model":
-            raise OptionError(name, f"does not apply to the model {model}")
+            remedy = "; its learning rate is --rate" if name == "alpha" and "rate" in kind.options() else ""
+            raise OptionError(name, f"does not apply to the model {model}{remedy}")
     return {name: value for name, value in chosen.items() if name in kind.options()}

@@ -148,6 +148,8 @@ def _explained(url: str) -> Iterator[None]:
             reason = f"the server answered {status} {getattr(cause, 'message', '')}"
         elif type(cause).__name__ == "TooManyRedirects":
             reason = "the server redirects without end"
+        elif "range requests" in str(cause):
+            reason = "the server cannot send a part of the archive; put filecache:: before its URL to download it first"
         elif isinstance(cause, TimeoutError):
             reason = "the transfer stalled, and timed out"
         else:

@@ -38,6 +38,7 @@ LEAST_ROOM = 128 << 20
 _BLOCK_BYTES = 1 << 20
 _KEY_BYTES = 150  # a key's string, and its places in the list and the index
 _TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES:,} bytes"
+_NOT_TEXT = "binary data in no known vector format; if GloVe wrote it, use the .txt of the same run"
 _ABSURD_SIZE = 1e15
 _MOST_PARSERS = 8  # one reader cannot feed more
 _SPACED_KEY = re.compile(rb"[^\t\n ]* [^\t\n]*\t")
@@ -231,7 +232,7 @@ def _parse_lines(layout: Layout, block: bytes) -> _Block:
                     key, numbers[len(keys)] = parse_irregular_row(line, fields, layout)
                     keys.append(key)
             except ValueError as error:
-                problem = str(error)
+                problem = _NOT_TEXT if b"\0" in line else str(error)
                 break
             at += len(line)
             count += 1

@@ -49,6 +49,7 @@ def assert_same_geometry(found, expected):
         ({"model": "svd"}, (10, "harmonic"), np.log1p, 0.5),
         ({"model": "svd", "transform": "root"}, (10, "harmonic"), np.sqrt, 0.5),
         ({"model": "svd", "transform": "plain", "contexts": 9}, (10, "harmonic"), lambda counts: counts[:, :9], 0.5),
+        ({"model": "svd", "transform": "plain", "contexts": 0}, (10, "harmonic"), lambda counts: counts, 0.5),
     ],
 )
 def test_window_models_match_a_dense_computation(lines, options, counting, reweight, power):

@@ -60,6 +60,12 @@ def test_a_cache_hides_no_cause(cli, host):
     assert cli("info", f"simplecache::http://{host}/403").failed_with("403 Forbidden")
 
 
+def test_an_archive_on_a_plain_server_needs_a_cache(cli, host, tmp_path):
+    with zipfile.ZipFile(tmp_path / "z.zip", "w") as archive:
+        archive.writestr("v.txt", "a 1 2\n" * 1000)
+    assert cli("info", f"zip://v.txt::http://{host}/z.zip").failed_with("put filecache:: before its URL")
+
+
 def test_text_vectors_load_quietly(host, file, caplog):
     file("a 1 2\n", "v.txt")
     assert fastvec.Vectors.load(f"http://{host}/v.txt").keys == ["a"] and not caplog.records

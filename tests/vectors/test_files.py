@@ -211,6 +211,7 @@ def test_the_first_of_a_repeated_key_wins_with_a_warning(load):
         ("a 1 2\nb 1 1e39\n", "row 2: 'b'.*not finite"),
         ("1 99999999999\na 1\n", "past the limit"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", "truncated or damaged fastText model"),
+        (b"a 1 2\nb 1 \x80\0\0\n", "line 2: binary data in no known vector format"),
         (pickle.dumps([1]), "pickle"),
         (TEXT.encode("utf-16"), "UTF-16"),
     ],
@@ -281,7 +282,9 @@ def test_convert_and_the_projector(cli, tmp_path):
     assert cli("convert", "v.bin", "-o", "blank.tsv").failed_with("projector cannot hold")
     assert cli("convert", "v.bin", "-o", "v.bin", "--limit", 0).failed_with("also an input")
     assert cli("convert", "v.bin").failed_with("required")
-    assert cli("convert", "v.bin", "a", "-o", "b").failed_with("unrecognized arguments: a")
+    assert cli("convert", "v.bin", "a", "-o", "b").failed_with(
+        "unrecognized arguments: a (see `fastvec convert --help`)"
+    )
     assert not list(tmp_path.glob("*blank*"))
 
 

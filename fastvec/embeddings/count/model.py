@@ -64,7 +64,7 @@ class CountModel(EmbeddingModel):
     weighting: str | None = variant(WEIGHTING, default=None)
     left_only: bool | None = variant(LEFT_ONLY, default=None)
     contexts: int | None = option(
-        None, integers(1), "keep only this many frequent words as columns", "0 is all, or for hpca all above 1e-5"
+        None, integers(0), "keep only this many frequent words as columns", "0 is all, or for hpca all above 1e-5"
     )
     power: float | None = option(None, positive_floats(zero=True, below=2), "exponent of the singular values")
     transform: str | None = option(

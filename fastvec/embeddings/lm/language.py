@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 
 from fastvec._runtime.hardware import thread_count
-from fastvec._runtime.options import between, integer, one_of, option
+from fastvec._runtime.options import between, integer, one_of, option, variant
 from fastvec.corpus.sources import Corpus
 from fastvec.embeddings.config import Arrays
 from fastvec.embeddings.lm.base import ContextModel
@@ -48,6 +48,7 @@ class LanguageModel(ContextModel):
         ),
         "model to train",
     )
+    window: int | None = variant(ContextModel.options()["window"], help="earlier words that predict the next")
 
     kind: ClassVar[str] = "lm"
     _model_defaults: ClassVar = {

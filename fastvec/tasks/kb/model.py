@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvec._native.ntn import MAX_SLICES
-from fastvec._runtime.options import integer, integers, option
+from fastvec._runtime.options import integer, integers, option, variant
 from fastvec.errors import InputError, excerpt
 from fastvec.evaluation.ranking import ranking_scores
 from fastvec.formats.triples import (
@@ -58,6 +58,7 @@ class KnowledgeBase(TaskModel[NeuralTensorNetwork, bool | None]):
         [True, False]
     """
 
+    rate: float | None = variant(TaskModel.options()["rate"], note=f"{PRETRAINED_CONFIG.rate} with vectors")
     dim: int = option(32, integers(1, 256), "dimension of the vectors of words and entities")
     slices: int = option(2, integers(1, MAX_SLICES), "slices of each relation's tensor")
     negative: int = option(

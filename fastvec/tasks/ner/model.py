@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, ClassVar, NamedTuple, Self
 
-from fastvec._runtime.options import Values, choice, integers, option
+from fastvec._runtime.options import Values, choice, integers, option, variant
 from fastvec.errors import InputError, OptionError, line_error
 from fastvec.formats import conll
 from fastvec.formats.bio import Span
@@ -20,7 +20,7 @@ from fastvec.tasks.base import TaskModel
 from fastvec.tasks.ner.alignment import for_scoring
 from fastvec.tasks.ner.sentences import running_sentences
 from fastvec.tasks.ner.tagger import EntityTagger, Words
-from fastvec.tasks.ner.training import CONFIG, scores_of, train_tagger
+from fastvec.tasks.ner.training import CONFIG, CONFIG_WITH_VECTORS, scores_of, train_tagger
 from fastvec.tasks.parser.model import Parser, pipeline_of
 from fastvec.text.tokenize import checked_words
 from fastvec.vectors.pretrained import as_vectors
@@ -59,6 +59,8 @@ class NER(TaskModel[EntityTagger, Entities]):
         Entity(text='Bob Jr', type='PER', start=0, end=6)
     """
 
+    dropout: float | None = variant(TaskModel.options()["dropout"], note=f"{CONFIG_WITH_VECTORS.dropout} with vectors")
+    rate: float | None = variant(TaskModel.options()["rate"], note=f"{CONFIG_WITH_VECTORS.rate} with vectors")
     word_column: int | None = option(None, _COLUMNS, "column of the words in a column file", "by content")
     tag_column: int | None = option(None, _COLUMNS, "column of the entity tags", "by content")
     pos_column: int | None = option(None, _COLUMNS, "column of parts of speech to use, which all input then needs")

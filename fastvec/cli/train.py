@@ -110,7 +110,7 @@ def run(arguments: Arguments) -> None:
     if chosen.pop("freeze_all", False) and chosen.setdefault("freeze", True) is not True:
         raise OptionError("freeze_all", "cannot be combined with --freeze")
     if (corpus := corpus_of(files, arguments)) is not files:
-        note(arguments, f"read {corpus._summary()}")
+        note(arguments, f"read {corpus}")
         chosen.pop("delimiter", None)
     model = (_update if "continue" in chosen else _fit)(corpus, chosen, not arguments.quiet)
     (model if format == "safetensors" else model.vectors).save(arguments.output, format=format)

@@ -57,10 +57,10 @@ class IdCorpus(ABC):
     _keys: Keys | None = None
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self._summary()}>"
+        return f"<{type(self).__name__}: {self}>"
 
     @abstractmethod
-    def _summary(self) -> str: ...
+    def __str__(self) -> str: ...
 
     @abstractmethod
     def _blocks(self) -> Iterator[IdBlock]: ...
@@ -182,7 +182,7 @@ class Sequences(IdCorpus):
     def __len__(self) -> int:
         return len(self._offsets) - int(self._offsets[-1] == self._values.size)
 
-    def _summary(self) -> str:
+    def __str__(self) -> str:
         return f"{len(self):,} sequences, {self._values.size:,} items"
 
     @classmethod

@@ -90,7 +90,7 @@ class Walks(IdCorpus):
     def __len__(self) -> int:
         return self._walks * len(self._firsts)
 
-    def _summary(self) -> str:
+    def __str__(self) -> str:
         kind = ("directed" if self._is_directed else "undirected") + ", weighted" * self._is_weighted
         return f"{len(self._firsts):,} nodes, {self._edges:,} edges ({kind}), {len(self):,} walks"
 

@@ -74,7 +74,7 @@ def test_an_undirected_multigraph_goes_both_ways_and_counts_an_edge_once():
     edges = [(1, 2), (1, 2), (1, 3)]
     graph = SimpleNamespace(adj={}, is_directed=bool, edges=lambda data, default: [(*each, default) for each in edges])
     assert pairs_of(graph, directed=True) == {(1, 2), (2, 1), (1, 3), (3, 1)}
-    assert "weighted" not in Walks(graph)._summary()
+    assert "weighted" not in str(Walks(graph))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -31,11 +31,12 @@ class Task(NamedTuple):
 
 
 PAIRS, TEXTS = scored_pairs(20, 0), labelled.examples(30)
+TREEBANK = treebank.conllu(200, 0)  # The tokenizer has only one epoch in which to learn.
 TASKS = {
     "parser": Task(
         partial(fastvec.Parser, folds=0, hidden=16),
-        treebank.conllu(20, 0),
-        [sentence for batch in read_conllu("trees", [treebank.conllu(20, 0)]) for sentence in batch],
+        TREEBANK,
+        [sentence for batch in read_conllu("trees", [TREEBANK]) for sentence in batch],
         ["The cat sees the dog .", "A bird sleeps ."],
         answer=lambda sentence: (sentence.words, sentence.lemmas, sentence.heads, sentence.labels),
     ),

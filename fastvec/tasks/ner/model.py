@@ -65,7 +65,10 @@ class NER(TaskModel[EntityTagger, Entities]):
     tag_column: int | None = option(None, _COLUMNS, "column of the entity tags", "by content")
     pos_column: int | None = option(None, _COLUMNS, "column of parts of speech to use, which all input then needs")
     tag_names: Sequence[str] | None = option(
-        None, Values(_check_tag_names, metavar="O,B-PER,..."), "names of the tags 0, 1, 2 and so on in JSON or Parquet"
+        None,
+        Values(_check_tag_names, metavar="O,B-PER,..."),
+        "names of the tags 0, 1, 2 and so on in JSON or Parquet",
+        "none, and tags that are numbers are refused",
     )
 
     kind: ClassVar[str] = "ner"

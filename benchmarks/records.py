@@ -31,12 +31,12 @@ def hardware() -> dict[str, Any]:
 
 
 def clean_commit(root: Path) -> str | None:
-    """The commit that is checked out, unless code that a benchmark runs differs from it."""
+    """The last commit that changed the code that a benchmark runs, unless that code has changed since."""
     code = "fastvec", "csrc", "setup.py", "benchmarks", ":!benchmarks/results"
     try:
         changed, commit = (
             subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True, check=True).stdout.strip()
-            for arguments in (("status", "--porcelain", "--", *code), ("rev-parse", "HEAD"))
+            for arguments in (("status", "--porcelain", "--", *code), ("log", "-1", "--format=%H", "--", *code))
         )
     except (OSError, subprocess.CalledProcessError):
         return None

@@ -182,7 +182,10 @@ def test_a_record_names_no_commit_that_the_code_differs_from(file, tmp_path):
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
         git(*arguments)
     file("", "benchmarks/results/cbow.json")
-    assert records.clean_commit(tmp_path) == git("rev-parse", "HEAD").strip()
+    assert records.clean_commit(tmp_path) == (of_code := git("rev-parse", "HEAD").strip())
+    for arguments in (["add", "."], ["commit", "-m", "Record"]):
+        git(*arguments)
+    assert records.clean_commit(tmp_path) == of_code != git("rev-parse", "HEAD").strip()
     file("changed", "fastvec/code.py")
     assert records.clean_commit(tmp_path) is None
 

@@ -86,7 +86,8 @@ def _annotator(path: Path, beam: int) -> Callable[[str], str]:
     loaded.threads = 1
 
     def annotate(text: str) -> str:
-        loaded._fitted.lexicon._row_of.cache_clear()
+        for stage in filter(None, (loaded._fitted, loaded._fitted.lemmatizer)):
+            stage.lexicon._cache.clear()
         return "".join(map(str, loaded.predict(text, beam=beam)))
 
     annotate("Builds its tables.")

@@ -15,12 +15,12 @@ FV_INLINE void add_slots(const fv_scorer *scorer, const uint32_t *ids, float *su
         const fv_slot *slot = network->slots + s;
         const float *embedding = slot->embeddings + id * FV_PADDED(slot->block.inputs);
         if (table.count) rows[count] = table.terms, weights[count++] = 1;
-        blend_rows(sum, rows, weights, count, width);
+        blend_rows(sum, rows, weights, count, width, 1);
         for (size_t d = 0; d < slot->block.inputs; d++) rows[d] = network->values + slot->block.weights + d * width;
-        blend_rows(sum, rows, embedding, slot->block.inputs, width);
+        blend_rows(sum, rows, embedding, slot->block.inputs, width, 1);
         count = 0;
     }
-    blend_rows(sum, rows, weights, count, width);
+    blend_rows(sum, rows, weights, count, width, 1);
 }
 
 static void feedforward_score(const fv_scorer *scorer, const uint32_t *ids, float *scores) {
@@ -43,7 +43,7 @@ static void feedforward_score(const fv_scorer *scorer, const uint32_t *ids, floa
         }
         if (layer->bias == FV_NOWHERE) memset(sum, 0, width * sizeof *sum);
         else memcpy(sum, network->values + layer->bias, width * sizeof *sum);
-        blend_rows(sum, rows, weights, count, width);
+        blend_rows(sum, rows, weights, count, width, 0);
     }
     memcpy(scores, sum, width * sizeof *sum);
 }

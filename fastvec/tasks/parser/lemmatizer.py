@@ -1,12 +1,11 @@
 """The lemmatizer: a dictionary of the treebank's words, and for other words a network that chooses an edit rule."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from fastvec.io.modelfile import ModelFile, State, pack_strings
 from fastvec.nn.feedforward import Examples
 from fastvec.nn.trainer import Training
 from fastvec.tasks.lexicon import Lexicon
+from fastvec.tasks.parser.edit_rules import LONGEST_EDITED, EditRule, RuleIndex
 from fastvec.tasks.parser.morphology import Rows
 from fastvec.tasks.parser.presets import LEMMATIZER
 from fastvec.tasks.parser.stage import ANSWER, Stage, columns_of, merge_states
@@ -25,31 +25,8 @@ from fastvec.tasks.token_table import TokenIds
 from fastvec.text.tokenize import composed
 
 KNOWN_LEMMA_BONUS = 4.0  # is added to the score of a rule that gives one of the treebank's lemmas
-LONGEST_EDITED = 100  # characters; a longer word is its own lemma
 
 Word = tuple[str, FullTag]
-
-_CASINGS: dict[str, Callable[[str], str]] = {"keep": str, "lower": str.lower, "capitalize": str.capitalize}
-
-
-class EditRule(NamedTuple):
-    """Changes a word's case, and then replaces its prefix and its suffix."""
-
-    casing: str = "keep"
-    old_prefix: str = ""
-    new_prefix: str = ""
-    old_suffix: str = ""
-    new_suffix: str = ""
-
-    @classmethod
-    def between(cls, form: str, lemma: str) -> "EditRule":
-        """The rule that keeps the longest stem, and by preference the case."""
-        rules = []
-        for casing, change in _CASINGS.items():
-            word = change(form)
-            at, there, size = SequenceMatcher(None, word, lemma, autojunk=False).find_longest_match()
-            rules.append((size, cls(casing, word[:at], lemma[:there], word[at + size :], lemma[there + size :])))
-        return max(rules, key=lambda pair: pair[0])[1]
 
 
 @dataclass
@@ -82,8 +59,7 @@ class Lemmatizer:
         found = list(map(self.dictionary.get, words))
         others = {word: self._looked_up(*word) for word, lemma in zip(words, found, strict=True) if lemma is None}
         if unknown := [word for word, lemma in others.items() if lemma is None]:
-            scores = self.stage.scorer.score(self._features(self._encode(unknown)))
-            others.update(zip(unknown, map(self._best, unknown, scores), strict=True))
+            others.update(zip(unknown, self._guesses(unknown), strict=True))
         return [lemma or others[word] or word[0] for word, lemma in zip(words, found, strict=True)]
 
     def to_state(self) -> State:
@@ -106,10 +82,11 @@ class Lemmatizer:
         return lemmatizer
 
     def _train(self, words: Sequence[Word], training: Training) -> None:
-        marks = np.zeros((len(words), len(self.rules)), np.uint8)
+        marks = self._index.applying([form for form, _ in words]).astype(np.uint8)
         for row, word in zip(marks, words, strict=True):
-            for rule, lemma in self._candidates(word[0]):
-                row[rule] = RIGHT if lemma == self.dictionary[word] else 1
+            for rule in np.flatnonzero(row).tolist():
+                if self.rules[rule].applied_to(word[0]) == self.dictionary[word]:
+                    row[rule] = RIGHT
         usable = np.flatnonzero((marks == RIGHT).any(axis=1))
         if len(usable) and len(self.rules) > 1:
             data = self._encode(words).with_columns(answer=np.arange(len(words))).take(usable)
@@ -123,23 +100,18 @@ class Lemmatizer:
         """A word that the treebank has with other features, or in lower case, has the same lemma."""
         return self._by_upos.get((form, tag[0])) or self._by_upos.get((form.lower(), tag[0]))
 
-    def _best(self, word: Word, scores: NDArray[np.float32]) -> str:
-        known = self._known
-        candidates = self._candidates(word[0])
-        return max(candidates, key=lambda each: scores.item(each[0]) + KNOWN_LEMMA_BONUS * (each[1] in known))[1]
-
-    def _candidates(self, form: str) -> list[tuple[int, str]]:
-        """The number of each rule that applies, and its result. Something of the word must stay."""
-        found = [(0, form)]
-        for casing, by_suffix in self._rules_by_suffix.items() if len(form) <= LONGEST_EDITED else ():
-            word = _CASINGS[casing](form)
-            for stop in range(len(word), 0, -1):
-                if (by_prefix := by_suffix.get(word[stop:])) is None:
-                    continue
-                for start in range(stop if len(by_prefix) > 1 or "" not in by_prefix else 1):
-                    for number, rule in by_prefix.get(word[:start], ()):
-                        found.append((number, rule.new_prefix + word[start:stop] + rule.new_suffix))
-        return found
+    def _guesses(self, words: Sequence[Word]) -> list[str]:
+        forms = [form for form, _ in words]
+        scores = self.stage.scorer.score(self._features(self._encode(words)))
+        scores = np.where(self._index.applying(forms), scores, -np.inf)
+        # Only the rules that the bonus could lift to the top are carried out.
+        rows, numbers = np.nonzero(scores >= scores.max(axis=1, keepdims=True) - KNOWN_LEMMA_BONUS)
+        best, tops = forms.copy(), [-np.inf] * len(forms)
+        for row, number, score in zip(rows.tolist(), numbers.tolist(), scores[rows, numbers].tolist(), strict=True):
+            lemma = self.rules[number].applied_to(forms[row])
+            if (total := score + KNOWN_LEMMA_BONUS * (lemma in self._known)) > tops[row]:
+                best[row], tops[row] = lemma, total
+        return best
 
     def _encode(self, words: Sequence[Word]) -> TokenIds:
         tags = zip(*(_tag_parts(tag) for _, tag in words), strict=True)
@@ -163,12 +135,8 @@ class Lemmatizer:
         return set(self.dictionary.values())
 
     @cached_property
-    def _rules_by_suffix(self) -> dict[str, dict[str, dict[str, list[tuple[int, EditRule]]]]]:
-        """By casing, old suffix and old prefix."""
-        index: dict[str, dict[str, dict[str, list[tuple[int, EditRule]]]]] = {casing: {} for casing in _CASINGS}
-        for number, rule in enumerate(self.rules[1:], 1):
-            index[rule.casing].setdefault(rule.old_suffix, defaultdict(list))[rule.old_prefix].append((number, rule))
-        return index
+    def _index(self) -> RuleIndex:
+        return RuleIndex(self.rules)
 
 
 def has_lemma(row: list[str]) -> bool:

@@ -52,10 +52,14 @@ class MorphologicalTagger:
         return cls(tags, kept, Stage.untrained(MORPHOLOGY, rows, len(kept), fixed, training.random))
 
     def tag(self, words: TokenIds) -> NDArray[np.intp]:
-        """Each word's place among the `full_tags`."""
-        scores = self.stage.scorer.score(self._features(words))
-        scores += self._penalties[words["tag"] - FIRST_ID]
-        return np.asarray(scores.argmax(axis=1))
+        """Each word's place among the `full_tags`. The network is not asked about a UPOS that has only one."""
+        tags, features = words["tag"] - FIRST_ID, self._features(words)
+        found = np.zeros(len(tags), np.intp)
+        for tag in np.unique(tags).tolist():
+            rows, choices = np.flatnonzero(tags == tag), self._choices[tag]
+            best = self.stage.scorer.score(features[rows])[:, choices].argmax(axis=1) if len(choices) > 1 else 0
+            found[rows] = choices[best]
+        return found
 
     def learn(self, data: TokenIds, gold: Rows, dev: TokenIds, dev_gold: Rows, training: Training) -> None:
         data, wanted = data.with_columns(answer=self._ids(gold)), self._ids(dev_gold)
@@ -82,14 +86,16 @@ class MorphologicalTagger:
             (upos, xpos, feats) for upos, xpos, feats in (each.split("\t") for each in file.labels("full_tags"))
         ]
         stage = Stage.from_state(file, "morphology", lexicon, fixed)
+        if len(full_tags) != stage.network.classes or {each[0] for each in full_tags} != set(tagger.tags):
+            raise ValueError("the full tags do not fit the tagger")
         stage.require_rows(tagger.table_rows() | {"label": FIRST_ID + len(file.labels("labels"))}, "morphology")
         return cls(tagger.tags, full_tags, stage)
 
     @cached_property
-    def _penalties(self) -> NDArray[np.float32]:
-        """A row for each UPOS."""
-        agrees = np.array([[each[0] == tag for each in self.full_tags] for tag in self.tags])
-        return np.where(agrees, 0, -np.inf).astype(np.float32)
+    def _choices(self) -> list[NDArray[np.intp]]:
+        """The places of the full tags of each UPOS."""
+        upos = np.array([each[0] for each in self.full_tags], object)
+        return [np.flatnonzero(upos == tag) for tag in self.tags]
 
     def _ids(self, gold: Rows) -> Ids:
         ids = dict(zip(self.full_tags, count(FIRST_ID)))

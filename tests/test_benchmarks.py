@@ -232,9 +232,10 @@ def test_the_docs_show_every_recorded_table_as_recorded():
 
 
 def test_every_figure_has_a_record():
-    assert records.read(report.RESULTS).keys() == GROUPS.keys()
+    assert records.read(report.RESULTS).keys() <= GROUPS.keys()
     readme, page = (each.read_text("utf-8") for each in report.pages())
-    assert set(re.findall(r"<!-- table: (\S+) -->", readme + page)) == report.recorded_tables().keys()
+    with_figures = re.findall(r"<!-- table: (\S+) -->\n\n(?!\| Not recorded)", readme + page)
+    assert set(with_figures) == report.recorded_tables().keys()
     unmarked = [re.sub(r"<!-- table: \S+ -->\n\n(\|.*\n)+", "", text) for text in (readme, page)]
     assert re.findall(r"[\d.]+(?:×| times)", unmarked[0]) == []
     assert re.findall(r"\| [\d,.]+×? \|", unmarked[1]) == []

@@ -4,8 +4,7 @@ from itertools import product
 
 import fastvec
 from benchmarks.bench import Bench
-from benchmarks.chart import SCORE
-from benchmarks.groups.curves import with_mean
+from benchmarks.groups.curves import mean_score
 from fastvec.errors import needs_package
 
 
@@ -22,7 +21,7 @@ def clusters(bench: Bench) -> None:
         # More workers than cores say nothing about speed.
         cells = {"Seconds": seconds if workers <= bench.threads else "", "MB per million words": traffic}
         name = f"{workers} workers" if workers else f"{bench.threads} threads"
-        table.add(f"`{model}`, {name}", cells | {SCORE: with_mean(bench.scores(trained.vectors))[SCORE]})
+        table.add(f"`{model}`, {name}", cells | mean_score(bench.scores(trained.vectors)))
 
 
 def _loopback_bytes() -> int:

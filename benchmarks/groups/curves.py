@@ -23,3 +23,8 @@ def own_curve(bench: Bench, model: str, seed: int) -> None:
 def with_mean(scores: Figures) -> Figures:
     counted = {name: scores[name] for name in SCORED_SETS if name in scores} or scores
     return {SCORE: mean(counted.values())} | counted
+
+
+def mean_score(scores: Figures) -> Figures:
+    """For a table that leaves out the scores of the single sets."""
+    return {SCORE: with_mean(scores)[SCORE]}

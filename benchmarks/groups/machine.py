@@ -7,8 +7,8 @@ import numpy as np
 
 import fastvec
 from benchmarks.bench import Bench
-from benchmarks.chart import EQUAL, OWN, SCORE
-from benchmarks.groups.curves import with_mean
+from benchmarks.chart import EQUAL, OWN
+from benchmarks.groups.curves import mean_score
 from benchmarks.groups.word2vec import Job, commands
 from fastvec._runtime.hardware import usable_cores
 
@@ -38,7 +38,7 @@ def cores(bench: Bench) -> None:
     for model, seed, threads in product(("skipgram", "cbow", "glove"), bench.seeds, counts):
         figures = bench.train(output, "--model", model, "--threads", threads, seed=seed)
         table = bench.table(f"{model}-cores", f"`{model}`, threads", "Seconds")
-        table.add(str(threads), figures | {SCORE: with_mean(bench.scores(output))[SCORE]})
+        table.add(str(threads), figures | mean_score(bench.scores(output)))
 
 
 def _write_zipf_text(path: Path, words: int) -> None:

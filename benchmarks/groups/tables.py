@@ -3,14 +3,12 @@
 import csv
 import json
 import sys
-from pathlib import Path
 
 import numpy as np
 
 import fastvec
 from benchmarks.bench import Bench, Figures
-from benchmarks.chart import SCORE
-from benchmarks.groups.curves import with_mean
+from benchmarks.groups.curves import mean_score
 
 ITEMS = 12_000
 
@@ -32,7 +30,8 @@ def measure(work):
 _FIT = """
 path, output, epochs, threads, seed = sys.argv[1:]
 model = fastvec.Word2Vec(epochs=int(epochs), threads=int(threads), seed=int(seed))
-corpus = __import__("pandas").read_parquet(path)["text"]
+import pandas
+corpus = pandas.read_parquet(path)["text"]
 measure(lambda: model.fit(corpus, progress=False).vectors.save(output))
 """
 _SEARCH = """
@@ -57,9 +56,10 @@ def tables(bench: Bench) -> None:
     for seed in bench.seeds:
         for name, path in {"Plain text": plain, **paths}.items():
             options = "--epochs", epochs, *["--text-field", "text"] * (path != plain)
-            table.add(name, bench.train(output, *options, seed=seed, corpus=path) | _score(bench, output))
+            figures = bench.train(output, *options, seed=seed, corpus=path)
+            table.add(name, figures | mean_score(bench.scores(output)))
         figures = _measured(bench, _FIT, paths["Parquet"], output, epochs, bench.threads, seed)
-        table.add("`fit` on a Series", figures | _score(bench, output))
+        table.add("`fit` on a Series", figures | mean_score(bench.scores(output)))
 
 
 def search(bench: Bench) -> None:
@@ -68,10 +68,6 @@ def search(bench: Bench) -> None:
     fastvec.Vectors([f"item{k}" for k in range(items)], np.random.default_rng(0).normal(size=(items, 100))).save(path)
     for _ in bench.seeds:
         bench.table("search", "Call", digits=2).add("`search`", _measured(bench, _SEARCH, path))
-
-
-def _score(bench: Bench, vectors: Path) -> Figures:
-    return {SCORE: with_mean(bench.scores(vectors))[SCORE]}
 
 
 def _measured(bench: Bench, program: str, *arguments: object) -> Figures:

@@ -174,7 +174,7 @@ def _edge_blocks(table: Table, format: str | None) -> Iterator[Columns]:
 
 
 def _header_columns(names: list[str]) -> list[int]:
-    """Those of the source, the target and any weight. None, if the names are no header."""
+    """Those of the source, the target and any weight. The list is empty if the names are no header."""
     source, target, weight = (find_column(names, pattern) for pattern in (_SOURCE, _TARGET, _WEIGHT))
     if source is not None and target is not None:
         return [source, target] if weight is None else [source, target, weight]

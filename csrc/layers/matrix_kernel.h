@@ -142,13 +142,13 @@ FV_OUTLINE void matrix_dots(float *c, size_t stride, const float *a, size_t a_ro
 }
 
 FV_INLINE void blend_part(int vectors, float *sum, const float *const *rows, const float *weights, size_t count,
-                          size_t d, int fetch_next) {
+                          size_t d, int prefetch) {
     vf sums[BLEND_VECTORS];
     FV_UNROLL for (int v = 0; v < vectors; v++) sums[v] = vf_load(sum + d + v * VF_LANES);
     for (size_t k = 0; k < count; k++) {
         const float *row = rows[k] + d;
         vf weight = vf_set(weights[k]);
-        FV_UNROLL for (int at = 0; at < fetch_next * vectors * VF_LANES; at += FV_CACHE_LINE / sizeof *row)
+        FV_UNROLL for (int at = 0; at < prefetch * vectors * VF_LANES; at += FV_CACHE_LINE / sizeof *row)
             FV_PREFETCH(row + vectors * VF_LANES + at);
         FV_UNROLL for (int v = 0; v < vectors; v++) sums[v] = vf_fma(weight, vf_load(row + v * VF_LANES), sums[v]);
     }
@@ -156,14 +156,14 @@ FV_INLINE void blend_part(int vectors, float *sum, const float *const *rows, con
 }
 
 /* sum += the weighted sum of rows that may lie anywhere: a vector times a matrix, with its zeros left out.
- * If they are `uncached`, each part of a row is fetched while the part before it is summed. */
+ * With `prefetch`, each part of a row is fetched while the part before it is summed. */
 FV_OUTLINE void blend_rows(float *sum, const float *const *rows, const float *weights, size_t count, size_t width,
-                           int uncached) {
+                           int prefetch) {
 #define BLEND_IF_ROOM(vectors) \
     for (; d + (vectors) * VF_LANES <= width; d += (vectors) * VF_LANES) \
         blend_part(vectors, sum, rows, weights, count, d, 0)
     size_t d = 0;
-    for (; uncached && d + BLEND_VECTORS * VF_LANES < width; d += BLEND_VECTORS * VF_LANES)
+    for (; prefetch && d + BLEND_VECTORS * VF_LANES < width; d += BLEND_VECTORS * VF_LANES)
         blend_part(BLEND_VECTORS, sum, rows, weights, count, d, 1);
     BLEND_IF_ROOM(BLEND_VECTORS);
     BLEND_IF_ROOM(8);

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fastvec._native.classifier import split_labels
 from fastvec._native.text import LINE_END, TokenTable
 from fastvec._runtime.arrays import starts_of
-from fastvec.errors import InputError, line_error
-from fastvec.io.read import MAX_LINE_CHARACTERS
+from fastvec.errors import InputError
+from fastvec.io.read import MAX_LINE_CHARACTERS, whole_lines
 from fastvec.tables.frames import is_missing
 from fastvec.tables.records import shown
 
@@ -64,18 +64,7 @@ def text_of(value: Any) -> str:
 
 def line_chunks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, bytes]]:
     """Blocks of whole lines in UTF-8, each with the number of its first. The last line may lack its line feed."""
-    number, unfinished = 1, ""
-    for text in texts:
-        text = unfinished + text
-        if (text.find("\n") + 1 or len(text)) > MAX_LINE_CHARACTERS:
-            raise line_error(name, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-        cut = text.rfind("\n") + 1
-        unfinished = text[cut:]
-        if cut:
-            yield number, (chunk := text[:cut].encode("utf-8", "surrogateescape"))
-            number += chunk.count(b"\n")
-    if unfinished:
-        yield number, unfinished.encode("utf-8", "surrogateescape")
+    return ((number, text.encode("utf-8", "surrogateescape")) for number, text in whole_lines(name, texts) if text)
 
 
 def of_label_lines(chunk: bytes, prefix: str) -> Labelled:

@@ -251,17 +251,27 @@ def as_guessed(batches: Iterable[list[Item]], format: str) -> Iterator[list[Item
         raise error if confirmed else InputError(f"{error} (read as {format}; if it is not, name its format)") from None
 
 
+def whole_lines(name: str, texts: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The text cut at line ends, each piece with the number of its first line. Only the last lacks its line feed."""
+    number, unfinished = 1, ""
+    for text in texts:
+        text = unfinished + text
+        first_end = text.find("\n")
+        if (len(text) if first_end < 0 else first_end) > MAX_LINE_CHARACTERS:
+            raise line_error(name, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+        cut = text.rfind("\n") + 1
+        yield number, text[:cut]
+        number, unfinished = number + text.count("\n"), text[cut:]
+    yield number, unfinished
+
+
 def line_blocks(name: str, texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """Blocks of whole lines, each with the number of its first line."""
-    number = 1
-    unfinished = ""
-    for text in texts:
-        *lines, unfinished = (unfinished + text).split("\n")
-        if len(lines[0] if lines else unfinished) > MAX_LINE_CHARACTERS:
-            raise line_error(name, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+    for number, text in whole_lines(name, texts):
+        lines = text.split("\n")
+        if not lines[-1]:
+            lines.pop()
         yield number, lines
-        number += len(lines)
-    yield number, [unfinished] if unfinished else []
 
 
 @dataclass

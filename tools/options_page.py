@@ -18,11 +18,14 @@ def rows_of(name: str) -> list[str]:
     rows = []
     for option_name, option in getattr(fastvec, name).options().items():
         values = option.values
-        choices = "; ".join(f"`{choice}`: {meaning}" for choice, meaning in values.choices.items())
+        choices = ". ".join(f"`{choice}`: {meaning}" for choice, meaning in values.choices.items())
         models = getattr(fastvec, name).options().get("model")
         is_limited = models and option.by_model and len(option.by_model) < len(models.values.choices)
         meaning = f"{option.help}; for {', '.join(option.by_model)}" if is_limited else option.help
-        rows.append(f"| `{option_name}` | {option.shown_default()} | {choices or values.description} | {meaning} |")
+        if choices:
+            meaning += f". {choices}"
+        allowed = ", ".join(values.choices) or values.description
+        rows.append(f"| `{option_name}` | {option.shown_default()} | {allowed} | {meaning} |")
     return rows
 
 

@@ -33,7 +33,7 @@ class Word2Vec(ResumableModel):
         "skipgram",
         one_of(
             skipgram="word2vec that predicts a word from each of its context words",
-            cbow="word2vec that predicts a word from the mean of its context; faster, and weaker on rare words",
+            cbow="word2vec that predicts a word from the mean of its context (quicker epochs, weaker on rare words)",
             ivlbl="skip-gram trained by noise-contrastive estimation (the inverse vector log-bilinear model)",
             vlbl="CBOW trained by noise-contrastive estimation (the vector log-bilinear model)",
         ),

@@ -232,10 +232,12 @@ def test_the_docs_show_every_recorded_table_as_recorded():
 
 
 def test_every_figure_has_a_record():
-    assert records.read(report.RESULTS).keys() <= GROUPS.keys()
+    recorded = records.read(report.RESULTS)
+    assert recorded.keys() == GROUPS.keys()
+    assert all(record["commit"] and all(record["compiler_flags"].values()) for record in recorded.values())
+    assert len({json.dumps(record["hardware"]) for record in recorded.values()}) == 1
     readme, page = (each.read_text("utf-8") for each in report.pages())
-    with_figures = re.findall(r"<!-- table: (\S+) -->\n\n(?!\| Not recorded)", readme + page)
-    assert set(with_figures) == report.recorded_tables().keys()
+    assert set(re.findall(r"<!-- table: (\S+) -->", readme + page)) == report.recorded_tables().keys()
     unmarked = [re.sub(r"<!-- table: \S+ -->\n\n(\|.*\n)+", "", text) for text in (readme, page)]
     assert re.findall(r"[\d.]+(?:×| times)", unmarked[0]) == []
     assert re.findall(r"\| [\d,.]+×? \|", unmarked[1]) == []

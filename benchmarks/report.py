@@ -63,7 +63,7 @@ def _runs(recorded: dict[str, dict[str, Any]]) -> Table:
     groups: dict[tuple[str, str, str], list[str]] = {}
     for name, record in recorded.items():
         machine = "{processor}, {instruction_set}, {threads} of {cores} cores"
-        facts, commit = record["hardware"] | record["settings"], record.get("commit") or ""
+        facts, commit = record["hardware"] | record["settings"], record["commit"]
         groups.setdefault((machine.format(**facts), commit[:7], str(facts["repeats"])), []).append(name)
     table = Table("Groups")
     for conditions, names in groups.items():
@@ -77,7 +77,7 @@ def _peers(recorded: dict[str, dict[str, Any]]) -> Table:
     table = Table("Peer")
     for record in recorded.values():
         for peer, version in record["peers"].items():
-            flags = record.get("compiler_flags", {}).get(peer)
+            flags = record["compiler_flags"][peer]
             table.add(peer if version.startswith("sha256") else f"{peer} {version}", {"Built": flags} if flags else {})
     table.rows = {peer: cells for peer, cells in sorted(table.rows.items()) if cells}
     return table

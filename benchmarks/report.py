@@ -78,6 +78,6 @@ def _peers(recorded: dict[str, dict[str, Any]]) -> Table:
     for record in recorded.values():
         for peer, version in record["peers"].items():
             flags = record["compiler_flags"][peer]
-            table.add(peer if version.startswith("sha256") else f"{peer} {version}", {"Built": flags} if flags else {})
-    table.rows = {peer: cells for peer, cells in sorted(table.rows.items()) if cells}
+            table.add(peer if version.startswith("sha256") else f"{peer} {version}", {"Built": flags})
+    table.rows = dict(sorted(table.rows.items()))
     return table

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 MAX_LOCAL_WORKERS = 256
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 3
+JOINING_SECONDS = 10
 REPLACEMENT_SECONDS = 30
 MOST_FRUITLESS_LOSSES = 5
 _PAUSE_REMEDY = "Dask pauses a worker that is short of memory, so raise its --memory-limit, or lower --memory"
@@ -48,7 +49,7 @@ class Cluster:
                 if self._group is None:
                     self._group = WorkerGroup(self._client, self._wait_for_workers())
                     self._group.start(self._temp_dir)
-                    self._progress.note(f"{self._group.size} workers, with {sum(self._group.threads)} threads in all")
+                    self._progress.note(f"workers: {self._group.size}, threads in all: {sum(self._group.threads)}")
                 return work(self._group)
             except WorkerLost as loss:
                 which = f"the worker {loss.args[0]}" if loss.args else "a worker"
@@ -76,6 +77,11 @@ class Cluster:
         demand = None
         while True:
             workers = workers_of(self._client)
+            # The scheduler lists a new worker before it is running, and a group takes no worker in later.
+            joining = any(worker.status == "init" for worker in workers.values())
+            if joining and time.monotonic() - started < JOINING_SECONDS:
+                time.sleep(0.02)
+                continue
             if running := sorted(address for address, worker in workers.items() if worker.status == "running"):
                 return {each: workers[each].threads if self._threads == -1 else self._threads for each in running}
             # An adaptive cluster starts a worker only for a task that is waiting.

@@ -135,7 +135,7 @@ class WorkerGroup:
 
         while pending := [future for future in futures if future.status != "finished"]:
             for future in pending:
-                if future.status != "pending":
+                if future.status not in ("pending", "finished"):  # Dask may finish it at any moment.
                     self._raise_failure(future)
             try:
                 with self._client.as_current():

@@ -18,7 +18,7 @@ from fastvec.distributed import cluster as clusters
 from fastvec.distributed import loop, worker_state
 from fastvec.distributed.local import local_cluster
 from fastvec.distributed.worker_group import WorkerGroup
-from tests.conftest import command, saved_bytes, topic_purity
+from tests.conftest import command, run_process, saved_bytes, topic_purity
 from tests.distributed.support import certificates, dask, keys_left, psutil
 
 MODELS = {
@@ -170,7 +170,9 @@ def test_the_command_survives_ctrl_c_and_listens_on_loopback_only(mixed, tmp_pat
     assert b"saved the checkpoint" in said
     assert len(family) == 3
     assert not any(each.is_running() for each in family)
-    resumed = subprocess.run(command(*train, "local:1", "--resume"), capture_output=True, check=True).stderr
+    again = run_process(*train, "local:1", "--resume")
+    resumed = again.stderr
+    assert again.returncode == 0, resumed.decode()
     assert (b"epoch 1/" in resumed, b"epoch 7/" in resumed, b"distributed" in resumed) == (False, True, False)
     assert topic_purity(fastvec.Vectors.load(tmp_path / "v.bin")) > 0.9
 

@@ -104,6 +104,35 @@ def test_paused_workers(train, monkeypatch):
             train(client, lambda: set_status(client, second, "paused"))
 
 
+def test_workers_that_are_still_joining_are_waited_for(train, monkeypatch):
+    """The scheduler lists a worker before it hears that the worker is running."""
+    hear, delays = distributed.Scheduler.handle_worker_status_change, [1, 0.5]
+
+    def hear_late(scheduler, **message):
+        scheduler.loop.call_later(delays.pop() if delays else 0, hear, scheduler, **message)
+
+    monkeypatch.setattr(distributed.Scheduler, "handle_worker_status_change", hear_late)
+    assert train("local:2").startswith("workers: 2,")
+
+
+def test_a_task_that_finishes_while_it_is_looked_at_is_no_lost_worker():
+    """Dask's own thread changes a future's status at any moment."""
+
+    class FinishingFuture(distributed.Future):
+        looks = 0
+
+        @property
+        def status(self):
+            self.looks += 1
+            return "pending" if self.looks == 1 else super().status
+
+    with threaded_cluster(1, memory_limit=0) as cluster, cluster.get_client() as client:
+        future = client.submit(abs, -3)
+        distributed.wait(future)
+        future.__class__ = FinishingFuture
+        assert worker_group.WorkerGroup(client, client.nthreads()).results([future]) == [3]
+
+
 def test_spilled_states_survive_and_are_freed(train, monkeypatch):
     async def spill(dask_worker):
         while dask_worker.data.fast:

@@ -1,3 +1,4 @@
+import gc
 import http.server
 import subprocess
 import sys
@@ -38,6 +39,11 @@ def pytest_collection_modifyitems(items):
         item.add_marker(
             pytest.mark.xdist_group("neon" if "emulated_neon" in item.fixturenames else item.module.__name__)
         )
+
+
+def pytest_collection_finish():
+    """The garbage collector would otherwise walk all the tests and the libraries that they import, again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(params=["baseline", "avx2", "avx512", "neon"])

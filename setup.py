@@ -30,6 +30,9 @@ COMPILING = {
 
 
 class BuildModules(build_ext):
+    # An editable install looks its options up by this name, and without them would compile on one core.
+    command_name = "build_ext"
+
     def run(self):
         """Removes any module that was built for this Python alone, since it would be imported before the new one."""
         for module in self.extensions if STABLE_ABI else []:

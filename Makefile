@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL ?= $(BIN)/pip install -q --no-compile
+INSTALL_PACKAGES ?= $(BIN)/pip install -q --no-compile
 NATIVE := setup.py pyproject.toml $(wildcard csrc/*.h csrc/*/* fastvec/_native/*.pyx fastvec/_native/*.pxd)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNSANITIZED ?= neon or reference_gradients
@@ -31,7 +31,7 @@ minimums: build/minimums/installed .venv/built .venv/extra-test
 build/minimums/installed: pyproject.toml | $(BIN)/pip
 	rm -rf $(@D) && mkdir -p $(@D)
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["dependencies"], sep="\n")' | sed 's/>=/==/' > $@.txt
-	$(INSTALL) --only-binary :all: --target $(@D) -r $@.txt
+	$(INSTALL_PACKAGES) --only-binary :all: --target $(@D) -r $@.txt
 	@touch $@
 
 lint: .venv/built .venv/extra-lint
@@ -78,16 +78,16 @@ $(BIN)/pip:
 
 .venv/build-tools: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"], sep="\n")' > $@.txt
-	$(INSTALL) -r $@.txt
+	$(INSTALL_PACKAGES) -r $@.txt
 	@touch $@
 
 # In an isolated build Cython would be new each time, and would translate every module again.
 .venv/built: $(NATIVE) .venv/build-tools
-	$(INSTALL) --no-build-isolation -e .
+	$(INSTALL_PACKAGES) --no-build-isolation -e .
 	@touch $@
 
 # Installs one group of optional dependencies without compiling the package again.
 .venv/extra-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
-	$(INSTALL) -r $@.txt
+	$(INSTALL_PACKAGES) -r $@.txt
 	@touch $@

@@ -229,8 +229,12 @@ def command(*arguments):
     return [sys.executable, "-m", "fastvec", *map(str, arguments)]
 
 
-def run_process(*arguments, **settings):
-    return subprocess.run(command(*arguments), capture_output=True, timeout=120, **settings)
+def run_process(*arguments, check=False, **settings):
+    """With `check`, a failure shows the command's stderr, which subprocess's own error leaves out."""
+    done = subprocess.run(command(*arguments), capture_output=True, timeout=120, **settings)
+    if check:
+        assert done.returncode == 0, done.stderr
+    return done
 
 
 STORED = Path(__file__).parent / "stored"

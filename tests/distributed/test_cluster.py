@@ -170,9 +170,7 @@ def test_the_command_survives_ctrl_c_and_listens_on_loopback_only(mixed, tmp_pat
     assert b"saved the checkpoint" in said
     assert len(family) == 3
     assert not any(each.is_running() for each in family)
-    again = run_process(*train, "local:1", "--resume")
-    resumed = again.stderr
-    assert again.returncode == 0, resumed.decode()
+    resumed = run_process(*train, "local:1", "--resume", check=True).stderr
     assert (b"epoch 1/" in resumed, b"epoch 7/" in resumed, b"distributed" in resumed) == (False, True, False)
     assert topic_purity(fastvec.Vectors.load(tmp_path / "v.bin")) > 0.9
 

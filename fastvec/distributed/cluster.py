@@ -77,7 +77,7 @@ class Cluster:
         demand = None
         while True:
             workers = workers_of(self._client)
-            # The scheduler lists a new worker before it is running, and a group takes no worker in later.
+            # The scheduler lists a new worker before it is running, and it cannot be added to the group later.
             joining = any(worker.status == "init" for worker in workers.values())
             if joining and time.monotonic() - started < JOINING_SECONDS:
                 time.sleep(0.02)
